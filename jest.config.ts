@@ -1,0 +1,32 @@
+import type { Config } from "jest";
+
+const common: Config = {
+  transform: { "\\.m?[jt]s$": ["@swc/jest", { jsc: { target: "es2022" } }] },
+  // Several dependencies are ESM-only, and jest runs CommonJS.
+  transformIgnorePatterns: ["/node_modules/(typescript|jiti|prettier)/", "<rootDir>/dist/"],
+  moduleNameMapper: {
+    "^@keelson/([a-z]+)$": "<rootDir>/packages/$1/src/index.ts",
+    "^keelson$": "<rootDir>/packages/sdk/src/index.ts",
+    "^keelson/testing$": "<rootDir>/packages/sdk/src/testing.ts",
+  },
+  modulePathIgnorePatterns: ["<rootDir>/dist/"],
+};
+
+const config: Config = {
+  testTimeout: 120_000,
+  projects: [
+    {
+      ...common,
+      displayName: "unit",
+      testMatch: ["<rootDir>/packages/*/test/**/*.test.ts"],
+      testPathIgnorePatterns: ["\\.(cluster|node)\\.test\\.ts$"],
+    },
+    {
+      ...common,
+      displayName: "cluster",
+      testMatch: ["<rootDir>/packages/*/test/**/*.(cluster|node).test.ts"],
+    },
+  ],
+};
+
+export default config;
