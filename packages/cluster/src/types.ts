@@ -1,0 +1,197 @@
+/** A Kubernetes object as raw JSON. An integer too large for a `number` is a `bigint`, in both directions. */
+export interface KubeObject {
+  apiVersion: string;
+  kind: string;
+  metadata: ObjectMeta;
+  [field: string]: unknown;
+}
+
+export interface ObjectMeta {
+  name: string;
+  namespace?: string;
+  uid?: string;
+  resourceVersion?: string;
+  generation?: number;
+  creationTimestamp?: string;
+  deletionTimestamp?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  finalizers?: string[];
+  ownerReferences?: { apiVersion: string; kind: string; name: string; uid: string; controller?: boolean }[];
+  managedFields?: ManagedFieldsEntry[];
+}
+
+export interface FieldSet {
+  [member: string]: FieldSet;
+}
+
+export interface ManagedFieldsEntry {
+  manager: string;
+  operation: "Apply" | "Update";
+  apiVersion: string;
+  time?: string;
+  fieldsType?: string;
+  fieldsV1?: FieldSet;
+  subresource?: string;
+}
+
+/** One kind in one API version, as discovery reports it. */
+export interface ApiResource {
+  apiVersion: string;
+  group: string;
+  kind: string;
+  plural: string;
+  shortNames: readonly string[];
+  namespaced: boolean;
+  verbs: readonly string[];
+}
+
+/** The objects of one kind in one namespace. Without a namespace: in the whole cluster. */
+export interface Collection {
+  resource: ApiResource;
+  namespace?: string | undefined;
+}
+
+export interface Address extends Collection {
+  name: string;
+}
+
+export interface Selection extends Collection {
+  labelSelector?: string;
+  fieldSelector?: string;
+}
+
+export interface RequestOptions {
+  /** Aborts the request, queued or in flight, and its retries. The call rejects with the signal's reason. */
+  signal?: AbortSignal | undefined;
+  /**
+   * The time (epoch milliseconds) until which transient failures are retried. 0 turns retries off.
+   * @default the connection's `retryWindow` from now
+   */
+  retryUntil?: number;
+  /** Skips the concurrency limit, so that a lock's renewal never queues behind a thousand applies. */
+  urgent?: boolean;
+  /** Receives the server's `Warning` headers. */
+  onWarning?: (text: string) => void;
+  /** Told of each failure that is about to be retried. */
+  onRetry?: (error: Error) => void;
+}
+
+export interface Request extends RequestOptions {
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  path: string;
+  query?: Record<string, string | number | boolean | undefined>;
+  body?: unknown;
+  headers?: Record<string, string>;
+}
+
+export interface WriteOptions extends RequestOptions {
+  dryRun?: boolean;
+  fieldManager?: string;
+}
+
+export interface DeleteOptions extends RequestOptions {
+  dryRun?: boolean;
+  preconditions?: { uid?: string | undefined; resourceVersion?: string | undefined };
+  propagationPolicy?: "Foreground" | "Background" | "Orphan" | undefined;
+  gracePeriodSeconds?: number | undefined;
+}
+
+export interface ListOptions extends RequestOptions {
+  /** Asks for metadata alone, which is far smaller. */
+  metadataOnly?: boolean;
+  /** Stops after this many objects. */
+  limit?: number;
+}
+
+export interface Discovery {
+  /** The server's release, such as `1.34.3`. */
+  version(): Promise<string>;
+  /**
+   * The kind in this API version; undefined only if the server certainly doesn't serve it.
+   * Rejects when the group can't be reached, so that its objects are never taken for deleted.
+   */
+  find(apiVersion: string, kind: string): Promise<ApiResource | undefined>;
+  /** Like `find`, in the most preferred version of the group that serves the kind. */
+  findAnyVersion(group: string, kind: string): Promise<ApiResource | undefined>;
+  /** Every kind in every served version, preferred versions first, and the API versions that could not be reached. */
+  all(): Promise<{ resources: ApiResource[]; unreachable: string[] }>;
+  /** Forgets what is known, as is needed once a CRD has changed. */
+  invalidate(): void;
+}
+
+/** A live copy of a selection. Followers of equal selections share one list and one watch. */
+export interface Mirror {
+  /** Resolves once the first list has arrived. Rejects if the selection can't be listed. */
+  readonly synced: Promise<void>;
+  get(namespace: string | undefined, name: string): KubeObject | undefined;
+  objects(): Iterable<KubeObject>;
+  /**
+   * Calls the listener on each change, also those found by listing again. A deleted object comes in its last state.
+   * With `only`, just the changes of that object. Returns the function that unsubscribes.
+   */
+  subscribe(
+    listener: (object: KubeObject, deleted: boolean) => void,
+    only?: { namespace?: string | undefined; name: string },
+  ): () => void;
+}
+
+/** Where a connection goes, as the kubeconfig names it. */
+export interface Target {
+  context: string;
+  cluster: string;
+  server: string;
+  /** The context's namespace, if it has one. */
+  namespace: string | undefined;
+}
+
+export interface RequestRecord {
+  method: string;
+  /** Path and query. Never headers or bodies, which hold credentials and secrets. */
+  url: string;
+  status: number | undefined;
+  milliseconds: number;
+}
+
+export interface ConnectOptions {
+  /** A path, a list of paths as in `KUBECONFIG`, or a kubeconfig's text. @default kubectl's search order */
+  kubeconfig?: string | undefined;
+  context?: string | undefined;
+  /** Overrides the context's cluster, as `kubectl --cluster` does. */
+  cluster?: string | undefined;
+  /** The name of a context, or else of a cluster, in which case the context that uses that cluster is taken. */
+  contextOrCluster?: string | undefined;
+  /** The most requests in flight. The limit shrinks on 429 and grows back. @default 32 */
+  concurrency?: number | undefined;
+  /** How long transient failures are retried, in milliseconds. @default 60_000 */
+  retryWindow?: number | undefined;
+  /** @default process.env */
+  env?: Record<string, string | undefined>;
+  onRequest?: ((record: RequestRecord) => void) | undefined;
+}
+
+/** A connection to one API server. A failed request rejects with an `ApiError` or a `ConnectionError`. */
+export interface Cluster {
+  readonly target: Target;
+  readonly discovery: Discovery;
+  /** A self-contained kubeconfig for this connection alone, for programs such as helm. It holds credentials. */
+  kubeconfigText(): string;
+  /** Sends any request. A JSON answer is parsed; any other comes back as text. */
+  request<T = unknown>(request: Request): Promise<T>;
+  /** Undefined if there is no such object. */
+  get(address: Address, options?: RequestOptions): Promise<KubeObject | undefined>;
+  /** Every page. The items get their `apiVersion` and `kind`. */
+  list(selection: Selection, options?: ListOptions): Promise<KubeObject[]>;
+  /** Server-side apply. */
+  apply(address: Address, object: object, options: WriteOptions & { force?: boolean }): Promise<KubeObject>;
+  create(collection: Collection, object: object, options?: WriteOptions): Promise<KubeObject>;
+  put(address: Address, object: object, options?: WriteOptions): Promise<KubeObject>;
+  /** A list is sent as a JSON patch, an object as a merge patch. */
+  patch(address: Address, patch: object, options?: WriteOptions & { subresource?: string }): Promise<KubeObject>;
+  /** Resolves to the object if the server answered with it (it may still be terminating), else to undefined. A 404 counts as done. */
+  delete(address: Address, options?: DeleteOptions): Promise<KubeObject | undefined>;
+  /** Follows a selection until `close()`, by watch, or by polling where watching is forbidden. */
+  follow(selection: Selection): Mirror;
+  /** Ends all watches and connections. */
+  close(): void;
+}
