@@ -1,0 +1,61 @@
+import { at, line, listAt, textAt } from "./fields";
+import type { Observed } from "./types";
+
+export interface Condition {
+  type: string;
+  status: string;
+  reason: string | undefined;
+  message: string | undefined;
+  /** It was written for an earlier generation of the object. */
+  stale: boolean;
+}
+
+function isBehind(observed: unknown, object: Observed): boolean {
+  // Some controllers keep the number in a string.
+  const seen = typeof observed === "string" && /^\d{1,6}$/.test(observed) ? Number(observed) : observed;
+  return typeof seen === "number" && seen < (object.metadata.generation ?? seen);
+}
+
+/** The status says that it describes an earlier generation. */
+export function statusIsStale(object: Observed): boolean {
+  return isBehind(at(object, "status.observedGeneration"), object);
+}
+
+/** For kinds whose controller always reports `observedGeneration`, so that its absence means "not yet". */
+export function statusIsCurrent(object: Observed): boolean {
+  return at(object, "status.observedGeneration") !== undefined && !statusIsStale(object);
+}
+
+/** The condition of this type, whose case doesn't matter, as with `kubectl wait`. */
+export function conditionOf(object: Observed, type: string): Condition | undefined {
+  const found = listAt(object, "status.conditions").find(
+    (condition) => textAt(condition, "type")?.toLowerCase() === type.toLowerCase(),
+  );
+  if (!found) return undefined;
+  const observed = at(found, "observedGeneration");
+  return {
+    type: textAt(found, "type") ?? type,
+    status: String(at(found, "status") ?? "Unknown"),
+    reason: textAt(found, "reason"),
+    message: textAt(found, "message"),
+    stale: observed == null ? statusIsStale(object) : isBehind(observed, object),
+  };
+}
+
+export function hasStatus(condition: Condition, status: string): boolean {
+  return condition.status.toLowerCase() === status.toLowerCase();
+}
+
+export function trueCondition(object: Observed, type: string): Condition | undefined {
+  const condition = conditionOf(object, type);
+  return condition && hasStatus(condition, "True") ? condition : undefined;
+}
+
+/** The controller's own words. */
+export function causeOf(condition: Condition): string {
+  return line(condition.reason, condition.message) || `${condition.type} is ${condition.status}`;
+}
+
+export function describeCondition(condition: Condition): string {
+  return line(`${condition.type} is ${condition.status}`, condition.reason, condition.message);
+}

@@ -1,0 +1,92 @@
+import { warningLines, type Notice } from "./events";
+import { at, line, listAt, numberAt, textAt } from "./fields";
+import type { Observed, Problem } from "./types";
+
+/** A problem before it is put down to a pod. Equal causes on several replicas are reported once. */
+export interface Finding extends Problem {
+  cause: string;
+}
+
+type Diagnosis = Pick<Problem, "severity"> & { cause: string; detail?: string | undefined; previousLog?: boolean };
+
+/** The kubelet's reasons for not starting a container. Any other reason, like `ContainerCreating`, is no problem. */
+const waitingReasons = new Map<string, Problem["severity"]>([
+  ["InvalidImageName", "final"],
+  ["ErrImagePull", "healable"],
+  ["ImagePullBackOff", "healable"],
+  ["ErrImageNeverPull", "healable"],
+  ["ImageInspectError", "healable"],
+  ["RegistryUnavailable", "healable"],
+  ["SignatureValidationFailed", "healable"],
+  ["CreateContainerConfigError", "healable"],
+  ["CreateContainerError", "healable"],
+  ["RunContainerError", "healable"],
+  ["PreCreateHookError", "healable"],
+  ["PreStartHookError", "healable"],
+  ["PostStartHookError", "healable"],
+]);
+
+function exitOf(terminated: unknown): string {
+  const reason = textAt(terminated, "reason");
+  const why = reason === "OOMKilled" ? "OOMKilled: out of memory" : reason;
+  return `exit code ${numberAt(terminated, "exitCode") ?? "unknown"}${why ? ` (${why})` : ""}`;
+}
+
+function diagnose(status: unknown, spec: unknown, restartPolicy: string, notices: Notice[]): Diagnosis | undefined {
+  const last = at(status, "lastState.terminated");
+  const reason = textAt(status, "state.waiting.reason") ?? "";
+  if (reason === "CrashLoopBackOff") {
+    const cause = last ? `CrashLoopBackOff, ${exitOf(last)}` : reason;
+    return { severity: "healable", cause, detail: textAt(last, "message"), previousLog: true };
+  }
+
+  const severity = waitingReasons.get(reason);
+  if (severity) {
+    const image = textAt(spec, "image");
+    // After `kubectl set image` on a pod, the status speaks of the old image for a moment.
+    if (severity === "final" && (textAt(status, "image") ?? image) !== image) return undefined;
+    const cause = /Image|Registry|Signature/.test(reason) ? `${reason} for image ${image}` : reason;
+    return { severity, cause, detail: textAt(status, "state.waiting.message") };
+  }
+
+  const ended = at(status, "state.terminated");
+  if (ended) {
+    if (numberAt(ended, "exitCode") === 0 && restartPolicy !== "Always") return undefined;
+    const cause = `ended with ${exitOf(ended)}`;
+    return { severity: "healable", cause, detail: textAt(ended, "message"), previousLog: false };
+  }
+
+  if (!at(status, "state.running") || at(status, "ready") === true) return undefined;
+  // A program that is slow to start fails its probes too, so these get the whole timeout.
+  const probe = notices.findLast((notice) => notice.reason === "Unhealthy");
+  if (probe) return { severity: "slow", cause: "running but not ready", detail: probe.message, previousLog: false };
+  return last ? { severity: "slow", cause: `restarted after ${exitOf(last)}`, previousLog: true } : undefined;
+}
+
+/** What is wrong with each of a pod's containers, init containers first. */
+export function containerFindings(pod: Observed, notices: Notice[]): Finding[] {
+  const podPolicy = textAt(pod, "spec.restartPolicy") ?? "Always";
+  const groups = [
+    { noun: "init container", specs: "spec.initContainers", statuses: "status.initContainerStatuses", policy: "Never" },
+    { noun: "container", specs: "spec.containers", statuses: "status.containerStatuses", policy: podPolicy },
+  ];
+  return groups.flatMap(({ noun, specs, statuses, policy }) =>
+    listAt(pod, statuses).flatMap((status): Finding[] => {
+      const container = textAt(status, "name") ?? "";
+      const spec = listAt(pod, specs).find((entry) => textAt(entry, "name") === container);
+      const own = notices.filter((notice) => (notice.container ?? container) === container);
+      const found = diagnose(status, spec, policy, own);
+      if (!found) return [];
+      const { severity, cause, detail, previousLog: previous } = found;
+      return [
+        {
+          severity,
+          cause: line(container, cause),
+          message: line(`pod ${pod.metadata.name}, ${noun} ${container}`, cause, detail),
+          events: warningLines(own),
+          ...(previous === undefined ? {} : { log: { pod: pod.metadata.name, container, previous } }),
+        },
+      ];
+    }),
+  );
+}
