@@ -10,6 +10,7 @@ function standardise(text: string): string {
     .replace(/^\{(.*)\}$/s, "$1")
     .trim();
   if (bare === "") throw new Error("it is empty");
+  if (/^range\s/.test(bare)) throw new Error("range is a template directive; use [*]");
   if (bare === ".") return "$";
   const rooted = bare.startsWith("$") ? bare : /^[.[]/.test(bare) ? `$${bare}` : `$.${bare}`;
   return rooted.replace(token, (whole, dots: string | undefined, name: string) => {
