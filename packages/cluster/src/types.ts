@@ -66,11 +66,16 @@ export interface RequestOptions {
   signal?: AbortSignal | undefined;
   /**
    * The time (epoch milliseconds) until which transient failures are retried. 0 turns retries off.
-   * @default the connection's `retryWindow` from now
+   * @default the connection's `retryWindow` from the first failure
    */
   retryUntil?: number;
   /** Skips the concurrency limit, so that a lock's renewal never queues behind a thousand applies. */
   urgent?: boolean;
+  /**
+   * How long the server may stay silent, in milliseconds, before an attempt counts as stalled.
+   * @default 35_000, which outlasts the slowest webhook; 5_000 if `urgent`
+   */
+  stallTimeout?: number;
   /** Receives the server's `Warning` headers. */
   onWarning?: (text: string) => void;
   /** Told of each failure that is about to be retried. */
@@ -165,6 +170,8 @@ export interface ConnectOptions {
   concurrency?: number | undefined;
   /** How long transient failures are retried, in milliseconds. @default 60_000 */
   retryWindow?: number | undefined;
+  /** How long one watch request lasts. One that stays silent for half as long again has stalled. @default 10 */
+  watchSeconds?: number | undefined;
   /** @default process.env */
   env?: Record<string, string | undefined>;
   onRequest?: ((record: RequestRecord) => void) | undefined;

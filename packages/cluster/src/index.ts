@@ -1,0 +1,5 @@
+export type * from "./types";
+export { connect } from "./connect";
+export { ApiError, ConnectionError, KubeconfigError, type StatusCause } from "./errors";
+export { parseJson, stringifyJson } from "./json";
+export { pathOf } from "./paths";

@@ -1,0 +1,65 @@
+import { existsSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { firstLine, KubeconfigError } from "../errors";
+import { decode, type Kubeconfig, parseKubeconfig } from "./format";
+
+export type Environment = Record<string, string | undefined>;
+
+const SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+/** Finds and merges kubeconfigs in kubectl's order. What was asked for and is missing is an error, never a fallback. */
+export function loadKubeconfig(given: string | undefined, env: Environment, account = SERVICE_ACCOUNT): Kubeconfig {
+  if (given !== undefined && /\n|^\s*\{|^\w+: /.test(given)) {
+    return parseKubeconfig(given, "The text given", process.cwd());
+  }
+  // An empty value is usually an unset shell variable, and must not select whichever cluster is current.
+  if (given?.trim() === "") throw new KubeconfigError("The kubeconfig given is empty. Give a path or its text.");
+  const home = env.HOME || env.USERPROFILE || homedir();
+  const named = given ?? (env.KUBECONFIG || undefined);
+  const paths = named?.split(delimiter).filter(Boolean) ?? [join(home, ".kube", "config")];
+  const configs = [...new Set(paths)].flatMap((path) => readKubeconfig(path.replace(/^~(?=[/\\])/, () => home)) ?? []);
+  if (configs.length > 0) return merge(configs);
+  if (named === undefined && env.KUBERNETES_SERVICE_HOST && existsSync(join(account, "token"))) {
+    return inCluster(env.KUBERNETES_SERVICE_HOST, env.KUBERNETES_SERVICE_PORT ?? "443", account);
+  }
+  throw new KubeconfigError(
+    `No kubeconfig at ${paths.join(" or ")}. Name one with --kubeconfig or KUBECONFIG, or try --sandbox.`,
+  );
+}
+
+function readKubeconfig(path: string): Kubeconfig | undefined {
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
+    throw new KubeconfigError(`Can't read the kubeconfig ${path}: ${firstLine(error)}.`);
+  }
+  return parseKubeconfig(decode(bytes), path, dirname(resolve(path)));
+}
+
+/** The first definition of each name wins, whole: later files add no fields to it. */
+function merge(configs: Kubeconfig[]): Kubeconfig {
+  const first = <T>(pick: (config: Kubeconfig) => Map<string, T>): Map<string, T> =>
+    new Map(configs.toReversed().flatMap((config) => [...pick(config)]));
+  return {
+    currentContext: configs.find((config) => config.currentContext)?.currentContext,
+    clusters: first((config) => config.clusters),
+    users: first((config) => config.users),
+    contexts: first((config) => config.contexts),
+  };
+}
+
+function inCluster(host: string, port: string, account: string): Kubeconfig {
+  const name = "in-cluster";
+  const server = `https://${host.includes(":") ? `[${host}]` : host}:${port}`;
+  const namespaceFile = join(account, "namespace");
+  const namespace = existsSync(namespaceFile) ? readFileSync(namespaceFile, "utf8").trim() : undefined;
+  return {
+    currentContext: name,
+    clusters: new Map([[name, { server, "certificate-authority": join(account, "ca.crt") }]]),
+    users: new Map([[name, { tokenFile: join(account, "token") }]]),
+    contexts: new Map([[name, { cluster: name, user: name, namespace }]]),
+  };
+}

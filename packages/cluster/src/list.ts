@@ -1,0 +1,51 @@
+import { ApiError, ConnectionError } from "./errors";
+import { pathOf } from "./paths";
+import type { Transport } from "./transport/transport";
+import type { KubeObject, ListOptions, Selection } from "./types";
+
+interface Page {
+  metadata?: { resourceVersion?: string; continue?: string };
+  items?: KubeObject[] | null;
+}
+
+const PAGE_SIZE = 1_000;
+const RESTARTS = 3;
+const METADATA_ONLY = { accept: "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json" };
+
+/** Reads all pages of one consistent snapshot. */
+export async function listAll(
+  transport: Transport,
+  selection: Selection,
+  { metadataOnly, limit = Infinity, ...options }: ListOptions = {},
+): Promise<{ items: KubeObject[]; resourceVersion: string }> {
+  const { resource, namespace, labelSelector, fieldSelector } = selection;
+  const path = pathOf({ resource, namespace });
+  let items: KubeObject[] = [];
+  let token: string | undefined;
+  for (let restarts = 0; ;) {
+    let page: Page;
+    try {
+      page = await transport.request<Page>({
+        ...options,
+        method: "GET",
+        path,
+        query: { labelSelector, fieldSelector, limit: Math.min(PAGE_SIZE, limit - items.length || 1), continue: token },
+        headers: metadataOnly ? METADATA_ONLY : undefined,
+      });
+    } catch (error) {
+      // The snapshot was compacted away between two pages.
+      if (!(token && error instanceof ApiError && error.status === 410 && restarts++ < RESTARTS)) throw error;
+      [items, token] = [[], undefined];
+      continue;
+    }
+    // Taking a login page for an empty list would make every object look deleted.
+    if (page?.items === undefined) throw new ConnectionError(`The answer to GET ${path} is not a Kubernetes list.`);
+    for (const item of page.items ?? []) {
+      item.apiVersion = resource.apiVersion;
+      item.kind = resource.kind;
+      if (items.length < limit) items.push(item);
+    }
+    token = page.metadata?.continue;
+    if (!token || items.length >= limit) return { items, resourceVersion: page.metadata?.resourceVersion ?? "" };
+  }
+}

@@ -1,0 +1,46 @@
+import http from "node:http";
+import https from "node:https";
+import { isIP } from "node:net";
+import { checkServerIdentity, createSecureContext } from "node:tls";
+import { firstLine, KubeconfigError } from "../errors";
+import type { Credential } from "../kubeconfig/credentials";
+import type { Profile } from "../kubeconfig/profile";
+import { hostOf } from "./proxy";
+
+/** A pool of keep-alive connections. The limiter bounds requests, so the pool itself has no bound. */
+export async function createAgent(
+  profile: Profile,
+  credential: Credential,
+  proxy: URL | undefined,
+): Promise<http.Agent> {
+  const secure = profile.url.protocol === "https:";
+  const options = { keepAlive: true, noDelay: true, ...(secure ? tlsOptions(profile, credential) : {}) };
+  if (!proxy) return secure ? new https.Agent(options) : new http.Agent(options);
+  if (proxy.protocol.startsWith("socks")) {
+    const { SocksProxyAgent } = await import("socks-proxy-agent");
+    // kubectl leaves name resolution to the proxy, which this library does only for socks5h.
+    return new SocksProxyAgent(proxy.href.replace(/^socks5:/, "socks5h:"), options);
+  }
+  const { HttpProxyAgent, HttpsProxyAgent } = await import("hpagent");
+  return new (secure ? HttpsProxyAgent : HttpProxyAgent)({ ...options, proxy: proxy.href });
+}
+
+function tlsOptions({ cluster, url }: Profile, { cert, key }: Credential): https.AgentOptions {
+  const authority = cluster["certificate-authority-data"];
+  const ca = authority && Buffer.from(authority, "base64").toString();
+  if (ca !== undefined && !ca.includes("-----BEGIN")) {
+    throw new KubeconfigError("The kubeconfig's certificate authority is not a PEM certificate.");
+  }
+  const name = cluster["tls-server-name"] ?? hostOf(url);
+  try {
+    return {
+      // One context for all connections: otherwise each handshake parses the certificates again.
+      secureContext: createSecureContext({ ca, cert, key, allowPartialTrustChain: true }),
+      rejectUnauthorized: !cluster["insecure-skip-tls-verify"],
+      servername: isIP(name) ? "" : name,
+      checkServerIdentity: (_host, certificate) => checkServerIdentity(name, certificate),
+    };
+  } catch (error) {
+    throw new KubeconfigError(`The kubeconfig's client certificate and key can't be used: ${firstLine(error)}.`);
+  }
+}

@@ -1,0 +1,26 @@
+import { ApiError, ConnectionError } from "../errors";
+
+// The server reports schema errors as 500, and their text echoes the user's values, so they are ruled out first.
+const LASTING = /failed to create typed|failed to convert|request is too large|space exceeded|denied the request/;
+const PASSING = new RegExp(
+  [
+    "etcdserver: ",
+    "failed calling webhook",
+    "conversion webhook for .* failed",
+    "rpc error: code = (Unavailable|DeadlineExceeded|Canceled)",
+    "context (deadline exceeded|canceled)",
+    "connection (refused|reset)",
+    "quota evaluation timed out",
+    "is shutting down",
+  ].join("|"),
+);
+const BAD_CERTIFICATE = /CERT|UNABLE_TO_VERIFY|INVALID_CA|UNKNOWN_CA/;
+
+/** Whether the same request may well succeed a moment later. */
+export function isTransient(error: unknown): boolean {
+  if (error instanceof ConnectionError) return !BAD_CERTIFICATE.test(error.code) && error.code !== "ECLOSED";
+  if (!(error instanceof ApiError)) return false;
+  if ([408, 429, 502, 503, 504].includes(error.status)) return true;
+  if (error.status !== 500 || LASTING.test(error.message)) return false;
+  return ["ServerTimeout", "Timeout", "GatewayError"].includes(error.reason) || PASSING.test(error.message);
+}

@@ -1,0 +1,149 @@
+import pRetry from "p-retry";
+import { ApiError, ConnectionError } from "../errors";
+import { escapeForYaml, stringifyJson } from "../json";
+import { Credentials } from "../kubeconfig/credentials";
+import type { Profile } from "../kubeconfig/profile";
+import { urlOf } from "../paths";
+import type { ConnectOptions, Request } from "../types";
+import { abortable, onAbort, pause } from "./abort";
+import { type Answer, bodyOf, errorOf, warningsOf } from "./answers";
+import { Limiter } from "./limiter";
+import { proxyFor } from "./proxy";
+import { isTransient } from "./transient";
+import { type Exchange, Wire } from "./wire";
+
+/** How long a server that has never answered is tried again. It is more likely down than busy. */
+const STRANGER_WINDOW = 2_000;
+/** A server that has just restarted refuses valid users until its caches of roles and accounts have filled. */
+const WARM_UP = 5_000;
+
+/** Requests with credentials, a concurrency limit and retries. */
+export class Transport {
+  private readonly closing = new AbortController();
+  readonly closed: AbortSignal = this.closing.signal;
+  private readonly credentials: Credentials;
+  private readonly limiter: Limiter;
+  private readonly wire: Wire;
+  private refusedAt = -Infinity;
+
+  constructor(
+    private readonly profile: Profile,
+    private readonly options: ConnectOptions,
+  ) {
+    const { env = process.env, concurrency = 32 } = options;
+    if (!(concurrency >= 1)) throw new RangeError(`The concurrency must be at least 1, not ${concurrency}.`);
+    this.credentials = new Credentials(profile, env);
+    this.limiter = new Limiter(concurrency);
+    this.wire = new Wire(profile, proxyFor(profile.url, profile.cluster["proxy-url"], env), this.closed);
+  }
+
+  async request<T>(request: Request): Promise<T> {
+    const started = Date.now();
+    try {
+      return (await this.attempt(request)) as T;
+    } catch (error) {
+      // p-retry is entered only now, so that the thousands of requests that succeed don't pay for it.
+      return (await this.retry(request, error as Error, started)) as T;
+    }
+  }
+
+  /** Sends a request whose answer is a stream, once and outside the limit. */
+  async stream(exchange: Exchange): Promise<void> {
+    await this.authenticated(exchange);
+  }
+
+  close(): void {
+    this.closing.abort(new ConnectionError(`The connection to ${this.profile.target.server} was closed.`, "ECLOSED"));
+  }
+
+  private async attempt(request: Request): Promise<unknown> {
+    const { method, signal, urgent, stallTimeout = urgent ? 5_000 : 35_000 } = request;
+    signal?.throwIfAborted();
+    if (!urgent) await this.limiter.acquire(signal);
+    let overloaded = false;
+    try {
+      // The body is serialised only now, so that a long queue holds no copies.
+      const answer = await this.authenticated({
+        method,
+        url: urlOf(request),
+        signal,
+        stallTimeout,
+        ...encode(request),
+      });
+      if (request.onWarning) for (const text of warningsOf(answer)) request.onWarning(text);
+      return bodyOf(answer, this.profile.target.server);
+    } catch (error) {
+      overloaded = error instanceof ApiError && error.status === 429;
+      throw error;
+    } finally {
+      if (!urgent) this.limiter.release(overloaded);
+    }
+  }
+
+  private async authenticated(exchange: Exchange, mayRefresh = true): Promise<Answer> {
+    const current = this.credentials.current();
+    const credential = current instanceof Promise ? await abortable(current, exchange.signal) : current;
+    const started = performance.now();
+    let answer: Answer | undefined;
+    try {
+      answer = await this.wire.send(exchange, credential);
+    } catch (error) {
+      if (this.wire.answered && (error as ConnectionError).code === "ECONNREFUSED") this.refusedAt = Date.now();
+      throw error;
+    } finally {
+      const { method, url } = exchange;
+      this.options.onRequest?.({ method, url, status: answer?.status, milliseconds: performance.now() - started });
+    }
+    if (answer.status < 300) return answer;
+    const { server, context } = this.profile.target;
+    if (answer.status !== 401) throw errorOf(answer, server);
+    if (mayRefresh && this.credentials.refused(credential)) return this.authenticated(exchange, false);
+    throw new ApiError(401, "Unauthorized", `${server} refused the credentials of context "${context}". Log in again.`);
+  }
+
+  private async retry(request: Request, firstError: Error, started: number): Promise<unknown> {
+    const until = request.retryUntil ?? Date.now() + (this.options.retryWindow ?? 60_000);
+    const worthRetrying = (error: Error): boolean => {
+      const now = Date.now();
+      if (now >= until || (!this.wire.answered && now >= started + STRANGER_WINDOW)) return false;
+      if (!(error instanceof ApiError)) return isTransient(error);
+      if (error.status === 401 || error.status === 403) return now < this.refusedAt + WARM_UP;
+      return isTransient(error) && now + (error.retryAfter ?? 0) < until;
+    };
+    request.signal?.throwIfAborted();
+    if (!worthRetrying(firstError)) throw firstError;
+
+    const stop = new AbortController();
+    const subscriptions = [request.signal, this.closed].map((signal) =>
+      onAbort(signal, () => stop.abort(signal?.reason)),
+    );
+    try {
+      return await pRetry((attempt) => (attempt === 1 ? Promise.reject(firstError) : this.attempt(request)), {
+        retries: Infinity,
+        minTimeout: 50,
+        maxTimeout: request.urgent ? 500 : 2_000,
+        randomize: true,
+        signal: stop.signal,
+        shouldRetry: async ({ error }) => {
+          if (stop.signal.aborted || !worthRetrying(error)) return false;
+          request.onRetry?.(error);
+          if (error instanceof ApiError && error.retryAfter) await pause(error.retryAfter, stop.signal);
+          return true;
+        },
+      });
+    } catch (error) {
+      throw stop.signal.aborted ? stop.signal.reason : error;
+    } finally {
+      for (const unsubscribe of subscriptions) unsubscribe();
+    }
+  }
+}
+
+function encode({ body, headers: given }: Request): Pick<Exchange, "body" | "headers"> {
+  const headers: Record<string, string> = {};
+  for (const name in given) headers[name.toLowerCase()] = given[name]!;
+  if (body === undefined) return { headers };
+  const type = (headers["content-type"] ??= "application/json");
+  if (typeof body === "string") return { headers, body };
+  return { headers, body: type.endsWith("yaml") ? escapeForYaml(stringifyJson(body)) : stringifyJson(body) };
+}

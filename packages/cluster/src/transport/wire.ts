@@ -1,0 +1,140 @@
+import http from "node:http";
+import https from "node:https";
+import type { Readable } from "node:stream";
+import { createGunzip } from "node:zlib";
+import { ConnectionError, firstLine } from "../errors";
+import { type Credential, impersonationHeaders } from "../kubeconfig/credentials";
+import type { Profile } from "../kubeconfig/profile";
+import { onAbort } from "./abort";
+import { createAgent } from "./agent";
+import type { Answer } from "./answers";
+import { hostOf, isLoopback } from "./proxy";
+
+export interface Exchange {
+  method: string;
+  url: string;
+  headers?: Record<string, string> | undefined;
+  body?: string | undefined;
+  signal?: AbortSignal | undefined;
+  stallTimeout: number;
+  /** Receives a successful answer piece by piece, in place of `Answer.text`. */
+  onText?: (text: string) => void;
+}
+
+/** How long a server that has never answered may stay silent. */
+const FIRST_CONTACT = 8_000;
+
+const EXPLANATIONS: Record<string, string> = {
+  ECONNREFUSED: "the connection was refused. Is the cluster running?",
+  ECONNRESET: "the connection was cut.",
+  ENOTFOUND: "the host name is unknown. Check the kubeconfig, and your VPN if you use one.",
+  EPROTO: "the TLS handshake failed. Is that an https port?",
+};
+
+/** Single HTTP exchanges with the server, over pooled connections. */
+export class Wire {
+  /** Whether the server has ever answered. */
+  answered = false;
+  private readonly pools = new Map<string | undefined, Promise<http.Agent>>();
+  private readonly headers: http.OutgoingHttpHeaders;
+  private readonly endpoint: { host: string; port: string; prefix: string; compress: boolean };
+
+  constructor(
+    private readonly profile: Profile,
+    private readonly proxy: URL | undefined,
+    private readonly closed: AbortSignal,
+  ) {
+    const { url, user, cluster } = profile;
+    this.headers = { accept: "application/json, */*", "user-agent": "keelson", ...impersonationHeaders(user) };
+    // The server compresses only answers over 128 KB, which pays on a network and costs time on loopback.
+    const compress = !cluster["disable-compression"] && (proxy !== undefined || !isLoopback(url));
+    this.endpoint = { host: hostOf(url), port: url.port, prefix: url.pathname.replace(/\/+$/, ""), compress };
+    onAbort(closed, () =>
+      this.pools.forEach((pool) =>
+        pool.then(
+          (agent) => agent.destroy(),
+          () => {},
+        ),
+      ),
+    );
+  }
+
+  async send(exchange: Exchange, credential: Credential): Promise<Answer> {
+    // A connection is bound to the client certificate that opened it, and plugins rotate those.
+    let pool = this.pools.get(credential.cert);
+    if (!pool) this.pools.set(credential.cert, (pool = createAgent(this.profile, credential, this.proxy)));
+    const agent = await pool;
+    this.closed.throwIfAborted();
+    exchange.signal?.throwIfAborted();
+    return this.exchange(this.open(exchange, credential, agent), exchange);
+  }
+
+  private open(exchange: Exchange, { authorization }: Credential, agent: http.Agent): http.ClientRequest {
+    const { host, port, prefix, compress } = this.endpoint;
+    const { method, url, body } = exchange;
+    const headers = { ...this.headers, ...exchange.headers };
+    if (authorization) headers.authorization = authorization;
+    if (compress && !exchange.onText) headers["accept-encoding"] = "gzip";
+    if (body !== undefined) headers["content-length"] = Buffer.byteLength(body);
+    const protocol = this.profile.url.protocol === "https:" ? https : http;
+    return protocol.request({ agent, host, port, method, path: prefix + url, headers });
+  }
+
+  private exchange(request: http.ClientRequest, { signal, stallTimeout, body, onText }: Exchange): Promise<Answer> {
+    return new Promise((resolve, reject) => {
+      const finish = (): void => {
+        clearTimeout(timer);
+        for (const unsubscribe of subscriptions) unsubscribe();
+      };
+      const abandon = (reason: unknown): void => {
+        finish();
+        reject(reason);
+        request.destroy();
+      };
+      const fail = (error: NodeJS.ErrnoException): void =>
+        abandon(this.failure(EXPLANATIONS[error.code ?? ""] ?? `${firstLine(error)}.`, error.code));
+      const arm = (limit: number): NodeJS.Timeout =>
+        setTimeout(() => {
+          if (limit < stallTimeout && this.answered) timer = arm(stallTimeout);
+          else abandon(this.failure(`no answer in ${limit / 1000} s.`, "ETIMEDOUT"));
+        }, limit);
+      let timer = arm(this.answered ? stallTimeout : Math.min(stallTimeout, FIRST_CONTACT));
+      const subscriptions = [
+        onAbort(signal, () => abandon(signal?.reason)),
+        onAbort(this.closed, () => abandon(this.closed.reason)),
+      ];
+
+      request.on("error", fail).on("response", (response) => {
+        const { statusCode: status = 0, headers } = response;
+        // These come from a load balancer with nothing behind it.
+        if (status !== 502 && status !== 504) this.answered = true;
+        response.on("error", fail);
+        const stream: Readable =
+          headers["content-encoding"] === "gzip" ? response.pipe(createGunzip()).on("error", fail) : response;
+        const chunks: Buffer[] = [];
+        const consume = onText && status === 200 ? onText : undefined;
+        if (consume) stream.setEncoding("utf8");
+        stream.on("data", (chunk: Buffer & string) => {
+          timer.refresh();
+          try {
+            if (consume) consume(chunk);
+            else chunks.push(chunk);
+          } catch (error) {
+            abandon(error);
+          }
+        });
+        stream.on("end", () => {
+          finish();
+          resolve({ status, headers, text: Buffer.concat(chunks).toString() });
+        });
+      });
+      request.end(body);
+    });
+  }
+
+  private failure(problem: string, code: string | undefined): ConnectionError {
+    const { server, context } = this.profile.target;
+    const route = this.proxy ? ` through the proxy ${this.proxy.host}` : "";
+    return new ConnectionError(`Can't reach ${server} (context "${context}")${route}: ${problem}`, code);
+  }
+}

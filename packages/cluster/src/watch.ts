@@ -1,0 +1,125 @@
+import { ApiError } from "./errors";
+import { parseJson } from "./json";
+import { listAll } from "./list";
+import type { Store } from "./mirror";
+import { pathOf, urlOf } from "./paths";
+import { pause } from "./transport/abort";
+import { errorOfStatus, type Status } from "./transport/answers";
+import type { Transport } from "./transport/transport";
+import type { KubeObject, Selection } from "./types";
+
+type State = "list" | "watch" | "poll";
+
+type WatchEvent =
+  { type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK"; object: KubeObject } | { type: "ERROR"; object: Status };
+
+const POLL_INTERVAL = 1_000;
+/** How many polls pass before watching is tried again: the right to watch may have been granted since. */
+const POLLS_PER_TRY = 30;
+/** After this many fruitless watches in a row, list: some proxies hold a stream back, and lists still get through. */
+const WATCHES_PER_LIST = 2;
+
+/**
+ * Keeps a store current until the connection closes.
+ *
+ *     list ──▶ watch ──▶ watch   ended, cut or stalled: resume from the last version seen
+ *                    ──▶ list    410, or resuming keeps failing
+ *                    ──▶ poll    403 or 405
+ */
+export class Watcher {
+  private resourceVersion = "";
+  private failures = 0;
+  private polls = 0;
+
+  constructor(
+    private readonly transport: Transport,
+    private readonly selection: Selection,
+    private readonly store: Store,
+    private readonly watchSeconds: number,
+  ) {}
+
+  /** Resolves after the first list, and goes on in the background. */
+  async start(): Promise<void> {
+    const state = await this.list();
+    this.run(state).catch(() => {
+      // Only the closing of the connection ends the loop.
+    });
+  }
+
+  private async run(state: State): Promise<never> {
+    for (;;) {
+      try {
+        state = await this[state]();
+      } catch (error) {
+        const backoff = Math.min(2_000, 25 * 2 ** this.failures++) * (1 + Math.random());
+        const asked = error instanceof ApiError ? (error.retryAfter ?? 0) : 0;
+        await pause(Math.max(backoff, asked), this.transport.closed);
+        state = this.recover(state, error);
+      }
+    }
+  }
+
+  private recover(state: State, error: unknown): State {
+    const status = error instanceof ApiError ? error.status : undefined;
+    if (state !== "watch") {
+      // The kind is no longer served. If its CRD was deleted, the instances went with it.
+      if (status === 404) this.store.replace([]);
+      return state;
+    }
+    if (status === 403 || status === 405) return "poll";
+    return status === 410 || this.failures >= WATCHES_PER_LIST ? "list" : "watch";
+  }
+
+  private async list(): Promise<State> {
+    const { items, resourceVersion } = await listAll(this.transport, this.selection);
+    this.resourceVersion = resourceVersion;
+    this.store.replace(items);
+    return resourceVersion ? "watch" : "poll";
+  }
+
+  private async poll(): Promise<State> {
+    const next = await this.list();
+    await pause(POLL_INTERVAL, this.transport.closed);
+    this.failures = 0;
+    return ++this.polls % POLLS_PER_TRY === 0 ? next : "poll";
+  }
+
+  private async watch(): Promise<State> {
+    const { resource, namespace, labelSelector, fieldSelector } = this.selection;
+    const { resourceVersion, watchSeconds: timeoutSeconds } = this;
+    const query = {
+      watch: true,
+      allowWatchBookmarks: true,
+      resourceVersion,
+      timeoutSeconds,
+      labelSelector,
+      fieldSelector,
+    };
+    const started = Date.now();
+    let unfinished = "";
+    await this.transport.stream({
+      method: "GET",
+      url: urlOf({ path: pathOf({ resource, namespace }), query }),
+      // The server ends each watch on time, so a longer silence means that the connection is dead.
+      stallTimeout: timeoutSeconds * 1_500,
+      onText: (text) => {
+        const lines = text.split("\n");
+        lines[0] = unfinished + lines[0];
+        unfinished = lines.pop()!;
+        for (const line of lines) if (line.trim()) this.handle(parseJson<WatchEvent>(line));
+      },
+    });
+    if (this.resourceVersion === resourceVersion && Date.now() - started < timeoutSeconds * 500) {
+      throw new Error("The watch ended early, with no event.");
+    }
+    this.failures = 0;
+    return "watch";
+  }
+
+  private handle(event: WatchEvent): void {
+    if (event.type === "ERROR") throw errorOfStatus(event.object);
+    this.failures = 0;
+    this.resourceVersion = event.object.metadata.resourceVersion ?? this.resourceVersion;
+    if (event.type !== "BOOKMARK") this.store.record(event.object, event.type === "DELETED");
+  }
+}
