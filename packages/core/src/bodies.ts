@@ -1,0 +1,169 @@
+import type { Evaluated } from "./evaluation";
+import type { Fields } from "./plain-data";
+
+/**
+ * What a resource asks of the engine: the contract between the classes and the engine, which has one handler for
+ * each role. A body holds what is fixed; the arguments, which may hold Outputs, are the declaration's `props`.
+ */
+export type Body =
+  | { role: "component" }
+  | DeferredBody
+  | ObjectBody
+  /** Props: the fields to own on someone else's object, `metadata.name` included. */
+  | ({ role: "patch" } & Typed)
+  /** Props: `{ id }`, as `[namespace/]name`. */
+  | ({ role: "read" } & Typed)
+  /** Props: `{ metadata: { name?, namespace? } }`. The name defaults to the logical name. */
+  | ({ role: "absent" } & Typed)
+  /** Props: a `NodeState`. */
+  | { role: "node-state" }
+  /** Props: a `Connection`. */
+  | { role: "provider" }
+  /** Props: `{ name }`. Field: `outputs`. */
+  | { role: "stack-reference" }
+  /** Props: `{ conditions: WaitCondition[] }`. Field: `data`, the matches of each condition in order. */
+  | { role: "wait" }
+  /** Props: a `HookPhase`. */
+  | { role: "hooks" }
+  /** Props: an `OnDelete`. */
+  | { role: "on-delete" };
+
+export interface Typed {
+  apiVersion: string;
+  kind: string;
+  /** For an object that names no namespace, in place of the provider's or the stack's. Cluster-scoped kinds get none. */
+  fallbackNamespace?: string | undefined;
+}
+
+/** An object that the stack owns. Props: the manifest. */
+export interface ObjectBody extends Typed {
+  role: "object";
+  /**
+   * What to do if the object exists and is not this stack's. `leave` uses it as it is. `borrow` updates it, and at
+   * deletion gives it back instead of deleting it.
+   * @default refuse, unless it is adopted
+   */
+  ifExists?: "leave" | "borrow" | undefined;
+  /** Other resources may declare the same object. An unshared declaration wins; the object goes with the last one. */
+  shared?: boolean | undefined;
+  /** The plan doesn't validate it, so the server's verdict comes when it is applied. */
+  unchecked?: boolean | undefined;
+  /** Shown beside an update of this object, as its likely cause: "the chart renders random values here". */
+  changeNote?: string | undefined;
+  /** For a Secret: keys whose values are made once, by these functions, and then kept from the live object. */
+  generated?: Record<string, () => string> | undefined;
+}
+
+/**
+ * A component whose children are known only later: a file, a chart. Before it plans, the engine calls `expand`,
+ * which creates them with the component as their (grand)parent. What `expand` throws is reported under its name.
+ */
+export interface DeferredBody {
+  role: "deferred";
+  expand(expansion: Expansion): Promise<void>;
+}
+
+export interface Expansion {
+  /**
+   * The plain value of an input. Rejects, naming `what`, if a part is unknown at plan time. The children come to
+   * depend on the resources that it reads, and their strings that contain one of its secrets, plain or in base64, are
+   * secret too. (Wrap in `secret()` what is derived from a secret in other ways.)
+   */
+  resolve<T = unknown>(input: unknown, what: string): Promise<Evaluated<T>>;
+  /** The namespace for objects that name none: the provider's, else the stack's. */
+  readonly namespace: string;
+  /** An earlier `up` has deployed this resource in full, so a chart renders as an upgrade. */
+  readonly installed: boolean;
+  /** The cluster of the resource's provider. Undefined when rendering offline. */
+  readonly cluster: ClusterFacts | undefined;
+  /** Offline, the release that the user asked to render for, such as `1.30`. */
+  readonly kubeVersion: string | undefined;
+  readonly signal: AbortSignal | undefined;
+  warn(message: string): void;
+}
+
+export interface ClusterFacts {
+  /** The server's release, such as `1.34.3`. */
+  version(): Promise<string>;
+  /** Every served `group/version` and `group/version/Kind`. */
+  apiVersions(): Promise<string[]>;
+  /** The name of the user who is connected. */
+  user(): Promise<string>;
+  /** A self-contained kubeconfig. It holds credentials. */
+  kubeconfigText(): string;
+}
+
+/** How to reach a cluster. What is left out is taken from the stack's own connection. */
+export interface Connection {
+  kubeconfig?: string;
+  context?: string;
+  cluster?: string;
+  /** A context's name, or else a cluster's. */
+  contextOrCluster?: string;
+  namespace?: string;
+  clusterIdentifier?: string;
+}
+
+/** One thing on a Node. With `absent`, a label or annotation has either `key` or `prefix`. */
+export type NodeState = { node: string } & (
+  | { aspect: "label" | "annotation"; key?: string; prefix?: string; value?: unknown; absent?: boolean }
+  | { aspect: "taint"; key: string; effect?: string; value?: unknown; absent?: boolean }
+  | { aspect: "cordon"; cordoned?: boolean }
+);
+
+/** A test of any object, in the stack or not. An object that doesn't exist has no matches. */
+export interface WaitCondition {
+  /** @default the preferred version of the kind */
+  apiVersion?: string;
+  kind: string;
+  name: string;
+  namespace?: string;
+  jsonPath: string;
+  operator: "Equals" | "NotEquals" | "Empty" | "NotEmpty";
+  value?: unknown;
+  /** @default "String" */
+  valueType?: "String" | "Json";
+  /** Tests and returns the first match, not the list of all. @default true */
+  firstMatch?: boolean;
+  /** In seconds. @default the run's timeout */
+  timeout?: number;
+}
+
+export interface Hook {
+  manifest: Fields;
+  deletePolicies: ("before-hook-creation" | "hook-succeeded" | "hook-failed")[];
+}
+
+/**
+ * Hooks that run one after another, each awaited, and are then deleted as their policies say. Edges place the phase:
+ * a chart's objects depend on its pre phase, and its post phase depends on them.
+ */
+export interface HookPhase {
+  /** For manifests that name no namespace. */
+  namespace: string;
+  /** The hooks, in order, for a first installation and for a later one. The engine knows which this is. */
+  install: Hook[];
+  upgrade: Hook[];
+  /** The phase runs again only when this changes. It must be the same for an install and an unchanged upgrade. */
+  trigger: string;
+}
+
+/**
+ * What happens when the resource is deleted. It is stored in the inventory, so it also happens once the code is gone.
+ * Deletion runs edges backwards: to act before objects go, depend on them; to act after, let them depend on this.
+ */
+export interface OnDelete {
+  /** For manifests and conditions that name no namespace. */
+  namespace: string;
+  /** Applied in order and left in the cluster, owned by nobody. */
+  manifests?: Fields[];
+  /** Refuses to apply a manifest whose object exists. */
+  createOnly?: boolean;
+  /** Creates `namespace` first if it is missing. */
+  createNamespace?: boolean;
+  hooks?: Hook[];
+  /** Awaited last. */
+  conditions?: WaitCondition[];
+  /** The plan doesn't validate the manifests and conditions. */
+  unchecked?: boolean;
+}

@@ -1,0 +1,88 @@
+/* eslint-disable @typescript-eslint/no-explicit-any */
+import { type Scope, evaluate } from "./evaluation";
+import { derive, lazy, output, type Output } from "./output";
+import type { Input, Unwrap } from "./output-types";
+import { getField } from "./plain-data";
+import { WHOLLY_SECRET, secretFieldsOf, secretsOfMember } from "./secrecy";
+import { UNKNOWN, containsUnknown } from "./unknown";
+
+/** Joins a list or a record of inputs into one Output. */
+export function all<T extends readonly unknown[] | []>(inputs: T): Output<{ -readonly [K in keyof T]: Unwrap<T[K]> }>;
+export function all<T extends Record<string, unknown>>(inputs: T): Output<{ [K in keyof T]: Unwrap<T[K]> }>;
+export function all<T>(inputs: (Input<T> | undefined)[]): Output<Unwrap<T>[]>;
+export function all<T>(inputs: Record<string, Input<T>>): Output<Record<string, Unwrap<T>>>;
+export function all(inputs: unknown): unknown {
+  return output(inputs);
+}
+
+/** Marks a value as secret. It, and all that is derived from it, is shown as `[secret]`. */
+export function secret<T>(value: Input<T>): Output<Unwrap<T>>;
+export function secret<T>(value: Input<T> | undefined): Output<Unwrap<T | undefined>>;
+export function secret(value: unknown): unknown {
+  return lazy(async (scope) => {
+    const plain = (await evaluate(value, scope)).value;
+    scope.noteSecret?.(plain);
+    return { value: plain, secrets: WHOLLY_SECRET };
+  });
+}
+
+/** The same value, no longer marked as secret. */
+export function unsecret<T>(value: Output<T>): Output<T> {
+  return lazy(async (scope) => ({ value: (await evaluate(value, scope)).value, secrets: [] }));
+}
+
+/** Knows which fields are secret, but none of their values: all that can be said while the program still runs. */
+function declaredSecrecy(): Scope {
+  const scope: Scope = {
+    async read({ body, props, options }, field) {
+      const declared = await evaluate(getField(props, field), scope);
+      const always = [
+        ...("kind" in body ? secretFieldsOf(body.apiVersion, body.kind) : []),
+        ...(options.additionalSecretOutputs ?? []).map((name) => name.split(".")),
+      ];
+      return { value: UNKNOWN, secrets: [...declared.secrets, ...secretsOfMember(always, field, undefined)] };
+    },
+    expanded: () => Promise.resolve(),
+  };
+  return scope;
+}
+
+/** Whether an Output is secret, or holds a secret. */
+export async function isSecret<T>(value: Output<T>): Promise<boolean> {
+  return (await evaluate(value, declaredSecrecy())).secrets.length > 0;
+}
+
+function whenKnown<T>(input: unknown, change: (value: any) => T): Output<T> {
+  return derive(input, (value) => (containsUnknown(value) ? UNKNOWN : change(value)));
+}
+
+/** Joins inputs into one string. */
+export function concat(...parts: Input<any>[]): Output<string> {
+  return whenKnown(parts, (values: unknown[]) => values.join(""));
+}
+
+/** A template literal whose placeholders may be Outputs: ``interpolate`http://${service.spec.clusterIP}` ``. */
+export function interpolate(literals: TemplateStringsArray, ...placeholders: Input<any>[]): Output<string> {
+  return whenKnown(placeholders, (values: unknown[]) => String.raw({ raw: literals }, ...values));
+}
+
+/** `JSON.stringify` for a value that may hold Outputs. */
+export function jsonStringify(
+  value: Input<any>,
+  replacer?: ((this: any, key: string, value: any) => any) | (number | string)[] | null,
+  space?: string | number,
+): Output<string> {
+  return whenKnown(value, (plain) => JSON.stringify(plain, replacer as string[] | undefined, space));
+}
+
+/** `JSON.parse` for text that may be an Output. */
+export function jsonParse(text: Input<string>, reviver?: (this: any, key: string, value: any) => any): Output<any> {
+  return whenKnown(text, (plain: string) => {
+    try {
+      return JSON.parse(plain, reviver);
+    } catch (error) {
+      // The parser's message quotes a piece of the text, which may be secret.
+      throw error instanceof SyntaxError ? new SyntaxError("jsonParse was given text that is not JSON.") : error;
+    }
+  });
+}

@@ -1,0 +1,140 @@
+import type { Body } from "./bodies";
+import { KeelsonError } from "./errors";
+import { type Declaration, currentGraph } from "./graph";
+import { checkOptions, inherit, objectOnlyOptions } from "./option-rules";
+import type { AnyOptions, ResourceTransformationResult } from "./options";
+import type { Fields } from "./plain-data";
+import { processState } from "./process-state";
+import type { Resource } from "./resource";
+import { snapshot } from "./snapshot";
+import { type SourceLocation, formatLocation } from "./source-location";
+
+export const DECLARATION: unique symbol = Symbol.for("keelson.resource");
+
+export function declarationOf(value: unknown): Declaration | undefined {
+  return typeof value === "object" && value !== null
+    ? (value as { [DECLARATION]?: Declaration })[DECLARATION]
+    : undefined;
+}
+
+export function isGroup({ role }: Body): boolean {
+  return role === "component" || role === "deferred";
+}
+
+/** The declaration itself, then its parent, and so on. */
+export function lineageOf(declaration: Declaration | undefined): Declaration[] {
+  const lineage: Declaration[] = [];
+  for (let next = declaration; next; next = next.parent) lineage.push(next);
+  return lineage;
+}
+
+/** The last part of a type: `Deployment` of `kubernetes:apps/v1:Deployment`. */
+export function shortType(type: string): string {
+  return type.slice(type.lastIndexOf(":") + 1);
+}
+
+export interface Request {
+  type: string;
+  name: string;
+  props: Fields;
+  options: AnyOptions;
+  body: Body;
+  location: () => SourceLocation | undefined;
+}
+
+/** Adds a resource to the current graph. An error names the resource and its line. */
+export function declare(resource: Resource, request: Request): Declaration {
+  try {
+    return register(resource, request);
+  } catch (error) {
+    if (!KeelsonError.isInstance(error)) throw error;
+    const location = request.location();
+    const name = typeof request.name === "string" ? ` ${request.name}` : "";
+    const place = location ? ` (${formatLocation(location)})` : "";
+    throw new KeelsonError(`${shortType(String(request.type))}${name}${place}: ${error.message}`);
+  }
+}
+
+function register(resource: Resource, { type, name, props, options, body, location }: Request): Declaration {
+  if (typeof type !== "string" || !type) throw new KeelsonError("The type must be a string, such as acme:web:App.");
+  if (typeof name !== "string" || !name)
+    throw new KeelsonError("The first argument must be a name, as a plain string.");
+  const parent = declarationOf(options.parent);
+  if (options.parent && !parent) throw new KeelsonError("The option parent must be a resource.");
+  const graph = parent?.graph ?? currentGraph();
+  const ancestors = lineageOf(parent);
+  if (processState.context.getStore()?.insideApply) {
+    throw new KeelsonError(
+      "A resource can't be created inside apply(), since the plan would miss it. " +
+        "Create it outside, and pass the Output as its argument.",
+    );
+  }
+  if (graph.sealed && !ancestors.some((ancestor) => ancestor.expanding)) {
+    throw new KeelsonError("It was created after the program had finished. Call run() last, after every await.");
+  }
+
+  const owners = [options, ...ancestors.map((ancestor) => ancestor.ownOptions)];
+  const declaration: Declaration = {
+    graph,
+    index: graph.declarations.length,
+    type,
+    name,
+    qualifiedType: parent ? `${parent.qualifiedType}$${type}` : type,
+    parent,
+    children: [],
+    body,
+    location,
+    // A component's arguments are its own business, and may be anything.
+    props: isGroup(body) ? props : snapshot(props),
+    ownOptions: { ...options },
+    options,
+    transforms: [],
+  };
+  checkOptions(options);
+  for (const transformation of [...owners.flatMap((owner) => owner.transformations ?? []), ...graph.transformations]) {
+    accept(
+      declaration,
+      transformation({ resource, type, name, props: declaration.props, opts: declaration.ownOptions }),
+    );
+  }
+  owners[0] = declaration.ownOptions;
+  declaration.transforms = [...owners.flatMap((owner) => owner.transforms ?? []), ...graph.transforms];
+  settleOptions(declaration);
+  graph.declarations.push(declaration);
+  parent?.children.push(declaration);
+  return declaration;
+}
+
+function accept(declaration: Declaration, result: ResourceTransformationResult | undefined | void): void {
+  if (!result) return;
+  if (!result.props) throw new KeelsonError("A transformation must return { props, opts }, or nothing.");
+  const options = result.opts ?? declaration.ownOptions;
+  if (options.parent && declarationOf(options.parent) !== declaration.parent) {
+    throw new KeelsonError("A transformation can't change a resource's parent.");
+  }
+  declaration.props = isGroup(declaration.body) ? result.props : snapshot(result.props);
+  declaration.ownOptions = options;
+}
+
+function settleOptions(declaration: Declaration): void {
+  const { graph, ownOptions, parent, body } = declaration;
+  checkOptions(ownOptions);
+  declaration.options = inherit(ownOptions, parent?.options);
+  if (ownOptions.version !== undefined) graph.warnOnce("The option version has no effect: Keelson has no plugins.");
+  for (const name of isGroup(body) ? objectOnlyOptions(ownOptions) : []) {
+    const message = `The option ${name} has no effect on a component. Set it on the children with a transformation.`;
+    graph.log({ severity: "warning", message, resource: declaration });
+  }
+}
+
+/** Runs a declaration's transforms, and inherits what those of its ancestors have changed. Parents go first. */
+export async function runTransforms(declaration: Declaration): Promise<void> {
+  const { type, name, body, transforms } = declaration;
+  declaration.transforms = [];
+  for (const transform of transforms) {
+    const { props, ownOptions } = declaration;
+    accept(declaration, await transform({ custom: !isGroup(body), type, name, props, opts: ownOptions }));
+  }
+  checkOptions(declaration.ownOptions);
+  declaration.options = inherit(declaration.ownOptions, declaration.parent?.options);
+}

@@ -1,0 +1,83 @@
+import type { Declaration } from "./graph";
+import { type Path, isRecord, mapFields, setField } from "./plain-data";
+import { type SecretPath, secretPathOf } from "./secrecy";
+import { processState } from "./process-state";
+
+/** A value without Outputs or promises. Parts of it may be `UNKNOWN`. */
+export interface Evaluated<T = unknown> {
+  value: T;
+  secrets: readonly SecretPath[];
+}
+
+/**
+ * Answers an Output's questions about resources. The planner answers from live and dry-run objects and the applier
+ * from real ones. One scope serves one consumer, so what it is asked are that consumer's dependencies.
+ */
+export interface Scope {
+  read(resource: Declaration, field: string): Promise<Evaluated>;
+  /** Resolves once a deferred resource has declared its children. */
+  expanded(resource: Declaration): Promise<void>;
+  /** Told of each value that is secret in its own right. */
+  noteSecret?(value: unknown): void;
+  /** Kept by `evaluate`, so that an Output which is used twice is computed once. */
+  computed?: Map<Expression, Promise<Evaluated>>;
+}
+
+export type Expression = (scope: Scope) => Promise<Evaluated>;
+
+export const EXPRESSION: unique symbol = Symbol.for("keelson.output");
+
+export function expressionOf(value: unknown): Expression | undefined {
+  return typeof value === "object" && value !== null ? (value as { [EXPRESSION]?: Expression })[EXPRESSION] : undefined;
+}
+
+export function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as PromiseLike<unknown> | undefined)?.then === "function";
+}
+
+export function compute(expression: Expression, scope: Scope): Promise<Evaluated> {
+  const computed = (scope.computed ??= new Map());
+  let result = computed.get(expression);
+  // Starting from a resolved promise unwinds the stack, so a chain of any length can be evaluated.
+  if (!result) computed.set(expression, (result = Promise.resolve(scope).then(expression)));
+  return result;
+}
+
+/** Replaces every Output and promise in an input, at any depth, by its value. The input is left as it is. */
+export async function evaluate(input: unknown, scope: Scope): Promise<Evaluated> {
+  const pending: { path: Path; result: Promise<Evaluated> }[] = [];
+  const path: (string | number)[] = [];
+  const member = (value: unknown, key: string | number): unknown => {
+    if (typeof value !== "object" || value === null) return value;
+    path.push(key);
+    const copy = walk(value);
+    path.pop();
+    return copy;
+  };
+  const walk = (value: object): unknown => {
+    const expression = expressionOf(value);
+    if (expression) pending.push({ path: [...path], result: compute(expression, scope) });
+    else if (Array.isArray(value)) return value.map(member);
+    else if (isThenable(value)) pending.push({ path: [...path], result: settle(value, scope) });
+    else if (isRecord(value) && !processState.open.has(value)) return mapFields(value, member);
+    return value;
+  };
+
+  const root = { value: member(input, "value") };
+  if (pending.length === 0) return { value: root.value, secrets: [] };
+  const results = await Promise.all(pending.map(({ result }) => result));
+  pending.forEach(({ path }, index) => {
+    const holder = path
+      .slice(0, -1)
+      .reduce((part, key) => part[key] as never, root as Record<string | number, unknown>);
+    setField(holder, path.at(-1)!, results[index]!.value);
+  });
+  const secrets = pending.flatMap(({ path }, index) =>
+    results[index]!.secrets.map((inner) => [...secretPathOf(root.value, path.slice(1)), ...inner]),
+  );
+  return { value: root.value, secrets };
+}
+
+async function settle(promise: PromiseLike<unknown>, scope: Scope): Promise<Evaluated> {
+  return evaluate(await promise, scope);
+}

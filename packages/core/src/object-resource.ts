@@ -1,0 +1,64 @@
+import type { Body, Typed } from "./bodies";
+import { declarationOf } from "./declare";
+import type { CustomResourceOptions, ID } from "./options";
+import type { Output } from "./output";
+import type { Fields } from "./plain-data";
+import { Resource, fieldOf } from "./resource";
+import type { SourceLocation } from "./source-location";
+
+/** @internal */
+export interface ObjectInternals {
+  body: Extract<Body, Typed>;
+  location?: SourceLocation | undefined;
+}
+
+/** Pulumi's token for a kind, so that transformations which test `type` keep working. */
+export function typeTokenOf(apiVersion: string, kind: string): string {
+  return `kubernetes:${apiVersion === "v1" ? "core/v1" : apiVersion}:${kind}`;
+}
+
+const TYPE_SUFFIX = { object: "", read: "", patch: "Patch", absent: "Absent" };
+
+/** A resource that stands for one Kubernetes object. Its top-level fields are Outputs. */
+export class ObjectResource extends Resource {
+  /**
+   * @internal
+   * `apiVersion`, `kind`, `metadata`, `spec`, `status` and the keys of `args` become Outputs. A class adds the other
+   * fields of its kind with `defineFields`, and types all of them with `declare readonly`.
+   */
+  constructor(
+    name: string,
+    args: object | undefined,
+    opts: CustomResourceOptions | undefined,
+    internals: ObjectInternals,
+  ) {
+    const { role, apiVersion, kind } = internals.body;
+    const props: Fields = { apiVersion, kind, ...args };
+    super(typeTokenOf(apiVersion, kind) + TYPE_SUFFIX[role], name, props, opts, internals);
+    for (const field in props) if (!(field in this)) defineFields(this, [field]);
+  }
+
+  /** `[namespace/]name`. */
+  get id(): Output<ID> {
+    return fieldOf(this, "id");
+  }
+}
+
+/** Gives an object, or a class's prototype, an Output for each of these top-level fields. */
+export function defineFields(target: object, fields: readonly string[]): void {
+  for (const field of fields) {
+    Object.defineProperty(target, field, {
+      configurable: true,
+      get(this: Resource) {
+        return fieldOf(this, field);
+      },
+    });
+  }
+}
+
+defineFields(ObjectResource.prototype, ["apiVersion", "kind", "metadata", "spec", "status"]);
+
+/** For a class's `isInstance`: compares type tokens, so it works across two installed copies. */
+export function hasType(value: unknown, type: string): boolean {
+  return declarationOf(value)?.type === type;
+}

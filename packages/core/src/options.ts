@@ -1,0 +1,137 @@
+/* eslint-disable @typescript-eslint/no-explicit-any */
+import type { Input, Inputs } from "./output-types";
+import type { ProviderResource } from "./provider";
+import type { Resource } from "./resource";
+
+/** A resource's name in a stack: `urn:keelson:<stack>::<name>::<parent types$type>::<logical name>`. */
+export type URN = string;
+
+/** An object's id: `[namespace/]name`. */
+export type ID = string;
+
+/** What a resource was called before. A part that is left out has not changed. */
+export interface Alias {
+  name?: Input<string>;
+  type?: Input<string>;
+  /** The former parent, or `rootStackResource` if it had none. */
+  parent?: Resource | Input<URN>;
+  stack?: Input<string>;
+  project?: Input<string>;
+}
+
+/** Durations such as `90s` or `1h30m`, in place of the run's `--timeout`. */
+export interface CustomTimeouts {
+  create?: string;
+  update?: string;
+  delete?: string;
+}
+
+/**
+ * A test of the live object: `"condition=Ready"` (or just `"Ready"`), `"condition=Degraded=False"`,
+ * `"jsonpath={.status.phase}=Running"`, the same as an object, or a predicate.
+ */
+export type WaitUntil<T = any> =
+  | string
+  | { condition: string; status?: string }
+  | { jsonPath: string; value?: string | number | boolean }
+  | ((object: T) => boolean);
+
+/** The options of every resource. `T` is the live object, as a `waitUntil` predicate gets it. */
+export interface ResourceOptions<T = any> {
+  /** The resource that this one is part of. It passes on the options marked as inherited; a child's own value wins. */
+  parent?: Resource;
+  /** Resources that must be ready first. A component stands for all its descendants. */
+  dependsOn?: Input<Input<Resource>[]> | Input<Resource>;
+  /** Refuses deletion and replacement, even once the code is gone, until an `up` has stored `false`. Inherited. @default false */
+  protect?: boolean;
+  /** Leaves the object in the cluster, owned by nobody, instead of deleting it. Inherited. @default false */
+  retainOnDelete?: boolean;
+  /** Skips this object's deletion when that resource, which takes it along, is deleted too. Inherited. */
+  deletedWith?: Resource;
+  /** Paths, such as `spec.replicas` or `spec.ports[*].nodePort`, whose declared values are used at creation only. */
+  ignoreChanges?: string[];
+  /** Paths whose change replaces the object instead of updating it. `"*"` is any change. */
+  replaceOnChanges?: string[];
+  /** Former URNs. If the object's name came from the logical name, the renamed resource keeps its object. Inherited. */
+  aliases?: Input<URN | Alias>[];
+  /** How long to wait for readiness and for deletion. Inherited. */
+  customTimeouts?: CustomTimeouts;
+  /** Functions that change the arguments and options of this resource and its descendants. */
+  transformations?: ResourceTransformation[];
+  /** The same, but they may be asynchronous. They run after all `transformations`. */
+  transforms?: ResourceTransform[];
+  /** The cluster to deploy to. Inherited. @default the stack's cluster */
+  provider?: ProviderResource;
+  /** Accepted with a warning: there are no plugins. */
+  version?: string;
+  /** The server-side apply manager. Inherited. @default `keelson/<name>/<stack>` */
+  fieldManager?: string;
+  /** Takes over declared fields that another manager owns. Inherited. @default false */
+  forceConflicts?: boolean;
+  /** Takes over the object if it exists and is not this stack's. Inherited. @default false */
+  adopt?: boolean;
+  /** Doesn't wait for the object to be ready, or gone. Inherited. @default false */
+  skipAwait?: boolean;
+  /** What deletion does with the object's dependents. Inherited. @default "Foreground" for workloads, else "Background" */
+  propagationPolicy?: "Foreground" | "Background" | "Orphan";
+  /** The grace period for deletion. Inherited. @default the object's own */
+  gracePeriodSeconds?: number;
+  /** Tests that must all hold for the object to be ready, in place of its kind's rule. Inherited. */
+  waitUntil?: WaitUntil<T> | WaitUntil<T>[];
+}
+
+/** The options of a resource that stands for one Kubernetes object. */
+export interface CustomResourceOptions<T = any> extends ResourceOptions<T> {
+  /** When the object's name changes, deletes the old object before creating the new one. @default false */
+  deleteBeforeReplace?: boolean;
+  /** Fields, such as `data` or `spec.password`, to treat as secret. */
+  additionalSecretOutputs?: string[];
+  /** Adopts the existing object with this id, `[namespace/]name`. The plan shows any difference. */
+  import?: ID;
+}
+
+/** The options of a component. */
+export interface ComponentResourceOptions extends ResourceOptions {
+  /** The provider for the descendants: a list of one, or `{ kubernetes: provider }`. */
+  providers?: Record<string, ProviderResource> | ProviderResource[];
+}
+
+export type AnyOptions = CustomResourceOptions & ComponentResourceOptions;
+
+/** What a transformation is given. */
+export interface ResourceTransformationArgs {
+  resource: Resource;
+  /** Such as `kubernetes:apps/v1:Deployment`. */
+  type: string;
+  name: string;
+  props: Inputs;
+  opts: ResourceOptions;
+}
+
+/** The arguments and options to use instead. */
+export interface ResourceTransformationResult {
+  props: Inputs;
+  opts: ResourceOptions;
+}
+
+/** Changes a resource as it is created. Returning nothing keeps it. */
+export type ResourceTransformation = (
+  args: ResourceTransformationArgs,
+) => ResourceTransformationResult | undefined | void;
+
+/** What a transform is given. */
+export interface ResourceTransformArgs extends Omit<ResourceTransformationArgs, "resource"> {
+  /** False for a component. */
+  custom: boolean;
+}
+
+/** The arguments and options to use instead. */
+export type ResourceTransformResult = ResourceTransformationResult;
+
+/** Changes a resource before it is planned. Returning nothing keeps it. */
+export type ResourceTransform = (
+  args: ResourceTransformArgs,
+) => Promise<ResourceTransformResult | undefined | void> | ResourceTransformResult | undefined | void;
+
+/** As an alias's `parent`: the resource had none. */
+export const rootStackResource: Resource = undefined as unknown as Resource;

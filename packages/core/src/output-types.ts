@@ -1,0 +1,55 @@
+/* eslint-disable @typescript-eslint/no-explicit-any, @typescript-eslint/no-unsafe-function-type */
+import type { Resource } from "./resource";
+
+/** What every argument accepts: a value, a promise of one, or an Output. */
+export type Input<T> = T | Promise<T> | OutputInstance<T>;
+
+/** Named arguments of any type. */
+export type Inputs = Record<string, Input<any>>;
+
+/** The methods of an Output. */
+export interface OutputInstance<T> {
+  /**
+   * Derives an Output from this one. The result is secret if this one is, and unknown in a plan if the callback needs
+   * a value that only the server can assign. The callback may run more than once, and may not create resources.
+   */
+  apply<U>(callback: (value: T) => Promise<U>): Output<U>;
+  apply<U>(callback: (value: T) => OutputInstance<U>): Output<U>;
+  apply<U>(callback: (value: T) => U): Output<U>;
+  /** Always throws: while the program runs, an Output has no value yet. Use `apply`. */
+  get(): T;
+}
+
+type Scalar = string | number | bigint | boolean | undefined | null | Function;
+
+/** `T` with every promise and Output in it, at any depth, replaced by its value. */
+export type Unwrap<T> =
+  T extends Promise<infer U> ? UnwrapValue<U> : T extends OutputInstance<infer U> ? UnwrapValue<U> : UnwrapValue<T>;
+
+type UnwrapValue<T> = T extends Scalar | Resource | Date
+  ? T
+  : T extends (infer Item)[]
+    ? UnwrappedArray<Item>
+    : T extends object
+      ? UnwrappedObject<T>
+      : T;
+
+/** An array of unwrapped items. */
+export type UnwrappedArray<T> = Unwrap<T>[];
+
+/** An object of unwrapped fields. */
+export type UnwrappedObject<T> = { [K in keyof T]: Unwrap<T[K]> };
+
+/** The properties of `T`, each as an Output: what makes `service.spec.ports[0].port` work. */
+export type Lifted<T> = T extends string
+  ? { readonly length: Output<number> }
+  : T extends readonly (infer Item)[]
+    ? { readonly length: Output<number>; readonly [index: number]: Output<Item> }
+    : T extends object
+      ? { [K in keyof T as T[K] extends Function ? (0 extends 1 & T[K] ? K : never) : K]-?: LiftedField<T[K]> }
+      : unknown;
+
+type LiftedField<T> = [T] extends [OutputInstance<infer U>] ? (0 extends 1 & T ? Output<any> : Output<U>) : Output<T>;
+
+/** A value that may depend on deployed resources. It carries its dependencies and its secrecy. */
+export type Output<T> = OutputInstance<T> & Lifted<T>;

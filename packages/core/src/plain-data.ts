@@ -1,0 +1,68 @@
+export type Fields = Record<string, unknown>;
+export type Path = readonly (string | number)[];
+
+/** True for an object literal, from any realm; false for arrays, Outputs, dates and other instances. */
+export function isRecord(value: unknown): value is Fields {
+  if (typeof value !== "object" || value === null) return false;
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
+/** Assigns a field. `__proto__` is a legal key in a ConfigMap, and plain assignment would drop it. */
+export function setField(target: object, key: string | number, value: unknown): void {
+  if (key !== "__proto__") (target as Fields)[key] = value;
+  else Object.defineProperty(target, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+/** Reads an own field: a ConfigMap has no key `constructor` unless someone gave it one. */
+export function getField(source: unknown, key: string | number): unknown {
+  return typeof source === "object" && source !== null && Object.hasOwn(source, key)
+    ? (source as Fields)[key]
+    : undefined;
+}
+
+export function getPath(source: unknown, path: Path): unknown {
+  return path.reduce(getField, source);
+}
+
+export function mapFields(source: Fields, change: (value: unknown, key: string) => unknown): Fields {
+  const result: Fields = {};
+  for (const key of Object.keys(source)) setField(result, key, change(source[key], key));
+  return result;
+}
+
+/** A deep copy of records and arrays in which every other value has gone through `change`. */
+export function mapLeaves(value: unknown, change: (leaf: unknown) => unknown): unknown {
+  if (Array.isArray(value)) return value.map((item) => mapLeaves(item, change));
+  return isRecord(value) ? mapFields(value, (field) => mapLeaves(field, change)) : change(value);
+}
+
+export function copyOf<T>(value: T): T {
+  return mapLeaves(value, (leaf) => leaf) as T;
+}
+
+export function someLeaf(value: unknown, test: (leaf: unknown) => boolean): boolean {
+  if (Array.isArray(value)) return value.some((item) => someLeaf(item, test));
+  return isRecord(value) ? Object.values(value).some((field) => someLeaf(field, test)) : test(value);
+}
+
+/** Deep equality of records and arrays. Anything else is compared by identity. */
+export function sameData(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => sameData(item, b[i]));
+  if (!isRecord(a) || !isRecord(b)) return false;
+  const keys = Object.keys(a);
+  return (
+    keys.length === Object.keys(b).length && keys.every((key) => Object.hasOwn(b, key) && sameData(a[key], b[key]))
+  );
+}
+
+/** Writes a path as a manifest's reader would: `spec.ports[0].name`, `metadata.labels["a.b/c"]`. */
+export function formatPath(path: Path): string {
+  return path
+    .map((step, index) => {
+      if (typeof step === "number") return `[${step}]`;
+      return /^[\w$-]+$/.test(step) ? `${index ? "." : ""}${step}` : `[${JSON.stringify(step)}]`;
+    })
+    .join("");
+}

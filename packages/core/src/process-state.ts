@@ -1,0 +1,18 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import type { Graph, Settings } from "./graph";
+
+interface ProcessState {
+  /** Which program the running code belongs to, and whether it is an `apply` callback. */
+  context: AsyncLocalStorage<{ graph: Graph; insideApply: boolean }>;
+  /** The graph of a program that is the process's main script. */
+  ambient?: Graph;
+  /** Set by the command line, which knows the arguments and the stack's file. */
+  ambientSettings?: () => Settings;
+  open: WeakSet<object>;
+}
+
+const KEY = Symbol.for("keelson.state.v1");
+const holder = globalThis as { [KEY]?: ProcessState };
+
+/** Kept on `globalThis`, so that a component library with its own copy of Keelson joins the same program. */
+export const processState: ProcessState = (holder[KEY] ??= { context: new AsyncLocalStorage(), open: new WeakSet() });

@@ -1,0 +1,80 @@
+/* eslint-disable @typescript-eslint/no-explicit-any */
+import { declarationOf } from "./declare";
+import { unsupported } from "./errors";
+import { type LogMessage, currentGraph } from "./graph";
+import type { ResourceTransform, ResourceTransformation } from "./options";
+import type { Resource } from "./resource";
+
+/** The environment that is being deployed: the value of `--stack`. */
+export function getStack(): string {
+  return currentGraph().settings.stack;
+}
+
+/** The program's name. Before `run({ name })` is called, it is the name that the program would have without it. */
+export function getProject(): string {
+  const graph = currentGraph();
+  return (graph.projectAsked = graph.settings.project);
+}
+
+/** Always `organization`, as in Pulumi without an account. A StackReference ignores this part of a name. */
+export function getOrganization(): string {
+  return "organization";
+}
+
+const logger =
+  (severity: LogMessage["severity"]) =>
+  (message: string, resource?: Resource): Promise<void> => {
+    currentGraph().log({ severity, message: String(message), resource: declarationOf(resource) });
+    return Promise.resolve();
+  };
+
+/** Messages that are shown with the run's own. `error` also fails the run. */
+export const log = {
+  /** Shown with `--verbose`. */
+  debug: logger("debug"),
+  /** Shown as it is logged. */
+  info: logger("info"),
+  /** Shown, and listed under `warnings` in the result. */
+  warn: logger("warning"),
+  /** Fails the run. */
+  error: logger("error"),
+};
+
+function registerResourceTransform(transform: ResourceTransform): void {
+  const graph = currentGraph();
+  graph.transforms = [...graph.transforms, transform];
+}
+
+/** Settings of the whole program. */
+export const runtime = {
+  /** True in a preview, and in the offline commands. */
+  isDryRun: (): boolean => currentGraph().settings.dryRun,
+  /** Applies a transformation to every resource that is created from now on. */
+  registerStackTransformation(transformation: ResourceTransformation): void {
+    currentGraph().transformations.push(transformation);
+  },
+  /** Applies a transform to every resource that is created from now on. */
+  registerResourceTransform,
+  /** The same as `registerResourceTransform`. */
+  registerStackTransform: registerResourceTransform,
+  /** Not supported. Use `render` from `keelson/testing`. */
+  setMocks(..._args: unknown[]): never {
+    throw unsupported("runtime.setMocks", 'Render the program to objects with render() from "keelson/testing".');
+  },
+};
+
+/** Says whether a live object is ready: `true`, `false`, or a verdict with a message. `failed` ends the wait at once. */
+export type ReadinessRule<T = any> = (
+  object: T,
+) => boolean | { state: "ready" } | { state: "waiting" | "failed"; message: string };
+
+/**
+ * Sets when objects of a kind are ready, for the whole program. A resource's `waitUntil` still comes first.
+ * @param kind `Certificate`, `cert-manager.io/Certificate` or `cert-manager.io/v1/Certificate`
+ */
+export function defineReadiness<T = any>(
+  kind: string | { apiVersion: string; kind: string },
+  rule: ReadinessRule<T>,
+): void {
+  currentGraph().readinessRules.set(typeof kind === "string" ? kind : `${kind.apiVersion}/${kind.kind}`, rule);
+}

@@ -1,0 +1,41 @@
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+
+/** Where something was declared. */
+export interface SourceLocation {
+  file: string;
+  line?: number | undefined;
+  /** For a manifest: the line of one of its fields. */
+  lineOf?: ((path: readonly (string | number)[]) => number | undefined) | undefined;
+}
+
+const FRAME = /^\s*at (?:async )?(?:.*? \()?(.+?):(\d+):\d+\)?$/;
+
+function isOurs(file: string): boolean {
+  if (path.basename(__dirname) !== "src") return path.dirname(file) === __dirname;
+  return /^[a-z]+[\\/]src[\\/]/.test(path.relative(path.join(__dirname, "../.."), file));
+}
+
+/** Notes the caller of `entry`. Formatting a stack is costly, so it is put off until a message needs the line. */
+export function captureLocation(entry: object): () => SourceLocation | undefined {
+  const holder: { stack?: string } = {};
+  Error.captureStackTrace(holder, entry as () => void);
+  return () => locationIn(holder.stack);
+}
+
+/** The first frame of a stack trace that is the user's own code. */
+export function locationIn(stack: string | undefined): SourceLocation | undefined {
+  for (const frame of String(stack).split("\n")) {
+    const [, place, line] = FRAME.exec(frame) ?? [];
+    if (!place || place.startsWith("node:")) continue;
+    const file = place.startsWith("file://") ? fileURLToPath(place) : place;
+    if (!isOurs(file) && !/node_modules[\\/](jiti|ts-node|tsx)[\\/]/.test(file)) return { file, line: Number(line) };
+  }
+  return undefined;
+}
+
+/** `stack.ts:14`, relative to the working directory if it lies within. */
+export function formatLocation({ file, line }: SourceLocation): string {
+  const relative = path.isAbsolute(file) ? path.relative(process.cwd(), file) : file;
+  return `${relative.startsWith("..") ? file : relative}${line === undefined ? "" : `:${line}`}`;
+}

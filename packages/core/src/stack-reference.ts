@@ -1,0 +1,87 @@
+/* eslint-disable @typescript-eslint/no-explicit-any */
+import { DECLARATION } from "./declare";
+import { KeelsonError, unsupported } from "./errors";
+import { evaluate } from "./evaluation";
+import type { CustomResourceOptions } from "./options";
+import { lazy, type Output } from "./output";
+import type { Input } from "./output-types";
+import { getField } from "./plain-data";
+import { Resource, fieldOf } from "./resource";
+import { secretsOfMember } from "./secrecy";
+import { UNKNOWN } from "./unknown";
+
+/** Which stack to read. */
+export interface StackReferenceArgs {
+  /**
+   * `name` (in the same environment as this stack), `name/stack`, or Pulumi's `organization/name/stack`.
+   * @default the resource's name
+   */
+  name?: Input<string>;
+  /** @default this stack's state namespace */
+  stateNamespace?: Input<string>;
+}
+
+/** Reads the outputs that another stack's last `up` stored. Secret outputs stay secret. */
+export class StackReference extends Resource {
+  constructor(name: string, args?: StackReferenceArgs, opts?: CustomResourceOptions) {
+    const props = { ...args, name: args?.name ?? name };
+    super("pulumi:pulumi:StackReference", name, props, opts, { body: { role: "stack-reference" } });
+  }
+
+  /** The other stack's name. */
+  get name(): Output<string> {
+    return fieldOf(this, "name");
+  }
+
+  /** All its outputs. */
+  get outputs(): Output<Record<string, any>> {
+    return fieldOf(this, "outputs");
+  }
+
+  /** One output, or undefined if the stack has none of that name. */
+  getOutput(name: Input<string>): Output<any> {
+    return outputOf(this, name, false);
+  }
+
+  /** One output. The run fails if the stack has none of that name. */
+  requireOutput(name: Input<string>): Output<any> {
+    return outputOf(this, name, true);
+  }
+
+  /** Not supported: nothing is read from a cluster while the program runs. Use `getOutput`. */
+  getOutputValue(_name: string): Promise<any> {
+    throw notWhileRunning("getOutputValue");
+  }
+
+  /** Not supported: nothing is read from a cluster while the program runs. Use `requireOutput`. */
+  requireOutputValue(_name: string): Promise<any> {
+    throw notWhileRunning("requireOutputValue");
+  }
+
+  /** Not supported: nothing is read from a cluster while the program runs. Use `getOutput`. */
+  getOutputDetails(_name: string): Promise<{ value?: any; secretValue?: any }> {
+    throw notWhileRunning("getOutputDetails");
+  }
+}
+
+function notWhileRunning(method: string): KeelsonError {
+  return unsupported(
+    `StackReference.${method}`,
+    "No cluster is read while the program runs: use getOutput or requireOutput.",
+  );
+}
+
+function outputOf(reference: StackReference, name: Input<string>, required: boolean): Output<any> {
+  const declaration = reference[DECLARATION];
+  return lazy(async (scope) => {
+    const key = (await evaluate(name, scope)).value;
+    const outputs = await scope.read(declaration, "outputs");
+    if (key === UNKNOWN || outputs.value === UNKNOWN) return { value: UNKNOWN, secrets: [] };
+    const value = getField(outputs.value, String(key));
+    if (value === undefined && required) {
+      const names = Object.keys(outputs.value as object).join(", ") || "none";
+      throw new KeelsonError(`The stack ${declaration.name} has no output "${String(key)}". Its outputs: ${names}.`);
+    }
+    return { value, secrets: secretsOfMember(outputs.secrets, String(key), value) };
+  });
+}
