@@ -1,0 +1,45 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { fieldsFile, type Descriptions } from "../src/catalogue/files";
+import { catalogueFormat } from "../src/catalogue/format";
+
+/** client-node renames fields (`_from` for `from`), so names are compared by their letters alone. */
+const letters = (name: string): string => name.replace(/[^a-z0-9]/gi, "").toLowerCase();
+const capitalised = (word: string): string => word[0]!.toUpperCase() + word.slice(1);
+
+function readModel(folder: string, type: string): Map<string, string> | undefined {
+  const model = type.split(".").map(capitalised);
+  const file = [model, model.slice(1)].map((parts) => path.join(folder, `${parts.join("")}.d.ts`)).find(existsSync);
+  if (!file) return undefined;
+  const texts = new Map<string, string>();
+  const documented = /\/\*\*\n *\* (.*)\n *\*\/\n *(?:export declare class|'([^']+)')/g;
+  for (const [, text, field] of readFileSync(file, "utf8").matchAll(documented)) {
+    const unescaped = text!
+      .replace(/\\(["'\\])/g, "$1")
+      .replace(/\*_\//g, "*/")
+      .replace(/\/_\*/g, "/*");
+    texts.set(letters(field ?? ""), unescaped.trim());
+  }
+  return texts;
+}
+
+/** The descriptions in client-node's model declarations, for the catalogue's types and fields. */
+export function hoverText(): Descriptions {
+  const folder = path.join(path.dirname(require.resolve("@kubernetes/client-node")), "gen/models");
+  const descriptions: Descriptions = {};
+  for (const [type, fields] of Object.entries(fieldsFile().types)) {
+    const texts = readModel(folder, type);
+    if (!texts) continue;
+    const described = ["", ...Object.keys(fields)].filter((field) => texts.has(letters(field)));
+    descriptions[type] = Object.fromEntries(described.map((field) => [field, texts.get(letters(field))!]));
+  }
+  if (!descriptions["core.v1.Pod"]?.[""])
+    throw new Error(`Found no descriptions in ${folder}. Has its layout changed?`);
+  return descriptions;
+}
+
+/** Writes the hover text where `explain` looks for it. */
+export function writeHoverText(folder: string, types: Descriptions): void {
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(path.join(folder, "descriptions.json"), JSON.stringify({ format: catalogueFormat, types }));
+}

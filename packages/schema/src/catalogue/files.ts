@@ -1,0 +1,30 @@
+import { existsSync, readFileSync } from "node:fs";
+import path from "node:path";
+import { catalogueFormat, type FieldFacts, type KindsFile, type TypesFile } from "./format";
+
+/** Hover text by type, then by field. The type's own text has the empty key. */
+export type Descriptions = Record<string, Record<string, string>>;
+
+// The built package keeps the data beside its chunks. In the source tree, the hover text is a generated file.
+const folders = ["catalogue", "../../catalogue", "../generated"];
+
+function lazyFile<T>(name: string): () => T {
+  let content: T | undefined;
+  return () => {
+    if (content) return content;
+    const file = folders.map((folder) => path.join(__dirname, folder, name)).find((file) => existsSync(file));
+    if (!file) throw new Error(`Keelson's catalogue lacks ${name}. Install or build the package again.`);
+    const parsed = JSON.parse(readFileSync(file, "utf8")) as T & { format: number };
+    if (parsed.format !== catalogueFormat) throw new Error(`${file} is of another version of Keelson.`);
+    return (content = parsed);
+  };
+}
+
+/** The kinds of every release. */
+export const kindsFile = lazyFile<KindsFile>("kinds.json");
+/** The fields of every release. */
+export const fieldsFile = lazyFile<TypesFile<FieldFacts>>("fields.json");
+/** A digest of each field's description, in every release. */
+export const digestsFile = lazyFile<TypesFile<string>>("digests.json");
+/** The hover text that the build collected. */
+export const descriptionsFile = lazyFile<{ types: Descriptions }>("descriptions.json");

@@ -1,0 +1,79 @@
+import { fieldAt, type Field, type ObjectShape, type Scalar, type Shape } from "../shape";
+import { fieldsFile } from "./files";
+import { lastValue, valueAt } from "./format";
+import { builtInKind, lastRelease, type BuiltInKind } from "./kinds";
+import { isRequired } from "./required";
+
+/** The only defaults that take part in a list's key. */
+const keyDefaults = new Map([
+  ["core.v1.ContainerPort.protocol", "TCP"],
+  ["core.v1.ServicePort.protocol", "TCP"],
+]);
+
+const objects = new Map<string, ObjectShape>();
+
+/** The shape of a type of the catalogue in one release. Its fields are read on first use. */
+export function objectShape(name: string, minor: number): ObjectShape {
+  const key = `${name}@${minor}`;
+  let shape = objects.get(key);
+  if (!shape) {
+    let fields: Map<string, Field> | undefined;
+    shape = {
+      type: "object",
+      name,
+      get fields() {
+        return (fields ??= fieldsOf(name, minor));
+      },
+    };
+    objects.set(key, shape);
+  }
+  return shape;
+}
+
+/** The shape that a type expression of the catalogue stands for. */
+export function shapeOf(type: string, minor: number, keys?: string[]): Shape {
+  if (type.startsWith("[]")) return { type: "list", item: shapeOf(type.slice(2), minor), keys };
+  if (type.startsWith("{}")) return { type: "map", item: shapeOf(type.slice(2), minor) };
+  if (!type.includes(".")) return { type: type as Scalar };
+
+  // OpenAPI v2 has no unions, so these types are opaque in it and only their names tell what they hold.
+  const union = /^(.*\.JSONSchemaProps)Or(Bool|Array|StringArray)$/.exec(type);
+  if (!union) return objectShape(type, minor);
+  const schema = objectShape(union[1]!, minor);
+  return {
+    type: "object",
+    name: union[1]!,
+    or: union[2] === "Bool" ? "boolean" : "list",
+    get fields() {
+      return schema.fields;
+    },
+  };
+}
+
+function fieldsOf(type: string, minor: number): Map<string, Field> {
+  const fields = new Map<string, Field>();
+  for (const [name, timeline] of Object.entries(fieldsFile().types[type] ?? {})) {
+    const facts = valueAt(timeline, minor);
+    if (!facts) continue;
+    fields.set(name, {
+      // Old releases name only one of a port's two keys.
+      shape: shapeOf(facts.type, minor, lastValue(timeline).keys),
+      required: isRequired(type, name, facts, timeline),
+      deprecated: facts.deprecated,
+      default: keyDefaults.get(`${type}.${name}`),
+    });
+  }
+  return fields;
+}
+
+/** The shape of a kind in a release that serves it. */
+export function kindShape(kind: BuiltInKind, minor: number): ObjectShape {
+  return objectShape(valueAt(kind.timeline, minor) ?? kind.type, minor);
+}
+
+/** The fields that identify the items of a built-in kind's list, at a path of field names without indexes. */
+export function listKeys(apiVersion: string, kind: string, path: readonly string[]): string[] | undefined {
+  const found = builtInKind(apiVersion, kind);
+  const shape = found && fieldAt(kindShape(found, lastRelease(found)), path)?.shape;
+  return shape?.type === "list" && shape.keys?.length ? [...shape.keys] : undefined;
+}

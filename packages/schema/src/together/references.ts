@@ -1,0 +1,93 @@
+import { groupOf } from "../catalogue/kinds";
+import { dig, isObject, listAt } from "../json";
+import { didYouMean } from "../suggest";
+import { finding } from "../validate/finding";
+import { each, podPath, type Member, type Program, type Rule } from "./program";
+
+const keyReferences = [
+  ...["containers", "initContainers"].flatMap((list) => [
+    { kind: "ConfigMap", at: `${list}.*.env.*.valueFrom.configMapKeyRef`, name: "name", keys: "" },
+    { kind: "Secret", at: `${list}.*.env.*.valueFrom.secretKeyRef`, name: "name", keys: "" },
+  ]),
+  { kind: "ConfigMap", at: "volumes.*.configMap", name: "name", keys: "items.*" },
+  { kind: "Secret", at: "volumes.*.secret", name: "secretName", keys: "items.*" },
+  { kind: "ConfigMap", at: "volumes.*.projected.sources.*.configMap", name: "name", keys: "items.*" },
+  { kind: "Secret", at: "volumes.*.projected.sources.*.secret", name: "name", keys: "items.*" },
+];
+
+const dataFields = ["data", "binaryData", "stringData"];
+
+function lacksKey(program: Program, { object }: Member, key: string): boolean {
+  if (dig(object, "type") === "kubernetes.io/service-account-token") return false;
+  return dataFields.every((field) => !program.unknownAt(object, field) && dig(object, field, key) === undefined);
+}
+
+/** A pod that needs a key which the program's ConfigMap or Secret lacks. */
+export function keysExist(program: Program): Rule {
+  return function* (member) {
+    const pod = podPath(member);
+    if (!pod) return;
+    for (const { kind, at, name: nameField, keys } of keyReferences) {
+      for (const [reference, path] of each(dig(member.object, ...pod, "spec"), at, [...pod, "spec"])) {
+        const name = program.text(reference, nameField);
+        const source = program.find(`/${kind}`, member.namespace, name);
+        if (!source || dig(reference, "optional")) continue;
+        for (const [holder, holderPath] of each(reference, keys, path)) {
+          const key = program.text(holder, "key");
+          if (key === undefined || !lacksKey(program, source, key)) continue;
+          const present = dataFields
+            .map((field) => dig(source.object, field))
+            .filter(isObject)
+            .flatMap(Object.keys);
+          const predicate = `names the key ${key}, which ${kind} ${name} lacks.${didYouMean(key, present)}`;
+          yield finding("warning", [...holderPath, "key"], predicate);
+        }
+      }
+    }
+  };
+}
+
+/** An Ingress that names a port which the program's Service lacks. */
+export function ingressPortsExist(program: Program): Rule {
+  return function* ({ type, object, namespace }) {
+    if (type !== "networking.k8s.io/Ingress") return;
+    for (const pattern of ["spec.defaultBackend.service", "spec.rules.*.http.paths.*.backend.service"]) {
+      for (const [backend, path] of each(object, pattern)) {
+        const name = program.text(backend, "name");
+        const service = program.find("/Service", namespace, name)?.object;
+        if (!service || program.unknownAt(service, "spec", "ports")) continue;
+        if (dig(service, "spec", "type") === "ExternalName") continue;
+        const ports = listAt(service, "spec", "ports");
+        for (const [field, serviceField] of Object.entries({ number: "port", name: "name" })) {
+          const wanted = dig(backend, "port", field);
+          if (wanted == null || program.isUnknown(wanted)) continue;
+          const offered = ports.map((port) => (program.isUnknown(port) ? port : dig(port, serviceField)));
+          if (offered.some((port) => port === wanted || program.isUnknown(port))) continue;
+          const choice = offered.filter((port) => port != null).join(", ");
+          const predicate = `names the port ${String(wanted)}, which Service ${name} lacks.`;
+          yield finding("warning", [...path, "port", field], choice ? `${predicate} It has ${choice}.` : predicate);
+        }
+      }
+    }
+  };
+}
+
+/** A workload that declares the replicas which an autoscaler sets. */
+export function replicasAreLeftToAutoscalers(program: Program): Rule {
+  const autoscalers = new Map<Member | undefined, string | undefined>();
+  for (const { type, object, namespace } of program.members) {
+    if (type !== "autoscaling/HorizontalPodAutoscaler") continue;
+    const target = (field: string): string | undefined => program.text(object, "spec", "scaleTargetRef", field);
+    const targetType = `${groupOf(target("apiVersion") ?? "apps/v1")}/${target("kind")}`;
+    autoscalers.set(program.find(targetType, namespace, target("name")), program.text(object, "metadata", "name"));
+  }
+  return function* (member) {
+    if (!autoscalers.has(member) || dig(member.object, "spec", "replicas") == null) return;
+    const autoscaler = `HorizontalPodAutoscaler ${autoscalers.get(member) ?? ""}`.trim();
+    yield finding(
+      "warning",
+      ["spec", "replicas"],
+      `is also set by ${autoscaler}. Remove it, and let the autoscaler decide.`,
+    );
+  };
+}
