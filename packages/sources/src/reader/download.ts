@@ -1,0 +1,38 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { errorAt } from "./errors";
+
+const attempts = 3;
+const timeout = 120_000;
+
+export function isUrl(location: string): boolean {
+  return /^https?:\/\//i.test(location);
+}
+
+/** A URL as it may be shown: passwords and signed query strings stay out of errors and the inventory. */
+export function withoutCredentials(location: string): string {
+  return /^[a-z+:]+:\/\//i.test(location) ? location.replace(/\/\/[^/]*@/, "//").replace(/\?.*/s, "") : location;
+}
+
+/** The body of a URL. A server's passing failure is retried. */
+export async function download(location: string, signal?: AbortSignal): Promise<AsyncIterable<Uint8Array> | []> {
+  const url = new URL(location);
+  const login = decodeURIComponent(`${url.username}:${url.password}`);
+  url.username = url.password = "";
+  const headers: Record<string, string> =
+    login === ":" ? {} : { authorization: `Basic ${Buffer.from(login).toString("base64")}` };
+
+  for (let attempt = 1; ; attempt++) {
+    const deadline = AbortSignal.timeout(timeout);
+    const response = await fetch(url, { headers, signal: signal ? AbortSignal.any([signal, deadline]) : deadline });
+    if (response.ok) return response.body ?? [];
+    await response.body?.cancel();
+    if (attempt === attempts || (response.status < 500 && response.status !== 429)) {
+      throw errorAt(
+        withoutCredentials(location),
+        undefined,
+        `the server answered ${response.status} ${response.statusText}.`,
+      );
+    }
+    await sleep(250 * attempt, undefined, { signal });
+  }
+}
