@@ -96,9 +96,9 @@ export function readOpenApi(document: OpenApi): ReleaseFacts {
   for (const [fullName, definition] of Object.entries(document.definitions)) {
     if (!definition.properties || Object.hasOwn(scalars, fullName.split(".").at(-1)!)) continue;
     const name = shortName(fullName);
-    const metadata = definition.properties.metadata?.$ref;
-    if (metadata?.endsWith(".ListMeta")) continue;
-    for (const { group, version, kind } of (metadata && definition["x-kubernetes-group-version-kind"]) || []) {
+    if (name.endsWith("List") && definition.properties.items) continue;
+    const isKind = definition.properties.metadata?.$ref?.endsWith(".ObjectMeta");
+    for (const { group, version, kind } of (isKind && definition["x-kubernetes-group-version-kind"]) || []) {
       facts.versions[`${group ? `${group}/` : ""}${version}/${kind}`] = name;
     }
     const fields: Record<string, FieldFacts> = (facts.fields[name] = {});

@@ -1,0 +1,100 @@
+import { fieldsFile, kindsFile, type Descriptions } from "../../src/catalogue/files";
+import { descriptionsOf } from "../../src/catalogue/descriptions";
+import { lastValue, lifespan } from "../../src/catalogue/format";
+import { oldestTypedRelease, successorOf, typedKinds, type BuiltInKind } from "../../src/catalogue/kinds";
+import { isRequired } from "../../src/catalogue/required";
+import { shapeOf } from "../../src/catalogue/shapes";
+import { block, docComment } from "../../src/codegen/syntax";
+import { innermost, type Shape } from "../../src/shape";
+
+export interface TypedField {
+  name: string;
+  shape: Shape;
+  required: boolean;
+  doc: string[];
+}
+
+/** One interface for all the releases that have classes: it has every field that any of them has. */
+export interface TypedObject {
+  /** Such as `apps.v1.Deployment`. */
+  name: string;
+  fields: TypedField[];
+  doc: string[];
+  kind: BuiltInKind | undefined;
+}
+
+function kindTags(kind: BuiltInKind): string[] {
+  const successor = kind.removed === undefined ? undefined : successorOf(kind, kindsFile().last);
+  const remedy = successor ? ` Use ${successor.type}.` : "";
+  return [
+    ...(kind.since > kindsFile().first ? [`@since Kubernetes 1.${kind.since}`] : []),
+    ...(kind.removed === undefined ? [] : [`@deprecated Removed in Kubernetes 1.${kind.removed}.${remedy}`]),
+  ];
+}
+
+function typedFields(type: string, kind: BuiltInKind | undefined, texts: Record<string, string>): TypedField[] {
+  const entries = Object.entries(fieldsFile().types[type] ?? {});
+  const lives = entries.map(([, timeline]) => lifespan(timeline));
+  const typeSince = Math.min(...lives.map(({ since }) => since));
+  const typeRemoved = Math.max(...lives.map(({ removed }) => removed ?? Infinity));
+
+  return entries.flatMap(([name, timeline]): TypedField[] => {
+    const { since, removed = Infinity } = lifespan(timeline);
+    if (removed <= oldestTypedRelease) return [];
+    const facts = lastValue(timeline);
+    const dropped = removed < typeRemoved;
+    const tags = [
+      ...(since > typeSince ? [`@since Kubernetes 1.${since}`] : []),
+      ...(dropped ? [`@deprecated Removed in Kubernetes 1.${removed}.`] : facts.deprecated ? ["@deprecated"] : []),
+    ];
+    if (kind && (name === "apiVersion" || name === "kind")) {
+      return [{ name, shape: { type: "string", allowed: [kind[name]] }, required: false, doc: [] }];
+    }
+    // A field that only some of the releases have can't be required, or the others could not be written for.
+    const everywhere = !dropped && since <= Math.max(typeSince, oldestTypedRelease);
+    const required = everywhere && isRequired(type, name, facts, timeline) && !(kind && name === "metadata");
+    return [{ name, shape: shapeOf(facts.type, kindsFile().last), required, doc: docComment(texts[name], tags) }];
+  });
+}
+
+/** The name of the type inside a field, if it holds objects. */
+export function objectTypeOf(field: TypedField): string | undefined {
+  const shape = innermost(field.shape);
+  return shape.type === "object" ? shape.name : undefined;
+}
+
+/** The kinds that have classes, and every type that they reach. */
+export function typedObjects(descriptions: Descriptions): TypedObject[] {
+  const kinds = new Map(typedKinds().map((kind) => [kind.type, kind]));
+  const names = new Set(kinds.keys());
+  const objects: TypedObject[] = [];
+  // The set grows while it is walked.
+  for (const name of names) {
+    const [kind, texts] = [kinds.get(name), descriptionsOf(descriptions, name)];
+    const fields = typedFields(name, kind, texts);
+    objects.push({ name, kind, fields, doc: docComment(texts[""], kind ? kindTags(kind) : []) });
+    for (const inner of fields.map(objectTypeOf)) if (inner) names.add(inner);
+  }
+  return objects;
+}
+
+/** The last part of a type's name. */
+export const ownName = (name: string): string => name.split(".").at(-1)!;
+
+/** Puts each object's lines in the namespaces `group.version`. `extras` are more lines, by namespace. */
+export function inNamespaces(
+  objects: TypedObject[],
+  linesOf: (object: TypedObject) => string[],
+  extras: Record<string, string[]> = {},
+): string[] {
+  const under = (prefix: string, depth: number): string[] => {
+    const members = objects.filter(({ name }) => name.startsWith(prefix));
+    const children = [...new Set(members.map(({ name }) => name.split(".")[depth]!))].sort();
+    const lines =
+      depth === 2
+        ? members.flatMap(linesOf)
+        : children.flatMap((child) => block(`export namespace ${child}`, under(`${prefix}${child}.`, depth + 1)));
+    return [...lines, ...(extras[prefix.slice(0, -1)] ?? [])];
+  };
+  return under("", 0);
+}
