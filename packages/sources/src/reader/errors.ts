@@ -1,10 +1,8 @@
-/** Something wrong in a user's file. The message never quotes a value, since any value may be a secret. */
-export class SourceError extends Error {
-  override name = "SourceError";
-}
+import { KeelsonError } from "@keelson/core";
 
-export function errorAt(file: string, line: number | undefined, message: string): SourceError {
-  return new SourceError(`${file}${line === undefined ? "" : `:${line}`}: ${message}`);
+/** Something wrong in a user's file. The message must never quote a value, since any value may be a secret. */
+export function errorAt(file: string, line: number | undefined, message: string): KeelsonError {
+  return new KeelsonError(`${file}${line ? `:${line}` : ""}: ${message}`);
 }
 
 const shown = 20;
@@ -15,7 +13,7 @@ export function throwTogether(errors: readonly unknown[]): void {
   if (errors.length === 1) throw errors[0];
   const lines = errors.slice(0, shown).map((error) => (error as Error).message);
   if (errors.length > shown) lines.push(`… and ${errors.length - shown} more.`);
-  throw new SourceError(lines.join("\n"));
+  throw new KeelsonError(lines.join("\n"));
 }
 
 /** Like `Promise.all`, but reports every failure. */

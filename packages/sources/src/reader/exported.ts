@@ -1,4 +1,4 @@
-import { isRecord, type Fields } from "./records";
+import { isRecord, type Fields } from "@keelson/core";
 
 const serverMetadata = [
   "uid",

@@ -2,8 +2,9 @@ import { createReadStream } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import path from "node:path";
 import { fileURLToPath } from "node:url";
+import { KeelsonError } from "@keelson/core";
 import { download, isUrl, withoutCredentials } from "./download";
-import { allOrErrors, errorAt, SourceError } from "./errors";
+import { allOrErrors, errorAt } from "./errors";
 import { limits, tooLarge } from "./limits";
 import { parseManifests, type Manifest, type ParseOptions } from "./manifests";
 
@@ -33,7 +34,7 @@ export async function readLocation(location: string, signal?: AbortSignal): Prom
       chunks.push(chunk);
     }
   } catch (error) {
-    if (error instanceof SourceError || signal?.aborted) throw error;
+    if (KeelsonError.isInstance(error) || signal?.aborted) throw error;
     const { code, message, cause } = error as NodeJS.ErrnoException;
     const hint = code === "ENOENT" && !path.isAbsolute(location) ? ` Paths are relative to ${process.cwd()}.` : "";
     const reason = causes.get(code ?? "") ?? `it can't be read: ${(cause as Error | undefined)?.message || message}.`;
@@ -45,7 +46,7 @@ export async function readLocation(location: string, signal?: AbortSignal): Prom
 const localPath = (location: string): string => (location.startsWith("file://") ? fileURLToPath(location) : location);
 
 /** The files that a path, folder or glob stands for, in a stable order. A folder is read as `kubectl -f` reads it. */
-export async function expandLocation(location: string, inFolder = /\.(ya?ml|json)$/i): Promise<string[]> {
+async function expandLocation(location: string): Promise<string[]> {
   if (isUrl(location)) return [location];
   const local = localPath(location);
   const found = await stat(local).catch(() => undefined);
@@ -53,10 +54,14 @@ export async function expandLocation(location: string, inFolder = /\.(ya?ml|json
     const files: string[] = [];
     for (const name of (await readdir(local)).sort()) {
       const file = path.join(local, name);
-      if (inFolder.test(name) && !(await stat(file).catch(() => undefined))?.isDirectory()) files.push(file);
+      if (/\.(ya?ml|json)$/i.test(name) && !(await stat(file).catch(() => undefined))?.isDirectory()) files.push(file);
     }
     if (files.length > 0) return files;
-    throw errorAt(location, undefined, "the folder holds no file to read. For its subfolders, use a glob with **.");
+    throw errorAt(
+      location,
+      undefined,
+      "the folder holds no .yaml, .yml or .json file. For its subfolders, use a glob with **.",
+    );
   }
   if (found || !/[*?[{]/.test(local)) return [local];
 

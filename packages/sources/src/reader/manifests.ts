@@ -1,7 +1,7 @@
+import { isRecord, type Fields } from "@keelson/core";
 import { parseDocuments, type Document, type FieldPath } from "./documents";
 import { errorAt, throwTogether } from "./errors";
 import { dropServerFields } from "./exported";
-import { isRecord, type Fields } from "./records";
 
 /** A Kubernetes object as a file declares it. An integer beyond 2^53 is a `bigint`. */
 export interface ManifestObject {
@@ -49,7 +49,7 @@ function missing(parent: Fields, field: string, prefix: string): [path: string, 
   return [prefix + (misspelt ?? field), `the object has no ${prefix}${field}.${hint}`];
 }
 
-export function identityFlaw(object: Fields): [path: string, message: string] | undefined {
+function identityFlaw(object: Fields): [path: string, message: string] | undefined {
   const flaw = flawOf(object, "apiVersion") ?? flawOf(object, "kind");
   if (flaw) return flaw;
   if (String(object.apiVersion).startsWith("kustomize.config.k8s.io/")) {

@@ -1,5 +1,5 @@
 import type { LoadOptions, State, YAMLException } from "js-yaml";
-import { errorAt, type SourceError } from "./errors";
+import { errorAt } from "./errors";
 import { jsYaml } from "./library";
 import { limits, tooDeep } from "./limits";
 
@@ -49,7 +49,7 @@ const rewordings: [RegExp, string][] = [
   ],
 ];
 
-function explain(error: YAMLException, file: string, firstLine: number): SourceError {
+function explain(error: YAMLException, file: string, firstLine: number): Error {
   const reason = error instanceof RangeError ? "maxDepth" : error.reason;
   const message = rewordings.find(([pattern]) => pattern.test(reason))?.[1] ?? `this is not valid YAML: ${reason}.`;
   return errorAt(file, firstLine + (error.mark?.line ?? 0), message);

@@ -1,6 +1,6 @@
+import { isRecord, setField, type Fields } from "@keelson/core";
 import { errorAt } from "./errors";
 import { limits, tooDeep } from "./limits";
-import { isRecord, put, type Fields } from "./records";
 import { asKey, asValue, resolvePlain, type Typed } from "./scalars";
 import { Scalar, type Tree } from "./syntax";
 
@@ -86,7 +86,7 @@ export function buildValue(root: Tree, keys: readonly Scalar[], reading: Reading
         for (const source of Array.isArray(value) ? (value as unknown[]).toReversed() : [value]) {
           if (!isRecord(source)) throw errorAt(file, key.line, "only mappings can be merged with <<.");
           for (const [name, sourceLine] of lines.get(source) ?? []) {
-            put(result, name, source[name]);
+            setField(result, name, source[name]);
             at.set(name, sourceLine);
             (merged ??= new Set()).add(name);
           }
@@ -98,7 +98,7 @@ export function buildValue(root: Tree, keys: readonly Scalar[], reading: Reading
       if (at.has(name) && !merged?.delete(name)) {
         reading.warn(key.line, `the key ${JSON.stringify(name)} is also on line ${at.get(name)}. The last one wins.`);
       }
-      put(result, name, value);
+      setField(result, name, value);
       at.set(name, key.line);
     }
     lines.set(result, at);

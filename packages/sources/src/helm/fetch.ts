@@ -1,0 +1,106 @@
+import { existsSync } from "node:fs";
+import { mkdir, readdir } from "node:fs/promises";
+import path from "node:path";
+import { KeelsonError } from "@keelson/core";
+import { isUrl } from "../reader/download";
+import { readLocation } from "../reader/locations";
+import type { ChartRequest } from "./request";
+import { flag, type Workspace } from "./workspace";
+
+/** A URL without its login, and the login, so that the URL can be an argument. */
+function splitLogin(location: string): { url: string; username?: string; password?: string } {
+  const [, scheme, username, password = "", rest] = /^(\w+:\/\/)([^/:@]*)(?::([^/]*))?@(.*)$/s.exec(location) ?? [];
+  if (username === undefined) return { url: location };
+  return { url: `${scheme}${rest}`, username: decodeURIComponent(username), password: decodeURIComponent(password) };
+}
+
+async function pull(workspace: Workspace, request: ChartRequest, keyring: string | undefined): Promise<string> {
+  const { chart, repositoryOpts: options = {} } = request;
+  const inRepository = options.repo && !/^\w+:\/\//.test(chart);
+  const {
+    url,
+    username = options.username,
+    password = options.password,
+  } = splitLogin(inRepository ? (options.repo ?? "") : chart);
+  const caFile = await workspace.copy(options.caFile, "caFile");
+  const certFile = await workspace.copy(options.certFile, "certFile");
+  const keyFile = await workspace.copy(options.keyFile, "keyFile");
+  const flags = [
+    ...flag("version", request.version),
+    ...flag("devel", request.devel),
+    ...flag("plain-http", request.plainHttp),
+    ...flag("verify", request.verify),
+    ...flag("keyring", keyring),
+    ...flag("ca-file", caFile),
+    ...flag("cert-file", certFile),
+    ...flag("key-file", keyFile),
+  ];
+
+  let reference = url;
+  if (url.startsWith("oci://")) {
+    if (inRepository) reference = `${url.replace(/\/$/, "")}/${chart}`;
+    if (username) {
+      const auths = {
+        [url.split("/")[2] ?? ""]: { auth: Buffer.from(`${username}:${password ?? ""}`).toString("base64") },
+      };
+      flags.push(...flag("registry-config", await workspace.write(JSON.stringify({ auths }), "registry.json")));
+    }
+  } else if (inRepository) {
+    const repositories = [{ name: "repository", url, username, password, caFile, certFile, keyFile }];
+    const own = [
+      ...flag("repository-config", await workspace.write(JSON.stringify({ repositories }), "repositories.yaml")),
+      ...flag("repository-cache", "cache"),
+    ];
+    // Helm 3 prints why an index can't be fetched, and exits 0 all the same.
+    const report = await workspace.helm(["repo", "update", ...own]);
+    if (report.includes("Unable to get an update"))
+      throw new KeelsonError(`helm failed: ${report.split("\n").slice(1, 3).join(" ")}`);
+    flags.push(...own);
+    reference = `repository/${chart}`;
+  } else if (username && isUrl(url)) {
+    // helm takes the login for a bare URL only as an argument, which every user of the machine could read.
+    const withLogin = url.replace(
+      "//",
+      () => `//${encodeURIComponent(username)}:${encodeURIComponent(password ?? "")}@`,
+    );
+    const name = `pulled/${path.posix.basename(new URL(url).pathname) || "chart.tgz"}`;
+    const archive = await workspace.write((await readLocation(withLogin, workspace.signal)).content, name);
+    if (request.verify) {
+      await workspace.write((await readLocation(`${withLogin}.prov`, workspace.signal)).content, `${name}.prov`);
+      await workspace.helm(["verify", ...flag("keyring", keyring)], [archive]);
+    }
+    return path.join(workspace.folder, archive);
+  } else if (username) {
+    throw new KeelsonError("A username needs the repository's URL. Give repo beside it.");
+  }
+
+  const destination = path.join(workspace.folder, "pulled");
+  await mkdir(destination);
+  await workspace.helm(["pull", ...flags, ...flag("destination", destination)], [reference]);
+  const archive = (await readdir(destination)).find((name) => !name.endsWith(".prov"));
+  return path.join(destination, archive ?? "");
+}
+
+/** The absolute path of the chart's folder or archive. A remote chart is fetched once, however often it is rendered. */
+export async function fetchChart(
+  workspace: Workspace,
+  request: ChartRequest,
+): Promise<{ location: string; local: boolean }> {
+  const { chart, repositoryOpts } = request;
+  const keyring = request.verify ? await workspace.copy(request.keyring, "keyring") : undefined;
+  const remote = Boolean(repositoryOpts?.repo) || /^\w+:\/\//.test(chart);
+  if (remote || (!existsSync(chart) && /^\w[^/\\]*\/[^/\\]+(?<!\.tgz)$/.test(chart))) {
+    return { location: await pull(workspace, request, keyring), local: false };
+  }
+  if (!existsSync(chart)) {
+    throw new KeelsonError(
+      `There is no chart at ${chart}, looking from ${process.cwd()}. For a chart in a repository, give the repository's URL too.`,
+    );
+  }
+  const location = path.resolve(chart);
+  if (request.verify) await workspace.helm(["verify", ...flag("keyring", keyring)], [location]);
+  if (request.dependencyUpdate && existsSync(path.join(location, "Chart.yaml"))) {
+    await workspace.helm(["dependency", "update", ...flag("plain-http", request.plainHttp)], [location]);
+  }
+  return { location, local: true };
+}

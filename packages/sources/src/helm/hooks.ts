@@ -1,0 +1,39 @@
+import type { Hook } from "@keelson/core";
+import { annotationOf, type Rendered } from "./output";
+
+const policies = ["before-hook-creation", "hook-succeeded", "hook-failed"] as const;
+
+function words(entry: Rendered, annotation: string): string[] {
+  return (annotationOf(entry.object, annotation) ?? "")
+    .toLowerCase()
+    .split(",")
+    .map((word) => word.trim())
+    .filter(Boolean);
+}
+
+/** The events that an object is a hook for. None for an ordinary object. */
+export function eventsOf(entry: Rendered): string[] {
+  return words(entry, "helm.sh/hook");
+}
+
+export function isKept(entry: Rendered): boolean {
+  return entry.fromCrdsFolder || words(entry, "helm.sh/resource-policy").includes("keep");
+}
+
+/** The hooks of one event in Helm's order: by weight, then by name, then by kind as helm printed them. */
+export function hooksFor(event: string, entries: readonly Rendered[]): Hook[] {
+  const weight = ({ object }: Rendered): number =>
+    Number(/^[-+]?\d+$/.exec(annotationOf(object, "helm.sh/hook-weight") ?? "")?.[0] ?? 0);
+  const name = ({ object }: Rendered): string => (typeof object.metadata.name === "string" ? object.metadata.name : "");
+  return entries
+    .filter((entry) => eventsOf(entry).includes(event))
+    .sort((a, b) => weight(a) - weight(b) || Number(name(a) > name(b)) - Number(name(a) < name(b)))
+    .map((entry) => {
+      const given = words(entry, "helm.sh/hook-delete-policy");
+      return {
+        manifest: entry.object,
+        deletePolicies:
+          given.length === 0 ? ["before-hook-creation"] : policies.filter((policy) => given.includes(policy)),
+      };
+    });
+}

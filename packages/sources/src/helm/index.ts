@@ -1,0 +1,2 @@
+export * as v3 from "./v3";
+export * as v4 from "./v4";

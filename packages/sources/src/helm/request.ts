@@ -1,0 +1,39 @@
+import type { Evaluated, Fields, asset } from "@keelson/core";
+import type { Transformation } from "../source/source";
+
+/** A file, as a path or an asset. */
+export type FileSource = string | asset.Asset;
+
+export interface Repository {
+  repo?: string | undefined;
+  username?: string | undefined;
+  password?: string | undefined;
+  caFile?: FileSource | undefined;
+  certFile?: FileSource | undefined;
+  keyFile?: FileSource | undefined;
+}
+
+/** What the three Helm classes have in common, resolved. */
+export interface ChartRequest {
+  chart: string;
+  name: string;
+  namespace: string;
+  version?: string | undefined;
+  devel?: boolean | undefined;
+  repositoryOpts?: Repository | undefined;
+  plainHttp?: boolean | undefined;
+  verify?: boolean | undefined;
+  keyring?: FileSource | undefined;
+  dependencyUpdate?: boolean | undefined;
+  values: Evaluated<Fields | undefined>;
+  valueYamlFiles?: FileSource[] | undefined;
+  apiVersions?: string[] | undefined;
+  kubeVersion?: string | undefined;
+  skipCrds?: boolean | undefined;
+  skipHooks?: boolean | undefined;
+  /** Deploys test hooks as ordinary objects. */
+  includeTests?: boolean | undefined;
+  createNamespace?: boolean | undefined;
+  postRenderer?: { command: string; args?: string[] | undefined } | undefined;
+  transformations?: Transformation[] | undefined;
+}

@@ -1,0 +1,121 @@
+import path from "node:path";
+import { KeelsonError, hasType, type ComponentResourceOptions, type Input, type Inputs } from "@keelson/core";
+import { checkArguments } from "../source/arguments";
+import type { Loading } from "../source/loading";
+import { KeyedSource } from "../source/source";
+import type { SourceArgs } from "../yaml/args";
+import { repositoryArguments, type Optional, type RepositoryOpts } from "./args";
+import { expandChart } from "./expand";
+import type { ChartRequest, Repository } from "./request";
+
+/** What both forms of `helm.v3.Chart` accept. `resourcePrefix` also goes before the release name, as in Pulumi. */
+export interface BaseChartOpts extends SourceArgs {
+  /** Outputs must be known at plan time. */
+  values?: Inputs;
+  /** Added to the cluster's own in `.Capabilities.APIVersions`. */
+  apiVersions?: Input<Input<string>[]>;
+  /** For `.Capabilities.KubeVersion`. @default the cluster's */
+  kubeVersion?: Input<string>;
+  /** Deploys test hooks as ordinary objects. @default false */
+  includeTestHookResources?: boolean;
+  /** Leaves out the chart's `crds/`. @default false */
+  skipCRDRendering?: boolean;
+}
+
+/** How to fetch a chart. */
+export interface FetchOpts extends RepositoryOpts {
+  version?: Optional<string>;
+  /** Considers pre-releases too. @default false */
+  devel?: Optional<boolean>;
+  /** Checks the chart's signature. @default false */
+  verify?: Optional<boolean>;
+  /** The path of the public keys for `verify`. */
+  keyring?: Optional<string>;
+}
+
+/** A chart from a repository. */
+export interface ChartOpts extends BaseChartOpts {
+  chart: Input<string>;
+  /** The name of a repository that `helm repo add` has added. For a URL, use `fetchOpts.repo`. */
+  repo?: Input<string>;
+  /** @default the latest */
+  version?: Input<string>;
+  fetchOpts?: Input<FetchOpts>;
+}
+
+/** A chart in a folder or an archive. */
+export interface LocalChartOpts extends BaseChartOpts {
+  path: string;
+}
+
+interface Args extends Partial<ChartRequest> {
+  path?: string;
+  repo?: string;
+  resourcePrefix?: string;
+  includeTestHookResources?: boolean;
+  skipCRDRendering?: boolean;
+  fetchOpts?: Repository & Pick<ChartRequest, "version" | "devel" | "verify" | "keyring">;
+}
+
+const TYPE = "kubernetes:helm.sh/v3:Chart";
+const accepted = [
+  "chart",
+  "path",
+  "repo",
+  "version",
+  "fetchOpts",
+  "namespace",
+  "values",
+  "apiVersions",
+  "kubeVersion",
+  "includeTestHookResources",
+  "skipCRDRendering",
+  "resourcePrefix",
+  "skipAwait",
+  "transformations",
+];
+const temporary = "The chart is fetched into a temporary folder: remove it.";
+const fetchSignature = {
+  accepted: [...repositoryArguments, "version", "devel", "verify", "keyring"],
+  refused: {
+    destination: temporary,
+    untar: temporary,
+    untardir: temporary,
+    prov: "Use verify.",
+    home: "Set HELM_CONFIG_HOME.",
+  },
+};
+
+async function expand(loading: Loading): Promise<void> {
+  const args = await loading.arguments<Args>({ accepted }, "older");
+  checkArguments(args.fetchOpts ?? {}, fetchSignature, "fetchOpts.");
+  const { version, devel, verify, keyring, ...repositoryOpts } = args.fetchOpts ?? {};
+  if (!args.path === !args.chart) throw new KeelsonError("Give either chart, for a chart in a repository, or path.");
+  if (args.repo?.includes("://")) repositoryOpts.repo ??= args.repo;
+  const alias = args.repo && !repositoryOpts.repo ? `${args.repo}/` : "";
+  await expandChart(loading, {
+    ...args,
+    chart: args.path ? path.resolve(args.path) : `${alias}${args.chart}`,
+    name: args.resourcePrefix ? `${args.resourcePrefix}-${loading.name}` : loading.name,
+    namespace: args.namespace ?? loading.expansion.namespace,
+    version: args.version ?? version,
+    devel,
+    verify,
+    keyring,
+    repositoryOpts,
+    values: loading.withSecrecy("values"),
+    skipCrds: args.skipCRDRendering,
+    includeTests: args.includeTestHookResources,
+  });
+}
+
+/** `helm.v4.Chart` under Pulumi's older arguments. No Helm release record is made. */
+export class Chart extends KeyedSource {
+  constructor(releaseName: string, config: ChartOpts | LocalChartOpts, opts?: ComponentResourceOptions) {
+    super(TYPE, releaseName, config, opts, expand);
+  }
+
+  static override isInstance(value: unknown): value is Chart {
+    return hasType(value, TYPE);
+  }
+}

@@ -1,0 +1,54 @@
+import { hasType, type ComponentResourceOptions, type Input } from "@keelson/core";
+import { checkArguments } from "../source/arguments";
+import type { Loading } from "../source/loading";
+import { ListedSource, type Transformation } from "../source/source";
+import { commonArguments, repositoryArguments, type CommonChartArgs, type Optional } from "./args";
+import { expandChart } from "./expand";
+import type { ChartRequest } from "./request";
+
+export type { RepositoryOpts } from "./args";
+
+/** The arguments of `helm.v4.Chart`. */
+export interface ChartArgs extends CommonChartArgs {
+  /** With `false`, no hook runs. @default true */
+  includeHooks?: Optional<boolean>;
+  /** Reaches an OCI registry without TLS. @default false */
+  plainHttp?: Optional<boolean>;
+  /** A program that reads the rendered objects and prints those to use. Hooks and `crds/` don't pass through it. */
+  postRenderer?: Optional<{ command: Input<string>; args?: Optional<Input<string>[]> }>;
+  /** Put before the children's logical names. @default the resource's name */
+  resourcePrefix?: Optional<string>;
+  /** Functions that change each raw object, or its options, in place. */
+  transformations?: Transformation[];
+}
+
+const TYPE = "kubernetes:helm.sh/v4:Chart";
+const accepted = [...commonArguments, "includeHooks", "plainHttp", "postRenderer", "resourcePrefix", "transformations"];
+
+async function expand(loading: Loading): Promise<void> {
+  const args = await loading.arguments<Partial<ChartRequest> & { chart: string; includeHooks?: boolean }>(
+    { accepted, required: ["chart"] },
+    "newer",
+  );
+  checkArguments(args.repositoryOpts ?? {}, { accepted: repositoryArguments }, "repositoryOpts.");
+  if (args.postRenderer)
+    checkArguments(args.postRenderer, { accepted: ["command", "args"], required: ["command"] }, "postRenderer.");
+  await expandChart(loading, {
+    ...args,
+    name: args.name ?? loading.name,
+    namespace: args.namespace ?? loading.expansion.namespace,
+    values: loading.withSecrecy("values"),
+    skipHooks: args.includeHooks === false,
+  });
+}
+
+/** The objects and hooks of a Helm chart, rendered by the real `helm`. No Helm release record is made. */
+export class Chart extends ListedSource {
+  constructor(name: string, args: ChartArgs, opts?: ComponentResourceOptions) {
+    super(TYPE, name, args, opts, expand);
+  }
+
+  static override isInstance(value: unknown): value is Chart {
+    return hasType(value, TYPE);
+  }
+}

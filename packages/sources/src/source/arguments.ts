@@ -1,0 +1,42 @@
+import { KeelsonError, unsupported, type Fields } from "@keelson/core";
+
+/** What a class says about its arguments. */
+export interface Signature {
+  accepted: readonly string[];
+  required?: readonly string[];
+  /** Pulumi's arguments that can't be honoured, each with its remedy. Leaving one off or empty is fine. */
+  refused?: Readonly<Record<string, string>>;
+}
+
+/** Programs are often run without type checking, and a misspelt argument must not pass in silence. */
+export function checkArguments(args: object, { accepted, required = [], refused = {} }: Signature, prefix = ""): void {
+  for (const [name, value] of Object.entries(args)) {
+    if (value === undefined || accepted.includes(name)) continue;
+    const remedy = Object.hasOwn(refused, name) ? refused[name] : undefined;
+    if (remedy !== undefined) {
+      if (value) throw unsupported(`The argument ${prefix}${name}`, remedy);
+      continue;
+    }
+    const meant = accepted.find((known) => known.toLowerCase() === name.toLowerCase());
+    const hint = meant ? `Did you mean ${meant}?` : `The arguments are: ${accepted.join(", ")}.`;
+    throw new KeelsonError(`${prefix}${name} is not an argument. ${hint}`);
+  }
+  for (const name of required) {
+    const value = (args as Fields)[name];
+    if (value == null || value === "") throw new KeelsonError(`The argument ${prefix}${name} is required.`);
+  }
+}
+
+/** One of a fixed set of words. The first is the default. */
+export function choice<const T extends string>(name: string, value: unknown, words: readonly [T, ...T[]]): T {
+  if (value === undefined) return words[0];
+  if (words.includes(value as T)) return value as T;
+  throw new KeelsonError(`${name} must be ${words.map((word) => `"${word}"`).join(" or ")}.`);
+}
+
+/** An argument that is one text or a list of them. */
+export function textList(name: string, value: unknown): string[] {
+  const list: unknown[] = [value ?? []].flat();
+  if (list.every((item) => typeof item === "string")) return list;
+  throw new KeelsonError(`${name} must be a string or a list of strings.`);
+}

@@ -1,0 +1,118 @@
+import { KeelsonError, Output, copyOf, isRecord, messageOf, replaceSecrets, secret, type Fields } from "@keelson/core";
+import { decode, lineAt } from "../reader/decode";
+import { allOrErrors } from "../reader/errors";
+import { readLocations } from "../reader/locations";
+import { manifestsOf, parseManifests, type Manifest, type ParseOptions } from "../reader/manifests";
+import { choice, textList } from "../source/arguments";
+import type { Draft } from "../source/children";
+import type { Loading } from "../source/loading";
+import { markSecrets, withDecoys, withoutSecrets } from "../source/secrets";
+
+/** The arguments that say where manifests come from, resolved. */
+export interface Origins {
+  file?: string;
+  files?: string | string[];
+  yaml?: string | string[];
+  objs?: unknown;
+  template?: string;
+  templateContext?: Fields;
+}
+
+async function fromTemplate(
+  loading: Loading,
+  content: string | Buffer,
+  file: string,
+  options: ParseOptions,
+): Promise<Manifest[]> {
+  const { renderTemplate } = await import("./template");
+  const text = decode(content, file);
+  const context = loading.withSecrecy<Fields | undefined>("templateContext");
+  const read = async (values: Fields | undefined, warn?: ParseOptions["warn"]): Promise<Manifest[]> => {
+    const rendered = await renderTemplate(text, file, values ?? {});
+    const sameLines = !text.includes("{%") && lineAt(rendered, Infinity) === lineAt(text, Infinity);
+    // Only a condition can mean to leave every object out.
+    return parseManifests(rendered, sameLines ? file : `${file} (rendered)`, {
+      ...options,
+      warn,
+      allowEmpty: text.includes("{%"),
+    });
+  };
+
+  const warn = (message: string): void => loading.warn(withoutSecrets(message, context));
+  const manifests = await read(context.value, warn).catch((error: unknown) => {
+    throw new KeelsonError(withoutSecrets(messageOf(error), context));
+  });
+  if (manifests.length === 0) warn(`${file}: the template renders no objects.`);
+  if (context.secrets.length === 0) return manifests;
+  const twins = await read(withDecoys(context)).catch(() => []);
+  return manifests.map((manifest, index) => markSecrets(manifest, twins[index]?.object));
+}
+
+const isPending = (value: unknown): boolean => Output.isInstance(value) || value instanceof Promise;
+
+/** Objects given in the program. Only what identifies them must be known at plan time. */
+async function fromObjects(loading: Loading, input: unknown, label: string): Promise<Draft[]> {
+  const known = async (value: unknown): Promise<unknown> =>
+    isPending(value) ? (await loading.expansion.resolve(value, label)).value : value;
+  if (isPending(input)) {
+    const { value, secrets } = await loading.expansion.resolve(input, label);
+    if (secrets.every((path) => path.length > 1))
+      return fromObjects(loading, replaceSecrets(value, secrets, secret), label);
+    return (await fromObjects(loading, value, label)).map((draft) => markSecrets(draft, undefined));
+  }
+  if (Array.isArray(input)) {
+    return (await allOrErrors(input.map((item, index) => fromObjects(loading, item, `${label}[${index}]`)))).flat();
+  }
+  const value = copyOf(input);
+  if (isRecord(value)) {
+    for (const field of ["apiVersion", "kind", "metadata"])
+      if (field in value) value[field] = await known(value[field]);
+    const { metadata } = value;
+    for (const field of ["name", "namespace"]) {
+      if (isRecord(metadata) && field in metadata) metadata[field] = await known(metadata[field]);
+    }
+  }
+  const { file = "", line } = loading.location() ?? {};
+  const manifests = manifestsOf([{ value, line: 0, lineOf: () => undefined }], label, { allowEmpty: true });
+  return manifests.map(({ object }) => ({ object, file, line }));
+}
+
+/** Reads one text that the program holds in the argument `name`. If the text is secret, so are its values. */
+export async function fromText(
+  loading: Loading,
+  name: string,
+  text: string,
+  label: string,
+  template?: string,
+): Promise<Manifest[]> {
+  const manifests = template
+    ? await fromTemplate(loading, text, label, {})
+    : parseManifests(text, label, { warn: loading.warn });
+  const isSecret = loading.withSecrecy(name).secrets.length > 0;
+  return isSecret ? manifests.map((manifest) => markSecrets(manifest, undefined)) : manifests;
+}
+
+/** All the objects that a source's arguments name, in the order: files, text, objects. */
+export async function readOrigins(loading: Loading, origins: Origins, options: ParseOptions = {}): Promise<Draft[]> {
+  const { file, files, yaml, objs, template, templateContext } = origins;
+  if (template !== undefined) choice("template", template, ["jinja"]);
+  else if (templateContext !== undefined) throw new KeelsonError('templateContext needs template: "jinja".');
+  if ([file, files, yaml, objs].every((origin) => origin === undefined)) {
+    throw new KeelsonError("There is nothing to read. Give files, yaml or objs.");
+  }
+
+  const found = await readLocations([...textList("file", file), ...textList("files", files)], loading.expansion.signal);
+  const texts = textList("yaml", yaml);
+  const parts = await allOrErrors<Draft[]>([
+    ...found.map(async ({ content, file }) =>
+      template
+        ? fromTemplate(loading, content, file, options)
+        : parseManifests(content, file, { ...options, warn: loading.warn }),
+    ),
+    ...texts.map((text, index) =>
+      fromText(loading, "yaml", text, `${loading.name}.yaml${texts.length > 1 ? `[${index}]` : ""} (inline)`, template),
+    ),
+    fromObjects(loading, objs ?? [], "objs"),
+  ]);
+  return parts.flat();
+}
