@@ -14,6 +14,8 @@ export interface CustomKind {
   shortNames: string[];
   namespaced: boolean;
   deprecated: boolean;
+  /** Whether `status` is a subresource, which applying the object can't write. */
+  separateStatus: boolean;
   description: string | undefined;
   readonly shape: ObjectShape;
 }
@@ -62,6 +64,7 @@ function readCrd(crd: object): CustomKind[] {
         shortNames: listAt(spec, "names", "shortNames").filter((name) => typeof name === "string"),
         namespaced: dig(spec, "scope") !== "Cluster",
         deprecated: dig(entry, "deprecated") === true,
+        separateStatus: (dig(entry, "subresources", "status") ?? dig(spec, "subresources", "status")) != null,
         description: textAt(schema, "description"),
         get shape() {
           return (shape ??= objectFromSchema(schema, keepsUnknown, true));

@@ -1,8 +1,14 @@
-export { kindFacts } from "./catalogue/kinds";
-export { parseRelease } from "./catalogue/releases";
+export { descriptionsIn } from "./catalogue/descriptions";
+export { builtInKinds, kindFacts } from "./catalogue/kinds";
+export { nearestRelease, parseRelease } from "./catalogue/releases";
 export { listKeys } from "./catalogue/shapes";
+export { writeCrdClasses } from "./codegen/crd-folder";
+export { programFor } from "./codegen/program";
+export { isCrd } from "./crd";
 export { SchemaError } from "./errors";
+export { explain, type ExplainOptions, type ExplainedField, type Explanation } from "./explain";
 export { history, type ApiVersionHistory, type History, type ReleaseChanges } from "./history";
+export { matchKinds, noSuchKind } from "./kind-names";
 export { checkTogether } from "./together";
 export { formatPath, type Finding } from "./validate/finding";
 export { validateObject, type ValidateOptions } from "./validate/object";

@@ -1,3 +1,4 @@
+import { dig, textAt } from "../json";
 import type { Descriptions } from "./files";
 import { compareVersions } from "./kinds";
 
@@ -9,4 +10,17 @@ export function descriptionsOf(descriptions: Descriptions, type: string): Record
     .filter((other) => other.startsWith(`${group}.`) && other.endsWith(`.${name}`))
     .sort((a, b) => compareVersions(a.split(".")[1]!, b.split(".")[1]!));
   return nearest ? descriptions[nearest]! : {};
+}
+
+/** The descriptions in a cluster's OpenAPI v3 document of one API version. */
+export function descriptionsIn(document: unknown): Descriptions {
+  const entriesAt = (value: unknown, ...path: string[]): [string, unknown][] =>
+    Object.entries(dig(value, ...path) ?? {});
+  return Object.fromEntries(
+    entriesAt(document, "components", "schemas").map(([name, schema]) => {
+      const parts: [string, unknown][] = [["", schema], ...entriesAt(schema, "properties")];
+      const texts = parts.map(([field, part]) => [field, textAt(part, "description")]).filter(([, text]) => text);
+      return [name.split(".").slice(-3).join("."), Object.fromEntries(texts)];
+    }),
+  );
 }

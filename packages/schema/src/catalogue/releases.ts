@@ -22,3 +22,9 @@ export function knownRelease(version: string): number {
 export function releasesBetween(from: number, to: number): number[] {
   return Array.from({ length: Math.max(0, to - from + 1) }, (_, offset) => from + offset);
 }
+
+/** The catalogue's release that is nearest to a cluster's. */
+export function nearestRelease(version: string): string {
+  const { first, last } = kindsFile();
+  return `1.${Math.min(last, Math.max(first, parseRelease(version)))}`;
+}

@@ -1,0 +1,42 @@
+import type { Cluster } from "@keelson/cluster";
+import { KeelsonError } from "@keelson/core";
+import type { Command } from "commander";
+
+/** The flags that choose a cluster. */
+export interface ClusterFlags {
+  fromCluster?: boolean;
+  kubeconfig?: string;
+  context?: string;
+}
+
+/** Where a cluster lists its CRDs. */
+export const crdsPath = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+
+/** Adds `--from-cluster`, and the flags that imply it. */
+export function addClusterFlags(command: Command, purpose: string): Command {
+  return command
+    .option("--from-cluster", purpose)
+    .option("--kubeconfig <file>", "the kubeconfig to use; implies --from-cluster")
+    .option("--context <name>", "the kubeconfig context to use; implies --from-cluster");
+}
+
+/** Whether the flags ask for a cluster. */
+export function wantsCluster({ fromCluster, kubeconfig, context }: ClusterFlags): boolean {
+  return fromCluster === true || kubeconfig !== undefined || context !== undefined;
+}
+
+/** Connects for the length of one action. */
+export async function withCluster<T>(flags: ClusterFlags, action: (cluster: Cluster) => Promise<T>): Promise<T> {
+  const { connect, ApiError, ConnectionError, KubeconfigError } = await import("@keelson/cluster");
+  let cluster: Cluster | undefined;
+  try {
+    cluster = await connect({ kubeconfig: flags.kubeconfig, context: flags.context, retryWindow: 5_000 });
+    return await action(cluster);
+  } catch (error) {
+    const isExpected =
+      error instanceof ApiError || error instanceof ConnectionError || error instanceof KubeconfigError;
+    throw isExpected ? new KeelsonError(error.message, { cause: error }) : error;
+  } finally {
+    cluster?.close();
+  }
+}

@@ -1,0 +1,47 @@
+import type { ApiVersionHistory, History, ReleaseChanges } from "@keelson/schema";
+import type { Terminal } from "../../terminal";
+
+type Colors = Terminal["colors"];
+
+function lifeOf({ since, removed, successor }: ApiVersionHistory): string {
+  const start = since ? `since ${since}` : "from the start";
+  if (!removed) return start;
+  return `${start}, removed in ${removed}; ${successor ? `use ${successor}` : "no successor"}`;
+}
+
+function releaseLines(release: ReleaseChanges, colors: Colors): string[] {
+  const counted = [
+    { sign: "+", paths: release.added, paint: colors.green },
+    { sign: "-", paths: release.removed, paint: colors.red },
+    { sign: "~", paths: release.described, paint: colors.yellow },
+  ].filter(({ paths }) => paths.length > 0);
+  const redefined = [
+    ...release.retyped.map(({ path, from, to }) => `${path}  ${from} → ${to}`),
+    ...release.nowRequired.map((path) => `${path}  now required`),
+    ...release.nowOptional.map((path) => `${path}  now optional`),
+  ];
+  const badge = counted.map(({ sign, paths, paint }) => paint(`${sign}${paths.length}`)).join(" ");
+  return [
+    `${colors.bold(release.version)}  ${badge || (redefined.length > 0 ? "" : colors.dim("no changes"))}`.trimEnd(),
+    ...counted.flatMap(({ sign, paths, paint }) => paths.map((path) => `  ${paint(sign)} ${path}`)),
+    ...redefined.map((line) => `  ${colors.magenta("!")} ${line}`),
+  ];
+}
+
+/** A kind's API versions, then each release's changes under a badge. */
+export function renderHistory(history: History, { colors }: Terminal): string {
+  const width = Math.max(...history.apiVersions.map(({ apiVersion }) => apiVersion.length));
+  const sections = [
+    [
+      colors.bold(`${history.kind} (${history.apiVersion})`),
+      ...history.apiVersions.map((version) => `  ${version.apiVersion.padEnd(width)}  ${lifeOf(version)}`),
+    ],
+    ...history.releases.map((release) => releaseLines(release, colors)),
+    [
+      history.releases.length > 0
+        ? colors.dim("+ added   - removed   ~ described anew   ! type or requirement changed")
+        : `No release in this range has an earlier ${history.apiVersion} ${history.kind} to be compared with.`,
+    ],
+  ];
+  return sections.map((lines) => lines.join("\n")).join("\n\n");
+}

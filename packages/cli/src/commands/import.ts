@@ -1,0 +1,99 @@
+import path from "node:path";
+import type { Cluster } from "@keelson/cluster";
+import { KeelsonError } from "@keelson/core";
+import type { Command } from "commander";
+import type { Terminal } from "../terminal";
+import { addClusterFlags, wantsCluster, withCluster, type ClusterFlags } from "./catalogue/cluster";
+import { readCrds, withSchema } from "./catalogue/load";
+
+/** A cluster's CRDs: all of them, or those with one of these names or groups. */
+async function clusterCrds(cluster: Cluster, wanted: string[]): Promise<object[]> {
+  const resource = await cluster.discovery.find("apiextensions.k8s.io/v1", "CustomResourceDefinition");
+  const crds = resource ? await cluster.list({ resource }) : [];
+  const matches = (name: string, filter: string): boolean => [name, name.slice(name.indexOf(".") + 1)].includes(filter);
+  const place = `Context "${cluster.target.context}"`;
+
+  const missing = wanted.find((filter) => !crds.some(({ metadata }) => matches(metadata.name, filter)));
+  if (missing !== undefined) throw new KeelsonError(`${place} has no CRD with the name or group ${missing}.`);
+  if (crds.length === 0) throw new KeelsonError(`${place} has no CRDs.`);
+  return crds.filter(({ metadata }) => wanted.length === 0 || wanted.some((filter) => matches(metadata.name, filter)));
+}
+
+async function importCrds(sources: string[], flags: ClusterFlags & { out: string }, terminal: Terminal): Promise<void> {
+  if (!wantsCluster(flags) && sources.length === 0) {
+    throw new KeelsonError("Name the files, folders or URLs that hold the CRDs, or use --from-cluster.");
+  }
+  const crds = wantsCluster(flags)
+    ? await withCluster(flags, (cluster) => clusterCrds(cluster, sources))
+    : await readCrds(sources);
+  const written = await withSchema(({ writeCrdClasses }) => {
+    try {
+      return writeCrdClasses(crds, flags.out);
+    } catch (error) {
+      if (!(error as NodeJS.ErrnoException).syscall) throw error;
+      throw new KeelsonError(`Can't write to ${flags.out}: ${(error as Error).message}`);
+    }
+  });
+  for (const { group, version, kind } of written)
+    terminal.out(`${terminal.colors.green("+")} ${kind} (${group}/${version})`);
+  const count = written.length === 1 ? "1 class" : `${written.length} classes`;
+  terminal.out(`\nWrote ${count}, exported by ${path.join(flags.out, "index.ts")}.`);
+}
+
+function defaultStackName(location: string): string {
+  const words = path
+    .parse(location)
+    .name.toLowerCase()
+    .match(/[a-z0-9]+/g);
+  return words?.join("-") ?? "imported";
+}
+
+async function importYaml(locations: string[], flags: { name?: string }, terminal: Terminal): Promise<void> {
+  const warn = (message: string): void =>
+    terminal.err(`${terminal.colors.yellow("warning:")} ${terminal.clean(message)}`);
+  const { readManifests } = await import("@keelson/sources");
+  const manifests = await readManifests(locations, { warn });
+  const objects = manifests.map(({ object }) => object);
+  const { text, findings } = await withSchema(({ programFor }) =>
+    programFor(objects, flags.name ?? defaultStackName(locations[0]!)),
+  );
+  terminal.out(text);
+
+  const title = ({ object, file, line }: (typeof manifests)[number]): string =>
+    `${object.kind} ${object.metadata.name} (${file}:${line})`;
+  for (const { index, message } of findings)
+    warn(`${title(manifests[index]!)}: ${message} It is kept as an untyped CustomResource.`);
+  for (const manifest of manifests) {
+    const { apiVersion, kind, data, stringData } = manifest.object;
+    if (apiVersion !== "v1" || kind !== "Secret" || !(data ?? stringData)) continue;
+    warn(`${title(manifest)}: its values are now in the program. Move them to Config before you commit it.`);
+  }
+}
+
+/** Adds `keelson import crd` and `keelson import yaml`. */
+export function registerImport(program: Command, terminal: Terminal): void {
+  const command = program
+    .command("import")
+    .description("turn CRDs into typed classes, or YAML into a program")
+    .addHelpText(
+      "after",
+      "\nExamples:\n  keelson import crd crds/ --out src/crds\n  keelson import yaml app.yaml > stack.ts",
+    );
+
+  const crd = command
+    .command("crd")
+    .description("write a typed class for each served version of each CRD")
+    .argument("[sources...]", "files, folders, globs or URLs; with --from-cluster, names or groups of CRDs")
+    .requiredOption("--out <folder>", "where the classes go");
+  addClusterFlags(crd, "read the CRDs from the cluster")
+    .addHelpText("after", "\nExample:\n  keelson import crd --from-cluster cert-manager.io --out src/crds")
+    .action((sources: string[], flags: ClusterFlags & { out: string }) => importCrds(sources, flags, terminal));
+
+  command
+    .command("yaml")
+    .description("print a program that declares the same objects")
+    .argument("<sources...>", "files, folders, globs or URLs")
+    .option("--name <name>", "the name to give run() (default: that of the first source)")
+    .addHelpText("after", "\nExample:\n  keelson import yaml app.yaml > stack.ts")
+    .action((locations: string[], flags: { name?: string }) => importYaml(locations, flags, terminal));
+}

@@ -1,0 +1,144 @@
+import { descriptionsOf } from "../catalogue/descriptions";
+import { descriptionsFile, kindsFile, type Descriptions } from "../catalogue/files";
+import { builtInKinds, isServed, lastRelease, successorOf, type BuiltInKind } from "../catalogue/kinds";
+import { knownRelease, releasesBetween } from "../catalogue/releases";
+import { kindShape } from "../catalogue/shapes";
+import { programFor } from "../codegen/program";
+import { customKinds } from "../crd";
+import { SchemaError } from "../errors";
+import { matchBuiltIn, matchKinds, noSuchKind } from "../kind-names";
+import { fieldAt, innermost, shapeLabel, type Field, type ObjectShape } from "../shape";
+import { didYouMean } from "../suggest";
+import { exampleObject } from "./example";
+
+/** A field, or a whole kind. */
+export interface ExplainedField {
+  name: string;
+  type: string;
+  required: boolean;
+  description?: string | undefined;
+  /** The release that brought it. Missing if it is as old as its parent. */
+  since?: string | undefined;
+  deprecated?: boolean | undefined;
+  allowed?: readonly unknown[] | undefined;
+  default?: unknown;
+  fields?: ExplainedField[] | undefined;
+}
+
+export interface Explanation {
+  apiVersion: string;
+  kind: string;
+  namespaced: boolean;
+  /** The release that is described. Missing for a custom kind. */
+  release?: string;
+  since?: string | undefined;
+  removed?: string | undefined;
+  successor?: string | undefined;
+  /** The field names that lead to `field`. Empty for the kind itself. */
+  path: string[];
+  field: ExplainedField;
+  /** A whole program that declares an object of this kind. */
+  example: string;
+}
+
+export interface ExplainOptions {
+  /** @default the newest release that serves the kind */
+  version?: string | undefined;
+  /** Gives the whole tree of fields, not one level. @default false */
+  recursive?: boolean | undefined;
+  /** Their kinds are looked up before the built-in ones. */
+  crds?: readonly object[] | undefined;
+  /** A cluster's own text, used before the build's. */
+  descriptions?: Descriptions | undefined;
+}
+
+interface Subject extends Omit<Explanation, "field" | "example"> {
+  shape: ObjectShape;
+  description: string | undefined;
+  /** The first release that has the field at a path. */
+  firstRelease(names: string[]): number | undefined;
+}
+
+function builtInSubject(kind: BuiltInKind, path: string[], asked: number | undefined): Subject {
+  const { first, last } = kindsFile();
+  const minor = asked ?? lastRelease(kind);
+  if (!isServed(kind, minor)) {
+    const other = successorOf(kind, minor);
+    const life = minor < kind.since ? `needs 1.${kind.since}` : `was removed in 1.${kind.removed}`;
+    const remedy = other ? ` In 1.${minor}, use ${other.apiVersion}/${other.kind}.` : "";
+    throw new SchemaError(`${kind.apiVersion} ${kind.kind} ${life}.${remedy}`);
+  }
+  const releases = releasesBetween(kind.since, lastRelease(kind));
+  return {
+    apiVersion: kind.apiVersion,
+    kind: kind.kind,
+    namespaced: kind.namespaced,
+    release: `1.${minor}`,
+    since: kind.since > first ? `1.${kind.since}` : undefined,
+    removed: kind.removed === undefined ? undefined : `1.${kind.removed}`,
+    successor: kind.removed === undefined ? undefined : successorOf(kind, last)?.apiVersion,
+    path,
+    shape: kindShape(kind, minor),
+    description: undefined,
+    firstRelease: (names) => releases.find((release) => fieldAt(kindShape(kind, release), names)),
+  };
+}
+
+function subjectOf(query: string, { version, crds = [] }: ExplainOptions): Subject {
+  const minor = version === undefined ? undefined : knownRelease(version);
+  const customs = crds.flatMap(customKinds);
+  const [custom] = matchKinds(query, customs);
+  if (custom) {
+    const { apiVersion, kind, namespaced, shape, description } = custom.kind;
+    return { apiVersion, kind, namespaced, path: custom.path, shape, description, firstRelease: () => undefined };
+  }
+  const builtIn = matchBuiltIn(query, minor ?? kindsFile().last);
+  if (!builtIn) throw new SchemaError(noSuchKind(query, [...customs, ...builtInKinds()]));
+  return builtInSubject(builtIn.kind, builtIn.path, minor);
+}
+
+function missingField(subject: Subject): SchemaError {
+  const depth = subject.path.findIndex((_, index) => !fieldAt(subject.shape, subject.path.slice(0, index + 1)));
+  const names = subject.path.slice(0, depth + 1);
+  const owner = innermost(fieldAt(subject.shape, names.slice(0, -1))!.shape);
+  const since = subject.firstRelease(names);
+  const hint = didYouMean(names.at(-1)!, owner.type === "object" ? owner.fields.keys() : []);
+  const problem = since ? `is not a field in ${subject.release}. It came in 1.${since}.` : `is not a field.${hint}`;
+  return new SchemaError(`${subject.apiVersion} ${subject.kind}: ${names.join(".")} ${problem}`);
+}
+
+/** Describes a kind, or the field at `kind.path`. */
+export function explain(query: string, options: ExplainOptions = {}): Explanation {
+  const subject = subjectOf(query, options);
+  const { shape, description, firstRelease, ...facts } = subject;
+  const target = fieldAt(shape, facts.path);
+  if (!target) throw missingField(subject);
+  const textOf = (type: string | undefined, field: string): string | undefined =>
+    type && (options.descriptions?.[type]?.[field] ?? descriptionsOf(descriptionsFile().types, type)[field]);
+
+  function describe(field: Field, names: string[], ancestors: ObjectShape[]): ExplainedField {
+    const inner = innermost(field.shape);
+    const owner = innermost(fieldAt(shape, names.slice(0, -1))!.shape) as ObjectShape;
+    const isTarget = ancestors.length === 0;
+    const since = firstRelease(names);
+    const isCycle = inner.type === "object" && ancestors.some(({ name }) => name !== undefined && name === inner.name);
+    const expands = inner.type === "object" && !isCycle && (isTarget || options.recursive);
+    const ownText = names.length === 0 ? description : (field.description ?? textOf(owner.name, names.at(-1)!));
+    return {
+      name: names.at(-1) ?? facts.kind,
+      type: shapeLabel(field.shape),
+      required: field.required,
+      description: ownText || (inner.type === "object" ? textOf(inner.name, "") : undefined),
+      since: since === firstRelease(isTarget ? [] : names.slice(0, -1)) ? undefined : `1.${since}`,
+      deprecated: field.deprecated,
+      allowed: inner.type === "object" ? undefined : inner.allowed,
+      default: field.default,
+      fields: expands
+        ? [...inner.fields].map(([name, child]) => describe(child, [...names, name], [...ancestors, inner]))
+        : undefined,
+    };
+  }
+
+  const example = programFor([exampleObject(facts.apiVersion, facts.kind, shape)], "example").text;
+  return { ...facts, field: describe(target, facts.path, []), example };
+}
