@@ -12,7 +12,10 @@ const common: Config = {
   modulePathIgnorePatterns: ["<rootDir>/dist/"],
 };
 
+const support = "<rootDir>/packages/sandbox/test/support";
+
 const config: Config = {
+  globalSetup: `${support}/setup-environment.ts`,
   testTimeout: 120_000,
   projects: [
     {
@@ -24,6 +27,8 @@ const config: Config = {
     {
       ...common,
       displayName: "cluster",
+      globalSetup: `${support}/setup-cluster.ts`,
+      globalTeardown: `${support}/teardown-cluster.ts`,
       testMatch: ["<rootDir>/packages/*/test/**/*.(cluster|node).test.ts"],
     },
   ],
