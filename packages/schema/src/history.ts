@@ -76,9 +76,6 @@ function fieldsAt(type: string, minor: number): Map<string, FieldFacts & { diges
   );
 }
 
-/** A type without the names of objects, since renaming a type changes nothing for those who write it. */
-const structure = (type: string): string => type.replace(/[\w-]+\..*/, "object");
-
 function changesIn(kind: BuiltInKind, minor: number, only: string[]): ReleaseChanges {
   const lists = { added: [], removed: [], described: [], retyped: [], nowRequired: [], nowOptional: [] };
   const changes: ReleaseChanges = { version: `1.${minor}`, ...lists };
@@ -98,13 +95,8 @@ function changesIn(kind: BuiltInKind, minor: number, only: string[]): ReleaseCha
       if (described && !hidden) changes.described.push(path);
       if (inside && old.required !== now.required)
         (now.required ? changes.nowRequired : changes.nowOptional).push(path);
-      if (inside && structure(old.type) !== structure(now.type)) {
-        changes.retyped.push({
-          path,
-          from: shapeLabel(shapeOf(old.type, minor)),
-          to: shapeLabel(shapeOf(now.type, minor)),
-        });
-      }
+      const [from, to] = [shapeLabel(shapeOf(old.type, minor)), shapeLabel(shapeOf(now.type, minor))];
+      if (inside && from !== to) changes.retyped.push({ path, from, to });
       const inner = now.type.replace(/^(\[\])+/, "");
       if (!ancestors.includes(inner))
         compare(old.type, now.type, [...names, name], [...ancestors, inner], hidden || described);

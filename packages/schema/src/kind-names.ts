@@ -59,7 +59,7 @@ export function matchKinds<K extends Named>(query: string, kinds: readonly K[]):
 
   const matches = kinds.flatMap((kind) => {
     const names = [kind.kind.toLowerCase(), kind.plural, ...(kind.shortNames ?? shortNames.get(kind.kind) ?? [])];
-    if (!names.includes(name.toLowerCase())) return [];
+    if (!name || !names.includes(name.toLowerCase())) return [];
     const version = kind.apiVersion.split("/").at(-1)!;
     const qualifiers = [kind.apiVersion, kind.group, `${kind.group.split(".")[0]}/${version}`];
     if (qualifier !== undefined && !qualifiers.includes(qualifier)) return [];

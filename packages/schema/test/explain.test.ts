@@ -33,7 +33,7 @@ test("a field has its type, requirement, description and first release", () => {
   expect(child("deploy.spec", "selector")).toMatchObject({
     type: "LabelSelector",
     required: true,
-    description: expect.stringMatching(/pods/),
+    description: expect.stringMatching(/label/),
   });
   expect(child("pod.spec.containers[0].lifecycle.preStop", "sleep")!.since).toBe("1.29");
   expect(child("pod.spec.containers.lifecycle.preStop", "sleep", "1.28")).toBeUndefined();

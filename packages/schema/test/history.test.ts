@@ -25,8 +25,9 @@ test("a path narrows the history to one field", () => {
 
 test("changes of type and of requirement are listed", () => {
   expect(history("sts").releases.flatMap(({ nowOptional }) => nowOptional)).toContain(".spec.serviceName");
-  const retyped = history("v1/Pod").releases.flatMap((release) => release.retyped);
-  expect(retyped).toEqual([]);
+  expect(history("pvc", { from: "1.29", to: "1.29" }).releases[0].retyped).toEqual([
+    { path: ".spec.resources", from: "ResourceRequirements", to: "VolumeResourceRequirements" },
+  ]);
 });
 
 test("each API version has its life and successor", () => {

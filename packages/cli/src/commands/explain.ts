@@ -36,11 +36,16 @@ async function askCluster(schema: typeof Schema, cluster: Cluster, query: string
   };
 }
 
-async function lookUp(schema: typeof Schema, query: string, flags: Flags): Promise<Schema.Explanation> {
+async function lookUp(
+  schema: typeof Schema,
+  query: string,
+  flags: Flags,
+  terminal: Terminal,
+): Promise<Schema.Explanation> {
   const explain = (source: Schema.ExplainOptions): Schema.Explanation =>
     schema.explain(query, { ...source, version: flags.kubeVersion ?? source.version, recursive: flags.recursive });
   const fromCluster = (): Promise<Schema.ExplainOptions> =>
-    withCluster(flags, (cluster) => askCluster(schema, cluster, query));
+    withCluster(flags, terminal, (cluster) => askCluster(schema, cluster, query));
 
   if (flags.crd && wantsCluster(flags)) throw new KeelsonError("Give either --crd or a cluster, not both.");
   if (flags.crd) return explain({ crds: await readCrds(flags.crd) });
@@ -74,7 +79,7 @@ export function registerExplain(program: Command, terminal: Terminal): void {
     .option("--json", "print one JSON document")
     .addHelpText("after", "\nExample:\n  keelson explain deploy.spec.strategy --kube-version 1.30")
     .action(async (query: string, flags: Flags) => {
-      const explanation = await withSchema((schema) => lookUp(schema, query, flags));
+      const explanation = await withSchema((schema) => lookUp(schema, query, flags, terminal));
       if (flags.json) terminal.out(JSON.stringify(explanation, bigintsAsText, 2));
       else terminal.out(renderExplanation(explanation, flags.recursive === true, terminal));
     });

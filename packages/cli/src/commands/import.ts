@@ -24,7 +24,7 @@ async function importCrds(sources: string[], flags: ClusterFlags & { out: string
     throw new KeelsonError("Name the files, folders or URLs that hold the CRDs, or use --from-cluster.");
   }
   const crds = wantsCluster(flags)
-    ? await withCluster(flags, (cluster) => clusterCrds(cluster, sources))
+    ? await withCluster(flags, terminal, (cluster) => clusterCrds(cluster, sources))
     : await readCrds(sources);
   const written = await withSchema(({ writeCrdClasses }) => {
     try {

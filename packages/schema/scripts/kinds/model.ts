@@ -32,7 +32,8 @@ function kindTags(kind: BuiltInKind): string[] {
   ];
 }
 
-function typedFields(type: string, kind: BuiltInKind | undefined, texts: Record<string, string>): TypedField[] {
+function typedFields(type: string, kind: BuiltInKind | undefined, descriptions: Descriptions): TypedField[] {
+  const texts = descriptionsOf(descriptions, type);
   const entries = Object.entries(fieldsFile().types[type] ?? {});
   const lives = entries.map(([, timeline]) => lifespan(timeline));
   const typeSince = Math.min(...lives.map(({ since }) => since));
@@ -53,7 +54,9 @@ function typedFields(type: string, kind: BuiltInKind | undefined, texts: Record<
     // A field that only some of the releases have can't be required, or the others could not be written for.
     const everywhere = !dropped && since <= Math.max(typeSince, oldestTypedRelease);
     const required = everywhere && isRequired(type, name, facts, timeline) && !(kind && name === "metadata");
-    return [{ name, shape: shapeOf(facts.type, kindsFile().last), required, doc: docComment(texts[name], tags) }];
+    // client-node has no text for a field that holds one object, so the first sentence about its type stands in.
+    const text = texts[name] ?? descriptionsOf(descriptions, facts.type)[""]?.split(/(?<=\.) /)[0];
+    return [{ name, shape: shapeOf(facts.type, kindsFile().last), required, doc: docComment(text, tags) }];
   });
 }
 
@@ -71,7 +74,7 @@ export function typedObjects(descriptions: Descriptions): TypedObject[] {
   // The set grows while it is walked.
   for (const name of names) {
     const [kind, texts] = [kinds.get(name), descriptionsOf(descriptions, name)];
-    const fields = typedFields(name, kind, texts);
+    const fields = typedFields(name, kind, descriptions);
     objects.push({ name, kind, fields, doc: docComment(texts[""], kind ? kindTags(kind) : []) });
     for (const inner of fields.map(objectTypeOf)) if (inner) names.add(inner);
   }

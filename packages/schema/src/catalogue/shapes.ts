@@ -52,7 +52,8 @@ export function shapeOf(type: string, minor: number, keys?: string[]): Shape {
 
 function fieldsOf(type: string, minor: number): Map<string, Field> {
   const fields = new Map<string, Field>();
-  for (const [name, timeline] of Object.entries(fieldsFile().types[type] ?? {})) {
+  const timelines = Object.entries(fieldsFile().types[type] ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
+  for (const [name, timeline] of timelines) {
     const facts = valueAt(timeline, minor);
     if (!facts) continue;
     fields.set(name, {

@@ -27,7 +27,8 @@ function skeleton(shape: Shape): unknown {
 
 /** A small object of a kind: our own sample where it fits this version, else just the required fields. */
 export function exampleObject(apiVersion: string, kind: string, shape: ObjectShape): JsonObject {
-  const sample = builtInKind(apiVersion, kind) && samples[kind];
+  const builtIn = builtInKind(apiVersion, kind);
+  const sample = builtIn && (samples[`${builtIn.group}/${kind}`] ?? samples[kind]);
   const fits = sample && walk(sample, shape, { partial: false, isUnknown: () => false }).length === 0;
   const fields = fits ? sample : (skeleton(shape) as JsonObject);
   return { ...fields, apiVersion, kind, metadata: { name: "example", ...(fields.metadata as JsonObject) } };

@@ -25,7 +25,7 @@ const webhooks = [
 const devices = { requests: [{ name: "gpu", exactly: { deviceClassName: "gpu.example.com" } }] };
 const access = { resourceAttributes: { verb: "get", resource: "pods", namespace: "default" } };
 
-/** Examples for the kinds whose required fields alone make no valid or no useful object. */
+/** Examples for the kinds whose required fields alone make no valid or no useful object, by `Kind` or `group/Kind`. */
 export const samples: Record<string, JsonObject> = {
   APIService: {
     metadata: { name: "v1.example.com" },
@@ -57,6 +57,15 @@ export const samples: Record<string, JsonObject> = {
   Deployment: workload,
   EndpointSlice: { addressType: "IPv4", endpoints: [{ addresses: ["192.0.2.1"] }], ports: [{ port: 80 }] },
   Event: { involvedObject: { kind: "Pod", namespace: "default", name: "example" }, reason: "Checked" },
+  "events.k8s.io/Event": {
+    eventTime: "2030-01-01T00:00:00.000000Z",
+    regarding: { kind: "Pod", namespace: "default", name: "example" },
+    reportingController: "example.com/checker",
+    reportingInstance: "checker-1",
+    type: "Normal",
+    action: "Check",
+    reason: "Checked",
+  },
   HorizontalPodAutoscaler: {
     spec: { scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name: "example" }, maxReplicas: 5 },
   },

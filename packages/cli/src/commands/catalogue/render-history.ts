@@ -4,7 +4,7 @@ import type { Terminal } from "../../terminal";
 type Colors = Terminal["colors"];
 
 function lifeOf({ since, removed, successor }: ApiVersionHistory): string {
-  const start = since ? `since ${since}` : "from the start";
+  const start = `since ${since ?? "1.10 or earlier"}`;
   if (!removed) return start;
   return `${start}, removed in ${removed}; ${successor ? `use ${successor}` : "no successor"}`;
 }
