@@ -22,18 +22,18 @@ async function pull(workspace: Workspace, request: ChartRequest, keyring: string
     username = options.username,
     password = options.password,
   } = splitLogin(inRepository ? (options.repo ?? "") : chart);
-  const caFile = await workspace.copy(options.caFile, "caFile");
-  const certFile = await workspace.copy(options.certFile, "certFile");
-  const keyFile = await workspace.copy(options.keyFile, "keyFile");
+  const tls = [
+    ...flag("ca-file", await workspace.copy(options.caFile, "caFile")),
+    ...flag("cert-file", await workspace.copy(options.certFile, "certFile")),
+    ...flag("key-file", await workspace.copy(options.keyFile, "keyFile")),
+  ];
   const flags = [
     ...flag("version", request.version),
     ...flag("devel", request.devel),
     ...flag("plain-http", request.plainHttp),
     ...flag("verify", request.verify),
     ...flag("keyring", keyring),
-    ...flag("ca-file", caFile),
-    ...flag("cert-file", certFile),
-    ...flag("key-file", keyFile),
+    ...tls,
   ];
 
   let reference = url;
@@ -46,15 +46,10 @@ async function pull(workspace: Workspace, request: ChartRequest, keyring: string
       flags.push(...flag("registry-config", await workspace.write(JSON.stringify({ auths }), "registry.json")));
     }
   } else if (inRepository) {
-    const repositories = [{ name: "repository", url, username, password, caFile, certFile, keyFile }];
-    const own = [
-      ...flag("repository-config", await workspace.write(JSON.stringify({ repositories }), "repositories.yaml")),
-      ...flag("repository-cache", "cache"),
-    ];
-    // Helm 3 prints why an index can't be fetched, and exits 0 all the same.
-    const report = await workspace.helm(["repo", "update", ...own]);
-    if (report.includes("Unable to get an update"))
-      throw new KeelsonError(`helm failed: ${report.split("\n").slice(1, 3).join(" ")}`);
+    // A list of repositories of our own, so that the user's stays as it is.
+    const own = [...flag("repository-config", "repositories.yaml"), ...flag("repository-cache", "cache")];
+    const login = [...flag("username", username), ...flag("password-stdin", Boolean(username))];
+    await workspace.helm(["repo", "add", ...own, ...tls, ...login], ["repository", url], { input: password ?? "" });
     flags.push(...own);
     reference = `repository/${chart}`;
   } else if (username && isUrl(url)) {

@@ -68,13 +68,16 @@ async function render(workspace: Workspace, request: ChartRequest, expansion: Ex
     postRender(parseOutput(await renderer(values), label, warn), request, expansion.signal);
 
   const { values } = request;
-  const [objects, again, decoys] = await Promise.all([
+  const renderings = [
     once(values.value, (message) => expansion.warn(withoutSecrets(message, values))),
     // Randomness explains only updates, and there are none before the first installation.
     expansion.installed && contents.mentions(unsteady) ? once(values.value).catch(() => undefined) : undefined,
     // A chart may refuse the decoys. Then only the values that contain a secret as it is are masked.
     values.secrets.length > 0 ? once(withDecoys(values)).catch(() => undefined) : undefined,
-  ]);
+  ] as const;
+  // None may outlive the workspace, even if the first fails.
+  await Promise.allSettled(renderings);
+  const [objects, again, decoys] = await Promise.all(renderings);
   const inputs = [
     contents.digest,
     request.name,

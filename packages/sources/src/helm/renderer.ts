@@ -62,7 +62,7 @@ async function throughPostRenderer(
     KEELSON_CAPTURE: captured,
     KEELSON_NODE: process.execPath,
   };
-  const crds = await workspace.helm([...flags, "--post-renderer=capture"], operands, { ...env, ...own });
+  const crds = await workspace.helm([...flags, "--post-renderer=capture"], operands, { env: { ...env, ...own } });
   return `${crds}\n---\n# Source: ${operands[0]}\n${await readFile(captured, "utf8")}`;
 }
 
@@ -118,7 +118,7 @@ export async function createRenderer(
   return async (values) => {
     const all = [...flags, ...flag("values", await workspace.write(formatYaml(values ?? {})))];
     try {
-      return await workspace.helm(all, operands, env);
+      return await workspace.helm(all, operands, { env });
     } catch (error) {
       if (major < 4 || !/unable to (build kubernetes objects|continue with install)/.test(messageOf(error)))
         throw error;

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import path from "node:path";
 import { KeelsonError, type asset } from "@keelson/core";
 import { readLocation, type SourceFile } from "../reader/locations";
-import { findProgram, notInstalled, runProgram } from "../source/programs";
+import { findProgram, notInstalled, runProgram, type RunOptions } from "../source/programs";
 import type { FileSource } from "./request";
 
 /** A flag and its value as one argument, so that no value can pass for another flag. */
@@ -56,11 +56,12 @@ export class Workspace {
   }
 
   /** Runs helm. It sees no cluster but the one that `env` names, whatever the user's environment says. */
-  helm(flags: string[], operands: string[] = [], env: NodeJS.ProcessEnv = {}): Promise<string> {
+  helm(flags: string[], operands: string[] = [], { env, input }: RunOptions = {}): Promise<string> {
     const inherited = Object.entries(process.env).filter(([name]) => !/^HELM_(KUBE|NAMESPACE$|DEBUG$)/.test(name));
     return runProgram(this.program, [...flags, "--", ...operands], {
       cwd: this.folder,
       env: { ...Object.fromEntries(inherited), KUBECONFIG: path.join(this.folder, "no-cluster"), ...env },
+      input,
       signal: this.signal,
     });
   }

@@ -7,7 +7,7 @@ import { limits } from "../reader/limits";
 export interface RunOptions {
   cwd?: string;
   env?: NodeJS.ProcessEnv;
-  input?: string;
+  input?: string | undefined;
   signal?: AbortSignal | undefined;
 }
 

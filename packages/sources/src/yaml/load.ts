@@ -49,13 +49,11 @@ function overridden(base: unknown, override: unknown): unknown {
   return merged;
 }
 
+type KindClass = ResourceClass<Fields, Resource> & { apiVersion?: string; kind?: string };
+
 const LEFT_OUT = "(left out)";
 
-async function declareLoaded(
-  loading: Loading,
-  Class: ResourceClass<Fields, Resource>,
-  options: CustomResourceOptions,
-): Promise<Resource> {
+async function declareLoaded(loading: Loading, Class: KindClass, options: CustomResourceOptions): Promise<Resource> {
   const { source, templateContext, ...overrides }: Fields = loading.source.getInputs();
   const template = typeof overrides.template === "string" ? overrides.template : undefined;
   if (template) delete overrides.template;
@@ -78,24 +76,20 @@ async function declareLoaded(
   }
 
   const { object, file, line, lineOf } = draft;
-  const written = { apiVersion: object.apiVersion, kind: object.kind };
-  for (const field of ["apiVersion", "kind"]) if (object[field] === LEFT_OUT) delete object[field];
+  for (const field of ["kind", "apiVersion"] as const) {
+    const expected = overrides[field] ? undefined : Class[field];
+    if (object[field] === LEFT_OUT) delete object[field];
+    else if (expected && object[field] !== expected) {
+      throw errorAt(file, lineOf?.([field]), `its ${field} is ${object[field]}, but the class is for ${expected}.`);
+    }
+  }
   if (object.metadata.name === LEFT_OUT) delete (object.metadata as Fields).name;
   const resource = new Class(loading.name, overridden(object, overrides) as Fields, {
     ...options,
     parent: loading.source,
   });
-
-  const declaration = declarationOf(resource);
-  if (!declaration || !("kind" in declaration.body))
-    throw new KeelsonError("yaml.load needs the class of a kind, such as Deployment.");
-  Object.assign(declaration, { location: () => ({ file, line, lineOf }) });
-  for (const field of ["kind", "apiVersion"] as const) {
-    const expected = declaration.body[field];
-    if (written[field] !== LEFT_OUT && written[field] !== expected && !(field in overrides)) {
-      throw errorAt(file, lineOf?.([field]), `its ${field} is ${written[field]}, but the class is for ${expected}.`);
-    }
-  }
+  // A class's public constructor has no place for a location.
+  Object.assign(declarationOf(resource) ?? {}, { location: () => ({ file, line, lineOf }) });
   return resource;
 }
 
@@ -116,10 +110,17 @@ export function load<Args, R extends Resource>(
   // The file is read at plan time, so the object is the child of a component that stands in for it until then.
   const { ignoreChanges, replaceOnChanges, deleteBeforeReplace, additionalSecretOutputs, import: id, ...shared } = opts;
   const own = { ignoreChanges, replaceOnChanges, deleteBeforeReplace, additionalSecretOutputs, import: id };
+  const Class = kind as unknown as KindClass;
   let child: Resource | undefined;
-  const standIn = new Loaded(`kubernetes:yaml:Load${kind.name}`, name, args, shared, async (loading) => {
-    child = await declareLoaded(loading, kind as unknown as ResourceClass<Fields, Resource>, own);
-  });
+  const standIn = new Loaded(
+    `kubernetes:yaml:Loaded${Class.kind ?? "CustomResource"}`,
+    name,
+    args,
+    shared,
+    async (loading) => {
+      child = await declareLoaded(loading, Class, own);
+    },
+  );
   const fields = new Set(["apiVersion", "kind", "metadata", "spec", "status", "id"]);
   for (
     let prototype: object | null = kind.prototype as object;
