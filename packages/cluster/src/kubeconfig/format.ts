@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { FAILSAFE_SCHEMA, load, Type, type YAMLException } from "js-yaml";
+import { FAILSAFE_SCHEMA, loadAll, Type, type YAMLException } from "js-yaml";
 import { firstLine, KubeconfigError } from "../errors";
 
 export interface ClusterEntry {
@@ -89,6 +89,7 @@ const implicit = (tag: string, pattern: RegExp, construct: (text: string) => unk
   new Type(`tag:yaml.org,2002:${tag}`, { kind: "scalar", resolve: (text) => pattern.test(text ?? ""), construct });
 const SCHEMA = FAILSAFE_SCHEMA.extend({
   implicit: [implicit("null", /^(~|null|Null|NULL|)$/, () => null), implicit("merge", /^<<$/, (text) => text)],
+  explicit: ["int", "float", "bool"].map((tag) => new Type(`tag:yaml.org,2002:${tag}`, { kind: "scalar" })),
 });
 
 /** Keeps the known fields, checking the type of each. Values are never quoted in errors: they may be credentials. */
@@ -128,7 +129,8 @@ function byName<T>(document: Fields, field: string): Map<string, T> {
 /** Reads one kubeconfig's text. Relative paths in it are taken from `directory`. */
 export function parseKubeconfig(text: string, source: string, directory: string): Kubeconfig {
   try {
-    const raw = load(text, { schema: SCHEMA, json: true }) ?? {};
+    // Like kubectl, read the first document alone.
+    const raw = loadAll(text, null, { schema: SCHEMA, json: true }).find((item) => item != null) ?? {};
     const document = conform(raw, DOCUMENT, "") as Fields;
     if ((document.kind ?? "Config") !== "Config") throw new Error("its kind is not Config");
     const config: Kubeconfig = {

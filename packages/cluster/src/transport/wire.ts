@@ -83,7 +83,7 @@ export class Wire {
   private exchange(request: http.ClientRequest, { signal, stallTimeout, body, onText }: Exchange): Promise<Answer> {
     return new Promise((resolve, reject) => {
       const finish = (): void => {
-        clearTimeout(timer);
+        clearInterval(timer);
         for (const unsubscribe of subscriptions) unsubscribe();
       };
       const abandon = (reason: unknown): void => {
@@ -93,12 +93,13 @@ export class Wire {
       };
       const fail = (error: NodeJS.ErrnoException): void =>
         abandon(this.failure(EXPLANATIONS[error.code ?? ""] ?? `${firstLine(error)}.`, error.code));
-      const arm = (limit: number): NodeJS.Timeout =>
-        setTimeout(() => {
-          if (limit < stallTimeout && this.answered) timer = arm(stallTimeout);
-          else abandon(this.failure(`no answer in ${limit / 1000} s.`, "ETIMEDOUT"));
-        }, limit);
-      let timer = arm(this.answered ? stallTimeout : Math.min(stallTimeout, FIRST_CONTACT));
+      // Silence is counted in ticks, so that time in which this process was busy is not held against the server.
+      const tick = Math.min(stallTimeout, 1_000);
+      let silence = 0;
+      const timer = setInterval(() => {
+        const limit = this.answered ? stallTimeout : Math.min(stallTimeout, FIRST_CONTACT);
+        if ((silence += tick) >= limit) abandon(this.failure(`no answer in ${limit / 1000} s.`, "ETIMEDOUT"));
+      }, tick);
       const subscriptions = [
         onAbort(signal, () => abandon(signal?.reason)),
         onAbort(this.closed, () => abandon(this.closed.reason)),
@@ -115,6 +116,7 @@ export class Wire {
         const consume = onText && status === 200 ? onText : undefined;
         if (consume) stream.setEncoding("utf8");
         stream.on("data", (chunk: Buffer & string) => {
+          silence = 0;
           timer.refresh();
           try {
             if (consume) consume(chunk);
@@ -128,7 +130,8 @@ export class Wire {
           resolve({ status, headers, text: Buffer.concat(chunks).toString() });
         });
       });
-      request.end(body);
+      // With a string for a body, Node would encode the bytes of the headers a second time.
+      request.end(body === undefined ? undefined : Buffer.from(body));
     });
   }
 
