@@ -23,6 +23,8 @@ export interface TypedObject {
   kind: BuiltInKind | undefined;
 }
 
+const firstSentence = (text: string | undefined): string | undefined => text?.split(/(?<=\.) /)[0];
+
 function kindTags(kind: BuiltInKind): string[] {
   const successor = kind.removed === undefined ? undefined : successorOf(kind, kindsFile().last);
   const remedy = successor ? ` Use ${successor.type}.` : "";
@@ -55,7 +57,9 @@ function typedFields(type: string, kind: BuiltInKind | undefined, descriptions: 
     const everywhere = !dropped && since <= Math.max(typeSince, oldestTypedRelease);
     const required = everywhere && isRequired(type, name, facts, timeline) && !(kind && name === "metadata");
     // client-node has no text for a field that holds one object, so the first sentence about its type stands in.
-    const text = texts[name] ?? descriptionsOf(descriptions, facts.type)[""]?.split(/(?<=\.) /)[0];
+    const full = texts[name] ?? firstSentence(descriptionsOf(descriptions, facts.type)[""]);
+    // Every compilation reads all of this text, and few programs use an unstable version. `explain` has the rest.
+    const text = /\.v\d+(alpha|beta)/.test(type) ? firstSentence(full) : full;
     return [{ name, shape: shapeOf(facts.type, kindsFile().last), required, doc: docComment(text, tags) }];
   });
 }
