@@ -96,3 +96,12 @@ test.concurrent("a misspelt annotation is reported, not ignored", async () => {
     "exitcode is unknown",
   );
 });
+
+test.concurrent("a load balancer that is held pending gets its address only when it is let go", async () => {
+  const service = { spec: { type: "LoadBalancer", ports: [{ port: 80 }] } };
+  const held = await create("v1", "Service", service, { "sandbox.keelson/pending": "true" });
+  await (await create("v1", "Service", service)).when(({ status }) => status.loadBalancer.ingress);
+  expect((await held.when(Boolean)).status.loadBalancer).toEqual({});
+  await held.patch({ metadata: { annotations: null } });
+  await held.when(({ status }) => status.loadBalancer.ingress);
+});
