@@ -2,9 +2,9 @@ import { isUtf8 } from "node:buffer";
 import { readFileSync, readdirSync, statSync } from "node:fs";
 import path from "node:path";
 import { isRecord, log, messageOf, secret, setField, type Input } from "@keelson/core";
-import type * as Glob from "tinyglobby";
 import { parseEnvFile } from "./env-file";
 import { errorAt } from "./reader/errors";
+import { tinyglobby } from "./reader/library";
 import { checkArguments, choice, textList } from "./source/arguments";
 
 /** The arguments of `dataFromFiles`. */
@@ -39,9 +39,8 @@ function read(file: string): Buffer {
 function filesOf(location: string): string[] {
   const found = statOf(location);
   if (!found?.isDirectory() && (found || !/[*?[{]/.test(location))) return [location];
-  // eslint-disable-next-line @typescript-eslint/no-require-imports -- loaded on first use, by a synchronous caller
   const glob = (): string[] =>
-    (require("tinyglobby") as typeof Glob).globSync(location, {
+    tinyglobby().globSync(location, {
       absolute: path.isAbsolute(location),
       expandDirectories: false,
     });

@@ -50,5 +50,6 @@ export function parseEnvFile(
     }
     entries.push({ key, value: format === "dotenv" ? dotenv : raw, line });
   }
+  if (entries.length === 0) warn(`${file}: it holds no variables.`);
   return entries;
 }

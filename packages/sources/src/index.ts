@@ -1,4 +1,9 @@
 export * from "./public";
+
+// For the command line only.
+/** @internal */
 export { formatManifests } from "./reader/format";
+/** @internal */
 export { readManifests } from "./reader/locations";
+/** @internal */
 export { parseManifests, type Manifest, type ManifestObject } from "./reader/manifests";

@@ -121,6 +121,22 @@ test("a secret value is on no command line, in no error, and masked in what is d
   expect(readdirSync(scratch)).toEqual([]);
 });
 
+test("hooks that have a random name, or exist only for the real secret, are still hooks", async () => {
+  const hooks = `${hook("job-{{ randAlpha 9 | lower }}", "pre-install")}data: {k: v}\n{{ if eq .Values.pw "hunter2" }}\n${hook("only", "pre-install")}{{ end }}`;
+  const { children } = await v4({
+    chart: chartOf({ "templates/hooks.yaml": hooks }),
+    values: { pw: secret("hunter2") },
+  });
+  expect(children[0].shown.install).toMatchObject([
+    { manifest: { data: { k: "v" } } },
+    { manifest: { metadata: { name: "only" } } },
+  ]);
+});
+
+test("a chart that is not signed fails verification", async () => {
+  await expect(v4({ verify: true })).rejects.toThrow("cannot be verified");
+});
+
 test("a post-renderer changes the objects", async () => {
   expect(
     (await v4({ postRenderer: { command: "sed", args: ["s/name: rel/name: changed/"] } })).objects[0].metadata.name,

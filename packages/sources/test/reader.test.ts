@@ -25,6 +25,8 @@ test.each<[string, string | Buffer, string]>([
   ["a web page", "<html>Not found</html>", "f.yaml:1: this is not a Kubernetes object"],
   ["a kustomization", "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization", "kustomize.Directory"],
   ["an unrendered placeholder", configMap("{{ name }}"), "f.yaml:4: a key is null or not text"],
+  ["a Markdown fence", `\`\`\`yaml\n${configMap("a")}\`\`\``, "f.yaml:1: this is a Markdown fence"],
+  ["a no-break space", configMap("a").replace("kind: ", "kind:\u00a0"), "f.yaml:2: this line has a no-break space"],
   ["a tab", configMap("a", "data:\n\ta: b\n"), "f.yaml:6: a tab is used"],
   [
     "text that kubectl would ignore",
@@ -38,6 +40,10 @@ test.each<[string, string | Buffer, string]>([
   ["a huge file", Buffer.alloc(65 * 1024 * 1024, "#"), "larger than the limit of 64 MiB"],
 ])("%s is refused, with its place", (_title, input, message) => {
   expect(failure(input)).toContain(message);
+});
+
+test("a version directive, and files joined with their byte order marks, are read", () => {
+  expect(parseManifests(`%YAML 1.1\n---\n${configMap("a")}\ufeff---\n${configMap("b")}`, "f")).toHaveLength(2);
 });
 
 test("all broken documents are reported together", () => {
@@ -57,6 +63,12 @@ test("a key given twice is a warning, and overriding a merged key is not", () =>
   const warn = jest.fn();
   parseManifests(configMap("a", "data:\n  <<: {b: x}\n  b: z\n  a: x\n  a: z\n"), "f.yaml", { warn });
   expect(warn.mock.calls).toEqual([['f.yaml:9: the key "a" is also on line 8. The last one wins.']]);
+});
+
+test("a no-break space that silently turns a key into text is a warning", () => {
+  const warn = jest.fn();
+  parseManifests(configMap("a", "data:\n  k:\u00a0v\n"), "f.yaml", { warn });
+  expect(warn.mock.calls).toEqual([[expect.stringContaining("f.yaml:6: a no-break space")]]);
 });
 
 test("an integer beyond 2^53 is exact", () => {

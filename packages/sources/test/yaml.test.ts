@@ -1,5 +1,7 @@
+import { symlinkSync } from "node:fs";
 import { declarationOf, interpolate, output, secret } from "@keelson/core";
 import { CustomResource, Deployment, Secret, Service } from "@keelson/kinds";
+import { programPath } from "../../sandbox/test/support/programs";
 import { kustomize, yaml } from "../src";
 import { configMap, expand, folderOf } from "./support/expand";
 
@@ -223,6 +225,16 @@ describe("kustomize.Directory", () => {
       /kustomize failed: .*missing\.yaml/,
     );
     await expect(expand(() => new kustomize.Directory("k", { directory: "--help" }))).rejects.toThrow("no such folder");
+  });
+
+  test("kubectl stands in for kustomize", async () => {
+    const bin = folderOf({});
+    symlinkSync(programPath("kubectl"), `${bin}/kubectl`);
+    const environment = jest.replaceProperty(process, "env", { PATH: bin });
+    const { objects } = await expand(() => new kustomize.Directory("k", { directory })).finally(() =>
+      environment.restore(),
+    );
+    expect(objects).toMatchObject([{ metadata: { name: "prod-a" } }]);
   });
 
   test("a missing program says how to install it", async () => {

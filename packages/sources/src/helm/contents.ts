@@ -4,6 +4,7 @@ import path from "node:path";
 import { gunzipSync } from "node:zlib";
 import { KeelsonError, getField } from "@keelson/core";
 import { parseDocuments } from "../reader/documents";
+import { tinyglobby } from "../reader/library";
 import { limits } from "../reader/limits";
 
 /** What can be told from a chart's files without rendering it. */
@@ -41,9 +42,8 @@ async function readFolder(folder: string): Promise<Entry[]> {
     .map((rule) => rule.trim().replace(/\/$/, ""))
     .filter((rule) => /^[^#!]/.test(rule))
     .map((rule) => (rule.includes("/") ? rule.replace(/^\//, "") : `**/${rule}`));
-  const { glob } = await import("tinyglobby");
   const entries: Entry[] = [];
-  for (const name of await glob("**", { cwd: folder, ignore }))
+  for (const name of await tinyglobby().glob("**", { cwd: folder, ignore }))
     entries.push([name, await readFile(path.join(folder, name))]);
   return entries;
 }

@@ -43,9 +43,14 @@ async function postRender(
   return [...apart, ...result];
 }
 
-function twinOf({ object }: Rendered, others: Rendered[]): Rendered["object"] | undefined {
-  const identity = ({ kind, metadata }: Rendered["object"]): string => `${kind}/${metadata.namespace}/${metadata.name}`;
-  return others.find((other) => identity(other.object) === identity(object))?.object;
+/** The same object in another rendering. Its name may be random, so its place counts too. */
+function twinOf({ object, file }: Rendered, index: number, others: Rendered[]): Rendered["object"] | undefined {
+  const alike = (other: Rendered | undefined): boolean => other?.file === file && other.object.kind === object.kind;
+  const { name, namespace } = object.metadata;
+  const namesake = others.find(
+    (other) => alike(other) && other.object.metadata.name === name && other.object.metadata.namespace === namespace,
+  );
+  return (namesake ?? [others[index]].find(alike))?.object;
 }
 
 async function render(workspace: Workspace, request: ChartRequest, expansion: Expansion): Promise<RenderedChart> {
@@ -89,9 +94,9 @@ async function render(workspace: Workspace, request: ChartRequest, expansion: Ex
   return {
     contents,
     trigger: createHash("sha256").update(formatYaml(inputs)).digest("hex"),
-    objects: objects.map((entry) => ({
-      ...(decoys ? markSecrets(entry, twinOf(entry, decoys)) : entry),
-      random: again !== undefined && !sameData(entry.object, twinOf(entry, again)),
+    objects: objects.map((entry, index) => ({
+      ...(decoys ? markSecrets(entry, twinOf(entry, index, decoys)) : entry),
+      random: again !== undefined && !sameData(entry.object, twinOf(entry, index, again)),
     })),
   };
 }

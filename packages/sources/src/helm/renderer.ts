@@ -21,6 +21,7 @@ export async function readValueFiles(
   for (const [index, source] of [request.valueYamlFiles ?? []].flat().entries()) {
     const { file, content } = await workspace.read(source, `valueYamlFiles[${index}]`);
     const documents = parseDocuments(content, file, (message) => expansion.warn(message));
+    if (content.length === 0) expansion.warn(`${file}: it is empty, so it sets no values.`);
     const stray = documents.find(({ value }) => !isRecord(value));
     if (stray) throw errorAt(file, stray.line, "a chart's values must be a mapping of names to values.");
     // One file each, since versions of helm differ on whether they read past the first document.

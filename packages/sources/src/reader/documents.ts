@@ -39,8 +39,9 @@ function split(text: string): string[] {
   if (ends) return ends.map((end, index) => text.slice(ends[index - 1] ?? 0, end));
   return text
     .replaceAll("\u0085", "\n")
-    .split(/(?<=^|\n)\ufeff?---[ \t]*(?:#[^\n]*)?(?=\n|$)/)
-    .map((part) => part.replace(/(?<=^|\n)%YAML 1\.\d\n$/, "\n"));
+    .replaceAll("\n\ufeff---", "\n---")
+    .split(/---(?<=(?:^|\n)---)[ \t]*(?:#[^\n]*)?(?=\n|$)/)
+    .map((part) => part.replace(/%YAML 1\.\d\n$(?<=(?:^|\n).{9}\n)/, "\n"));
 }
 
 function segments(path: FieldPath): string[] {

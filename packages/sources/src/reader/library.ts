@@ -1,7 +1,12 @@
+/* eslint-disable @typescript-eslint/no-require-imports -- loaded on first use, by callers that may be synchronous */
 import type * as JsYaml from "js-yaml";
+import type * as Tinyglobby from "tinyglobby";
 
-/** js-yaml, loaded on first use. */
 export function jsYaml(): typeof JsYaml {
-  // eslint-disable-next-line @typescript-eslint/no-require-imports -- its callers are synchronous
   return require("js-yaml") as typeof JsYaml;
+}
+
+/** Its CommonJS build, since the other needs `import.meta`, which a CommonJS bundle lacks. */
+export function tinyglobby(): typeof Tinyglobby {
+  return require("tinyglobby") as typeof Tinyglobby;
 }

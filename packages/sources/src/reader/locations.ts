@@ -5,6 +5,7 @@ import { fileURLToPath } from "node:url";
 import { KeelsonError } from "@keelson/core";
 import { download, isUrl, withoutCredentials } from "./download";
 import { allOrErrors, errorAt } from "./errors";
+import { tinyglobby } from "./library";
 import { limits, tooLarge } from "./limits";
 import { parseManifests, type Manifest, type ParseOptions } from "./manifests";
 
@@ -65,8 +66,7 @@ async function expandLocation(location: string): Promise<string[]> {
   }
   if (found || !/[*?[{]/.test(local)) return [local];
 
-  const { glob } = await import("tinyglobby");
-  const files = await glob(local.split(path.sep).join("/"), {
+  const files = await tinyglobby().glob(local.split(path.sep).join("/"), {
     absolute: path.isAbsolute(local),
     expandDirectories: false,
   });

@@ -1,4 +1,5 @@
 import type { LoadOptions, State, YAMLException } from "js-yaml";
+import { lineAt } from "./decode";
 import { errorAt } from "./errors";
 import { jsYaml } from "./library";
 import { limits, tooDeep } from "./limits";
@@ -49,7 +50,17 @@ const rewordings: [RegExp, string][] = [
   ],
 ];
 
-function explain(error: YAMLException, file: string, firstLine: number): Error {
+/** What copying from a web page or a chat leaves behind. The parser stumbles over these only lines later. */
+const debris: [RegExp, string][] = [
+  [/^```/m, "this is a Markdown fence (```). Remove it."],
+  [/^[ -]*(?:[\w./-]+:)?\u00a0/m, "this line has a no-break space (U+00A0). Replace it with a plain space."],
+];
+
+function explain(error: YAMLException, text: string, file: string, firstLine: number): Error {
+  for (const [pattern, message] of debris) {
+    const at = text.search(pattern);
+    if (at !== -1) return errorAt(file, firstLine + lineAt(text, at) - 1, message);
+  }
   const reason = error instanceof RangeError ? "maxDepth" : error.reason;
   const message = rewordings.find(([pattern]) => pattern.test(reason))?.[1] ?? `this is not valid YAML: ${reason}.`;
   return errorAt(file, firstLine + (error.mark?.line ?? 0), message);
@@ -91,6 +102,6 @@ export function parseSyntax(text: string, file: string, firstLine: number): Synt
     const options = { schema, listener, maxDepth: limits.depth + 10 } as LoadOptions;
     return { trees: loadAll(text, undefined, options) as Tree[], keys };
   } catch (error) {
-    throw explain(error as YAMLException, file, firstLine);
+    throw explain(error as YAMLException, text, file, firstLine);
   }
 }

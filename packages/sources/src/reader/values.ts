@@ -23,6 +23,9 @@ const taggedTypes = new Map([
 ]);
 
 function typeOf({ text, plain, tag, line }: Scalar, { file, warn }: Reading): Typed {
+  if (plain && text.includes("\u00a0") && /(:|^-?)\u00a0/.test(text)) {
+    warn(line, "a no-break space (U+00A0) is read as text here. Replace it with a plain space, or quote the value.");
+  }
   if (tag === undefined) return plain ? resolvePlain(text) : text;
   if (!tag.startsWith(standardTag)) {
     warn(line, "a word that starts with ! is a YAML tag, and is dropped. If it is part of the value, quote the value.");

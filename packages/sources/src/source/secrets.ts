@@ -43,7 +43,12 @@ export function withDecoys<T>({ value, secrets }: Evaluated<T>): T {
 
 function markDifferences(value: unknown, twin: unknown): unknown {
   if (Array.isArray(value)) return value.map((item, index) => markDifferences(item, getField(twin, index)));
-  if (isRecord(value)) return mapFields(value, (field, key) => markDifferences(field, getField(twin, key)));
+  if (isRecord(value)) {
+    // Helm's annotations are instructions to us, and must stay readable.
+    return mapFields(value, (field, key) =>
+      key.startsWith("helm.sh/") ? field : markDifferences(field, getField(twin, key)),
+    );
+  }
   // Masking every "true" or "" in the output would hide nothing and garble much.
   return value === twin || !value || value === true || Output.isInstance(value) ? value : secret(value);
 }
