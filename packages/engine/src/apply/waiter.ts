@@ -1,0 +1,188 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Address, KubeObject } from "@keelson/cluster";
+import { getPath } from "@keelson/core";
+import type { Problem } from "@keelson/readiness";
+import type { Survey } from "../plan/survey";
+import type { Policy } from "../resolve/node";
+import type { Work } from "../roles/role";
+import { formatDuration } from "../run/durations";
+import { Refusal } from "../run/report";
+import type { Session } from "../run/session";
+import type { Site } from "../run/site";
+import { diagnose, watchedProblems } from "./diagnosis";
+import { type Sighting, observe } from "./observer";
+
+/** Most waits are over before this, and never cost the watches on pods and events. */
+const LOOK_CLOSER_AFTER = 900;
+const LOOK_EVERY = 450;
+
+function whatHolds({ metadata, spec, status }: KubeObject): string {
+  const finalizers = [
+    ...(metadata.finalizers ?? []),
+    ...((getPath(spec, ["finalizers"]) as string[] | undefined) ?? []),
+  ];
+  const conditions =
+    (getPath(status, ["conditions"]) as { type: string; status: string; message?: string }[] | undefined) ?? [];
+  const remaining = conditions
+    .filter(({ type, status }) => status === "True" && /^Namespace.*(Remaining|Failure)$/.test(type))
+    .map(({ message }) => message);
+  return [
+    finalizers.length > 0
+      ? `held by the finalizer${finalizers.length > 1 ? "s" : ""} ${finalizers.join(", ")}`
+      : "terminating",
+    ...remaining,
+  ].join("; ");
+}
+
+/** Waits for objects to be ready, or gone, on watches that the whole run shares. */
+export class Waiter {
+  private progressAt = Date.now();
+  /** By UID: the last states of objects that were watched ahead and have gone. */
+  private readonly ended = new Map<string | undefined, KubeObject>();
+
+  constructor(
+    private readonly session: Session,
+    private readonly survey: Survey,
+  ) {}
+
+  /** Patience runs out only while nothing in the stack gets anywhere. */
+  noteProgress(): void {
+    this.progressAt = Date.now();
+  }
+
+  /** An object's states, for as long as the caller reads them. */
+  observe(site: Site, address: Address, known?: KubeObject): AsyncGenerator<Sighting, never> {
+    const selections = known && this.session.owner.marks(known) ? this.survey.selectionsFor(site, address) : [];
+    const ended = this.ended.get(known?.metadata.uid);
+    return observe(site, address, selections, ended ?? known, this.session.signal);
+  }
+
+  /** Starts watching for an object that is about to be created, so that its last state is seen however soon it goes. */
+  async watchAhead(site: Site, address: Address): Promise<void> {
+    for (const selection of this.survey.selectionsFor(site, address)) {
+      const mirror = site.cluster.follow(selection);
+      mirror.subscribe((object, deleted) => deleted && this.ended.set(object.metadata.uid, object), address);
+      if (
+        await mirror.synced.then(
+          () => true,
+          () => false,
+        )
+      )
+        return;
+    }
+  }
+
+  /** Resolves to the object once it is ready. Otherwise it throws, with the cause. */
+  async ready(
+    work: Work,
+    site: Site,
+    written: KubeObject,
+    {
+      policy = {},
+      timeout = this.session.limits.timeout,
+    }: { policy?: Pick<Policy, "waitUntil">; timeout?: number | undefined } = {},
+  ): Promise<KubeObject> {
+    const { report, limits } = this.session;
+    const judge = await this.survey.judgeOf(site, written, policy);
+    const first = judge(written);
+    if (first.state === "ready" && first.note) report.say("info", report.clean(first.note), work.subject);
+    if (first.state === "ready") return written;
+
+    const started = Date.now();
+    const fail = async (object: KubeObject, headline: string): Promise<Refusal> =>
+      new Refusal(await diagnose(this.session, site, object, headline));
+    let [furthest, lookedAt, troubledSince] = [0, started + LOOK_CLOSER_AFTER - LOOK_EVERY, Infinity];
+    let problems: Problem[] = [];
+    const address = (await site.addressOf({ ...written, ...written.metadata }))!;
+    for await (const { object = written, gone } of this.observe(site, address, written)) {
+      if (object.metadata.uid !== written.metadata.uid)
+        throw new Refusal("Someone replaced it while it was awaited. Run again.");
+      // A Job that its TTL removes is judged on what it last said, not on its being deleted.
+      const ended = object.kind === "Job" && object.metadata.deletionTimestamp;
+      const verdict = judge(
+        ended ? { ...object, metadata: { ...object.metadata, deletionTimestamp: undefined } } : object,
+      );
+      if (verdict.state === "ready" && (!gone || object.kind === "Job")) return object;
+      if (verdict.state === "failed") throw await fail(object, `It failed: ${verdict.message}`);
+      if (gone || verdict.state === "ready") throw new Refusal("It was deleted while it was awaited. Run again.");
+
+      const now = Date.now();
+      if ((verdict.progress?.done ?? 0) > furthest) {
+        furthest = verdict.progress!.done;
+        this.noteProgress();
+      }
+      if (now - lookedAt >= LOOK_EVERY) [problems, lookedAt] = [watchedProblems(site, object), now];
+      const has = (severity: Problem["severity"]): boolean => problems.some((problem) => problem.severity === severity);
+      if (has("healable")) troubledSince = Math.min(troubledSince, now);
+      if (has("final")) throw await fail(object, `It can't become ready: ${verdict.message}`);
+      if (has("healable") && now - Math.max(troubledSince, this.progressAt) >= limits.patience) {
+        throw await fail(
+          object,
+          `It is not ready, and nothing has made progress for ${formatDuration(limits.patience)} (--patience): ${verdict.message}`,
+        );
+      }
+      if (now - started >= timeout)
+        throw await fail(
+          object,
+          `It timed out: not ready after ${formatDuration(timeout)} (--timeout): ${verdict.message}`,
+        );
+      work.waiting(verdict.message, verdict.progress, problems[0]?.message);
+    }
+    return written;
+  }
+
+  /** Waits for a deleted object to be gone. A finalizer that holds it is named, and never removed. */
+  async gone(
+    work: Work,
+    site: Site,
+    address: Address,
+    leaving: KubeObject,
+    timeout = this.session.limits.timeout,
+  ): Promise<void> {
+    const started = Date.now();
+    for await (const { object = leaving, gone } of this.observe(site, address, leaving)) {
+      if (gone || object.metadata.uid !== leaving.metadata.uid) return;
+      if (Date.now() - started >= timeout) {
+        const why = this.session.report.clean(whatHolds(object));
+        throw new Refusal(
+          `It is still there ${formatDuration(timeout)} after its deletion: ${why}. Keelson never removes a finalizer: see to its controller, then run again.`,
+        );
+      }
+      work.waiting(whatHolds(object));
+    }
+  }
+
+  /** Resolves to an object once something has created it, or to undefined after the timeout. */
+  async exists(work: Work, site: Site, address: Address, timeout: number): Promise<KubeObject | undefined> {
+    const deadline = Date.now() + timeout;
+    const found = await site.cluster.get(address, { signal: this.session.signal });
+    if (found) return found;
+    for await (const { object, gone } of this.observe(site, address)) {
+      if (object && !gone) return object;
+      if (Date.now() >= deadline) break;
+      work.waiting("it doesn't exist yet");
+    }
+    return undefined;
+  }
+
+  /** A CRD is established a moment before discovery lists it, and its instances need that. */
+  async served(work: Work, site: Site, crd: KubeObject): Promise<void> {
+    const { group, names, versions } = crd.spec as {
+      group: string;
+      names: { kind: string };
+      versions: { name: string; served: boolean }[];
+    };
+    const { discovery } = site.cluster;
+    const deadline = Date.now() + this.session.limits.timeout;
+    for (const { name } of versions.filter(({ served }) => served)) {
+      for (let pause = 0; !(await discovery.find(`${group}/${name}`, names.kind)); pause = Math.min(pause + 25, 500)) {
+        if (Date.now() > deadline)
+          throw new Refusal(`It is established, but the server's discovery doesn't list ${group}/${name}.`);
+        work.waiting("not in discovery yet");
+        await sleep(pause);
+        this.session.signal.throwIfAborted();
+        discovery.invalidate();
+      }
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import { Graph, getField } from "@keelson/core";
+import type { Finished } from "./operations/command";
+
+/** Declares resources, and returns the stack's outputs, if it has any. */
+export type StackProgram = () => unknown;
+
+export interface EmbeddedProgram {
+  name: string;
+  stack?: string | undefined;
+  program: StackProgram;
+  config?: Record<string, unknown> | undefined;
+}
+
+/** Runs a program in a graph of its own, so that several can run at once in one process. */
+export async function runProgram(
+  { name, stack = "default", program, config }: EmbeddedProgram,
+  dryRun: boolean,
+): Promise<Finished> {
+  const graph = new Graph({
+    project: name,
+    stack,
+    dryRun,
+    config: (key) => (getField(config, key) === undefined ? undefined : { value: getField(config, key) }),
+  });
+  const outputs = await graph.enter(program);
+  graph.sealed = true;
+  return { graph, outputs };
+}

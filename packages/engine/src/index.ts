@@ -1,0 +1,12 @@
+export * from "./public";
+export { type EmbeddedProgram, runProgram } from "./embedded";
+export { isDestructive, summaryOf } from "./events";
+export { titleOf } from "./identity";
+export * from "./operations";
+export type { Finished, Invocation } from "./operations/command";
+export { CHANGES_FOUND } from "./operations/execution";
+export type { StackSummary } from "./operations/inspect";
+export type { RenderSettings, RenderedResource, Rendering } from "./operations/render";
+export { masked } from "./plan/masking";
+export { Report, withoutControlCodes } from "./run/report";
+export type { StackSettings } from "./settings";

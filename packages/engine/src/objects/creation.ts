@@ -1,0 +1,190 @@
+import type { Address, KubeObject } from "@keelson/cluster";
+import { opened } from "@keelson/core";
+import pRetry from "p-retry";
+import type { Step } from "../events";
+import { JOB, groupKindOf, isBuiltIn } from "../identity";
+import { creationPatch } from "../plan/diff";
+import { stepOf } from "../plan/steps";
+import { stateOf } from "../resolve/manifest";
+import type { Performed, Planned, Work } from "../roles/role";
+import { answered } from "../run/answers";
+import { withAssignedUnknown } from "./assigned";
+import { dryRunOptions, isInconclusive } from "./dry-run";
+import { withValue } from "./edits";
+import type { Intended, Managed } from "./managed";
+import { finish } from "./outcome";
+import { notOurs } from "./ownership";
+import { checkAgainstSchema, explainRefusal, isSchemaError, isUnchecked, notServed } from "./refusals";
+import { update } from "./update";
+
+/** An apply at this version creates the object if it is absent, and gets 409 otherwise: it can't adopt by accident. */
+const onlyIfAbsent = (manifest: KubeObject): KubeObject => withValue(manifest, ["metadata", "resourceVersion"], "1");
+
+/** How long a refusal that usually passes by itself is tried again. */
+const SETTLING = 15_000;
+
+/**
+ * The namespace isn't there yet, but the server validates an object the same in any. Only that verdict is taken,
+ * since another namespace's admission rules are not this one's.
+ */
+async function tryElsewhere(managed: Managed, address: Address): Promise<void> {
+  const { site, manager, manifest, planning } = managed;
+  const standIn = withValue(onlyIfAbsent(manifest), ["metadata", "namespace"], "default");
+  const options = { ...dryRunOptions(managed), onWarning: undefined, fieldManager: manager };
+  await planning.session
+    .limit(() => site.cluster.apply({ ...address, namespace: "default" }, standIn, options))
+    .catch(async (error: unknown) => {
+      planning.session.signal.throwIfAborted();
+      const invalid =
+        answered(error, 422) &&
+        !/denied/.test(error.message) &&
+        !(manifest.kind === "Pod" && /\.resources\./.test(error.message));
+      if (invalid || isSchemaError(error)) throw await explainRefusal(managed, manifest, error);
+      if (!answered(error, 409)) await checkAgainstSchema(managed);
+    });
+}
+
+/** The server's result for the creation; `exists`; or undefined if the server can't say yet. */
+async function rehearse(
+  managed: Managed,
+  absent: boolean,
+  leaving: boolean,
+): Promise<KubeObject | "exists" | undefined> {
+  const { site, identity, manifest, manager, node, planning } = managed;
+  const { limit, options } = planning.session;
+  const address = await managed.servedAddress();
+  const [newNamespace, newDefinition] = [await managed.namespaceIsNew(), await managed.definitionChanges()];
+  if (
+    !address &&
+    !newDefinition &&
+    !isUnchecked(managed) &&
+    (isBuiltIn(identity) || !(await planning.awaitsChanges(node, { beyondNamespace: true })))
+  ) {
+    throw await notServed(managed);
+  }
+  if (options.skipPreview) return undefined;
+
+  const askable = address && managed.digest !== undefined && !leaving;
+  if (askable && newNamespace && !newDefinition && !isUnchecked(managed))
+    return tryElsewhere(managed, address).then(() => undefined);
+  if (askable && !newNamespace) {
+    try {
+      return await limit(() =>
+        site.cluster.apply(address, onlyIfAbsent(manifest), { ...dryRunOptions(managed), fieldManager: manager }),
+      );
+    } catch (error) {
+      if (answered(error, 409)) return "exists";
+      if (!(await isInconclusive(managed, error))) throw await explainRefusal(managed, manifest, error);
+    }
+  }
+  if (!absent && !newNamespace && (await site.read(identity))) return "exists";
+  await checkAgainstSchema(managed);
+  return undefined;
+}
+
+/** Creates the object. If it turns out to exist and to be ours, the answer to an earlier attempt was lost. */
+export async function create(
+  managed: Managed,
+  work: Work,
+  intended: Intended,
+  { replacing = false } = {},
+): Promise<Performed> {
+  const { site, identity, manager, node, entry } = managed;
+  const { owner, signal } = work.session;
+  const address = await managed.address(work);
+  // A Job that removes itself when it ends may be gone before a watch started afterwards sees it.
+  if (groupKindOf(identity) === JOB) await work.waiter.watchAhead(site, address);
+  const newDefinition = await managed.definitionChanges();
+  const passes = (error: unknown): boolean =>
+    (answered(error, 403) &&
+      (/status unknown for quota|service account|no (PriorityClass|RuntimeClass)/.test(error.message) ||
+        (replacing && /exceeded quota/.test(error.message)))) ||
+    (newDefinition && (answered(error, 404, 405) || isSchemaError(error))) ||
+    (replacing && answered(error, 422) && /already allocated/.test(error.message));
+
+  const send = (): Promise<KubeObject> =>
+    work.write(
+      (request) => site.cluster.apply(address, onlyIfAbsent(intended.manifest), { ...request, fieldManager: manager }),
+      node.policy.timeouts?.create,
+    );
+  const retry = { retries: Infinity, minTimeout: 100, maxTimeout: 1_000, maxRetryTime: SETTLING, signal };
+  try {
+    const created = await send().catch((error: unknown) => {
+      if (!passes(error)) throw error;
+      return pRetry(send, { ...retry, shouldRetry: ({ error }) => passes(error) });
+    });
+    return finish(managed, work, intended, created, "create");
+  } catch (error) {
+    if (!answered(error, 409)) throw await explainRefusal(managed, intended.manifest, error);
+    const live = await site.read(identity);
+    if (!live) throw error;
+    if (owner.marks(live))
+      return finish(managed, work, intended, await update(managed, work, intended, live, "own"), "create");
+    work.inventory.entries.delete(entry.key);
+    throw notOurs(live);
+  }
+}
+
+/** Marks the entry as that of an object which may or may not exist. */
+export function expectNewObject({ entry, manager }: Managed): void {
+  Object.assign(entry, {
+    manager,
+    uid: undefined,
+    declared: undefined,
+    live: undefined,
+    completed: undefined,
+    borrowed: undefined,
+  });
+}
+
+/**
+ * Plans an object that doesn't exist or, with `leaving`, is on its way out. Undefined if the server says that it does
+ * exist. `absent` is set if the caller has looked already.
+ */
+export async function planCreation(
+  managed: Managed,
+  { absent, leaving }: { absent: boolean; leaving?: KubeObject },
+): Promise<Planned | undefined> {
+  const { node, manifest, secrets, entry, previous, planning, site } = managed;
+  const declaredState = (): ReturnType<Planned["state"]> => ({
+    value: opened(stateOf(manifest, secrets).value),
+    secrets,
+  });
+  if (!leaving && previous?.completed && previous.declared === managed.digest && !planning.replacing.has(node)) {
+    const state = (): ReturnType<Planned["state"]> => stateOf({ ...manifest, status: { succeeded: 1 } }, secrets);
+    return {
+      steps: [stepOf("same", node, { note: "completed, and removed since" })],
+      entry,
+      state,
+      health: async () => ({ state: "ready", message: "completed" }),
+      perform: async () => ({ state, record: { value: manifest, secrets } }),
+    };
+  }
+
+  const result = await rehearse(managed, absent, leaving !== undefined);
+  if (result === "exists") return undefined;
+  const note = leaving ? "once the old object has finished terminating" : previous?.uid && "drift: it was deleted";
+  const step: Step = stepOf("create", node, {
+    verified: result !== undefined,
+    patch: creationPatch(manifest, secrets, planning.session),
+    note,
+  });
+  expectNewObject(managed);
+  return {
+    steps: [step],
+    entry,
+    manifest,
+    live: leaving,
+    inputs: managed.inputs.value,
+    state: result ? () => stateOf(withAssignedUnknown(result, manifest, undefined), secrets) : declaredState,
+    health:
+      previous &&
+      (async () => ({ state: "missing", message: leaving ? "It is being deleted." : "It is not in the cluster." })),
+    async perform(work) {
+      const intended = await managed.finalize(work);
+      if (leaving)
+        await work.waiter.gone(work, site, await managed.address(work), leaving, node.policy.deletion.timeout);
+      return create(managed, work, intended);
+    },
+  };
+}

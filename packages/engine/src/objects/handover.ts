@@ -1,0 +1,63 @@
+import type { FieldSet, KubeObject, ManagedFieldsEntry } from "@keelson/cluster";
+import { getPath, sameData } from "@keelson/core";
+import { fieldsOf, holds, isApplyOf, isLeaf, setCovering, setOf, union, withoutPath } from "./field-sets";
+import { ROLLOUT_ANNOTATION } from "./rollout";
+
+export const REPLICAS = ["spec", "replicas"];
+
+/** Removing one of these from a pod template would restart the pods. */
+const RESTARTERS = ["kubectl.kubernetes.io/restartedAt", ROLLOUT_ANNOTATION].map((key) => [
+  "spec",
+  "template",
+  "metadata",
+  "annotations",
+  key,
+]);
+
+/** A change of who owns which fields, made before an apply, which then removes what is ours and not declared. */
+export interface Handover {
+  /** The managers whose fields become ours. */
+  from?: ((manager: string) => boolean) | undefined;
+  /** Defaults that nobody owns and that stand in the way, such as `rollingUpdate` on the way to `Recreate`. */
+  claim?: readonly (readonly string[])[] | undefined;
+  /** Gives up `replicas`, so that it stays as it is when the apply leaves it out. */
+  releaseReplicas?: boolean | undefined;
+}
+
+/** The object's `managedFields` after a handover, or undefined if that changes nothing. */
+export function managedFieldsAfter(
+  live: KubeObject,
+  manager: string,
+  { from, claim = [], releaseReplicas }: Handover,
+): ManagedFieldsEntry[] | undefined {
+  const entries = live.metadata.managedFields ?? [];
+  const gained: FieldSet[] = claim.map((path) => setOf(path, setCovering(getPath(live, path))));
+  const others = entries.flatMap((entry) => {
+    if (isApplyOf(entry, manager)) return [];
+    if (entry.subresource || !from?.(entry.manager)) return [entry];
+    const fields = entry.fieldsV1 ?? {};
+    const staying = RESTARTERS.filter((path) => holds(fields, live, path) === "itself");
+    gained.push([REPLICAS, ["status"], ...staying].reduce(withoutPath, fields));
+    return staying.length > 0 ? [{ ...entry, fieldsV1: union(staying.map((path) => setOf(path))) }] : [];
+  });
+  const before = fieldsOf(live, manager);
+  const joined = union([before, ...gained]);
+  const fieldsV1 = releaseReplicas ? withoutPath(joined, REPLICAS) : joined;
+  if (
+    sameData(fieldsV1, before ?? {}) &&
+    sameData(
+      others,
+      entries.filter((entry) => !isApplyOf(entry, manager)),
+    )
+  )
+    return undefined;
+  const ours: ManagedFieldsEntry = {
+    manager,
+    operation: "Apply",
+    apiVersion: live.apiVersion,
+    fieldsType: "FieldsV1",
+    fieldsV1,
+  };
+  // The server ignores an empty list, so an entry is sent even when it holds nothing.
+  return isLeaf(fieldsV1) && others.length > 0 ? others : [ours, ...others];
+}

@@ -1,0 +1,79 @@
+import type { Address, Cluster, KubeObject, RequestOptions } from "@keelson/cluster";
+import { type Path, formatPath, getPath } from "@keelson/core";
+import { answered } from "../run/answers";
+import { Refusal, Refusals } from "../run/report";
+import { withValue } from "./edits";
+import { pathIn } from "./server-paths";
+
+/** A declared field that another manager holds with another value. */
+export interface Conflict {
+  manager: string;
+  subresource: string | undefined;
+  field: string;
+  /** Where it is in the manifest. */
+  path: Path | undefined;
+}
+
+export interface Terms {
+  cluster: Cluster;
+  address: Address;
+  manager: string;
+  /** Whether a conflict is ours to win. */
+  wins(conflict: Conflict): boolean;
+}
+
+export interface Agreement {
+  result: KubeObject;
+  /** The conflicts that were won. */
+  won: Conflict[];
+}
+
+function conflictsIn(error: unknown, body: KubeObject): Conflict[] {
+  if (!answered(error, 409)) return [];
+  return error.causes
+    .filter(({ reason }) => reason === "FieldManagerConflict")
+    .map(({ field = "", message }) => ({
+      manager: /conflict with "((?:[^"\\]|\\.)*)"/.exec(message)?.[1] ?? "another manager",
+      subresource: /with subresource "([^"]*)"/.exec(message)?.[1],
+      field,
+      path: pathIn(body, field),
+    }));
+}
+
+/** `caBundle: ""` and `rules: []` hold a place for what a controller fills in. */
+function isPlaceholder(value: unknown): boolean {
+  return (
+    value === null || value === "" || value === "Cg==" || (typeof value === "object" && Object.keys(value).length === 0)
+  );
+}
+
+function refusalOf({ manager, field, path }: Conflict): Refusal {
+  const name = path ? formatPath(path) : field.replace(/^\./, "");
+  return new Refusal(
+    `${name} is managed by ${manager}, which has set another value. ` +
+      `Leave it to them with ignoreChanges: [${JSON.stringify(name)}], or take it with --force-conflicts.`,
+    path,
+  );
+}
+
+/** Applies without force first, so that the server names every conflict. It forces only if each is ours to win. */
+export async function negotiate(
+  terms: Terms,
+  body: KubeObject,
+  options: RequestOptions & { dryRun?: boolean },
+  won: Conflict[] = [],
+): Promise<Agreement> {
+  const { cluster, address, manager: fieldManager } = terms;
+  try {
+    return { result: await cluster.apply(address, body, { ...options, fieldManager }), won };
+  } catch (error) {
+    const conflicts = conflictsIn(error, body);
+    if (conflicts.length === 0) throw error;
+    const contested = conflicts.filter((conflict) => !terms.wins(conflict));
+    const lost = contested.filter(({ path }) => !path || !isPlaceholder(getPath(body, path)));
+    if (lost.length > 0) throw new Refusals(lost.map(refusalOf));
+    const yielding = contested.reduce((rest, { path }) => withValue(rest, path!, undefined), body);
+    won.push(...conflicts.filter((conflict) => !contested.includes(conflict)));
+    return { result: await cluster.apply(address, yielding, { ...options, fieldManager, force: won.length > 0 }), won };
+  }
+}

@@ -1,0 +1,71 @@
+import type { KubeObject } from "@keelson/cluster";
+import { getPath, isUnknown } from "@keelson/core";
+import { answered, unless } from "../run/answers";
+import { dryRunOptions } from "./dry-run";
+import { pathsWhere, withValue } from "./edits";
+import { fieldsOf, isApplyOf, union } from "./field-sets";
+import { type Handover, REPLICAS, managedFieldsAfter } from "./handover";
+import { pathBeside } from "./ignored";
+import { mergeLocally, strip } from "./local-merge";
+import type { Managed } from "./managed";
+import { type Agreement, type Conflict, negotiate } from "./negotiation";
+import type { Approach } from "./update";
+import { immutableFieldsIn, leftoversIn } from "./verdicts";
+
+export interface Rehearsal extends Agreement {
+  verified: boolean;
+}
+
+/** The body with each unknown value replaced by the live one, or left out, so that the server can judge the rest. */
+export function withKnownValues(body: KubeObject, live: KubeObject | undefined): KubeObject {
+  return pathsWhere(body, isUnknown).reduce((known, path) => {
+    const there = pathBeside(body, path, live);
+    return withValue(known, path, there && getPath(live, there));
+  }, body);
+}
+
+/** The object with its `managedFields` as they will be once the handover is made. */
+function handedOver(object: KubeObject, manager: string, handover: Handover): KubeObject {
+  const managedFields = managedFieldsAfter(object, manager, handover);
+  return managedFields ? withValue(object, ["metadata", "managedFields"], managedFields) : object;
+}
+
+/** What the update would make of the live object, as far as that can be told without the server. */
+export function estimate({ body, handover, terms }: Approach, live: KubeObject): KubeObject {
+  return mergeLocally(handedOver(live, terms.manager, handover), body, (manager) => manager === terms.manager);
+}
+
+/**
+ * Asks the server what an update would give. A dry run can't make the handover first, so the removals that follow
+ * from one are made here, and the server is asked to default and validate the outcome as a whole.
+ */
+export async function rehearseUpdate(managed: Managed, approach: Approach, live: KubeObject): Promise<Rehearsal> {
+  const { terms, handover } = approach;
+  const { cluster, address, manager } = terms;
+  const options = dryRunOptions(managed);
+  let body = withKnownValues(approach.body, live);
+  if (handover.releaseReplicas) body = withValue(body, REPLICAS, getPath(live, REPLICAS));
+  const won: Conflict[] = [];
+  const asWhole = async (object: KubeObject): Promise<Rehearsal> => {
+    const result = await cluster.put(address, object, { ...options, fieldManager: manager }).catch(unless(403));
+    return { result: result ?? object, won, verified: result !== undefined };
+  };
+
+  let result: KubeObject;
+  try {
+    ({ result } = await negotiate(terms, body, options, won));
+  } catch (error) {
+    const claim = leftoversIn(error, live, body);
+    const mendable =
+      claim.length > 0 || (handover.from && answered(error, 422) && immutableFieldsIn(error).length === 0);
+    if (!mendable) throw error;
+    return asWhole(estimate({ ...approach, body, handover: { ...handover, claim } }, live));
+  }
+  const after = handover.from && managedFieldsAfter(result, manager, { from: handover.from });
+  if (!after) return { result, won, verified: true };
+  const kept = union([
+    fieldsOf(result, manager),
+    ...after.filter((entry) => !isApplyOf(entry, manager)).map(({ fieldsV1 }) => fieldsV1),
+  ]);
+  return asWhole(strip(result, after.find((entry) => isApplyOf(entry, manager))?.fieldsV1, kept) as KubeObject);
+}

@@ -1,0 +1,136 @@
+import type { KubeObject } from "@keelson/cluster";
+import { getPath, opened } from "@keelson/core";
+import { CRD, groupKindOf, isBuiltIn, targetOf } from "../identity";
+import { diffOf } from "../plan/diff";
+import { stepOf } from "../plan/steps";
+import { stateOf } from "../resolve/manifest";
+import type { Planned } from "../roles/role";
+import { answered } from "../run/answers";
+import { stackOf } from "../run/owner";
+import { Refusal } from "../run/report";
+import { create, expectNewObject } from "./creation";
+import { deleteObject, isPermanent } from "./deletion";
+import { dryRunOptions } from "./dry-run";
+import { mergeLocally } from "./local-merge";
+import type { Managed } from "./managed";
+import { checkAgainstSchema, explainRefusal, notServed } from "./refusals";
+import { withKnownValues } from "./rehearsal";
+import { checkServiceAddresses, withoutHeldPorts } from "./service-addresses";
+
+type Cause = { immutable: string[] } | { asked: "--replace" | "replaceOnChanges" };
+
+/** What is lost with these is more than the object, and CI always passes `--yes`. So they are replaced only by name. */
+function whatIsAtStake(live: KubeObject): string | undefined {
+  const kind = groupKindOf(live);
+  if (kind === "apps/StatefulSet") return "stops all its pods";
+  if (kind === CRD) return "deletes all its instances";
+  if (kind === "/Service" && getPath(live, ["spec", "type"]) === "LoadBalancer")
+    return "gives up its load balancer and address";
+  return isBuiltIn(live) ? undefined : "makes its operator delete what it stands for";
+}
+
+/** Asks the server whether the new object could be created. It answers AlreadyExists only after validation has passed. */
+async function probe(managed: Managed, manifest: KubeObject, live: KubeObject): Promise<void> {
+  const { site, manager, planning } = managed;
+  const address = await managed.servedAddress();
+  if (!address) throw await notServed(managed);
+  const isService = groupKindOf(live) === "/Service";
+  const body = isService ? withoutHeldPorts(manifest, live) : manifest;
+  try {
+    await site.cluster.create(address, body, { ...dryRunOptions(managed), fieldManager: manager });
+  } catch (error) {
+    // The old object still counts against a full quota, which is checked after validation.
+    const passed =
+      (answered(error, 409) && error.reason === "AlreadyExists") ||
+      (answered(error, 403) && fitsOnceFreed(error.message));
+    if (!passed) throw await explainRefusal(managed, manifest, error);
+  }
+  if (isService) await checkServiceAddresses(site, manifest, live, planning.session.signal);
+}
+
+/** A quota on counts has room again once the old object is gone. Of one on amounts, that is sure only for no more than is used. */
+function fitsOnceFreed(message: string): boolean {
+  const [, requested, used, limited] =
+    /exceeded quota: .*requested: (.*), used: (.*), limited: (.*)/.exec(message) ?? [];
+  if (!requested || !used || !limited) return false;
+  const amounts = (text: string): number[] => text.split(",").map((part) => amountOf(part.split("=")[1] ?? ""));
+  return amounts(requested).every(
+    (amount, index) => amount <= amounts(limited)[index]! && amounts(used)[index]! <= amounts(limited)[index]!,
+  );
+}
+
+function amountOf(quantity: string): number {
+  const [, digits, prefix = "", binary] = /^([\d.]+)([mkKMGTPE]?)(i?)/.exec(quantity) ?? [];
+  return (
+    Number(digits) *
+    (prefix === "m" ? 1e-3 : (binary ? 1024 : 1000) ** (prefix ? "KMGTPE".indexOf(prefix.toUpperCase()) + 1 : 0))
+  );
+}
+
+function checkAllowed(
+  { node, previous, identity, entry, planning, isPatch }: Managed,
+  live: KubeObject,
+  cause: Cause,
+  why: string,
+): void {
+  const refuse = (remedy: string): never => {
+    throw new Refusal(`It would have to be replaced (${why}), but ${remedy}`);
+  };
+  if (isPatch) refuse("it is only a patch of someone else's object.");
+  if (node.policy.deletion.protect || previous?.deletion.protect)
+    refuse("it is protected. Run up with protect: false and no other change first.");
+  if (node.policy.deletion.retainOnDelete)
+    refuse("it is to be retained, and two objects can't have one name. Give the new one another name.");
+  if (entry.borrowed) refuse("it existed before this stack, which never deletes it.");
+  if (isPermanent(identity, planning.session.owner)) refuse("this namespace is never deleted.");
+  if ("asked" in cause) return;
+  const named = node.policy.replaceOnChanges?.some(
+    (path) => path === "*" || cause.immutable.some((field) => field.startsWith(path) || path.startsWith(field)),
+  );
+  const ours = planning.session.owner.owns(live, previous?.uid);
+  const stake = ours ? whatIsAtStake(live) : "deletes an object that this stack has yet to adopt";
+  if (stake && !(named && ours)) refuse(`that ${stake}. If you mean it, pass --replace ${targetOf(identity)}.`);
+}
+
+/** Plans to delete an object and create it anew. Nothing is deleted unless the server has said that the new one is valid. */
+export async function planReplacement(managed: Managed, live: KubeObject, cause: Cause): Promise<Planned> {
+  const { node, site, identity, manifest, secrets, manager, entry, planning } = managed;
+  const { session } = planning;
+  const why = "asked" in cause ? `asked for by ${cause.asked}` : `${cause.immutable.join(", ")} cannot change`;
+  const known = managed.digest !== undefined;
+  // A create drops an unknown field without a word, where the apply that follows the deletion would be refused.
+  await checkAgainstSchema(managed);
+  if (known) await session.limit(() => probe(managed, withKnownValues(manifest, live), live));
+  checkAllowed(managed, live, cause, why);
+
+  const difference = diffOf(
+    live,
+    mergeLocally(live, manifest, (other) => other === manager),
+    managed.masks,
+    session,
+  );
+  const doomed = { site, identity, live };
+  expectNewObject(managed);
+  return {
+    steps: [stepOf("replace", node, { ...difference, verified: known, note: why })],
+    entry,
+    manifest,
+    live,
+    doomed,
+    inputs: managed.inputs.value,
+    basis: live.metadata.uid,
+    state: () => ({ value: opened(stateOf(manifest, secrets).value), secrets }),
+    health: () => planning.survey.healthOf(site, live, node.policy),
+    async perform(work) {
+      const intended = await managed.finalize(work);
+      // The cluster has changed since the plan, if only by this run's own steps.
+      await work.write(() => probe(managed, intended.manifest, live));
+      const deletion = { ...node.policy.deletion, skipAwait: false };
+      const deleted = await deleteObject(work, doomed, deletion, (current) => stackOf(current) === stackOf(live), {
+        mustWait: true,
+      });
+      if (!deleted) throw new Refusal("It was taken over after the plan was made, so it was not replaced.");
+      return create(managed, work, intended, { replacing: true });
+    },
+  };
+}

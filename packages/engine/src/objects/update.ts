@@ -1,0 +1,132 @@
+import type { Address, KubeObject, RequestOptions } from "@keelson/cluster";
+import { getPath } from "@keelson/core";
+import type { Work } from "../roles/role";
+import { answered } from "../run/answers";
+import { describeOwner, stackOf } from "../run/owner";
+import { Refusal } from "../run/report";
+import { isAutoscaled } from "./autoscalers";
+import { withValue } from "./edits";
+import { fieldsOf, holds } from "./field-sets";
+import { type Handover, REPLICAS, managedFieldsAfter } from "./handover";
+import { withLiveIgnored } from "./ignored";
+import type { Intended, Managed } from "./managed";
+import { type Conflict, type Terms, negotiate } from "./negotiation";
+import { type Claim, isHandTool, isPredecessor } from "./ownership";
+import { explainRefusal } from "./refusals";
+import { immutableFieldsIn, leftoversIn } from "./verdicts";
+
+/** How an update of one live object is to be sent. The plan and the apply work it out the same way. */
+export interface Approach {
+  body: KubeObject;
+  handover: Handover;
+  terms: Terms;
+  /** An autoscaler has its `replicas`. */
+  yielded: boolean;
+}
+
+export async function approachOf(
+  managed: Managed,
+  address: Address,
+  manifest: KubeObject,
+  live: KubeObject,
+  claim: Claim,
+): Promise<Approach> {
+  const { node, site, identity, manager, previous, planning } = managed;
+  const { ignoreChanges, forceConflicts } = node.policy;
+  const ownsReplicas = holds(fieldsOf(live, manager), live, REPLICAS) === "itself";
+  const yielded =
+    (ownsReplicas || getPath(manifest, REPLICAS) !== undefined) && (await isAutoscaled(planning, site, identity));
+  let body = ignoreChanges ? withLiveIgnored(manifest, live, manager, ignoreChanges) : manifest;
+  if (yielded) body = withValue(body, REPLICAS, undefined);
+  const { uid, resourceVersion } = live.metadata;
+  // Values copied from the live object, and a decision to adopt, hold only for the state that was seen.
+  const pinned = ignoreChanges !== undefined || claim === "adopt" || claim === "borrow";
+  body = { ...body, metadata: { ...body.metadata, uid, ...(pinned && { resourceVersion }) } };
+
+  const earlierManager = previous?.manager !== manager ? previous?.manager : undefined;
+  const from = (other: string): boolean => other === earlierManager || (claim === "adopt" && isPredecessor(other));
+  // A patch that is new, or has changed, must ask before it takes a field from anybody.
+  const repairs = claim !== "patch" || (previous !== undefined && previous.declared === managed.digest);
+  const wins = ({ manager: other, subresource, field }: Conflict): boolean =>
+    Boolean(forceConflicts || planning.session.options.forceConflicts) ||
+    from(other) ||
+    (repairs && isHandTool(other)) ||
+    (claim === "borrow" && isPredecessor(other)) ||
+    (claim === "adopt" && /^\.metadata\.\w+\.keelson\//.test(field)) ||
+    // What an autoscaler left behind when it was removed.
+    (repairs && subresource === "scale" && other === "kube-controller-manager");
+  return {
+    body,
+    handover: {
+      from: claim === "adopt" || earlierManager ? from : undefined,
+      releaseReplicas: yielded && ownsReplicas,
+    },
+    terms: { cluster: site.cluster, address, manager, wins },
+    yielded,
+  };
+}
+
+async function send(
+  { body, handover, terms }: Approach,
+  live: KubeObject,
+  request: RequestOptions,
+): Promise<KubeObject> {
+  const managedFields = managedFieldsAfter(live, terms.manager, handover);
+  if (managedFields) {
+    const patch = [
+      { op: "replace", path: "/metadata/resourceVersion", value: live.metadata.resourceVersion },
+      { op: "add", path: "/metadata/managedFields", value: managedFields },
+    ];
+    const { resourceVersion } = (
+      await terms.cluster.patch(terms.address, patch, { ...request, fieldManager: terms.manager })
+    ).metadata;
+    if (body.metadata.resourceVersion) body = withValue(body, ["metadata", "resourceVersion"], resourceVersion);
+  }
+  return (await negotiate(terms, body, request)).result;
+}
+
+const MAX_ATTEMPTS = 20;
+
+/** Updates the object that was planned for, and no other. It never does more than that: not a create, not a replacement. */
+export async function update(
+  managed: Managed,
+  work: Work,
+  { manifest }: Intended,
+  planned: KubeObject,
+  claim: Claim,
+): Promise<KubeObject> {
+  const { site, identity, node, entry, manager } = managed;
+  const address = await managed.address(work);
+  let live = planned;
+  let leftovers: string[][] | undefined;
+  for (let attempt = 1; ; attempt++) {
+    const approach = await approachOf(managed, address, manifest, live, claim);
+    approach.handover.claim = leftovers;
+    try {
+      const result = await work.write((request) => send(approach, live, request), node.policy.timeouts?.update);
+      entry.yielded = approach.yielded || undefined;
+      // An object without a record of its managers gets one only in the first apply.
+      if (!approach.handover.from || !managedFieldsAfter(result, manager, approach.handover) || attempt > 3)
+        return result;
+      live = result;
+    } catch (error) {
+      if (!answered(error, 409, 422, 404) || attempt === MAX_ATTEMPTS)
+        throw await explainRefusal(managed, manifest, error);
+      const current = await site.read(identity);
+      if (!current || current.metadata.uid !== planned.metadata.uid)
+        throw new Refusal("It was deleted after the plan was made. Run again.");
+      if (claim !== "patch" && stackOf(current) !== stackOf(planned) && !work.session.owner.marks(current)) {
+        throw new Refusal(`It was taken over by ${describeOwner(current)} after the plan was made.`);
+      }
+      live = current;
+      if (error.status === 409) continue;
+      const found = leftovers ? [] : leftoversIn(error, live, manifest);
+      if (found.length > 0) leftovers = found;
+      else if (immutableFieldsIn(error).length > 0 && claim !== "patch") {
+        throw new Refusal(
+          `${immutableFieldsIn(error).join(", ")} cannot change, so it would have to be replaced, which the plan didn't say. It is untouched. Run again to see the new plan.`,
+        );
+      } else throw await explainRefusal(managed, manifest, error);
+    }
+  }
+}

@@ -1,0 +1,139 @@
+import { types } from "node:util";
+import type { KubeObject } from "@keelson/cluster";
+import {
+  type Fields,
+  type SecretPath,
+  UNKNOWN,
+  declarationOf,
+  formatPath,
+  isRecord,
+  isUnknown,
+  mapFields,
+  secretFieldsOf,
+  setField,
+} from "@keelson/core";
+import { SECRET, groupKindOf, isBuiltIn } from "../identity";
+import { OWNER_ANNOTATION, STACK_LABEL } from "../run/owner";
+import { Refusal } from "../run/report";
+import type { Node, State } from "./node";
+
+export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+
+/** What the server keeps for itself. It turns up in `kubectl get -o yaml` output, and in a copied `metadata`. */
+export const SERVER_METADATA = [
+  "uid",
+  "resourceVersion",
+  "generation",
+  "creationTimestamp",
+  "deletionTimestamp",
+  "deletionGracePeriodSeconds",
+  "managedFields",
+  "selfLink",
+];
+
+export function without<T extends object>(source: T, keys: readonly string[]): T {
+  const copy = { ...source } as Fields;
+  for (const key of keys) if (key in copy) delete copy[key];
+  return copy as T;
+}
+
+/** The value as JSON would carry it, or an error that names the field which JSON can't. */
+export function toJson(value: unknown, path: (string | number)[] = []): unknown {
+  const refuse = (what: string, remedy: string): never => {
+    throw new Refusal(`${formatPath(path)} is ${what}. ${remedy}`, [...path]);
+  };
+  const member = (item: unknown, key: string | number): unknown => {
+    if (typeof item === "string") return item;
+    path.push(key);
+    const json = toJson(item, path);
+    path.pop();
+    return json;
+  };
+  if (typeof value === "number" && !Number.isFinite(value)) refuse(String(value), "Give it a finite number.");
+  if (typeof value === "function") refuse("a function", "Call it, and pass its result.");
+  if (typeof value !== "object" || value === null) return value;
+  // `[enabled ? item : undefined]` is how a program leaves an item out.
+  if (Array.isArray(value)) return value.flatMap((item, index) => (item === undefined ? [] : [member(item, index)]));
+  if (!isRecord(value)) {
+    if (types.isDate(value)) {
+      // MicroTime needs six fractional digits, and Time takes them too.
+      return Number.isNaN(value.getTime())
+        ? refuse("an invalid Date", "Give it a real one.")
+        : value.toISOString().replace("Z", "000Z");
+    }
+    if (types.isUint8Array(value)) refuse("a Buffer", 'Pass its toString("base64"), or its toString() for text.');
+    if (declarationOf(value)) refuse("a resource", "Pass one of its fields, such as metadata.name.");
+    if (types.isMap(value) || types.isSet(value)) refuse("a Map or a Set", "Pass a plain object or an array.");
+    if (typeof (value as Fields).toJSON === "function") return toJson((value as { toJSON(): unknown }).toJSON(), path);
+  }
+  const result: Fields = {};
+  for (const key of Object.keys(value)) {
+    const field = (value as Fields)[key];
+    if (field !== undefined) setField(result, key, member(field, key));
+  }
+  return result;
+}
+
+function encodeSecret({ stringData, ...secret }: Fields, generated: Fields | undefined): Fields {
+  if (isUnknown(stringData) || isUnknown(secret.data)) return { ...secret, data: UNKNOWN };
+  if (stringData == null && !generated) return secret;
+  if (stringData != null && !isRecord(stringData))
+    throw new Refusal("stringData must be a map of strings.", ["stringData"]);
+  const encoded = mapFields(stringData ?? {}, (text, key) => {
+    if (typeof text === "string" || text === null) return Buffer.from(text ?? "").toString("base64");
+    if (isUnknown(text)) return text;
+    const path = ["stringData", key];
+    throw new Refusal(
+      `${formatPath(path)} must be a string, not ${typeof text === "object" ? "an" : "a"} ${typeof text}. Put it in quotes.`,
+      path,
+    );
+  });
+  return { ...secret, data: { ...generated, ...(secret.data as Fields), ...encoded } };
+}
+
+/**
+ * The object to send for a node's arguments, still without ownership marks. A Secret goes as `data`: the server
+ * doesn't track the keys of `stringData`, so one that left the program would stay.
+ */
+export function manifestOf(node: Node, inputs: Fields): KubeObject {
+  const identity = node.identity!;
+  const { apiVersion, kind, name, namespace } = identity;
+  const json = toJson(inputs) as Fields;
+  const metadata = without((json.metadata ?? {}) as Fields, [...SERVER_METADATA, "namespace"]);
+  if (isRecord(metadata.labels)) metadata.labels = without(metadata.labels, [STACK_LABEL]);
+  if (isRecord(metadata.annotations))
+    metadata.annotations = without(metadata.annotations, [OWNER_ANNOTATION, LAST_APPLIED]);
+  const manifest: Fields = {
+    ...json,
+    apiVersion,
+    kind,
+    metadata: { ...metadata, name, ...(namespace && { namespace }) },
+  };
+  // The server ignores the status of a built-in kind. A custom kind may keep it as an ordinary field.
+  if ("status" in manifest && isBuiltIn(identity)) delete manifest.status;
+  return (groupKindOf(identity) === SECRET ? encodeSecret(manifest, node.generated?.data) : manifest) as KubeObject;
+}
+
+/** The secret parts of a node's object: its secret inputs, a Secret's data, and `additionalSecretOutputs`. */
+export function secretPathsOf(node: Node, inputs: State): readonly SecretPath[] {
+  const { apiVersion, kind } = node.identity!;
+  const always = secretFieldsOf(apiVersion, kind);
+  const additional = (node.declaration?.options.additionalSecretOutputs ?? []).map((name) => name.split("."));
+  const own = inputs.secrets.filter(([field]) => !always.some(([name]) => name === field));
+  return own.length + additional.length === 0 ? always : [...always, ...own, ...additional];
+}
+
+/** An object as Outputs see it: without marks, which must not be copied to another, and with a Secret's data as text too. */
+export function stateOf(object: KubeObject, secrets: readonly SecretPath[]): State {
+  const metadata = without(object.metadata, ["managedFields"]);
+  if (isRecord(metadata.labels)) metadata.labels = without(metadata.labels, [STACK_LABEL]);
+  if (isRecord(metadata.annotations))
+    metadata.annotations = without(metadata.annotations, [OWNER_ANNOTATION, LAST_APPLIED]);
+  const value: Fields = { ...object, metadata };
+  if (groupKindOf(object) === SECRET) {
+    const decode = (text: unknown): unknown =>
+      typeof text === "string" ? Buffer.from(text, "base64").toString() : text;
+    value.stringData = isRecord(object.data) ? mapFields(object.data, decode) : object.data;
+  }
+  return { value, secrets };
+}

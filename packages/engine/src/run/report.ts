@@ -1,0 +1,93 @@
+import { stripVTControlCharacters } from "node:util";
+import { KeelsonError, formatLocation, locationIn, messageOf } from "@keelson/core";
+import type { StackEvent } from "../events";
+import { Redactor } from "./redactor";
+
+/** An error that is already worded for the user, with no secret in it. */
+export class Refusal extends KeelsonError {
+  constructor(
+    message: string,
+    /** The field that it is about. */
+    readonly path?: readonly (string | number)[],
+  ) {
+    super(message);
+  }
+}
+
+/** Several faults of one object. */
+export class Refusals extends KeelsonError {
+  constructor(readonly all: Refusal[]) {
+    super(all.map(({ message }) => message).join("\n"));
+  }
+}
+
+/** Ends work that depends on something whose failure has been reported already. */
+export class Skipped extends Error {}
+
+/** What a message is about: `Deployment shop/web (stack.ts:14)`. */
+export interface Subject {
+  describe(path?: readonly (string | number)[]): string;
+}
+
+export function withoutControlCodes(text: string): string {
+  // eslint-disable-next-line no-control-regex
+  return stripVTControlCharacters(text).replace(/[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, "");
+}
+
+/** Collects a run's warnings and errors, and emits its events. Nothing leaves it with a secret or a control code in it. */
+export class Report {
+  readonly warnings: string[] = [];
+  readonly errors: string[] = [];
+  readonly redactor = new Redactor();
+  private readonly said = new Set<string>();
+
+  constructor(
+    private readonly onEvent: ((event: StackEvent) => void) | undefined,
+    readonly showSecrets: boolean,
+  ) {}
+
+  emit(event: StackEvent): void {
+    try {
+      this.onEvent?.(event);
+    } catch (error) {
+      // A listener's fault must not end a run between two writes.
+      const message = `The onEvent listener threw: ${messageOf(error)}`;
+      if (!this.warnings.includes(message)) this.warnings.push(message);
+    }
+  }
+
+  /** Makes text from the cluster or the program fit to show. */
+  clean(text: string): string {
+    return this.showSecrets ? withoutControlCodes(text) : this.redactor.scrub(withoutControlCodes(text));
+  }
+
+  /** Says something that holds no secret. A warning or an error is said once. */
+  say(severity: "debug" | "info" | "warning" | "error", text: string, subject?: Subject): void {
+    const message = withoutControlCodes(subject ? `${subject.describe()}: ${text}` : text);
+    if (severity === "warning" || severity === "error") {
+      if (this.said.has(message)) return;
+      this.said.add(message);
+      (severity === "error" ? this.errors : this.warnings).push(message);
+    }
+    this.emit({ type: "message", severity, message });
+  }
+
+  warn(text: string, subject?: Subject): void {
+    this.say("warning", text, subject);
+  }
+
+  fail(error: unknown, subject?: Subject): void {
+    if (error instanceof Skipped) return;
+    if (error instanceof Refusals) return error.all.forEach((one) => this.fail(one, subject));
+    const prefix = subject ? `${subject.describe(error instanceof Refusal ? error.path : undefined)}: ` : "";
+    this.say("error", prefix + this.explain(error));
+  }
+
+  explain(error: unknown): string {
+    if (error instanceof Refusal || error instanceof Refusals) return error.message;
+    const expected =
+      KeelsonError.isInstance(error) || /^(Api|Connection|Kubeconfig|Schema)Error$/.test((error as Error)?.name);
+    const location = expected ? undefined : locationIn((error as Error | undefined)?.stack);
+    return this.clean(messageOf(error)) + (location ? ` (at ${formatLocation(location)})` : "");
+  }
+}

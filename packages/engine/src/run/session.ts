@@ -1,0 +1,81 @@
+import { setMaxListeners } from "node:events";
+import { type ConnectOptions, connect } from "@keelson/cluster";
+import pLimit, { type LimitFunction } from "p-limit";
+import { HOME } from "../identity";
+import type { RunOptions, StackSettings } from "../settings";
+import { millisecondsOf } from "./durations";
+import { Owner } from "./owner";
+import { Refusal, type Report } from "./report";
+import { Site } from "./site";
+import { Sites } from "./sites";
+
+/** What every part of one command shares: who the stack is, its clusters, its limits and its report. */
+export interface Session {
+  readonly settings: StackSettings;
+  readonly options: RunOptions;
+  readonly owner: Owner;
+  readonly sites: Sites;
+  readonly report: Report;
+  /** Aborted when the user interrupts, or the lock is lost. */
+  readonly signal: AbortSignal;
+  /** In milliseconds. */
+  readonly limits: { timeout: number; patience: number; lockTimeout: number };
+  /** Bounds how many objects are being worked on, and with it the memory that their requests hold. */
+  readonly limit: LimitFunction;
+  stop(reason: Error): void;
+  close(): Promise<void>;
+}
+
+function checkNamespace(what: string, name: string | undefined): void {
+  if (name === undefined || /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(name)) return;
+  throw new Refusal(`The ${what} ${JSON.stringify(name)} is not a valid name: use lower-case letters, digits and "-".`);
+}
+
+export async function openSession(settings: StackSettings, options: RunOptions, report: Report): Promise<Session> {
+  const { parallel = 32 } = options;
+  if (!Number.isInteger(parallel) || parallel < 1) throw new Refusal("--parallel must be a whole number above 0.");
+  checkNamespace("namespace", settings.namespace);
+  checkNamespace("state namespace", settings.stateNamespace);
+  const limits = {
+    timeout: millisecondsOf(options.timeout ?? "10m", "--timeout"),
+    patience: millisecondsOf(options.patience ?? "60s", "--patience"),
+    lockTimeout: millisecondsOf(options.lockTimeout ?? "5m", "--lock-timeout"),
+  };
+  const connection: ConnectOptions = {
+    kubeconfig: settings.kubeconfig,
+    context: settings.context,
+    concurrency: parallel,
+    onRequest: (record) => report.emit({ type: "request", ...record }),
+  };
+  const cluster = await connect(connection);
+  const ambient = cluster.target.namespace ?? "default";
+  const owner = new Owner(settings.stateNamespace ?? ambient, settings.name, settings.stack ?? "default");
+
+  const stopper = new AbortController();
+  const { signal } = stopper;
+  setMaxListeners(0, signal);
+  const outer = options.signal ?? settings.signal;
+  const interrupt = (): void => stopper.abort(new Refusal("Interrupted. Run the command again to finish the work."));
+  if (outer?.aborted) interrupt();
+  outer?.addEventListener("abort", interrupt);
+
+  const home = new Site(HOME, cluster, settings.namespace ?? ambient, signal);
+  const sites = new Sites(home, connection, settings.namespace, signal);
+  const { context, server } = cluster.target;
+  report.emit({ type: "start", name: owner.name, stack: owner.stack, context, server });
+  return {
+    settings,
+    options,
+    owner,
+    sites,
+    report,
+    signal,
+    limits,
+    limit: pLimit(parallel),
+    stop: (reason) => stopper.abort(reason),
+    async close() {
+      outer?.removeEventListener("abort", interrupt);
+      await sites.close();
+    },
+  };
+}

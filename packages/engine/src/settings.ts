@@ -1,0 +1,66 @@
+import type { StackEvent, Step } from "./events";
+
+/** A number of seconds, or text such as `90s` or `1h30m`. */
+export type Duration = number | string;
+
+/** Which stack, and where it lives. */
+export interface StackSettings {
+  /** The program's name. */
+  name: string;
+  /** The environment. @default "default" */
+  stack?: string;
+  /** A kubeconfig's path, or its text. @default as kubectl finds it */
+  kubeconfig?: string;
+  /** @default the kubeconfig's current context */
+  context?: string;
+  /** For objects that name no namespace. @default the context's, else "default" */
+  namespace?: string;
+  /** Where the inventory is kept. @default the context's namespace, else "default" */
+  stateNamespace?: string;
+  /** Told of everything that happens, as it happens. */
+  onEvent?: (event: StackEvent) => void;
+  /** Aborting it stops the run: no new step starts, the inventory is saved and the lock released. */
+  signal?: AbortSignal;
+}
+
+/** The options of one run. Each is the command-line flag of the same name. */
+export interface RunOptions {
+  /** In place of the stack's `signal`. */
+  signal?: AbortSignal;
+  /** Acts only on these resources, each a URN or `Kind/[namespace/]name`, and on what they need that doesn't exist yet. */
+  targets?: string[];
+  /** Replaces these resources, named like `targets`. */
+  replace?: string[];
+  /** Takes over declared objects that exist and are not this stack's. @default false */
+  adopt?: boolean;
+  /** Takes over declared fields that another manager owns. @default false */
+  forceConflicts?: boolean;
+  /** Allows deleting volumes, and namespaces or CRDs that hold other people's objects. @default false */
+  allowDataLoss?: boolean;
+  /** Asks the server about every object, even one whose digests say that it is unchanged. @default false */
+  verify?: boolean;
+  /** Creates new objects without a dry run first. @default false */
+  skipPreview?: boolean;
+  /** Doesn't wait for readiness. @default false */
+  skipAwait?: boolean;
+  /** If the run fails, returns to the last good revision. @default false */
+  atomic?: boolean;
+  /** Fails, changing nothing, if the plan is not empty. @default false */
+  expectNoChanges?: boolean;
+  /** Shows secret values instead of `[secret]`. @default false */
+  showSecrets?: boolean;
+  /** How long to wait for one object. @default "10m" */
+  timeout?: Duration;
+  /** How long a failure that may heal is borne while nothing makes progress. @default "60s" */
+  patience?: Duration;
+  /** How long to wait for another run's lock. @default "5m" */
+  lockTimeout?: Duration;
+  /** The most writes in flight. @default 32 */
+  parallel?: number;
+  /** In a preview: the file to save the plan to. */
+  savePlan?: string;
+  /** In an `up`: a saved plan's file. The run does what was saved, or refuses. */
+  plan?: string;
+  /** Asked once the plan is known, if it changes anything. Returning false ends the run before its first write. @default proceed */
+  confirm?: (steps: Step[]) => boolean | Promise<boolean>;
+}

@@ -1,0 +1,72 @@
+import { type StackProgram, runProgram } from "./embedded";
+import type { Result } from "./events";
+import type { Invocation } from "./operations/command";
+import type { RunOptions, StackSettings } from "./settings";
+import type { RevisionSummary } from "./state/revision-summary";
+
+/** What a Stack is made from. */
+export interface StackOptions extends StackSettings {
+  /** Declares the resources, and returns the outputs. It may be async, and runs anew for each command. */
+  program?: StackProgram;
+  /** What `Config` reads. No file and no environment variable is consulted. */
+  config?: Record<string, unknown>;
+}
+
+// The engine is loaded on first use, so that a program which only declares resources starts fast.
+const operations = (): Promise<typeof import("./operations")> => import("./operations");
+
+/**
+ * A stack, driven from code. It prints nothing and never exits the process, and several can run at once. Each method
+ * resolves to what `--json` would print: a failure is `ok: false` with `errors`, not an exception.
+ */
+export class Stack {
+  constructor(private readonly options: StackOptions) {}
+
+  /** Plans against the live cluster, and writes nothing. */
+  async preview(options: RunOptions = {}): Promise<Result> {
+    return (await operations()).preview(this.invocation(options, true));
+  }
+
+  /** Makes the cluster match the program, and waits until everything is ready. It asks nobody, unless given `confirm`. */
+  async up(options: RunOptions = {}): Promise<Result> {
+    return (await operations()).up(this.invocation(options));
+  }
+
+  /** Deletes all the stack's objects, and then its state. Of the program it needs only the providers. */
+  async destroy(options: RunOptions = {}): Promise<Result> {
+    return (await operations()).destroy(this.invocation(options));
+  }
+
+  /** Reads the outputs that the last `up` stored, into the result's `outputs`. */
+  async outputs(options: Pick<RunOptions, "showSecrets" | "signal"> = {}): Promise<Result> {
+    return (await operations()).outputs({ settings: this.options, options });
+  }
+
+  /** Gives each object's `health` and drift as a step. The result is not `ok` if one is unhealthy. */
+  async status(options: Pick<RunOptions, "showSecrets" | "signal" | "targets" | "verify"> = {}): Promise<Result> {
+    return (await operations()).status(this.invocation(options, true));
+  }
+
+  /** Lists the stored revisions, oldest first. */
+  async revisions(): Promise<Result & { revisions: RevisionSummary[] }> {
+    return (await operations()).revisions({ settings: this.options, options: {} });
+  }
+
+  /** Returns to a stored revision: by default, the last good one before the latest run. It reruns no Job or hook. */
+  async rollback(revision?: number, options: RunOptions = {}): Promise<Result> {
+    return (await operations()).rollback(this.invocation(options), revision);
+  }
+
+  /** Drops objects from the stack and removes their ownership marks. It deletes nothing. */
+  async forget(
+    targets: string[],
+    options: Pick<RunOptions, "signal" | "lockTimeout" | "confirm"> = {},
+  ): Promise<Result> {
+    return (await operations()).forget(this.invocation(options), targets);
+  }
+
+  private invocation(options: RunOptions, dryRun = false): Invocation {
+    const { program, ...settings } = this.options;
+    return { settings, options, load: program && (() => runProgram({ ...settings, program }, dryRun)) };
+  }
+}

@@ -1,0 +1,167 @@
+import { randomBytes } from "node:crypto";
+import { gunzipSync, gzipSync } from "node:zlib";
+import { type Cluster, type KubeObject, type RequestOptions, parseJson, stringifyJson } from "@keelson/cluster";
+import { answered } from "../run/answers";
+import type { Owner } from "../run/owner";
+import { Refusal } from "../run/report";
+import { KNOWN } from "../run/site";
+
+export const FORMAT = 1;
+export const STATE_LABEL = "keelson/state";
+export const STATE_OF_LABEL = "keelson/state-of";
+export const STATE_OWNER_ANNOTATION = "keelson/state-owner";
+
+/** A Secret holds 1 MiB, and etcd takes 1.5 MiB a request. */
+const SHARD_BYTES = 700_000;
+
+interface Head {
+  format: number;
+  /** Random for each write. It names the shards, and tells our own write from another's when an answer is lost. */
+  writeId: string;
+  /** How many Secrets hold the rest of the content. */
+  shards: number;
+}
+
+/** Which stored state of a document was read, so that a write can't replace one that it hasn't seen. */
+export interface Version {
+  resourceVersion: string;
+  shards: string[];
+}
+
+export function checkFormat(format: unknown, what: string): void {
+  if (format === FORMAT) return;
+  if (typeof format !== "number") throw new Refusal(`${what} is damaged: it names no format.`);
+  throw new Refusal(`${what} has format ${format}, and this Keelson reads only up to ${FORMAT}. Upgrade Keelson.`);
+}
+
+const bytesOf = (secret: KubeObject, key: string): Buffer =>
+  Buffer.from((secret.data as Record<string, string> | undefined)?.[key] ?? "", "base64");
+const shardNames = (name: string, { writeId, shards }: Head): string[] =>
+  Array.from({ length: shards }, (_, index) => `${name}.${writeId}.${index + 1}`);
+
+/** Keeps JSON documents of any size, compressed, in a head Secret and as many shard Secrets as they need. */
+export class DocumentStore {
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly owner: Owner,
+  ) {}
+
+  async read<T>(name: string, options: RequestOptions): Promise<{ document: T; version: Version } | undefined> {
+    const what = `The Secret ${this.owner.stateNamespace}/${name}`;
+    for (let previous: string | undefined; ;) {
+      const secret = await this.get(name, options);
+      if (!secret) return undefined;
+      const head = decode(what, () => JSON.parse(bytesOf(secret, "head").toString()) as Head);
+      checkFormat(head.format, what);
+      const version = { resourceVersion: secret.metadata.resourceVersion!, shards: shardNames(name, head) };
+      const shards = await Promise.all(version.shards.map((shard) => this.get(shard, options)));
+      if (shards.every((shard) => shard !== undefined)) {
+        const content = Buffer.concat([secret, ...shards].map((part) => bytesOf(part, "content")));
+        return { document: decode(what, () => parseJson<T>(gunzipSync(content).toString())), version };
+      }
+      // Another run may have switched the head, and removed the old shards, since we read it.
+      if (previous === head.writeId)
+        throw damaged(what, `its shard ${version.shards[shards.indexOf(undefined)]} is missing`);
+      previous = head.writeId;
+    }
+  }
+
+  /** Writes the shards, then switches the head to them. A crash in between leaves the old document whole. */
+  async write(
+    name: string,
+    role: string,
+    document: unknown,
+    over: Version | undefined,
+    options: RequestOptions,
+  ): Promise<Version> {
+    const content = gzipSync(stringifyJson(document), { level: 3 });
+    const part = (index: number): string =>
+      content.subarray(index * SHARD_BYTES, (index + 1) * SHARD_BYTES).toString("base64");
+    const head = {
+      format: FORMAT,
+      writeId: randomBytes(5).toString("hex"),
+      shards: Math.ceil(content.length / SHARD_BYTES) - 1,
+    };
+    const shards = shardNames(name, head);
+    const collection = { resource: KNOWN.secrets, namespace: this.owner.stateNamespace };
+    await Promise.all(
+      shards.map(async (shard, index) => {
+        await this.cluster
+          .create(collection, this.secret(shard, "shard", { content: part(index + 1) }), options)
+          .catch((error) => {
+            if (!answered(error, 409)) throw error;
+          });
+      }),
+    );
+
+    const data = { head: Buffer.from(JSON.stringify(head)).toString("base64"), content: part(0) };
+    const secret = this.secret(name, role, data, over?.resourceVersion);
+    const request = over
+      ? this.cluster.put({ ...collection, name }, secret, options)
+      : this.cluster.create(collection, secret, options);
+    const written = await request.catch(async (error: unknown) => {
+      if (!answered(error, 409, 404) || (error.status === 404 && !over)) throw error;
+      const current = await this.get(name, options);
+      if (current && (current.data as typeof data).head === data.head) return current;
+      throw new Refusal(
+        `The Secret ${collection.namespace}/${name} was changed by someone else during this run. Run again.`,
+      );
+    });
+    await this.remove(over?.shards ?? [], options);
+    return { resourceVersion: written.metadata.resourceVersion!, shards };
+  }
+
+  /** Writes a document that nothing refers to yet. A run that crashed may have left one of that name. */
+  async overwrite(name: string, role: string, document: unknown, options: RequestOptions): Promise<void> {
+    await this.write(name, role, document, undefined, options).catch(async (error: unknown) => {
+      if (!(error instanceof Refusal)) throw error;
+      await this.remove([name], options);
+      await this.write(name, role, document, undefined, options);
+    });
+  }
+
+  async remove(names: readonly string[], options: RequestOptions): Promise<void> {
+    const namespace = this.owner.stateNamespace;
+    await Promise.all(names.map((name) => this.cluster.delete({ resource: KNOWN.secrets, namespace, name }, options)));
+  }
+
+  /** The names of all the stack's Secrets, those that a crash left behind included. */
+  async names(options: RequestOptions): Promise<string[]> {
+    const { stateNamespace: namespace, hash } = this.owner;
+    const selection = { resource: KNOWN.secrets, namespace, labelSelector: `${STATE_OF_LABEL}=${hash}` };
+    return (await this.cluster.list(selection, { ...options, metadataOnly: true })).map(
+      ({ metadata }) => metadata.name,
+    );
+  }
+
+  private get(name: string, options: RequestOptions): Promise<KubeObject | undefined> {
+    return this.cluster.get({ resource: KNOWN.secrets, namespace: this.owner.stateNamespace, name }, options);
+  }
+
+  private secret(name: string, role: string, data: object, resourceVersion?: string): object {
+    const labels = { [STATE_LABEL]: role, [STATE_OF_LABEL]: this.owner.hash };
+    const annotations = { [STATE_OWNER_ANNOTATION]: this.owner.id };
+    return {
+      apiVersion: "v1",
+      kind: "Secret",
+      type: "keelson/state",
+      metadata: { name, resourceVersion, labels, annotations },
+      data,
+    };
+  }
+}
+
+function damaged(what: string, cause: string): Refusal {
+  return new Refusal(
+    `${what}, which holds the stack's state, is damaged: ${cause}. Restore it from a backup, or delete it and run up, ` +
+      "which finds the declared objects again by their marks.",
+  );
+}
+
+function decode<T>(what: string, read: () => T): T {
+  try {
+    return read();
+  } catch {
+    throw damaged(what, "it can't be decoded");
+  }
+}

@@ -1,0 +1,64 @@
+import type { SecretPath } from "@keelson/core";
+import { type Identity, keyOf } from "../identity";
+
+/** The options that deletion needs, stored so that they hold once the code is gone. */
+export interface DeletionPolicy {
+  protect?: boolean;
+  retainOnDelete?: boolean;
+  skipAwait?: boolean;
+  propagationPolicy?: "Foreground" | "Background" | "Orphan";
+  gracePeriodSeconds?: number;
+  /** In milliseconds. */
+  timeout?: number;
+  /** The key of the entry whose deletion takes this one along. */
+  deletedWith?: string;
+}
+
+/** One thing that the stack has put in a cluster, or is about to. */
+export interface Entry extends Identity {
+  tag: "object" | "patch" | "node-state" | "hooks" | "on-delete";
+  /** Unique in the inventory. For an object, its identity. */
+  key: string;
+  urn: string;
+  /** The keys of the entries that must outlive this one. */
+  after: string[];
+  deletion: DeletionPolicy;
+  component?: string[];
+  /** Absent while the object may or may not have been created. */
+  uid?: string;
+  manager?: string;
+  /** The digest of what was last applied. */
+  declared?: string;
+  /** The digest of the live object's fields that our manager owns, as they were after that. */
+  live?: string;
+  secrets?: readonly SecretPath[];
+  /** It existed before the stack, and goes back instead of being deleted. */
+  borrowed?: boolean;
+  /** Other stacks may need it too. */
+  shared?: boolean;
+  /** An autoscaler had its `replicas`. */
+  yielded?: boolean;
+  /** A Job that has succeeded, and so is not missed once its TTL removes it. */
+  completed?: boolean;
+  /** The digest of the config that a workload's pods use, and the annotation that stands for it. */
+  rollout?: { digest: string; annotation?: string };
+  /** What the entry's tag needs beyond this: a node state's earlier value, an on-delete action's manifests. */
+  data?: unknown;
+}
+
+/** An entry as it is stored: edges are positions in the list, and an object's key is left to be derived. */
+export type StoredEntry = Omit<Entry, "key" | "after"> & { key?: string; after: number[] };
+
+export function packEntries(entries: readonly Entry[]): StoredEntry[] {
+  const positions = new Map(entries.map(({ key }, index) => [key, index]));
+  return entries.map((entry) => ({
+    ...entry,
+    key: entry.tag === "object" ? undefined : entry.key,
+    after: entry.after.flatMap((key) => positions.get(key) ?? []),
+  }));
+}
+
+export function unpackEntries(stored: readonly StoredEntry[]): Entry[] {
+  const keys = stored.map((entry) => entry.key ?? keyOf(entry));
+  return stored.map((entry, index) => ({ ...entry, key: keys[index]!, after: entry.after.map((at) => keys[at]!) }));
+}

@@ -1,0 +1,96 @@
+import { randomBytes } from "node:crypto";
+import { type RequestOptions, stringifyJson } from "@keelson/cluster";
+import type { Evaluated, Fields } from "@keelson/core";
+import { type Digest, keyedDigest } from "../digest";
+import type { Owner } from "../run/owner";
+import type { Site } from "../run/site";
+import { DocumentStore, type Version } from "./document-store";
+import { type Entry, type StoredEntry, packEntries, unpackEntries } from "./entry";
+import type { RevisionSummary } from "./revision-summary";
+
+interface Stored {
+  digestKey: string;
+  defaultNamespace: string;
+  entries: StoredEntry[];
+  outputs: Evaluated<Fields>;
+  /** The URNs of the charts and other deferred resources that have been deployed in full. */
+  installed: string[];
+  /** The context through which each other cluster was last reached, for messages. */
+  contexts: Record<string, string>;
+  revisions: (RevisionSummary & { digest?: string })[];
+  updated: string;
+}
+
+/** What a stack has in its clusters. Changes are made in memory, and stored by `save`. */
+export class Inventory {
+  readonly entries: Map<string, Entry>;
+  readonly installed: Set<string>;
+  readonly digest: Digest;
+  readonly facts: Omit<Stored, "entries" | "installed">;
+  /** Whether the stack had an inventory when this run began. */
+  readonly existed: boolean;
+  private saved: string | undefined;
+
+  private constructor(
+    readonly store: DocumentStore,
+    private readonly name: string,
+    private version: Version | undefined,
+    { entries, installed, ...facts }: Stored,
+  ) {
+    this.entries = new Map(unpackEntries(entries).map((entry) => [entry.key, entry]));
+    this.installed = new Set(installed);
+    this.facts = facts;
+    this.digest = keyedDigest(facts.digestKey);
+    this.existed = version !== undefined;
+  }
+
+  static async read(site: Site, owner: Owner, options: RequestOptions): Promise<Inventory> {
+    const store = new DocumentStore(site.cluster, owner);
+    const found = await store.read<Stored>(owner.stateName, options);
+    const stored = found?.document ?? {
+      digestKey: randomBytes(24).toString("base64url"),
+      defaultNamespace: site.namespace,
+      entries: [],
+      outputs: { value: {}, secrets: [] },
+      installed: [],
+      contexts: {},
+      revisions: [],
+      updated: "",
+    };
+    return new Inventory(store, owner.stateName, found?.version, stored);
+  }
+
+  /** Notes the present state as the stored one, so that `save` can tell whether there is anything to write. */
+  beginChanges(): void {
+    if (this.version) this.saved ??= stringifyJson(this.document());
+  }
+
+  async save(options: RequestOptions): Promise<void> {
+    const document = this.document();
+    const text = stringifyJson(document);
+    if (text === this.saved) return;
+    const stamped = { ...document, updated: new Date().toISOString() };
+    this.version = await this.store.write(this.name, "inventory", stamped, this.version, options);
+    this.saved = text;
+  }
+
+  /** Deletes the stack's Secrets that the inventory doesn't refer to: dropped revisions, and what a crash left. */
+  async sweep(revisions: readonly string[], options: RequestOptions): Promise<void> {
+    const wanted = (name: string): boolean =>
+      name === this.name || this.version!.shards.includes(name) || revisions.includes(name.split(".")[0]!);
+    await this.store.remove(
+      (await this.store.names(options)).filter((name) => !wanted(name)),
+      options,
+    );
+  }
+
+  /** Deletes all the stack's state. The head goes first, so that what a crash leaves is never taken for an inventory. */
+  async erase(options: RequestOptions): Promise<void> {
+    if (this.version) await this.store.remove([this.name], options);
+    await this.store.remove(await this.store.names(options), options);
+  }
+
+  private document(): Stored {
+    return { ...this.facts, entries: packEntries([...this.entries.values()]), installed: [...this.installed] };
+  }
+}

@@ -1,0 +1,145 @@
+import { randomBytes } from "node:crypto";
+import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Address, Cluster, KubeObject, RequestOptions } from "@keelson/cluster";
+import { messageOf } from "@keelson/core";
+import { answered, unless } from "../run/answers";
+import { formatDuration } from "../run/durations";
+import { Refusal } from "../run/report";
+import type { Session } from "../run/session";
+import { KNOWN } from "../run/site";
+import { STATE_LABEL, STATE_OF_LABEL } from "./document-store";
+
+const LEASE = 15_000;
+const RENEW_EVERY = 3_000;
+/** Writing pauses this long before the lease runs out, so that no write is still on its way when it does. */
+const MARGIN = 3_000;
+/** How long an unreachable server is tried before the run gives up. It covers a restart. */
+const OUTAGE = 60_000;
+/** A renewal time older than this is not put down to the holder's clock. */
+const CLOCK_SKEW = 120_000;
+
+type Lease = KubeObject & { spec?: { holderIdentity?: string; renewTime?: string; leaseDurationSeconds?: number } };
+
+const microTime = (): string => new Date().toISOString().replace("Z", "000Z");
+
+/** Keeps two runs from writing one stack at once. It is a Lease, so a dead holder's lock expires by itself. */
+export class Lock {
+  private readonly holder = `${process.env.USER ?? process.env.USERNAME ?? "keelson"}@${hostname()} (process ${process.pid}, ${randomBytes(4).toString("hex")})`;
+  private readonly acquireTime = microTime();
+  private readonly released = new AbortController();
+  private readonly cluster: Cluster;
+  private readonly address: Address;
+  private lease: Lease | undefined;
+  private renewedAt = 0;
+  private renewal: Promise<void> = Promise.resolve();
+  private lost: Refusal | undefined;
+
+  constructor(private readonly session: Session) {
+    this.cluster = session.sites.home.cluster;
+    this.address = { resource: KNOWN.leases, namespace: session.owner.stateNamespace, name: session.owner.stateName };
+  }
+
+  /** Rejects with a 404 if the state namespace doesn't exist. */
+  async acquire(): Promise<void> {
+    const { signal, limits, report } = this.session;
+    const started = Date.now();
+    let seen: { version: string | undefined; since: number } | undefined;
+    let announced: string | undefined;
+    for (let current: Lease | undefined, free = true; ;) {
+      signal.throwIfAborted();
+      if (free && (await this.write(current, {}))) break;
+      current = await this.cluster.get(this.address, { signal });
+      const holder = current?.spec?.holderIdentity;
+      free = !holder || holder === this.holder;
+      if (free || !current) continue;
+
+      if (!seen || seen.version !== current.metadata.resourceVersion)
+        seen = { version: current.metadata.resourceVersion, since: Date.now() };
+      const duration = (current.spec?.leaseDurationSeconds ?? 0) * 1000 || LEASE;
+      const age = Date.now() - Date.parse(current.spec?.renewTime ?? "");
+      const silence = Date.now() - seen.since;
+      // Clocks differ, so a lease that looks expired must also be seen to miss a renewal.
+      free = silence > duration || age > duration + CLOCK_SKEW || (age > duration && silence > RENEW_EVERY + 1_000);
+      if (free) continue;
+      if (Date.now() - started >= limits.lockTimeout + (age > duration ? LEASE : 0)) {
+        throw new Refusal(
+          `The stack is locked by ${holder}, and was not released within ${formatDuration(limits.lockTimeout)}. ` +
+            "Wait for that run, or raise --lock-timeout. A dead run's lock expires by itself.",
+        );
+      }
+      if (announced !== holder) report.say("info", `Waiting for the lock, which is held by ${(announced = holder)}.`);
+      await sleep(250);
+    }
+    this.renewal = this.keepRenewing();
+  }
+
+  /** Resolves when it is safe to write, which it isn't while the lease may have run out. */
+  async held(): Promise<void> {
+    while (!this.lost && performance.now() - this.renewedAt > LEASE - MARGIN) {
+      if (this.session.signal.aborted) throw this.session.signal.reason;
+      await sleep(100);
+    }
+    if (this.lost) throw this.lost;
+  }
+
+  async release(options: RequestOptions): Promise<void> {
+    this.released.abort();
+    await this.renewal;
+    for (let lease = this.lease; !this.lost && lease?.spec?.holderIdentity === this.holder;) {
+      const { uid, resourceVersion } = lease.metadata;
+      try {
+        await this.cluster.delete(this.address, { ...options, preconditions: { uid, resourceVersion } });
+        return;
+      } catch (error) {
+        // A renewal that we cut off may have landed.
+        if (!answered(error, 409)) throw error;
+        lease = await this.cluster.get(this.address, options);
+      }
+    }
+  }
+
+  /** Takes or renews the lease, unless it has changed since it was read. */
+  private async write(over: Lease | undefined, options: RequestOptions): Promise<boolean> {
+    const began = performance.now();
+    const labels = { [STATE_LABEL]: "lock", [STATE_OF_LABEL]: this.session.owner.hash };
+    const { uid, resourceVersion } = over?.metadata ?? {};
+    const lease = {
+      apiVersion: KNOWN.leases.apiVersion,
+      kind: "Lease",
+      metadata: { name: this.address.name, uid, resourceVersion, labels },
+      spec: {
+        holderIdentity: this.holder,
+        leaseDurationSeconds: LEASE / 1000,
+        acquireTime: this.acquireTime,
+        renewTime: microTime(),
+      },
+    };
+    const urgent = { ...options, urgent: true };
+    const written = await (over
+      ? this.cluster.put(this.address, lease, urgent).catch(unless(404, 409))
+      : this.cluster.create(this.address, lease, urgent).catch(unless(409)));
+    if (written) [this.lease, this.renewedAt] = [written, began];
+    return written !== undefined;
+  }
+
+  private async keepRenewing(): Promise<void> {
+    const { signal } = this.released;
+    try {
+      for (;;) {
+        await sleep(RENEW_EVERY, undefined, { signal });
+        const options = { signal, retryUntil: Date.now() + OUTAGE, urgent: true };
+        while (!(await this.write(this.lease, options))) {
+          const current: Lease | undefined = await this.cluster.get(this.address, options);
+          const holder = current?.spec?.holderIdentity;
+          if (holder !== this.holder) throw new Error(holder ? `${holder} has taken it` : "its Lease was deleted");
+          this.lease = current;
+        }
+      }
+    } catch (error) {
+      if (signal.aborted) return;
+      this.lost = new Refusal(`This run lost the stack's lock, and stopped writing: ${messageOf(error)}. Run again.`);
+      this.session.stop(this.lost);
+    }
+  }
+}

@@ -1,0 +1,4 @@
+export * from "../../core/src/public";
+export * from "../../engine/src/public";
+export * from "../../kinds/src/index";
+export * from "../../sources/src/public";
