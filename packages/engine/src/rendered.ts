@@ -1,0 +1,110 @@
+/* eslint-disable @typescript-eslint/no-explicit-any -- A test reads whatever fields its objects have. */
+import { KeelsonError, type OutputInstance, mapFields } from "@keelson/core";
+import { runProgram } from "./embedded";
+
+/** The run that `render` stands in for. */
+export interface RenderOptions {
+  /** The program's name. @default "project" */
+  name?: string;
+  /** The environment. @default "default" */
+  stack?: string;
+  /** What `Config` reads. No file and no environment variable is consulted. */
+  config?: Record<string, unknown>;
+  /** For objects that name no namespace. @default "default" */
+  namespace?: string;
+  /** The Kubernetes release that charts are rendered for, such as `1.30`. */
+  kubeVersion?: string;
+}
+
+/** An object as it would be sent. Secrets are not masked, and what only a cluster can tell reads `[unknown]`. */
+export interface RenderedObject {
+  apiVersion: string;
+  kind: string;
+  metadata: { name: string; namespace?: string; [field: string]: any };
+  [field: string]: any;
+}
+
+/** The plain object for a resource class. It holds only the declared fields: no server has added defaults. */
+export type ObjectOf<R> = {
+  [
+    K in keyof R as K extends "urn" | "id" | "status" | "stringData"
+      ? never
+      : R[K] extends OutputInstance<any>
+        ? K
+        : never
+  ]: R[K] extends OutputInstance<infer T> ? T : never;
+};
+
+/** A class that stands for one kind, such as `Deployment`. */
+export type KindClass<R> = { apiVersion: string; kind: string; prototype: R };
+
+/** What a program declares. */
+export interface Rendered {
+  /** The objects that the stack would own, in the order in which they would be applied. */
+  objects: RenderedObject[];
+  /** The fields that its patches would set on other people's objects. */
+  patches: RenderedObject[];
+  /** What the program returned. */
+  outputs: Record<string, any>;
+  warnings: string[];
+  /**
+   * The one object of a kind with this name. It throws, listing what there is, if there is none or several.
+   * @param id `name` or `namespace/name`
+   */
+  get<R>(kind: KindClass<R>, id: string): ObjectOf<R>;
+  get(kind: string, id: string): RenderedObject;
+  /** Every object of a kind. */
+  all<R>(kind: KindClass<R>): ObjectOf<R>[];
+  all(kind: string): RenderedObject[];
+}
+
+type Kind = string | (KindClass<unknown> & { role?: string });
+
+/**
+ * Renders a program to plain objects, with no cluster. Rejects with all the program's errors.
+ * @example
+ * const { get } = await render(() => new Guestbook("book", { replicas: 3 }));
+ * assert.equal(get(Deployment, "book-frontend").spec.replicas, 3);
+ */
+export async function render(program: () => unknown, options: RenderOptions = {}): Promise<Rendered> {
+  if (typeof program !== "function") {
+    throw new KeelsonError("render takes a function that declares the resources: render(() => { … }).");
+  }
+  // The engine is loaded on first use, so that a test which only wants the sandbox starts fast.
+  const [offline, { masked }, { groupOf, idOf, listSome, titleOf }] = await Promise.all([
+    import("./operations/render"),
+    import("./plan/masking"),
+    import("./identity"),
+  ]);
+  const { name = "project", stack, config, namespace, kubeVersion } = options;
+  const { resources, outputs, warnings, errors } = await offline.render({ name, stack, namespace, kubeVersion }, () =>
+    runProgram({ name, stack, config, program }, true),
+  );
+  if (errors.length > 0) throw new KeelsonError(errors.join("\n"));
+
+  const plain = (value: unknown): unknown => masked(value, [], { showSecrets: true });
+  const manifestsOf = (wanted: string): RenderedObject[] =>
+    resources.filter(({ role }) => role === wanted).map(({ manifest }) => plain(manifest) as RenderedObject);
+  const [objects, patches] = [manifestsOf("object"), manifestsOf("patch")];
+  const poolOf = (kind: Kind): RenderedObject[] =>
+    typeof kind !== "string" && kind.role === "patch" ? patches : objects;
+  const idOfObject = ({ metadata }: RenderedObject): string => idOf(metadata);
+
+  const all = (kind: Kind): RenderedObject[] =>
+    poolOf(kind).filter((object) =>
+      typeof kind === "string"
+        ? object.kind === kind
+        : object.kind === kind.kind && groupOf(object.apiVersion) === groupOf(kind.apiVersion),
+    );
+  const get = (kind: Kind, id: string): RenderedObject => {
+    const found = all(kind).filter((object) => object.metadata.name === id || idOfObject(object) === id);
+    if (found.length === 1) return found[0]!;
+    const wanted = `${typeof kind === "string" ? kind : kind.kind} ${id}`;
+    const list = (some: RenderedObject[]): string =>
+      listSome(some.map(({ kind, metadata }) => titleOf({ ...metadata, kind }))) || " none";
+    if (found.length > 1) throw new KeelsonError(`${wanted} could mean several objects:${list(found)}`);
+    const others = all(kind).length > 0 ? all(kind) : poolOf(kind);
+    throw new KeelsonError(`The program declares no ${wanted}. It declares:${list(others)}`);
+  };
+  return { objects, patches, outputs: mapFields(outputs.value, plain), warnings, get, all } as Rendered;
+}

@@ -1,0 +1,10 @@
+export {
+  type KindClass,
+  type ObjectOf,
+  type RenderOptions,
+  type Rendered,
+  type RenderedObject,
+  render,
+} from "../../engine/src/rendered";
+export { startSandbox } from "../../sandbox/src/private";
+export { type Sandbox, SandboxError, type SandboxOptions } from "../../sandbox/src/types";
