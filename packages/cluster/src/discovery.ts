@@ -146,9 +146,20 @@ export class CachedDiscovery implements Discovery {
   /** Undefined if the server has no such group or version. */
   private ask<T>(path: string): Promise<T | undefined> {
     return this.once(path, async () => {
+      const send = (): Promise<T> =>
+        this.transport.request<T>({
+          method: "GET",
+          path,
+          retryUntil: Date.now() + GROUP_PATIENCE,
+          stallTimeout: 10_000,
+        });
       try {
-        const retryUntil = Date.now() + GROUP_PATIENCE;
-        const answer = await this.transport.request<T>({ method: "GET", path, retryUntil, stallTimeout: 10_000 });
+        const answer = await send().catch(async (error: unknown) => {
+          if (!(error instanceof ConnectionError) || !/^ECONN/.test(error.code)) throw error;
+          // It is not the group that is down but the server, and a restart is worth waiting for.
+          await this.transport.request({ method: "GET", path: "/version" });
+          return send();
+        });
         return typeof answer === "object" ? answer : this.notKubernetes();
       } catch (error) {
         if (error instanceof ApiError && error.status === 404) return undefined;

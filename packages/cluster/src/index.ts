@@ -3,3 +3,4 @@ export { connect } from "./connect";
 export { ApiError, ConnectionError, KubeconfigError, type StatusCause } from "./errors";
 export { parseJson, stringifyJson } from "./json";
 export { pathOf } from "./paths";
+export { decode as decodeText } from "./kubeconfig/format";

@@ -174,7 +174,13 @@ export interface ConnectOptions {
   watchSeconds?: number | undefined;
   /** @default process.env */
   env?: Record<string, string | undefined>;
+  /** Ends the requests that bring no signal of their own, such as those of discovery. */
+  signal?: AbortSignal | undefined;
   onRequest?: ((record: RequestRecord) => void) | undefined;
+  /** Awaited before each attempt at a write, retries included, and may refuse it. Urgent requests and dry runs pass it by. */
+  beforeWrite?: (() => Promise<void>) | undefined;
+  /** Called when a server that used to answer has answered nothing for the whole retry window. */
+  onOutage?: ((error: Error) => void) | undefined;
 }
 
 /** A connection to one API server. A failed request rejects with an `ApiError` or a `ConnectionError`. */

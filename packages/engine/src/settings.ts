@@ -59,7 +59,7 @@ export interface RunOptions {
   parallel?: number;
   /** In a preview: the file to save the plan to. */
   savePlan?: string;
-  /** In an `up`: a saved plan's file. The run does what was saved, or refuses. */
+  /** A saved plan's file. An `up` does what was saved, or refuses; a preview tells whether the plan still holds. */
   plan?: string;
   /** Asked once the plan is known, if it changes anything. Returning false ends the run before its first write. @default proceed */
   confirm?: (steps: Step[]) => boolean | Promise<boolean>;

@@ -16,6 +16,16 @@ const PASSING = new RegExp(
 );
 const BAD_CERTIFICATE = /CERT|UNABLE_TO_VERIFY|INVALID_CA|UNKNOWN_CA/;
 
+/** A 500 that gives no reason for hope, and none against. It is worth a few more attempts, but not a whole window of them. */
+export function isUnexplained(error: unknown): boolean {
+  return error instanceof ApiError && error.status === 500 && !LASTING.test(error.message) && !isTransient(error);
+}
+
+/** Whether the API server was not heard from: at most, a proxy in front of it was. */
+export function isSilence(error: unknown): boolean {
+  return error instanceof ApiError ? error.reason === "GatewayError" : isTransient(error);
+}
+
 /** Whether the same request may well succeed a moment later. */
 export function isTransient(error: unknown): boolean {
   if (error instanceof ConnectionError) return !BAD_CERTIFICATE.test(error.code) && error.code !== "ECLOSED";

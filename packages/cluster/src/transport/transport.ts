@@ -9,13 +9,15 @@ import { abortable, onAbort, pause } from "./abort";
 import { type Answer, bodyOf, errorOf, warningsOf } from "./answers";
 import { Limiter } from "./limiter";
 import { proxyFor } from "./proxy";
-import { isTransient } from "./transient";
+import { isSilence, isTransient, isUnexplained } from "./transient";
 import { type Exchange, Wire } from "./wire";
 
 /** How long a server that has never answered is tried again. It is more likely down than busy. */
 const STRANGER_WINDOW = 2_000;
 /** A server that has just restarted refuses valid users until its caches of roles and accounts have filled. */
 const WARM_UP = 5_000;
+/** How often one request is sent again after a 500 that says nothing of its cause. */
+const UNEXPLAINED_RETRIES = 4;
 
 /** Requests with credentials, a concurrency limit and retries. */
 export class Transport {
@@ -24,20 +26,25 @@ export class Transport {
   private readonly credentials: Credentials;
   private readonly limiter: Limiter;
   private readonly wire: Wire;
+  private readonly retryWindow: number;
   private refusedAt = -Infinity;
+  /** When the first request failed since the server last answered one. */
+  private silentSince: number | undefined;
 
   constructor(
     private readonly profile: Profile,
     private readonly options: ConnectOptions,
   ) {
-    const { env = process.env, concurrency = 32 } = options;
+    const { env = process.env, concurrency = 32, retryWindow = 60_000 } = options;
     if (!(concurrency >= 1)) throw new RangeError(`The concurrency must be at least 1, not ${concurrency}.`);
+    this.retryWindow = retryWindow;
     this.credentials = new Credentials(profile, env);
     this.limiter = new Limiter(concurrency);
     this.wire = new Wire(profile, proxyFor(profile.url, profile.cluster["proxy-url"], env), this.closed);
   }
 
-  async request<T>(request: Request): Promise<T> {
+  async request<T>(given: Request): Promise<T> {
+    const request = given.signal || !this.options.signal ? given : { ...given, signal: this.options.signal };
     const started = Date.now();
     try {
       return (await this.attempt(request)) as T;
@@ -62,6 +69,7 @@ export class Transport {
     if (!urgent) await this.limiter.acquire(signal);
     let overloaded = false;
     try {
+      if (method !== "GET" && !urgent && !request.query?.dryRun) await this.options.beforeWrite?.();
       // The body is serialised only now, so that a long queue holds no copies.
       const answer = await this.authenticated({
         method,
@@ -70,13 +78,24 @@ export class Transport {
         stallTimeout,
         ...encode(request),
       });
+      this.silentSince = undefined;
       if (request.onWarning) for (const text of warningsOf(answer)) request.onWarning(text);
       return bodyOf(answer, this.profile.target.server);
     } catch (error) {
       overloaded = error instanceof ApiError && error.status === 429;
+      this.noteFailure(error);
       throw error;
     } finally {
       if (!urgent) this.limiter.release(overloaded);
+    }
+  }
+
+  private noteFailure(error: unknown): void {
+    if (isSilence(error)) {
+      this.silentSince ??= Date.now();
+      if (Date.now() - this.silentSince >= this.retryWindow) this.options.onOutage?.(error as Error);
+    } else if (error instanceof ApiError) {
+      this.silentSince = undefined;
     }
   }
 
@@ -102,12 +121,14 @@ export class Transport {
   }
 
   private async retry(request: Request, firstError: Error, started: number): Promise<unknown> {
-    const until = request.retryUntil ?? Date.now() + (this.options.retryWindow ?? 60_000);
+    const until = request.retryUntil ?? Date.now() + this.retryWindow;
+    let unexplained = 0;
     const worthRetrying = (error: Error): boolean => {
       const now = Date.now();
       if (now >= until || (!this.wire.answered && now >= started + STRANGER_WINDOW)) return false;
       if (!(error instanceof ApiError)) return isTransient(error);
       if (error.status === 401 || error.status === 403) return now < this.refusedAt + WARM_UP;
+      if (isUnexplained(error)) return unexplained < UNEXPLAINED_RETRIES;
       return isTransient(error) && now + (error.retryAfter ?? 0) < until;
     };
     request.signal?.throwIfAborted();
@@ -126,6 +147,7 @@ export class Transport {
         signal: stop.signal,
         shouldRetry: async ({ error }) => {
           if (stop.signal.aborted || !worthRetrying(error)) return false;
+          if (isUnexplained(error)) unexplained++;
           request.onRetry?.(error);
           if (error instanceof ApiError && error.retryAfter) await pause(error.retryAfter, stop.signal);
           return true;

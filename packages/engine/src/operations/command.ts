@@ -1,5 +1,6 @@
 import { type Graph, type LogMessage, formatLocation, shortType } from "@keelson/core";
 import { type Result, type Step, summaryOf } from "../events";
+import { GRACE, untilStopped } from "../run/stopping";
 import { Report, type Subject } from "../run/report";
 import { type Session, openSession } from "../run/session";
 import type { RunOptions, StackSettings } from "../settings";
@@ -48,8 +49,9 @@ export async function command(
     const program = await load?.();
     if (program) listenTo(program.graph, report);
     const opened = (session = await openSession(settings, options, report));
+    const run = (): Promise<void> => body(opened, findings, program);
     if (report.errors.length === 0)
-      await (program ? program.graph.enter(() => body(opened, findings, program)) : body(opened, findings, undefined));
+      await untilStopped(program ? program.graph.enter(run) : run(), opened.signal, GRACE.end);
   } catch (error) {
     report.fail(session?.signal.aborted ? session.signal.reason : error);
   } finally {

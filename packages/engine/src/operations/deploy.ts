@@ -1,6 +1,7 @@
 import type { Result } from "../events";
 import { type Plan, makePlan } from "../plan/plan";
 import { Refusal } from "../run/report";
+import type { Session } from "../run/session";
 import { type Hold, locked } from "../state/locked";
 import { lastGood, programOf, readRevision } from "../state/revisions";
 import { checkAgainstSaved, readSavedPlan, savePlan } from "../state/saved-plan";
@@ -8,15 +9,23 @@ import { type Invocation, command } from "./command";
 import { confirm, execute, hasChanges, present } from "./execution";
 import { prepareProgram, prepareProviders, readInventory, warnOfNamesakes } from "./preparation";
 
+/** Someone who passes a plan's file relies on it, so it must not be ignored. */
+function refusePlanOptions({ options }: Session, command: "up" | "destroy" | "rollback"): void {
+  if (command !== "up" && options.plan !== undefined) throw new Refusal("--plan works only with up and preview.");
+  if (options.savePlan !== undefined) throw new Refusal("--save-plan works only with preview.");
+}
+
 /** Plans, and writes nothing. */
 export function preview(invocation: Invocation): Promise<Result> {
   return command(invocation, async (session, findings, finished) => {
+    const { options, report } = session;
+    const saved = options.plan === undefined ? undefined : await readSavedPlan(options.plan);
     const inventory = await readInventory(session);
     const plan = await makePlan(session, inventory, await prepareProgram(session, inventory, finished), {
       command: "preview",
     });
-    if (session.options.savePlan && session.report.errors.length === 0) await savePlan(plan, session.options.savePlan);
-    present(plan, findings);
+    if (options.savePlan !== undefined && report.failures === 0) await savePlan(plan, options.savePlan);
+    if (present(plan, findings) && saved) await checkAgainstSaved(plan, saved);
   });
 }
 
@@ -33,7 +42,7 @@ async function undo(
     "info",
     number ? `Going back to revision ${number}.` : "There is no earlier revision, so what this run created is removed.",
   );
-  const errorsBefore = report.errors.length;
+  const failuresBefore = report.failures;
   const revision = number === undefined ? undefined : await readRevision(session, inventory, number);
   const plan = await makePlan(session, inventory, programOf(revision, session), {
     command: "up",
@@ -42,12 +51,13 @@ async function undo(
   });
   const findings = { steps: [], outputs: {} };
   const cause = number ? `rollback to ${number}` : "removal after a failed first up";
-  const undone = present(plan, findings, errorsBefore) && (await execute(plan, hold, findings, { cause, revision }));
+  const undone = present(plan, findings, failuresBefore) && (await execute(plan, hold, findings, { cause, revision }));
+  const kept = [...created].some((key) => inventory.entries.has(key)) ? ", except for what is listed as kept" : "";
   if (undone)
     report.warn(
       number
-        ? `The run failed, and the stack is back at revision ${number}.`
-        : "The run failed, and what it created has been removed.",
+        ? `The run failed, and the stack is back at revision ${number}${kept}.`
+        : `The run failed, and what it created has been removed${kept}.`,
     );
   else report.say("error", "Going back failed too. The inventory lists every object: mend the cause and run again.");
   return undone ? findings.outputs : undefined;
@@ -57,6 +67,7 @@ async function undo(
 export function up(invocation: Invocation): Promise<Result> {
   return command(invocation, async (session, findings, finished) => {
     const { options, signal } = session;
+    refusePlanOptions(session, "up");
     const saved = options.plan === undefined ? undefined : await readSavedPlan(options.plan);
     await locked(session, { create: true }, async (hold) => {
       const inventory = await readInventory(session);
@@ -75,7 +86,9 @@ export function up(invocation: Invocation): Promise<Result> {
         ),
       );
       const ok = await execute(plan, hold, findings, { cause: "up" });
-      if (!ok && options.atomic && !signal.aborted && (hasChanges(plan.steps) || lastGood(inventory)))
+      const good = lastGood(inventory);
+      const moved = hasChanges(plan.steps) || (good !== undefined && good !== inventory.facts.revisions.at(-1));
+      if (!ok && options.atomic && !signal.aborted && moved)
         findings.outputs = (await undo(plan, created, hold)) ?? findings.outputs;
     });
   });
@@ -84,6 +97,7 @@ export function up(invocation: Invocation): Promise<Result> {
 /** Deletes all that the inventory lists, and then the inventory. */
 export function destroy(invocation: Invocation): Promise<Result> {
   return command(invocation, async (session, findings, finished) => {
+    refusePlanOptions(session, "destroy");
     await locked(session, { create: false }, async (hold) => {
       const inventory = await readInventory(session);
       await Promise.all([prepareProviders(session, inventory, finished), warnOfNamesakes(session, inventory)]);
@@ -99,6 +113,7 @@ export function destroy(invocation: Invocation): Promise<Result> {
 /** Plans and applies a stored revision. Without a number: the last good one before the latest run. */
 export function rollback(invocation: Invocation, number?: number): Promise<Result> {
   return command(invocation, async (session, findings, finished) => {
+    refusePlanOptions(session, "rollback");
     const nothing = new Refusal(
       "There is no earlier revision to go back to. The command revisions lists what is stored.",
     );
@@ -113,7 +128,11 @@ export function rollback(invocation: Invocation, number?: number): Promise<Resul
         prepareProviders(session, inventory, finished),
       ]);
       session.report.say("info", `Going back to revision ${wanted}.`);
-      const plan = await makePlan(session, inventory, programOf(revision, session), { command: "up", goingBack: true });
+      const plan = await makePlan(session, inventory, programOf(revision, session), {
+        command: "up",
+        goingBack: true,
+        sparing: revision.unrecorded,
+      });
       if (!present(plan, findings)) return;
       await confirm(session, plan.steps);
       await execute(plan, hold, findings, { cause: `rollback to ${wanted}`, revision });

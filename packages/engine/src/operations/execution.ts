@@ -1,13 +1,18 @@
+import { lineageOf } from "@keelson/core";
 import { Applier } from "../apply/applier";
 import { warnOfIdleServices } from "../apply/selectors";
 import { type Step, summaryOf } from "../events";
 import { HOME } from "../identity";
 import { evaluateOutputs, shownOutputs, storableOutputs } from "../plan/outputs";
 import type { Plan } from "../plan/plan";
+import type { Node } from "../resolve/node";
 import { Refusal } from "../run/report";
 import type { Session } from "../run/session";
+import { untilStopped } from "../run/stopping";
+import { beginRevision, completeRevision } from "../state/history";
+import type { Inventory } from "../state/inventory";
 import type { Hold } from "../state/locked";
-import { type Revision, addRevision, storedRevisionNames } from "../state/revisions";
+import type { Revision } from "../state/revisions";
 import type { Findings } from "./command";
 
 export const CHANGES_FOUND = "Changes were found, and --expect-no-changes allows none.";
@@ -17,43 +22,56 @@ export function hasChanges(steps: readonly Step[]): boolean {
 }
 
 /** Shows a plan. Resolves to whether it is free of errors. */
-export function present(plan: Plan, findings: Findings, errorsBefore = 0): boolean {
+export function present(plan: Plan, findings: Findings, failuresBefore = 0): boolean {
   const { report, options } = plan.planner.session;
   findings.steps = plan.steps;
   if (plan.outputs) findings.outputs = shownOutputs(plan.outputs, report);
   report.emit({ type: "plan", steps: plan.steps, summary: summaryOf(plan.steps) });
-  if (report.errors.length > errorsBefore) return false;
+  if (report.failures > failuresBefore) return false;
   if (options.expectNoChanges && hasChanges(plan.steps)) throw new Refusal(CHANGES_FOUND);
   return true;
 }
 
 export async function confirm({ options, signal }: Session, steps: Step[]): Promise<void> {
   if (!options.confirm || !hasChanges(steps)) return;
-  const agreed = await options.confirm(steps);
+  const agreed = await untilStopped(Promise.resolve(options.confirm(steps)), signal, 0);
   signal.throwIfAborted();
   if (!agreed) throw new Refusal("Cancelled. Nothing was changed.");
 }
 
 /** Records every object before it is created, so that no crash can leave one that the stack doesn't know. */
-async function writeAhead({ planner, nodes }: Plan, { lock }: Hold): Promise<void> {
+async function writeAhead({ planner, nodes }: Plan): Promise<void> {
   const { inventory, session } = planner;
-  inventory.beginChanges();
   if (planner.command !== "destroy" && !planner.goingBack)
     inventory.facts.defaultNamespace = session.sites.home.namespace;
   for (const [{ site }, { entry }] of nodes) {
     if (entry) inventory.entries.set(entry.key, entry);
     if (entry && site && site.id !== HOME) inventory.facts.contexts[site.id] = site.cluster.target.context;
   }
-  await lock.held();
+  const forgotten = inventory.facts.forgotten?.filter((key) => !inventory.entries.has(key));
+  inventory.facts.forgotten = forgotten?.length ? forgotten : undefined;
   await inventory.save({ signal: session.signal });
 }
 
-/** A chart counts as installed once a run has deployed all of it. */
-function recordInstalled({ planner }: Plan): void {
+/** A chart counts as installed once a run has deployed all of it, whatever became of the rest of the stack. */
+function recordInstalled({ planner, nodes }: Plan, performed: ReadonlyMap<Node, unknown>, applied: boolean): void {
   const { inventory, program, selection } = planner;
-  if (!selection) inventory.installed.clear();
-  for (const node of program.nodes)
-    if (node.body.role === "deferred" && (selection?.has(node) ?? true)) inventory.installed.add(node.urn);
+  const fellShort = (node: Node): boolean =>
+    !performed.has(node) || nodes.get(node)!.steps.some(({ outcome = "done" }) => outcome !== "done");
+  const unfinished = new Set(program.nodes.filter(fellShort).flatMap(({ declaration }) => lineageOf(declaration)));
+  if (applied && !selection) inventory.installed.clear();
+  for (const node of program.nodes) {
+    if (node.body.role === "deferred" && planner.isSelected(node) && !unfinished.has(node.declaration!))
+      inventory.installed.add(node.urn);
+  }
+}
+
+/** Deletes the state Secrets that are no longer needed. What this misses, the next run deletes. */
+export async function tidy({ report, signal }: Session, inventory: Inventory, { closing }: Hold): Promise<void> {
+  if (signal.aborted) return;
+  await inventory.sweep(closing).catch((error: unknown) => {
+    if (!signal.aborted) report.warn(`Old state could not be deleted: ${report.explain(error)}`);
+  });
 }
 
 export interface Execution {
@@ -72,46 +90,42 @@ export async function execute(
 ): Promise<boolean> {
   const { session, inventory, program, command, goingBack, selection } = plan.planner;
   const { report, signal } = session;
-  const errorsBefore = report.errors.length;
-  await writeAhead(plan, hold);
+  const failuresBefore = report.failures;
+  inventory.beginChanges();
+  const begun = hasChanges(plan.steps) ? beginRevision(plan, cause) : undefined;
+  await writeAhead(plan);
   report.emit({ type: "apply" });
   const applier = new Applier(plan, hold.lock);
   const applied = await applier.run();
 
+  if (command === "up" && !goingBack) recordInstalled(plan, applier.performed, applied);
   if (applied && command === "up" && !goingBack) {
     const [outputs] = await Promise.all([evaluateOutputs(program, applier.reader(), report), warnOfIdleServices(plan)]);
     if (outputs) inventory.facts.outputs = storableOutputs(outputs, inventory.facts.outputs);
-    recordInstalled(plan);
-  } else if (applied && revision) {
-    inventory.facts.outputs = revision.outputs;
+  } else if (applied && goingBack) {
+    if (revision) inventory.facts.outputs = revision.outputs;
     inventory.installed.clear();
-    for (const urn of revision.installed) inventory.installed.add(urn);
+    for (const urn of revision?.installed ?? []) inventory.installed.add(urn);
   }
   if (!applied && signal.aborted) report.fail(signal.reason);
-  const ok = applied && report.errors.length === errorsBefore;
+  const ok = applied && report.failures === failuresBefore;
 
   try {
-    await hold.lock.held();
     if (command === "destroy" && inventory.entries.size === 0 && (ok || !selection)) {
       await inventory.erase(hold.closing);
       findings.outputs = {};
       return ok;
     }
-    const added =
-      command !== "destroy" &&
-      (await addRevision(
-        plan,
-        ok && (revision || !goingBack) ? applier.performed : undefined,
-        { cause, summary: summaryOf(plan.steps) },
-        hold.closing,
-      ));
+    // Undoing a first `up` leaves nothing that could be returned to.
+    if (ok && (revision || !goingBack)) await completeRevision(plan, applier.performed, begun ?? cause, hold.closing);
     await inventory.save(hold.closing);
-    if (added && !signal.aborted) await inventory.sweep(storedRevisionNames(session, inventory), hold.closing);
   } catch (error) {
-    if (error !== signal.reason)
-      report.say("error", `The stack's state was not saved: ${report.explain(error)}\nNothing is lost: run again.`);
+    // What was stored before the first write is enough for the next run.
+    if (signal.aborted) report.fail(signal.reason);
+    else report.say("error", `The stack's state was not saved: ${report.explain(error)}\nNothing is lost: run again.`);
     return false;
   }
+  await tidy(session, inventory, hold);
   findings.outputs = shownOutputs(inventory.facts.outputs, report);
   return ok;
 }

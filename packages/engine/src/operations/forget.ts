@@ -6,15 +6,17 @@ import { ROLES } from "../roles";
 import { Refusal } from "../run/report";
 import { locked } from "../state/locked";
 import { type Invocation, command } from "./command";
-import { confirm } from "./execution";
+import { confirm, tidy } from "./execution";
 import { prepareProviders, readInventory } from "./preparation";
 
 /** Drops entries from the inventory and takes the stack's marks off their objects. It deletes nothing. */
 export function forget(invocation: Invocation, targets: readonly string[]): Promise<Result> {
   return command(invocation, async (session, findings, finished) => {
     const { report, sites } = session;
-    await locked(session, { create: false }, async ({ lock, closing }) => {
+    if (targets.length === 0) throw new Refusal("Name what to forget: a URN, or Kind/[namespace/]name.");
+    await locked(session, { create: false }, async (hold) => {
       const inventory = await readInventory(session);
+      if (!inventory.existed) return;
       const entries = [...matchTargets("forget", targets, [...inventory.entries.values()])];
       await prepareProviders(session, inventory, finished);
       findings.steps = entries.map((entry) =>
@@ -22,16 +24,16 @@ export function forget(invocation: Invocation, targets: readonly string[]): Prom
       );
       report.emit({ type: "plan", steps: findings.steps, summary: summaryOf(findings.steps) });
       await confirm(session, findings.steps);
-      await lock.held();
 
       await Promise.all(
         entries.map(async (entry, index) => {
           const site = sites.get(entry.cluster);
           const step = findings.steps[index]!;
           try {
-            if (site) await ROLES[entry.tag].disown?.(entry, site, session);
+            if (site) await ROLES[entry.tag]?.disown?.(entry, site, session);
             else report.warn("No provider leads to its cluster, so it keeps its ownership marks.", subjectOf(entry));
             inventory.entries.delete(entry.key);
+            inventory.facts.forgotten = [...(inventory.facts.forgotten ?? []), entry.key];
             step.outcome = "done";
           } catch (error) {
             step.outcome = "failed";
@@ -39,7 +41,8 @@ export function forget(invocation: Invocation, targets: readonly string[]): Prom
           }
         }),
       );
-      await inventory.save(closing);
+      await inventory.save(hold.closing);
+      await tidy(session, inventory, hold);
     });
     if (findings.steps.length === 0) throw new Refusal("The stack has no state, so there is nothing to forget.");
   });

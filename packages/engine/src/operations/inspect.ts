@@ -36,7 +36,13 @@ export function outputs(invocation: Invocation): Promise<Result> {
 export async function revisions(invocation: Invocation): Promise<Result & { revisions: RevisionSummary[] }> {
   let found: RevisionSummary[] = [];
   const result = await command(invocation, async (session) => {
-    found = (await deployed(session)).facts.revisions.map(({ digest: _, ...summary }) => summary);
+    found = (await deployed(session)).facts.revisions.map(({ number, time, ok, cause, summary }) => ({
+      number,
+      time,
+      ok,
+      cause,
+      summary,
+    }));
   });
   return { ...result, revisions: found };
 }
@@ -125,7 +131,7 @@ export async function stacks({
               name,
               stack,
               stateNamespace,
-              objects: entries.size,
+              objects: [...entries.values()].filter(({ tag }) => tag === "object").length,
               revision: facts.revisions.at(-1)?.number,
               updated: facts.updated,
             };

@@ -23,14 +23,16 @@ export interface Plan {
 export interface PlanMode extends Mode {
   /** Limits pruning to these keys, and keeps what a guard objects to instead of refusing the run. */
   undoing?: ReadonlySet<string>;
+  /** Keys that are not pruned, though the program lacks them. */
+  sparing?: readonly string[];
 }
 
 /** The entries to prune: those that the program no longer declares, as far as this run may touch them. */
-function leftBehind(planner: Planner, { undoing }: PlanMode): Entry[] {
+function leftBehind(planner: Planner, { undoing, sparing = [] }: PlanMode): Entry[] {
   const { program, inventory } = planner;
   // A resource that failed to resolve may well declare what seems to have left.
   if (program.nodes.some((node) => node.error)) return [];
-  const declared = new Set(program.nodes.map((node) => node.key));
+  const declared = new Set([...program.nodes.map((node) => node.key), ...sparing]);
   return [...inventory.entries.values()].filter(
     (entry) => !declared.has(entry.key) && planner.isSelected(entry) && (undoing?.has(entry.key) ?? true),
   );
@@ -85,6 +87,7 @@ export async function makePlan(
   };
   spareDeclared(plan);
   await guard(plan, mode);
+  session.signal.throwIfAborted();
   plan.steps = [...nodes.values(), ...[...removals.values()].reverse()].flatMap(({ steps }) => steps);
   return plan;
 }

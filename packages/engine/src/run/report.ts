@@ -21,6 +21,13 @@ export class Refusals extends KeelsonError {
   }
 }
 
+/** The server has stopped answering, and the run with it. */
+export class Outage extends Refusal {}
+
+function isUnreachable(error: unknown): boolean {
+  return error instanceof Outage || (error instanceof Error && /^Can't reach /.test(error.message));
+}
+
 /** Ends work that depends on something whose failure has been reported already. */
 export class Skipped extends Error {}
 
@@ -39,6 +46,9 @@ export class Report {
   readonly warnings: string[] = [];
   readonly errors: string[] = [];
   readonly redactor = new Redactor();
+  /** How often something has failed. Unlike `errors`, it counts an error that has been said before. */
+  failures = 0;
+  private unreachable = false;
   private readonly said = new Set<string>();
 
   constructor(
@@ -64,6 +74,7 @@ export class Report {
   /** Says something that holds no secret. A warning or an error is said once. */
   say(severity: "debug" | "info" | "warning" | "error", text: string, subject?: Subject): void {
     const message = withoutControlCodes(subject ? `${subject.describe()}: ${text}` : text);
+    if (severity === "error") this.failures++;
     if (severity === "warning" || severity === "error") {
       if (this.said.has(message)) return;
       this.said.add(message);
@@ -79,6 +90,13 @@ export class Report {
   fail(error: unknown, subject?: Subject): void {
     if (error instanceof Skipped) return;
     if (error instanceof Refusals) return error.all.forEach((one) => this.fail(one, subject));
+    if (isUnreachable(error)) {
+      // A server that is gone is no fault of any one object, and would be reported for each of them.
+      if (this.unreachable) this.failures++;
+      else this.say("error", this.explain(error));
+      this.unreachable = true;
+      return;
+    }
     const prefix = subject ? `${subject.describe(error instanceof Refusal ? error.path : undefined)}: ` : "";
     this.say("error", prefix + this.explain(error));
   }

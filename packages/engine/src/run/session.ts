@@ -3,9 +3,9 @@ import { type ConnectOptions, connect } from "@keelson/cluster";
 import pLimit, { type LimitFunction } from "p-limit";
 import { HOME } from "../identity";
 import type { RunOptions, StackSettings } from "../settings";
-import { millisecondsOf } from "./durations";
+import { formatDuration, millisecondsOf } from "./durations";
 import { Owner } from "./owner";
-import { Refusal, type Report } from "./report";
+import { Outage, Refusal, type Report } from "./report";
 import { Site } from "./site";
 import { Sites } from "./sites";
 
@@ -16,15 +16,20 @@ export interface Session {
   readonly owner: Owner;
   readonly sites: Sites;
   readonly report: Report;
-  /** Aborted when the user interrupts, or the lock is lost. */
+  /** Aborted when the user interrupts, the lock is lost or a server has gone away. */
   readonly signal: AbortSignal;
   /** In milliseconds. */
   readonly limits: { timeout: number; patience: number; lockTimeout: number };
   /** Bounds how many objects are being worked on, and with it the memory that their requests hold. */
   readonly limit: LimitFunction;
+  /** Makes every later attempt at a write, in any cluster, wait for this check. */
+  guardWrites(check: () => Promise<void>): void;
   stop(reason: Error): void;
   close(): Promise<void>;
 }
+
+/** How long a server that has stopped answering is waited for: `--timeout`, within these bounds. A minute covers a restart. */
+const OUTAGE = { least: 10_000, most: 60_000 };
 
 function checkNamespace(what: string, name: string | undefined): void {
   if (name === undefined || /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(name)) return;
@@ -41,19 +46,30 @@ export async function openSession(settings: StackSettings, options: RunOptions, 
     patience: millisecondsOf(options.patience ?? "60s", "--patience"),
     lockTimeout: millisecondsOf(options.lockTimeout ?? "5m", "--lock-timeout"),
   };
+  const stopper = new AbortController();
+  const { signal } = stopper;
+  setMaxListeners(0, signal);
+  const retryWindow = Math.min(Math.max(limits.timeout, OUTAGE.least), OUTAGE.most);
+  let writeCheck: (() => Promise<void>) | undefined;
   const connection: ConnectOptions = {
     kubeconfig: settings.kubeconfig,
     context: settings.context,
     concurrency: parallel,
     onRequest: (record) => report.emit({ type: "request", ...record }),
+    signal,
+    retryWindow,
+    beforeWrite: async () => writeCheck?.(),
+    onOutage: ({ message }) =>
+      stopper.abort(
+        new Outage(
+          `${report.clean(message)}\nIt has not answered for ${formatDuration(retryWindow)}. Run the command again once it is back.`,
+        ),
+      ),
   };
   const cluster = await connect(connection);
   const ambient = cluster.target.namespace ?? "default";
   const owner = new Owner(settings.stateNamespace ?? ambient, settings.name, settings.stack ?? "default");
 
-  const stopper = new AbortController();
-  const { signal } = stopper;
-  setMaxListeners(0, signal);
   const outer = options.signal ?? settings.signal;
   const interrupt = (): void => stopper.abort(new Refusal("Interrupted. Run the command again to finish the work."));
   if (outer?.aborted) interrupt();
@@ -72,6 +88,7 @@ export async function openSession(settings: StackSettings, options: RunOptions, 
     signal,
     limits,
     limit: pLimit(parallel),
+    guardWrites: (check) => void (writeCheck = check),
     stop: (reason) => stopper.abort(reason),
     async close() {
       outer?.removeEventListener("abort", interrupt);

@@ -13,6 +13,8 @@ export const STATE_OWNER_ANNOTATION = "keelson/state-owner";
 
 /** A Secret holds 1 MiB, and etcd takes 1.5 MiB a request. */
 const SHARD_BYTES = 700_000;
+/** More than etcd could hold: a head that claims more is damaged. */
+const MOST_SHARDS = 20_000;
 
 interface Head {
   format: number;
@@ -28,9 +30,19 @@ export interface Version {
   shards: string[];
 }
 
+/** What a stored document is, and how to tell that it is whole. */
+export interface DocumentKind<T> {
+  /** The value of its state label. */
+  role: "inventory" | "revision";
+  isWhole(document: Partial<T>): boolean;
+  /** What to do if it is not. */
+  remedy: string;
+}
+
 export function checkFormat(format: unknown, what: string): void {
   if (format === FORMAT) return;
-  if (typeof format !== "number") throw new Refusal(`${what} is damaged: it names no format.`);
+  if (typeof format !== "number" || !(format > FORMAT))
+    throw new Refusal(`${what} is damaged: it names no known format.`);
   throw new Refusal(`${what} has format ${format}, and this Keelson reads only up to ${FORMAT}. Upgrade Keelson.`);
 }
 
@@ -39,6 +51,20 @@ const bytesOf = (secret: KubeObject, key: string): Buffer =>
 const shardNames = (name: string, { writeId, shards }: Head): string[] =>
   Array.from({ length: shards }, (_, index) => `${name}.${writeId}.${index + 1}`);
 
+const isWholeHead = ({ writeId, shards }: Head): boolean =>
+  /^[0-9a-f]+$/.test(writeId) && Number.isInteger(shards) && shards >= 0 && shards <= MOST_SHARDS;
+
+/** The result, or undefined if there is none to be had. */
+function attempt<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+class ChangedMeanwhile extends Refusal {}
+
 /** Keeps JSON documents of any size, compressed, in a head Secret and as many shard Secrets as they need. */
 export class DocumentStore {
   constructor(
@@ -46,31 +72,43 @@ export class DocumentStore {
     private readonly owner: Owner,
   ) {}
 
-  async read<T>(name: string, options: RequestOptions): Promise<{ document: T; version: Version } | undefined> {
+  async read<T>(
+    name: string,
+    kind: DocumentKind<T>,
+    options: RequestOptions,
+  ): Promise<{ document: T; version: Version } | undefined> {
     const what = `The Secret ${this.owner.stateNamespace}/${name}`;
+    const damaged = (cause: string): Refusal =>
+      new Refusal(`${what}, which holds the stack's ${kind.role}, is damaged: ${cause}. ${kind.remedy}`);
     for (let previous: string | undefined; ;) {
       const secret = await this.get(name, options);
       if (!secret) return undefined;
-      const head = decode(what, () => JSON.parse(bytesOf(secret, "head").toString()) as Head);
+      const head = attempt(() => JSON.parse(bytesOf(secret, "head").toString()) as Head | null);
+      if (typeof head?.format !== "number") throw damaged("its head can't be decoded");
       checkFormat(head.format, what);
+      if (!isWholeHead(head)) throw damaged("its head can't be decoded");
       const version = { resourceVersion: secret.metadata.resourceVersion!, shards: shardNames(name, head) };
       const shards = await Promise.all(version.shards.map((shard) => this.get(shard, options)));
       if (shards.every((shard) => shard !== undefined)) {
         const content = Buffer.concat([secret, ...shards].map((part) => bytesOf(part, "content")));
-        return { document: decode(what, () => parseJson<T>(gunzipSync(content).toString())), version };
+        const document = attempt(() => parseJson<T>(gunzipSync(content).toString()));
+        if (!document || !attempt(() => kind.isWhole(document))) throw damaged("its content can't be decoded");
+        return { document, version };
       }
       // Another run may have switched the head, and removed the old shards, since we read it.
-      if (previous === head.writeId)
-        throw damaged(what, `its shard ${version.shards[shards.indexOf(undefined)]} is missing`);
+      if (previous === head.writeId) throw damaged(`its shard ${version.shards[shards.indexOf(undefined)]} is missing`);
       previous = head.writeId;
     }
   }
 
-  /** Writes the shards, then switches the head to them. A crash in between leaves the old document whole. */
-  async write(
+  /**
+   * Writes the shards, then switches the head to them. A crash in between leaves the old document whole.
+   * The shards of the old one are left for the inventory's sweep.
+   */
+  async write<T>(
     name: string,
-    role: string,
-    document: unknown,
+    { role }: DocumentKind<T>,
+    document: T,
     over: Version | undefined,
     options: RequestOptions,
   ): Promise<Version> {
@@ -102,21 +140,20 @@ export class DocumentStore {
     const written = await request.catch(async (error: unknown) => {
       if (!answered(error, 409, 404) || (error.status === 404 && !over)) throw error;
       const current = await this.get(name, options);
-      if (current && (current.data as typeof data).head === data.head) return current;
-      throw new Refusal(
+      if (current && (current.data as typeof data | undefined)?.head === data.head) return current;
+      throw new ChangedMeanwhile(
         `The Secret ${collection.namespace}/${name} was changed by someone else during this run. Run again.`,
       );
     });
-    await this.remove(over?.shards ?? [], options);
     return { resourceVersion: written.metadata.resourceVersion!, shards };
   }
 
   /** Writes a document that nothing refers to yet. A run that crashed may have left one of that name. */
-  async overwrite(name: string, role: string, document: unknown, options: RequestOptions): Promise<void> {
-    await this.write(name, role, document, undefined, options).catch(async (error: unknown) => {
-      if (!(error instanceof Refusal)) throw error;
+  async overwrite<T>(name: string, kind: DocumentKind<T>, document: T, options: RequestOptions): Promise<Version> {
+    return this.write(name, kind, document, undefined, options).catch(async (error: unknown) => {
+      if (!(error instanceof ChangedMeanwhile)) throw error;
       await this.remove([name], options);
-      await this.write(name, role, document, undefined, options);
+      return this.write(name, kind, document, undefined, options);
     });
   }
 
@@ -148,20 +185,5 @@ export class DocumentStore {
       metadata: { name, resourceVersion, labels, annotations },
       data,
     };
-  }
-}
-
-function damaged(what: string, cause: string): Refusal {
-  return new Refusal(
-    `${what}, which holds the stack's state, is damaged: ${cause}. Restore it from a backup, or delete it and run up, ` +
-      "which finds the declared objects again by their marks.",
-  );
-}
-
-function decode<T>(what: string, read: () => T): T {
-  try {
-    return read();
-  } catch {
-    throw damaged(what, "it can't be decoded");
   }
 }

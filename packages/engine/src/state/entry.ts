@@ -34,6 +34,8 @@ export interface Entry extends Identity {
   secrets?: readonly SecretPath[];
   /** It existed before the stack, and goes back instead of being deleted. */
   borrowed?: boolean;
+  /** Its namespace was named only by the option `import`, and stays when that option is dropped. */
+  namespaceImported?: boolean | undefined;
   /** Other stacks may need it too. */
   shared?: boolean;
   /** An autoscaler had its `replicas`. */

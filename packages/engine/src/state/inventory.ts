@@ -4,9 +4,17 @@ import type { Evaluated, Fields } from "@keelson/core";
 import { type Digest, keyedDigest } from "../digest";
 import type { Owner } from "../run/owner";
 import type { Site } from "../run/site";
-import { DocumentStore, type Version } from "./document-store";
+import { type DocumentKind, DocumentStore, type Version } from "./document-store";
 import { type Entry, type StoredEntry, packEntries, unpackEntries } from "./entry";
 import type { RevisionSummary } from "./revision-summary";
+
+/** A revision as the inventory lists it. */
+export interface RevisionRow extends RevisionSummary {
+  /** Of what the stack consisted of, to notice a change that no step shows. */
+  digest?: string;
+  /** The names of the Secrets that hold it. Only a run that succeeded has any. */
+  secrets?: string[];
+}
 
 interface Stored {
   digestKey: string;
@@ -17,9 +25,21 @@ interface Stored {
   installed: string[];
   /** The context through which each other cluster was last reached, for messages. */
   contexts: Record<string, string>;
-  revisions: (RevisionSummary & { digest?: string })[];
+  revisions: RevisionRow[];
+  /** The keys that `forget` has dropped, which going back to a revision must not take up again. */
+  forgotten?: string[] | undefined;
   updated: string;
 }
+
+const INVENTORY: DocumentKind<Stored> = {
+  role: "inventory",
+  isWhole: ({ digestKey, entries, outputs, installed, contexts, revisions }) =>
+    typeof digestKey === "string" &&
+    [entries, outputs?.secrets, installed, revisions].every(Array.isArray) &&
+    contexts !== undefined &&
+    entries!.every(({ apiVersion, after }) => typeof apiVersion === "string" && after.every((at) => entries![at])),
+  remedy: "Restore it from a backup, or delete it and run up, which finds the declared objects again by their marks.",
+};
 
 /** What a stack has in its clusters. Changes are made in memory, and stored by `save`. */
 export class Inventory {
@@ -46,7 +66,7 @@ export class Inventory {
 
   static async read(site: Site, owner: Owner, options: RequestOptions): Promise<Inventory> {
     const store = new DocumentStore(site.cluster, owner);
-    const found = await store.read<Stored>(owner.stateName, options);
+    const found = await store.read(owner.stateName, INVENTORY, options);
     const stored = found?.document ?? {
       digestKey: randomBytes(24).toString("base64url"),
       defaultNamespace: site.namespace,
@@ -70,18 +90,16 @@ export class Inventory {
     const text = stringifyJson(document);
     if (text === this.saved) return;
     const stamped = { ...document, updated: new Date().toISOString() };
-    this.version = await this.store.write(this.name, "inventory", stamped, this.version, options);
+    this.version = await this.store.write(this.name, INVENTORY, stamped, this.version, options);
     this.saved = text;
   }
 
-  /** Deletes the stack's Secrets that the inventory doesn't refer to: dropped revisions, and what a crash left. */
-  async sweep(revisions: readonly string[], options: RequestOptions): Promise<void> {
-    const wanted = (name: string): boolean =>
-      name === this.name || this.version!.shards.includes(name) || revisions.includes(name.split(".")[0]!);
-    await this.store.remove(
-      (await this.store.names(options)).filter((name) => !wanted(name)),
-      options,
-    );
+  /** Deletes the stack's Secrets that the saved inventory doesn't refer to: old shards, dropped revisions, and what a crash left. */
+  async sweep(options: RequestOptions): Promise<void> {
+    const revisions = this.facts.revisions.flatMap(({ secrets = [] }) => secrets);
+    const wanted = new Set([this.name, ...(this.version?.shards ?? []), ...revisions]);
+    const unwanted = (await this.store.names(options)).filter((name) => !wanted.has(name));
+    await this.store.remove(unwanted, options);
   }
 
   /** Deletes all the stack's state. The head goes first, so that what a crash leaves is never taken for an inventory. */

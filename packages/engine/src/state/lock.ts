@@ -14,14 +14,16 @@ const LEASE = 15_000;
 const RENEW_EVERY = 3_000;
 /** Writing pauses this long before the lease runs out, so that no write is still on its way when it does. */
 const MARGIN = 3_000;
-/** How long an unreachable server is tried before the run gives up. It covers a restart. */
-const OUTAGE = 60_000;
-/** A renewal time older than this is not put down to the holder's clock. */
-const CLOCK_SKEW = 120_000;
 
 type Lease = KubeObject & { spec?: { holderIdentity?: string; renewTime?: string; leaseDurationSeconds?: number } };
 
 const microTime = (): string => new Date().toISOString().replace("Z", "000Z");
+
+/** Measures the time from now on by two clocks: the steady one stands still while a laptop sleeps, and the other can be set back. */
+function stopwatch(): () => number {
+  const [steady, wall] = [performance.now(), Date.now()];
+  return () => Math.max(performance.now() - steady, Date.now() - wall);
+}
 
 /** Keeps two runs from writing one stack at once. It is a Lease, so a dead holder's lock expires by itself. */
 export class Lock {
@@ -31,7 +33,9 @@ export class Lock {
   private readonly cluster: Cluster;
   private readonly address: Address;
   private lease: Lease | undefined;
-  private renewedAt = 0;
+  private sinceRenewal = (): number => Infinity;
+  /** Whether a request to take the lease is unanswered, so that it may be ours without our knowing. */
+  private unsure = false;
   private renewal: Promise<void> = Promise.resolve();
   private lost: Refusal | undefined;
 
@@ -48,7 +52,7 @@ export class Lock {
     let announced: string | undefined;
     for (let current: Lease | undefined, free = true; ;) {
       signal.throwIfAborted();
-      if (free && (await this.write(current, {}))) break;
+      if (free && (await this.take(current))) break;
       current = await this.cluster.get(this.address, { signal });
       const holder = current?.spec?.holderIdentity;
       free = !holder || holder === this.holder;
@@ -60,7 +64,7 @@ export class Lock {
       const age = Date.now() - Date.parse(current.spec?.renewTime ?? "");
       const silence = Date.now() - seen.since;
       // Clocks differ, so a lease that looks expired must also be seen to miss a renewal.
-      free = silence > duration || age > duration + CLOCK_SKEW || (age > duration && silence > RENEW_EVERY + 1_000);
+      free = silence > duration || (age > duration && silence > RENEW_EVERY + 1_000);
       if (free) continue;
       if (Date.now() - started >= limits.lockTimeout + (age > duration ? LEASE : 0)) {
         throw new Refusal(
@@ -68,7 +72,8 @@ export class Lock {
             "Wait for that run, or raise --lock-timeout. A dead run's lock expires by itself.",
         );
       }
-      if (announced !== holder) report.say("info", `Waiting for the lock, which is held by ${(announced = holder)}.`);
+      if (announced !== holder) report.say("info", `Waiting for the lock, which is held by ${holder}.`);
+      announced = holder;
       await sleep(250);
     }
     this.renewal = this.keepRenewing();
@@ -76,17 +81,19 @@ export class Lock {
 
   /** Resolves when it is safe to write, which it isn't while the lease may have run out. */
   async held(): Promise<void> {
-    while (!this.lost && performance.now() - this.renewedAt > LEASE - MARGIN) {
+    while (!this.lost && this.sinceRenewal() > LEASE - MARGIN) {
       if (this.session.signal.aborted) throw this.session.signal.reason;
       await sleep(100);
     }
     if (this.lost) throw this.lost;
+    if (this.released.signal.aborted) throw new Refusal("The run has ended, and no longer holds the stack's lock.");
   }
 
   async release(options: RequestOptions): Promise<void> {
     this.released.abort();
     await this.renewal;
-    for (let lease = this.lease; !this.lost && lease?.spec?.holderIdentity === this.holder;) {
+    let lease: Lease | undefined = this.unsure ? await this.cluster.get(this.address, options) : this.lease;
+    while (!this.lost && lease?.spec?.holderIdentity === this.holder) {
       const { uid, resourceVersion } = lease.metadata;
       try {
         await this.cluster.delete(this.address, { ...options, preconditions: { uid, resourceVersion } });
@@ -99,9 +106,17 @@ export class Lock {
     }
   }
 
+  private async take(over: Lease | undefined): Promise<boolean> {
+    const { signal } = this.session;
+    return this.write(over, { signal }).catch((error: unknown) => {
+      this.unsure = signal.aborted;
+      throw error;
+    });
+  }
+
   /** Takes or renews the lease, unless it has changed since it was read. */
   private async write(over: Lease | undefined, options: RequestOptions): Promise<boolean> {
-    const began = performance.now();
+    const sinceSent = stopwatch();
     const labels = { [STATE_LABEL]: "lock", [STATE_OF_LABEL]: this.session.owner.hash };
     const { uid, resourceVersion } = over?.metadata ?? {};
     const lease = {
@@ -119,7 +134,7 @@ export class Lock {
     const written = await (over
       ? this.cluster.put(this.address, lease, urgent).catch(unless(404, 409))
       : this.cluster.create(this.address, lease, urgent).catch(unless(409)));
-    if (written) [this.lease, this.renewedAt] = [written, began];
+    if (written) [this.lease, this.sinceRenewal] = [written, sinceSent];
     return written !== undefined;
   }
 
@@ -128,7 +143,7 @@ export class Lock {
     try {
       for (;;) {
         await sleep(RENEW_EVERY, undefined, { signal });
-        const options = { signal, retryUntil: Date.now() + OUTAGE, urgent: true };
+        const options = { signal, urgent: true };
         while (!(await this.write(this.lease, options))) {
           const current: Lease | undefined = await this.cluster.get(this.address, options);
           const holder = current?.spec?.holderIdentity;

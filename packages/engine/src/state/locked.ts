@@ -3,11 +3,9 @@ import { answered, unless } from "../run/answers";
 import { Refusal } from "../run/report";
 import type { Session } from "../run/session";
 import { KNOWN } from "../run/site";
+import { GRACE, laterThan, untilStopped } from "../run/stopping";
 import { STATE_LABEL } from "./document-store";
 import { Lock } from "./lock";
-
-/** After an interruption, saving and unlocking must together take under five seconds. */
-const GRACE = 4_000;
 
 export interface Hold {
   lock: Lock;
@@ -37,7 +35,12 @@ async function acquire(session: Session, lock: Lock, create: boolean): Promise<b
   const namespace = { apiVersion: "v1", kind: "Namespace", metadata: { name, labels: { [STATE_LABEL]: "namespace" } } };
   await session.sites.home.cluster
     .create({ resource: KNOWN.namespaces }, namespace, { signal: session.signal })
-    .catch(unless(409));
+    .catch((error: unknown) => {
+      if (!answered(error, 403)) return unless(409)(error);
+      throw new Refusal(
+        `The state namespace ${name} doesn't exist, and this user may not create it. Choose another with --state-namespace.`,
+      );
+    });
   await lock.acquire();
   return true;
 }
@@ -51,24 +54,21 @@ export async function locked(
   { create }: { create: boolean },
   work: (hold: Hold) => Promise<void>,
 ): Promise<void> {
+  const { signal, report } = session;
   const lock = new Lock(session);
-  if (!(await acquire(session, lock, create))) return;
-
-  const cutOff = new AbortController();
-  let timer: NodeJS.Timeout | undefined;
-  const startGrace = (): void => {
-    timer = setTimeout(() => cutOff.abort(new Refusal("The cluster didn't answer in time to save and unlock.")), GRACE);
-  };
-  if (session.signal.aborted) startGrace();
-  else session.signal.addEventListener("abort", startGrace);
-  const closing = { signal: cutOff.signal };
+  const [saving, unlocking] = [laterThan(signal, GRACE.save), laterThan(signal, GRACE.unlock)];
   try {
-    await work({ lock, closing });
+    if (!(await acquire(session, lock, create))) return;
+    session.guardWrites(() => lock.held());
+    // Work that is stuck, say in a program's own callback, is left behind. Without the lock it can write nothing.
+    await untilStopped(work({ lock, closing: { signal: saving.signal } }), saving.signal, 0);
   } finally {
-    await lock.release({ ...closing, retryUntil: Date.now() + GRACE }).catch((error: unknown) => {
-      session.report.warn(`The lock was not released, and will expire by itself: ${session.report.explain(error)}`);
+    const options = { signal: unlocking.signal, urgent: true, retryUntil: Date.now() + GRACE.unlock };
+    await lock.release(options).catch((error: unknown) => {
+      const cause = unlocking.signal.aborted ? "the server didn't answer in time." : report.explain(error);
+      report.warn(`The lock was not released, and will expire by itself: ${cause}`);
     });
-    session.signal.removeEventListener("abort", startGrace);
-    clearTimeout(timer);
+    saving.dispose();
+    unlocking.dispose();
   }
 }

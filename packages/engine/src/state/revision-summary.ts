@@ -3,11 +3,11 @@ import type { Summary } from "../events";
 /** One run that changed something. */
 export interface RevisionSummary {
   number: number;
-  /** When it ended, in ISO 8601. */
+  /** When it succeeded or, if it didn't, when it began, in ISO 8601. */
   time: string;
-  /** Only a run that succeeded can be returned to. */
+  /** False if it failed, was killed or is still running. Only a run that succeeded can be returned to. */
   ok: boolean;
-  /** `up`, or `rollback to 3`. */
+  /** `up`, `destroy` or `rollback to 3`. */
   cause: string;
   summary: Summary;
 }

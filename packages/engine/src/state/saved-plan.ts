@@ -1,13 +1,30 @@
-import { randomBytes } from "node:crypto";
+import { randomBytes, scrypt } from "node:crypto";
 import { readFile, writeFile } from "node:fs/promises";
-import { messageOf } from "@keelson/core";
+import { promisify } from "node:util";
+import { decodeText } from "@keelson/cluster";
+import { type Path, UNKNOWN, getField, isUnknown, messageOf } from "@keelson/core";
 import { canonical, keyedDigest } from "../digest";
 import type { Op } from "../events";
 import { listSome, titleOf } from "../identity";
+import { pathsWhere, withValue } from "../objects/edits";
 import type { Plan } from "../plan/plan";
+import type { Planned, Removal } from "../roles/role";
 import { spellingsOf } from "../run/redactor";
 import { Refusal } from "../run/report";
 import { FORMAT, checkFormat } from "./document-store";
+
+interface SavedStep {
+  key: string;
+  /** `Deployment shop/web`. */
+  object: string;
+  op: Op;
+  /** The digest of what the program says. */
+  declared: string;
+  /** The digest of what the step rests on in the cluster. */
+  seen: string;
+  /** The arguments that were unknown in the review, and so may turn out to be anything. */
+  unknown?: Path[] | undefined;
+}
 
 /** It holds no values at all, only digests, under a key that stays in the cluster. */
 export interface SavedPlan {
@@ -19,33 +36,57 @@ export interface SavedPlan {
   origin: string;
   salt: string;
   created: string;
-  steps: { key: string; object: string; op: Op; declared: string; seen: string }[];
+  steps: SavedStep[];
 }
 
-async function describe({ planner, nodes, removals }: Plan, salt: string): Promise<SavedPlan> {
+/** A plan in the terms of `reviewed`, so that the two can be compared. */
+async function describe({ planner, nodes, removals }: Plan, reviewed?: SavedPlan): Promise<SavedPlan> {
+  const salt = reviewed?.salt ?? randomBytes(12).toString("base64url");
   const { session, inventory, program } = planner;
   const { home } = session.sites;
   // Before the first `up` there is no inventory, and so no key of its own.
-  const key = inventory.existed
+  const origin = inventory.existed
     ? inventory.facts.digestKey
     : ((await session.sites.uidOf(home.cluster)) ?? home.cluster.target.server);
-  const digest = keyedDigest(key + salt);
+  const digest = keyedDigest(origin + salt);
   // What was generated for the preview is not what `up` will generate.
   const fresh = program.nodes.flatMap(({ generated }) => generated?.fresh ?? []).flatMap(spellingsOf);
   const stable = (value: unknown): string =>
     digest(fresh.reduce((text, secret) => text.replaceAll(secret, ""), canonical(value)));
 
-  const steps = [...nodes, ...removals].flatMap(([about, { steps, basis }]) =>
+  // A cluster's identity is no secret, so under that key a guess at a secret is made to cost time and memory.
+  const harden = async (text: string): Promise<string> =>
+    inventory.existed ? text : ((await promisify(scrypt)(text, salt, 16)) as Buffer).toString("base64url");
+
+  const stepsOf = (
+    key: string,
+    { steps, basis }: Planned | Removal,
+    declared: string,
+    unknown: Path[] = [],
+  ): SavedStep[] =>
     steps.map((step, index) => ({
-      key: `${about.key ?? about.urn}${index ? `#${index}` : ""}`,
+      key: index ? `${key}#${index}` : key,
       object: titleOf(step),
       op: step.op,
-      declared: stable(
-        "tag" in about ? undefined : [nodes.get(about)!.inputs ?? about.inputs.value, about.policy.deletion],
-      ),
+      declared,
       seen: step.op === "same" ? "" : stable(basis),
-    })),
-  );
+      unknown: unknown.length > 0 ? unknown : undefined,
+    }));
+  const unknownBefore = new Map(reviewed?.steps.map(({ key, unknown }) => [key, unknown]));
+  const declared = [...nodes].map(async ([node, planned]) => {
+    const key = node.key ?? node.urn;
+    const inputs = (unknownBefore.get(key) ?? []).reduce(
+      (value, path) => withValue(value, path, UNKNOWN),
+      planned.inputs ?? node.inputs.value,
+    );
+    const text = stable([inputs, node.policy.deletion]);
+    const isSecret = node.inputs.secrets.length > 0 || Boolean(planned.entry?.secrets?.length);
+    return stepsOf(key, planned, isSecret ? await harden(text) : text, pathsWhere(inputs, isUnknown));
+  });
+  const steps = [
+    ...(await Promise.all(declared)),
+    ...[...removals].map(([{ key }, removal]) => stepsOf(key, removal, "")),
+  ].flat();
   const { context } = home.cluster.target;
   return {
     format: FORMAT,
@@ -59,41 +100,48 @@ async function describe({ planner, nodes, removals }: Plan, salt: string): Promi
 }
 
 export async function savePlan(plan: Plan, file: string): Promise<void> {
-  const text = `${JSON.stringify(await describe(plan, randomBytes(12).toString("base64url")), undefined, 2)}\n`;
+  const text = `${JSON.stringify(await describe(plan), undefined, 2)}\n`;
   await writeFile(file, text).catch((error: unknown) => {
     throw new Refusal(`The plan can't be saved to ${file}: ${messageOf(error)}`);
   });
 }
 
+const lackedBy = (value: unknown, fields: string[]): string | undefined =>
+  fields.find((field) => typeof getField(value, field) !== "string");
+
 export async function readSavedPlan(file: string): Promise<SavedPlan> {
   const notAPlan = (cause: string): Refusal =>
     new Refusal(`${file} is not a saved plan: ${cause}. Make one with preview --save-plan.`);
-  const text = await readFile(file, "utf8").catch((error: unknown) => {
+  const bytes = await readFile(file).catch((error: unknown) => {
     throw notAPlan(messageOf(error));
   });
   let saved: Partial<SavedPlan> | null;
   try {
-    saved = JSON.parse(text.replace(/^\ufeff/, "")) as Partial<SavedPlan> | null;
+    saved = JSON.parse(decodeText(bytes)) as Partial<SavedPlan> | null;
   } catch {
     throw notAPlan("it is not JSON");
   }
   if (saved?.format === undefined) throw notAPlan("it names no format");
   checkFormat(saved.format, `The saved plan ${file}`);
-  if (
-    !Array.isArray(saved.steps) ||
-    !saved.steps.every((step) => typeof step?.key === "string") ||
-    typeof saved.salt !== "string"
-  )
-    throw notAPlan("it lacks its steps");
+  const missing = lackedBy(saved, ["owner", "context", "origin", "salt"]);
+  if (missing) throw notAPlan(`its "${missing}" is missing or is not text`);
+  if (!Array.isArray(saved.steps)) throw notAPlan("it lacks its steps");
+  for (const [index, step] of saved.steps.entries()) {
+    const field = lackedBy(step, ["key", "object", "op", "declared", "seen"]);
+    if (field) throw notAPlan(`the "${field}" of its step ${index + 1} is missing or is not text`);
+    const { unknown = [] } = step;
+    if (!Array.isArray(unknown) || !unknown.every(Array.isArray))
+      throw notAPlan(`the "unknown" of its step ${index + 1} is not a list of paths`);
+  }
   return saved as SavedPlan;
 }
 
 /** Refuses a plan that is not the one that was reviewed, naming what has changed. */
 export async function checkAgainstSaved(plan: Plan, saved: SavedPlan): Promise<void> {
-  const now = await describe(plan, saved.salt);
+  const now = await describe(plan, saved);
   const refuse = (cause: string): never => {
     throw new Refusal(
-      `The saved plan no longer holds: ${cause}\nNothing was changed. Review a new one with preview --save-plan.`,
+      `The saved plan no longer holds:${cause.startsWith("\n") ? "" : " "}${cause}\nNothing was changed. Review a new one with preview --save-plan.`,
     );
   };
   if (saved.owner !== now.owner) refuse(`it was made for the stack ${saved.owner}, and this is ${now.owner}.`);
