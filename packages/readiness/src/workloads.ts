@@ -1,5 +1,5 @@
 import { causeOf, conditionOf, describeCondition, statusIsCurrent, statusIsStale, trueCondition } from "./conditions";
-import { at, line, numberAt, textAt } from "./fields";
+import { at, line, listAt, numberAt, textAt } from "./fields";
 import type { Observed, Verdict } from "./types";
 import { failed, ready, unobserved, waiting, type Rule } from "./verdicts";
 
@@ -36,7 +36,18 @@ function rollout({ desired, toUpdate, existing, updated, available }: Rollout, h
 
 const heldByOnDelete = "with OnDelete, the others change once they are deleted";
 
-export const deployment: Rule = (object) => {
+/** When the deadline was found to have passed, if it has. */
+function deadlinePassedAt(object: Observed): string | undefined {
+  const passed = listAt(object, "status.conditions").find((one) => at(one, "reason") === "ProgressDeadlineExceeded");
+  return textAt(passed, "lastUpdateTime");
+}
+
+/** The controller keeps a passed deadline into the next generation, until that makes its first progress. */
+function isCarriedOver(object: Observed, atStart: Observed | undefined): boolean {
+  return atStart !== undefined && !statusIsCurrent(atStart) && deadlinePassedAt(atStart) === deadlinePassedAt(object);
+}
+
+export const deployment: Rule = (object, { atStart }) => {
   if (at(object, "spec.paused") === true) return ready("paused: changes are not rolled out");
   if (!statusIsCurrent(object)) return unobserved(object);
   const verdict = rollout({
@@ -48,7 +59,7 @@ export const deployment: Rule = (object) => {
   });
   const progressing = conditionOf(object, "Progressing");
   const overdue = verdict.state === "waiting" && progressing?.reason === "ProgressDeadlineExceeded";
-  return overdue ? failed(causeOf(progressing)) : verdict;
+  return overdue && !isCarriedOver(object, atStart) ? failed(causeOf(progressing)) : verdict;
 };
 
 export const statefulSet: Rule = (object) => {

@@ -2,6 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Address, KubeObject } from "@keelson/cluster";
 import { getPath } from "@keelson/core";
 import type { Problem } from "@keelson/readiness";
+import { JOB, groupKindOf, targetOf } from "../identity";
+import { removesItself } from "../objects/jobs";
 import type { Survey } from "../plan/survey";
 import type { Policy } from "../resolve/node";
 import type { Work } from "../roles/role";
@@ -32,6 +34,12 @@ function whatHolds({ metadata, spec, status }: KubeObject): string {
       : "terminating",
     ...remaining,
   ].join("; ");
+}
+
+/** A failed Job or Pod stays as it is, so an unchanged rerun would only report it again. */
+function rerunHint(object: KubeObject): string {
+  const runsOnce = [JOB, "/Pod"].includes(groupKindOf(object)) && !removesItself(object);
+  return runsOnce ? `\nTo run it again unchanged, pass --replace ${targetOf({ ...object, ...object.metadata })}.` : "";
 }
 
 /** Waits for objects to be ready, or gone, on watches that the whole run shares. */
@@ -89,8 +97,8 @@ export class Waiter {
     if (first.state === "ready") return written;
 
     const started = Date.now();
-    const fail = async (object: KubeObject, headline: string): Promise<Refusal> =>
-      new Refusal(await diagnose(this.session, site, object, headline));
+    const fail = async (object: KubeObject, headline: string, remedy = ""): Promise<Refusal> =>
+      new Refusal((await diagnose(this.session, site, object, headline)) + remedy);
     let [furthest, lookedAt, troubledSince] = [0, started + LOOK_CLOSER_AFTER - LOOK_EVERY, Infinity];
     let problems: Problem[] = [];
     const address = (await site.addressOf({ ...written, ...written.metadata }))!;
@@ -103,7 +111,7 @@ export class Waiter {
         ended ? { ...object, metadata: { ...object.metadata, deletionTimestamp: undefined } } : object,
       );
       if (verdict.state === "ready" && (!gone || object.kind === "Job")) return object;
-      if (verdict.state === "failed") throw await fail(object, `It failed: ${verdict.message}`);
+      if (verdict.state === "failed") throw await fail(object, `It failed: ${verdict.message}`, rerunHint(object));
       if (gone || verdict.state === "ready") throw new Refusal("It was deleted while it was awaited. Run again.");
 
       const now = Date.now();
@@ -124,7 +132,7 @@ export class Waiter {
       if (now - started >= timeout)
         throw await fail(
           object,
-          `It timed out: not ready after ${formatDuration(timeout)} (--timeout): ${verdict.message}`,
+          `It timed out: not ready after ${formatDuration(timeout)} (${timeout === limits.timeout ? "--timeout" : "customTimeouts"}): ${verdict.message}`,
         );
       work.waiting(verdict.message, verdict.progress, problems[0]?.message);
     }

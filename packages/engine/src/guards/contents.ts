@@ -7,11 +7,11 @@ import { reachableFrom } from "../resolve/order";
 import type { Doomed } from "../roles/role";
 import { answered } from "../run/answers";
 import { groupBy, memo } from "../run/memo";
+import { stackOf } from "../run/owner";
 import { Refusal } from "../run/report";
 import type { Site } from "../run/site";
 import { kindDefinedBy } from "./cascade";
-import type { Deletion, Guard, Objection } from "./guard";
-import { ALLOW_DATA_LOSS } from "./volumes";
+import { ALLOW_DATA_LOSS, type Deletion, type Guard, type Objection } from "./guard";
 
 /** What the cluster puts in every namespace, or keeps only as a by-product. */
 const INCIDENTAL_KINDS = [
@@ -123,14 +123,13 @@ function foreignAmong(
   );
 }
 
-function uidsIn({ planner, nodes, removals }: Plan): Set<string | undefined> {
-  const entries = [...planner.inventory.entries.values()].filter(({ tag }) => tag === "object");
+/** The UIDs of what the plan deletes, and of what the stack's hooks left. */
+function uidsIn({ nodes, removals }: Plan): Set<string | undefined> {
   const intents = [...nodes.values(), ...removals.values()];
-  return new Set([
-    ...entries.map(({ uid }) => uid),
-    ...intents.flatMap(({ doomed, owned = [] }) => [doomed?.live.metadata.uid, ...owned]),
-  ]);
+  return new Set(intents.flatMap(({ doomed, owned = [] }) => [doomed?.live.metadata.uid, ...owned]));
 }
+
+const uidsOf = (objects: readonly KubeObject[]): (string | undefined)[] => objects.map(({ metadata }) => metadata.uid);
 
 const nameOf = ({ kind, metadata }: KubeObject): string => titleOf({ kind, ...metadata });
 
@@ -144,38 +143,37 @@ export const contentsGuard: Guard = async (deletions, plan) => {
     plan,
     containers.filter(({ doomed }) => doomed.identity.kind === "Namespace").length > FEW_NAMESPACES,
   );
-  const ours = uidsIn(plan);
+  const { owner } = plan.planner.session;
+  const planned = uidsIn(plan);
+  const recorded = new Set([...plan.planner.inventory.entries.values()].map(({ tag, uid }) => tag === "object" && uid));
 
   const judge = async ({ about, doomed, verb }: Deletion): Promise<Objection[]> => {
+    const isNamespace = groupKindOf(doomed.identity) === NAMESPACE;
     const { objects, unseen } = await inspector.contentsOf(doomed);
-    const foreign = foreignAmong(objects, ours, doomed.identity.kind === "Namespace");
+    // An entry's object may since have been adopted by another stack.
+    const ours = objects.filter((object) => recorded.has(object.metadata.uid) && owner.marks(object));
+    const foreign = foreignAmong(objects, new Set([...planned, ...uidsOf(ours)]), isNamespace);
+
     // Minutes may pass before its turn comes.
     doomed.recheck = async () => {
       doomed.site.cluster.discovery.invalidate();
-      const seen = new Set(objects.map(({ metadata }) => metadata.uid));
-      const now = await new Inspector(plan, false).contentsOf(doomed);
-      const added = foreignAmong(now.objects, new Set([...ours, ...seen]), doomed.identity.kind === "Namespace");
-      if (added.length > 0)
-        throw new Refusal(
-          `It is not deleted, because these have been put in it since the plan was made:${listSome(added.map(nameOf))}\n${ALLOW_DATA_LOSS}`,
-        );
+      const now = (await new Inspector(plan, false).contentsOf(doomed)).objects;
+      const known = new Set([
+        ...uidsIn(plan),
+        ...uidsOf([...objects, ...now.filter((one) => stackOf(one) === owner.id)]),
+      ]);
+      for (const object of now) if ((stackOf(object) ?? owner.id) !== owner.id) known.delete(object.metadata.uid);
+      const added = listSome(foreignAmong(now, known, isNamespace).map(nameOf));
+      if (added)
+        throw new Refusal(`It is not deleted, because it has gained these since the plan:${added}\n${ALLOW_DATA_LOSS}`);
     };
-    if (foreign.length > 0) {
-      return [
-        {
-          about,
-          reason: `${verb} it would also delete objects that are not this stack's:${listSome(foreign.map(nameOf), 25)}\n${ALLOW_DATA_LOSS}`,
-        },
-      ];
-    }
-    return unseen.length > 0
-      ? [
-          {
-            about,
-            reason: `It may hold objects that are not this stack's, since these can't be listed:${listSome(unseen)}\n${ALLOW_DATA_LOSS}`,
-          },
-        ]
-      : [];
+
+    if (foreign.length + unseen.length === 0) return [];
+    const loss =
+      foreign.length > 0
+        ? `${verb} it would also delete objects that are not this stack's:${listSome(foreign.map(nameOf), 25)}`
+        : `It may hold objects that are not this stack's, since these can't be listed:${listSome(unseen)}`;
+    return [{ about, reason: `${loss}\n${ALLOW_DATA_LOSS}` }];
   };
   return (await Promise.all(containers.map(judge))).flat();
 };

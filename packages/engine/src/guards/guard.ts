@@ -19,3 +19,7 @@ export interface Deletion {
 
 /** Looks at a whole plan before its first write. A new guard is a new file, and a row in `guards/index.ts`. */
 export type Guard = (deletions: readonly Deletion[], plan: Plan) => Objection[] | Promise<Objection[]>;
+
+export const VOLUME = "/PersistentVolume";
+
+export const ALLOW_DATA_LOSS = "If that data may go, pass --allow-data-loss.";

@@ -1,40 +1,114 @@
-import type { KubeObject } from "@keelson/cluster";
-import { CLAIM, NAMESPACE, groupKindOf, idOf, isBuiltIn, listSome } from "../identity";
-import { podPathOf } from "../resolve/pod-references";
+import type { ApiResource, KubeObject } from "@keelson/cluster";
+import { getPath } from "@keelson/core";
+import { CLAIM, NAMESPACE, groupKindOf, listSome, titleOf } from "../identity";
+import type { Plan } from "../plan/plan";
 import { unless } from "../run/answers";
 import { memo } from "../run/memo";
-import { KNOWN } from "../run/site";
-import type { Deletion, Guard, Objection } from "./guard";
+import { KNOWN, type Site } from "../run/site";
+import { Ancestry } from "./ancestry";
+import { ALLOW_DATA_LOSS, type Deletion, type Guard, type Objection, VOLUME } from "./guard";
 
-export const ALLOW_DATA_LOSS = "If that data may go, pass --allow-data-loss.";
+const VOLUMES: ApiResource = {
+  ...KNOWN.claims,
+  kind: "PersistentVolume",
+  plural: "persistentvolumes",
+  namespaced: false,
+};
 
-/** In `up`, a volume is deleted only by leave. Deleting the stack's own is what `destroy` is for. */
-export const volumesGuard: Guard = async (deletions, { planner }) => {
-  const { options, signal } = planner.session;
-  if (options.allowDataLoss) return [];
-  const destroying = planner.command === "destroy";
-  const listings = new Map<string, Promise<KubeObject[] | undefined>>();
+const namesOf = (volumes: readonly KubeObject[]): string =>
+  listSome(volumes.map(({ kind, metadata }) => titleOf({ kind, ...metadata })));
 
-  async function claimsTakenBy({ doomed: { site, identity, live }, orphans }: Deletion): Promise<KubeObject[]> {
-    const isNamespace = groupKindOf(identity) === NAMESPACE;
-    if (!isNamespace && (orphans || (isBuiltIn(identity) && !podPathOf(identity)))) return [];
-    const namespace = isNamespace ? identity.name : identity.namespace;
-    const claims = await memo(listings, `${site.id}/${namespace}`, () =>
-      site.cluster.list({ resource: KNOWN.claims, namespace }, { signal, metadataOnly: true }).catch(unless(403)),
-    );
-    return (claims ?? []).filter(
-      ({ metadata }) => isNamespace || metadata.ownerReferences?.some(({ uid }) => uid === live.metadata.uid),
+function deletesClaims(object: unknown, when: "whenDeleted" | "whenScaled"): boolean {
+  return getPath(object, ["spec", "persistentVolumeClaimRetentionPolicy", when]) === "Delete";
+}
+
+/** Finds the claims and volumes that a plan deletes without naming them. */
+class Volumes {
+  private readonly listings = new Map<string, Promise<KubeObject[] | undefined>>();
+  private readonly takers = new Map<KubeObject, Promise<Deletion[]>>();
+  private readonly ancestry: Ancestry;
+
+  constructor(
+    private readonly plan: Plan,
+    deletions: readonly Deletion[],
+  ) {
+    this.ancestry = new Ancestry(deletions);
+  }
+
+  /** Undefined if the user may not list them. */
+  list(site: Site, resource: ApiResource, namespace?: string): Promise<KubeObject[] | undefined> {
+    const { signal } = this.plan.planner.session;
+    return memo(this.listings, `${site.id}/${resource.kind}/${namespace}`, () =>
+      site.cluster.list({ resource, namespace }, { signal, metadataOnly: true }).catch(unless(403)),
     );
   }
 
-  const objections = (destroying ? [] : deletions).map(async (deletion): Promise<Objection[]> => {
-    const { about, doomed, verb } = deletion;
-    if ([CLAIM, "/PersistentVolume"].includes(groupKindOf(doomed.identity)))
-      return [{ about, reason: `${verb} it would destroy its data. ${ALLOW_DATA_LOSS}` }];
-    const claims = (await claimsTakenBy(deletion)).map(({ metadata }) => `PersistentVolumeClaim ${idOf(metadata)}`);
-    return claims.length > 0
-      ? [{ about, reason: `${verb} it would also delete these volumes:${listSome(claims)}\n${ALLOW_DATA_LOSS}` }]
-      : [];
+  /** Undefined if the user may not list claims. */
+  async takenBy(deletion: Deletion): Promise<KubeObject[] | undefined> {
+    const { site, identity } = deletion.doomed;
+    if (groupKindOf(identity) === NAMESPACE) return this.list(site, KNOWN.claims, identity.name);
+    // An owner is in its dependent's namespace, or in none.
+    const claims = await this.list(site, KNOWN.claims, identity.namespace);
+    const volumes = identity.namespace ? [] : await this.list(site, VOLUMES);
+    const owned = [...(claims ?? []), ...(volumes ?? [])].filter(({ metadata }) => metadata.ownerReferences);
+    const takers = await Promise.all(
+      owned.map((volume) => memo(this.takers, volume, () => this.ancestry.takersOf(site, volume))),
+    );
+    return claims && owned.filter((_, index) => takers[index]!.includes(deletion));
+  }
+}
+
+async function judgeDeletion(deletion: Deletion, volumes: Volumes): Promise<string | undefined> {
+  const { doomed, verb, orphans } = deletion;
+  if ([CLAIM, VOLUME].includes(groupKindOf(doomed.identity))) return `${verb} it would destroy its data. `;
+  const taken = await volumes.takenBy(deletion);
+  if (taken?.length) return `${verb} it would also delete these volumes:${namesOf(taken)}\n`;
+  const unseen = !taken && !orphans && deletesClaims(doomed.live, "whenDeleted");
+  return unseen ? `${verb} it would also delete its claims, as its retention policy says. ` : undefined;
+}
+
+/** The ordinals of a StatefulSet's pods: from the first, up to but without the second. */
+function ordinalsOf(set: unknown): [number, number] {
+  const [start = 0, replicas = 1] = [["ordinals", "start"], ["replicas"]].map((path) =>
+    getPath(set, ["spec", ...path]),
+  );
+  return typeof start === "number" && typeof replicas === "number" ? [start, start + replicas] : [0, Infinity];
+}
+
+/** A StatefulSet with `whenScaled: Delete` loses volumes in a mere update. */
+async function judgeScaling(
+  site: Site,
+  live: KubeObject,
+  after: unknown,
+  volumes: Volumes,
+): Promise<string | undefined> {
+  if (!deletesClaims(after, "whenScaled")) return undefined;
+  const [[oldStart, oldEnd], [start, end]] = [ordinalsOf(live), ordinalsOf(after)];
+  const goes = (ordinal: number): boolean =>
+    ordinal >= oldStart && ordinal < oldEnd && (ordinal < start || ordinal >= end);
+  if (!goes(oldStart) && !goes(oldEnd - 1)) return undefined;
+  const templates = (getPath(live, ["spec", "volumeClaimTemplates"]) ?? []) as KubeObject[];
+  const prefixes = templates.map(({ metadata }) => `${metadata.name}-${live.metadata.name}-`);
+  const taken = (await volumes.list(site, KNOWN.claims, live.metadata.namespace))?.filter(({ metadata: { name } }) =>
+    prefixes.some((prefix) => name.startsWith(prefix) && goes(Number(name.slice(prefix.length)))),
+  );
+  if (!taken) return "Scaling it down would delete claims, as its retention policy says. ";
+  return taken.length > 0 ? `Scaling it down would delete these volumes:${namesOf(taken)}\n` : undefined;
+}
+
+/** In `up`, a volume is deleted only by leave. Deleting the stack's own is what `destroy` is for. */
+export const volumesGuard: Guard = async (deletions, plan) => {
+  const { command, session } = plan.planner;
+  if (session.options.allowDataLoss || command === "destroy") return [];
+  const volumes = new Volumes(plan, deletions);
+  const objection = (about: Objection["about"], loss: string | undefined): Objection[] =>
+    loss ? [{ about, reason: loss + ALLOW_DATA_LOSS }] : [];
+
+  const deleting = deletions.map(async (deletion) => objection(deletion.about, await judgeDeletion(deletion, volumes)));
+  const scaling = [...plan.nodes].map(async ([node, planned]) => {
+    const { live, steps } = planned;
+    if (!live || steps[0]?.op !== "update" || groupKindOf(live) !== "apps/StatefulSet") return [];
+    return objection(node, await judgeScaling(node.site!, live, (await planned.state()).value, volumes));
   });
-  return (await Promise.all(objections)).flat();
+  return (await Promise.all([...deleting, ...scaling])).flat();
 };

@@ -6,12 +6,13 @@ import { unless } from "../run/answers";
 import { memo } from "../run/memo";
 import { KNOWN, type Site } from "../run/site";
 
-const AUTOSCALER = "autoscaling/HorizontalPodAutoscaler";
+/** KEDA makes a HorizontalPodAutoscaler for each ScaledObject, but only after this plan's steps. */
+const AUTOSCALERS = ["autoscaling/HorizontalPodAutoscaler", "keda.sh/ScaledObject"];
 
 const targetsByPlan = new WeakMap<Planning, Map<string, Promise<Set<string>>>>();
 
 function targetOf(autoscaler: unknown): string {
-  const [apiVersion = "apps/v1", kind, name] = ["apiVersion", "kind", "name"].map((field) =>
+  const [apiVersion = "apps/v1", kind = "Deployment", name] = ["apiVersion", "kind", "name"].map((field) =>
     getPath(autoscaler, ["spec", "scaleTargetRef", field]),
   );
   return `${groupOf(String(apiVersion))}/${String(kind)}/${String(name)}`;
@@ -24,7 +25,7 @@ async function targetsIn(planning: Planning, site: Site, namespace: string): Pro
       body.role === "object" &&
       identity?.cluster === site.id &&
       identity.namespace === namespace &&
-      groupKindOf(identity) === AUTOSCALER,
+      AUTOSCALERS.includes(groupKindOf(identity)),
   );
   const live = await site.cluster
     .list({ resource: KNOWN.autoscalers, namespace }, { signal: session.signal })

@@ -11,6 +11,7 @@ import { answered } from "../run/answers";
 import { withAssignedUnknown } from "./assigned";
 import { dryRunOptions, isInconclusive } from "./dry-run";
 import { withValue } from "./edits";
+import { hasRun, keepCompleted, planCompleted, removesItself } from "./jobs";
 import type { Intended, Managed } from "./managed";
 import { finish } from "./outcome";
 import { notOurs } from "./ownership";
@@ -137,6 +138,15 @@ export function expectNewObject({ entry, manager }: Managed): void {
   });
 }
 
+function noteOf({ previous, manifest, digest }: Managed, leaving: KubeObject | undefined): string | undefined {
+  if (leaving) return "once the old object has finished terminating";
+  if (!previous?.uid) return undefined;
+  if (!removesItself(manifest)) return "drift: it was deleted";
+  return previous.completed || previous.declared !== digest
+    ? "it runs again"
+    : "it ended without being seen to succeed";
+}
+
 /**
  * Plans an object that doesn't exist or, with `leaving`, is on its way out. Undefined if the server says that it does
  * exist. `absent` is set if the caller has looked already.
@@ -150,26 +160,19 @@ export async function planCreation(
     value: opened(stateOf(manifest, secrets).value),
     secrets,
   });
-  if (!leaving && previous?.completed && previous.declared === managed.digest && !planning.replacing.has(node)) {
-    const state = (): ReturnType<Planned["state"]> => stateOf({ ...manifest, status: { succeeded: 1 } }, secrets);
-    return {
-      steps: [stepOf("same", node, { note: "completed, and removed since" })],
-      entry,
-      state,
-      health: async () => ({ state: "ready", message: "completed" }),
-      perform: async () => ({ state, record: { value: manifest, secrets } }),
-    };
-  }
+  if (hasRun(managed, managed, leaving)) return planCompleted(managed);
 
   const result = await rehearse(managed, absent, leaving !== undefined);
   if (result === "exists") return undefined;
-  const note = leaving ? "once the old object has finished terminating" : previous?.uid && "drift: it was deleted";
   const step: Step = stepOf("create", node, {
     verified: result !== undefined,
     patch: creationPatch(manifest, secrets, planning.session),
-    note,
+    note: noteOf(managed, leaving),
   });
   expectNewObject(managed);
+  // Should the run fail before this step, a Job's success must still be on record.
+  if (previous?.completed && !planning.replacing.has(node))
+    Object.assign(entry, { completed: true, declared: previous.declared });
   return {
     steps: [step],
     entry,
@@ -182,6 +185,8 @@ export async function planCreation(
       (async () => ({ state: "missing", message: leaving ? "It is being deleted." : "It is not in the cluster." })),
     async perform(work) {
       const intended = await managed.finalize(work);
+      // The plan couldn't tell, if one of its values was unknown.
+      if (hasRun(managed, intended, leaving)) return keepCompleted(managed, intended);
       if (leaving)
         await work.waiter.gone(work, site, await managed.address(work), leaving, node.policy.deletion.timeout);
       return create(managed, work, intended);

@@ -1,4 +1,6 @@
 import type { RequestOptions } from "@keelson/cluster";
+import { groupKindOf } from "../identity";
+import { reachableFrom } from "../resolve/order";
 import { answered } from "../run/answers";
 import type { Managed } from "./managed";
 import { isPremature, isUnchecked } from "./refusals";
@@ -31,9 +33,15 @@ export async function isInconclusive(managed: Managed, error: unknown): Promise<
   const readOnly = /cannot (create|patch|update) resource|attempting to grant RBAC/.test(error.message);
   // A new namespace gets its default account, and a new quota its usage, a moment after it is made.
   const settling = /status unknown for quota|service account \S+\/default:/.test(error.message);
-  return (
-    (readOnly && planning.command === "preview") ||
-    settling ||
-    (!/exceeded quota|failed quota/.test(error.message) && planning.awaitsChanges(node))
+  if (settling || (readOnly && planning.command === "preview")) return true;
+  return /exceeded quota|failed quota/.test(error.message) ? awaitsLimits(managed) : planning.awaitsChanges(node);
+}
+
+/** Whether a quota, or a LimitRange that gives defaults, is changed before this object. No other change makes room. */
+async function awaitsLimits({ planning, node }: Managed): Promise<boolean> {
+  const limits = [...reachableFrom(node.needs.keys(), (need) => need.needs.keys())].filter(
+    ({ identity }) => identity && ["/ResourceQuota", "/LimitRange"].includes(groupKindOf(identity)),
   );
+  const plans = await Promise.all(limits.map((limit) => planning.planOf(limit)));
+  return plans.some(({ steps }) => steps.some(({ op }) => op !== "same"));
 }

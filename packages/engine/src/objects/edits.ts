@@ -5,8 +5,7 @@ export function withValue<T>(source: T, [step, ...rest]: Path, value: unknown): 
   if (step === undefined) return value as T;
   if (value === undefined && getField(source, step) === undefined) return source;
   const inner = withValue(getField(source, step), rest, value);
-  if (Array.isArray(source))
-    return (inner === undefined ? source.toSpliced(Number(step), 1) : source.with(Number(step), inner)) as T;
+  if (Array.isArray(source)) return source.toSpliced(Number(step), 1, ...(inner === undefined ? [] : [inner])) as T;
   const copy: Fields = isRecord(source) ? { ...source } : {};
   if (inner === undefined) delete copy[step];
   else setField(copy, step, inner);

@@ -1,5 +1,6 @@
 import type { FieldSet, KubeObject, ManagedFieldsEntry } from "@keelson/cluster";
 import { getPath, sameData } from "@keelson/core";
+import { SECRET, groupKindOf } from "../identity";
 import { fieldsOf, holds, isApplyOf, isLeaf, setCovering, setOf, union, withoutPath } from "./field-sets";
 import { ROLLOUT_ANNOTATION } from "./rollout";
 
@@ -24,6 +25,12 @@ export interface Handover {
   releaseReplicas?: boolean | undefined;
 }
 
+/** Whoever applied a Secret's `stringData` is on record for that, and nobody for the `data` that it became. */
+function withStringDataAsData(fields: FieldSet, live: KubeObject): FieldSet {
+  const { "f:stringData": keys, ...others } = fields;
+  return keys && groupKindOf(live) === SECRET ? union([others, { "f:data": keys }]) : fields;
+}
+
 /** The object's `managedFields` after a handover, or undefined if that changes nothing. */
 export function managedFieldsAfter(
   live: KubeObject,
@@ -35,7 +42,7 @@ export function managedFieldsAfter(
   const others = entries.flatMap((entry) => {
     if (isApplyOf(entry, manager)) return [];
     if (entry.subresource || !from?.(entry.manager)) return [entry];
-    const fields = entry.fieldsV1 ?? {};
+    const fields = withStringDataAsData(entry.fieldsV1 ?? {}, live);
     const staying = RESTARTERS.filter((path) => holds(fields, live, path) === "itself");
     gained.push([REPLICAS, ["status"], ...staying].reduce(withoutPath, fields));
     return staying.length > 0 ? [{ ...entry, fieldsV1: union(staying.map((path) => setOf(path))) }] : [];

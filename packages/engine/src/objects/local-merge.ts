@@ -1,7 +1,18 @@
 import type { FieldSet, KubeObject } from "@keelson/cluster";
-import { type Fields, getField, isRecord, setField } from "@keelson/core";
+import { type Fields, getField, isRecord, mapFields, setField } from "@keelson/core";
 import { counterpart, overlay } from "../resolve/live-values";
 import { isLeaf, memberFor, union } from "./field-sets";
+import { quantityOf } from "./quantities";
+
+/** The fields that hold a quantity or a map of them, which the server respells. */
+const QUANTITIES = ["limits", "requests", "hard", "capacity", "overhead", "sizeLimit", "averageValue"];
+
+function spelledAs(live: unknown, declared: unknown): unknown {
+  if (isRecord(declared)) return mapFields(declared, (value, key) => spelledAs(getField(live, key), value));
+  return quantityOf(live) !== undefined && quantityOf(live) === quantityOf(declared) ? live : declared;
+}
+
+const isZero = (value: unknown): boolean => !value || (typeof value === "object" && Object.keys(value).length === 0);
 
 /** The value without what `ours` holds and `kept` doesn't. Undefined if nothing is left. */
 export function strip(value: unknown, ours: FieldSet | undefined, kept: FieldSet | undefined): unknown {
@@ -41,10 +52,12 @@ function merge(live: unknown, declared: unknown, ours: FieldSet | undefined, kep
   const result: Fields = {};
   for (const key of new Set([...Object.keys(live), ...Object.keys(declared)])) {
     const [before, wanted, member] = [getField(live, key), getField(declared, key), `f:${key}`];
+    // We have applied it before, and the server didn't store it.
+    if (before === undefined && ours?.[member] && isZero(wanted)) continue;
     const value =
       wanted == null
         ? strip(before, ours?.[member], kept?.[member])
-        : merge(before, wanted, ours?.[member], kept?.[member]);
+        : merge(before, QUANTITIES.includes(key) ? spelledAs(before, wanted) : wanted, ours?.[member], kept?.[member]);
     if (value !== undefined) setField(result, key, value);
   }
   return result;

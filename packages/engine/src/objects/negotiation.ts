@@ -1,5 +1,5 @@
 import type { Address, Cluster, KubeObject, RequestOptions } from "@keelson/cluster";
-import { type Path, formatPath, getPath } from "@keelson/core";
+import { type Path, formatPath, getPath, isRecord } from "@keelson/core";
 import { answered } from "../run/answers";
 import { Refusal, Refusals } from "../run/report";
 import { withValue } from "./edits";
@@ -40,11 +40,19 @@ function conflictsIn(error: unknown, body: KubeObject): Conflict[] {
     }));
 }
 
-/** `caBundle: ""` and `rules: []` hold a place for what a controller fills in. */
-function isPlaceholder(value: unknown): boolean {
-  return (
-    value === null || value === "" || value === "Cg==" || (typeof value === "object" && Object.keys(value).length === 0)
-  );
+const isBlank = (value: unknown): boolean => value === null || value === "";
+
+/** `caBundle: ""` and an aggregated role's `rules: []` only hold a place. Winning them would cause an outage. */
+function isFilledInByOthers(body: KubeObject, { path }: Conflict): boolean {
+  const value = path && getPath(body, path);
+  if (path?.at(-1) === "caBundle") return isBlank(value) || value === "Cg==";
+  return path?.join() === "rules" && body.aggregationRule != null;
+}
+
+/** An empty text, such as a Secret's `tls.crt`, may be waiting for a controller. An empty list means what it says. */
+function isPlaceholder(body: KubeObject, { path }: Conflict): boolean {
+  const value = path && getPath(body, path);
+  return isBlank(value) || (isRecord(value) && Object.keys(value).length === 0);
 }
 
 function refusalOf({ manager, field, path }: Conflict): Refusal {
@@ -69,8 +77,8 @@ export async function negotiate(
   } catch (error) {
     const conflicts = conflictsIn(error, body);
     if (conflicts.length === 0) throw error;
-    const contested = conflicts.filter((conflict) => !terms.wins(conflict));
-    const lost = contested.filter(({ path }) => !path || !isPlaceholder(getPath(body, path)));
+    const contested = conflicts.filter((conflict) => isFilledInByOthers(body, conflict) || !terms.wins(conflict));
+    const lost = contested.filter((conflict) => !isFilledInByOthers(body, conflict) && !isPlaceholder(body, conflict));
     if (lost.length > 0) throw new Refusals(lost.map(refusalOf));
     const yielding = contested.reduce((rest, { path }) => withValue(rest, path!, undefined), body);
     won.push(...conflicts.filter((conflict) => !contested.includes(conflict)));

@@ -1,18 +1,11 @@
 import type { KubeObject } from "@keelson/cluster";
-import { JOB, groupKindOf } from "../identity";
 import { stateOf } from "../resolve/manifest";
 import type { State } from "../resolve/node";
 import type { Performed, Work } from "../roles/role";
 import { isTokenSecret } from "./assigned";
 import { fingerprintOf } from "./field-sets";
+import { noteCompletion } from "./jobs";
 import type { Intended, Managed } from "./managed";
-
-function hasCompleted(job: KubeObject): boolean {
-  const { conditions = [] } = (job.status ?? {}) as { conditions?: { type: string; status: string }[] };
-  return conditions.some(
-    ({ type, status }) => status === "True" && (type === "Complete" || type === "SuccessCriteriaMet"),
-  );
-}
 
 /** Records an object that has been written, or needed no writing, and offers the wait for its readiness. */
 export async function finish(
@@ -35,6 +28,7 @@ export async function finish(
       secrets: secrets.length ? secrets : undefined,
     });
   }
+  noteCompletion(managed, object);
 
   let latest = object;
   const ready = async (): Promise<State> => {
@@ -42,7 +36,7 @@ export async function finish(
       const timeout = node.policy.timeouts?.[op === "create" ? "create" : "update"];
       latest = await work.waiter.ready(work, site, latest, { policy: node.policy, timeout });
     }
-    if (!managed.isPatch && groupKindOf(object) === JOB) entry.completed = hasCompleted(latest) || undefined;
+    noteCompletion(managed, latest);
     if (latest.kind === "CustomResourceDefinition" && op !== "same") await work.waiter.served(work, site, latest);
     return stateOf(latest, secrets);
   };

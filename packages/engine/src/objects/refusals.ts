@@ -30,7 +30,9 @@ async function findingsOf(managed: Managed, manifest: KubeObject): Promise<Findi
   const crd = isBuiltIn(identity) ? undefined : await planning.survey.definitionOf(site, identity);
   const version = await site.cluster.discovery.version();
   const findings = validateObject(manifest, { version, crds: crd ? [crd] : [], partial: managed.isPatch, isUnknown });
-  return findings.filter(({ severity }) => severity === "error");
+  return findings
+    .filter(({ severity }) => severity === "error")
+    .map((finding) => ({ ...finding, message: planning.session.report.clean(finding.message) }));
 }
 
 const refusalsOf = (findings: Finding[]): Refusals =>
@@ -41,8 +43,8 @@ export function isUnchecked({ node }: Managed): boolean {
 }
 
 /** Stands in for the server where it can't answer yet. */
-export async function checkAgainstSchema(managed: Managed): Promise<void> {
-  const findings = isUnchecked(managed) ? [] : await findingsOf(managed, managed.manifest);
+export async function checkAgainstSchema(managed: Managed, manifest = managed.manifest): Promise<void> {
+  const findings = isUnchecked(managed) ? [] : await findingsOf(managed, manifest);
   if (findings.length > 0) throw refusalsOf(findings);
 }
 
@@ -90,6 +92,11 @@ export async function explainRefusal(managed: Managed, manifest: KubeObject, err
   if (error.status === 404 && /^namespaces /.test(error.message)) {
     return new Refusal(
       `The namespace ${manifest.metadata.namespace} doesn't exist. Declare it with new Namespace(…), or create it first.`,
+    );
+  }
+  if (error.causes.some(({ reason }) => reason === "NamespaceTerminating")) {
+    return new Refusal(
+      `The namespace ${manifest.metadata.namespace} is being deleted, and takes nothing new. Run again once it is gone and made anew.`,
     );
   }
   return new Refusal(report.clean(`The server refused it: ${error.message}`));

@@ -1,27 +1,19 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getPath, isUnknown } from "@keelson/core";
+import { getPath } from "@keelson/core";
 import { answered, unless } from "../run/answers";
 import { dryRunOptions } from "./dry-run";
-import { pathsWhere, withValue } from "./edits";
+import { withValue } from "./edits";
 import { fieldsOf, isApplyOf, union } from "./field-sets";
 import { type Handover, REPLICAS, managedFieldsAfter } from "./handover";
-import { pathBeside } from "./ignored";
 import { mergeLocally, strip } from "./local-merge";
 import type { Managed } from "./managed";
 import { type Agreement, type Conflict, negotiate } from "./negotiation";
+import { withKnownValues } from "./unknowns";
 import type { Approach } from "./update";
 import { immutableFieldsIn, leftoversIn } from "./verdicts";
 
 export interface Rehearsal extends Agreement {
   verified: boolean;
-}
-
-/** The body with each unknown value replaced by the live one, or left out, so that the server can judge the rest. */
-export function withKnownValues(body: KubeObject, live: KubeObject | undefined): KubeObject {
-  return pathsWhere(body, isUnknown).reduce((known, path) => {
-    const there = pathBeside(body, path, live);
-    return withValue(known, path, there && getPath(live, there));
-  }, body);
 }
 
 /** The object with its `managedFields` as they will be once the handover is made. */

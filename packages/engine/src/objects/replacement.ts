@@ -1,4 +1,4 @@
-import type { KubeObject } from "@keelson/cluster";
+import type { KubeObject, RequestOptions } from "@keelson/cluster";
 import { getPath, opened } from "@keelson/core";
 import { CRD, groupKindOf, isBuiltIn, targetOf } from "../identity";
 import { diffOf } from "../plan/diff";
@@ -10,14 +10,14 @@ import { stackOf } from "../run/owner";
 import { Refusal } from "../run/report";
 import { create, expectNewObject } from "./creation";
 import { deleteObject, isPermanent } from "./deletion";
-import { dryRunOptions } from "./dry-run";
+import { dryRunOptions, isInconclusive } from "./dry-run";
 import { mergeLocally } from "./local-merge";
 import type { Managed } from "./managed";
+import { fitsOnceFreed } from "./quota";
 import { checkAgainstSchema, explainRefusal, notServed } from "./refusals";
-import { withKnownValues } from "./rehearsal";
 import { checkServiceAddresses, withoutHeldPorts } from "./service-addresses";
 
-type Cause = { immutable: string[] } | { asked: "--replace" | "replaceOnChanges" };
+export type Cause = { immutable: string[] } | { asked: "--replace" | "replaceOnChanges" };
 
 /** What is lost with these is more than the object, and CI always passes `--yes`. So they are replaced only by name. */
 function whatIsAtStake(live: KubeObject): string | undefined {
@@ -30,41 +30,39 @@ function whatIsAtStake(live: KubeObject): string | undefined {
 }
 
 /** Asks the server whether the new object could be created. It answers AlreadyExists only after validation has passed. */
-async function probe(managed: Managed, manifest: KubeObject, live: KubeObject): Promise<void> {
+async function probe(managed: Managed, manifest: KubeObject, live: KubeObject, request: RequestOptions): Promise<void> {
   const { site, manager, planning } = managed;
   const address = await managed.servedAddress();
   if (!address) throw await notServed(managed);
   const isService = groupKindOf(live) === "/Service";
   const body = isService ? withoutHeldPorts(manifest, live) : manifest;
   try {
-    await site.cluster.create(address, body, { ...dryRunOptions(managed), fieldManager: manager });
+    await site.cluster.create(address, body, { ...request, dryRun: true, fieldManager: manager });
   } catch (error) {
     // The old object still counts against a full quota, which is checked after validation.
     const passed =
       (answered(error, 409) && error.reason === "AlreadyExists") ||
-      (answered(error, 403) && fitsOnceFreed(error.message));
-    if (!passed) throw await explainRefusal(managed, manifest, error);
+      (answered(error, 403) && fitsOnceFreed(error.message, live));
+    if (!passed) throw error;
   }
   if (isService) await checkServiceAddresses(site, manifest, live, planning.session.signal);
 }
 
-/** A quota on counts has room again once the old object is gone. Of one on amounts, that is sure only for no more than is used. */
-function fitsOnceFreed(message: string): boolean {
-  const [, requested, used, limited] =
-    /exceeded quota: .*requested: (.*), used: (.*), limited: (.*)/.exec(message) ?? [];
-  if (!requested || !used || !limited) return false;
-  const amounts = (text: string): number[] => text.split(",").map((part) => amountOf(part.split("=")[1] ?? ""));
-  return amounts(requested).every(
-    (amount, index) => amount <= amounts(limited)[index]! && amounts(used)[index]! <= amounts(limited)[index]!,
-  );
+/** Whether the server has vouched for the new object. If it can't yet, it is asked again before the deletion. */
+async function probeInPlan(managed: Managed, live: KubeObject): Promise<boolean> {
+  if (managed.digest === undefined) return false;
+  try {
+    await managed.planning.session.limit(() => probe(managed, managed.manifest, live, dryRunOptions(managed)));
+    return true;
+  } catch (error) {
+    if (await isInconclusive(managed, error)) return false;
+    throw await explainRefusal(managed, managed.manifest, error);
+  }
 }
 
-function amountOf(quantity: string): number {
-  const [, digits, prefix = "", binary] = /^([\d.]+)([mkKMGTPE]?)(i?)/.exec(quantity) ?? [];
-  return (
-    Number(digits) *
-    (prefix === "m" ? 1e-3 : (binary ? 1024 : 1000) ** (prefix ? "KMGTPE".indexOf(prefix.toUpperCase()) + 1 : 0))
-  );
+/** Whether the declared object would be accepted as a new one. */
+export function couldBeCreated(managed: Managed, live: KubeObject): Promise<boolean> {
+  return probeInPlan(managed, live).catch(() => false);
 }
 
 function checkAllowed(
@@ -97,10 +95,9 @@ export async function planReplacement(managed: Managed, live: KubeObject, cause:
   const { node, site, identity, manifest, secrets, manager, entry, planning } = managed;
   const { session } = planning;
   const why = "asked" in cause ? `asked for by ${cause.asked}` : `${cause.immutable.join(", ")} cannot change`;
-  const known = managed.digest !== undefined;
   // A create drops an unknown field without a word, where the apply that follows the deletion would be refused.
   await checkAgainstSchema(managed);
-  if (known) await session.limit(() => probe(managed, withKnownValues(manifest, live), live));
+  const verified = await probeInPlan(managed, live);
   checkAllowed(managed, live, cause, why);
 
   const difference = diffOf(
@@ -112,7 +109,7 @@ export async function planReplacement(managed: Managed, live: KubeObject, cause:
   const doomed = { site, identity, live };
   expectNewObject(managed);
   return {
-    steps: [stepOf("replace", node, { ...difference, verified: known, note: why })],
+    steps: [stepOf("replace", node, { ...difference, verified, note: why })],
     entry,
     manifest,
     live,
@@ -124,7 +121,10 @@ export async function planReplacement(managed: Managed, live: KubeObject, cause:
     async perform(work) {
       const intended = await managed.finalize(work);
       // The cluster has changed since the plan, if only by this run's own steps.
-      await work.write(() => probe(managed, intended.manifest, live));
+      await checkAgainstSchema(managed, intended.manifest);
+      await work
+        .write((request) => probe(managed, intended.manifest, live, request))
+        .catch(async (error: unknown) => Promise.reject(await explainRefusal(managed, intended.manifest, error)));
       const deletion = { ...node.policy.deletion, skipAwait: false };
       const deleted = await deleteObject(work, doomed, deletion, (current) => stackOf(current) === stackOf(live), {
         mustWait: true,

@@ -1,10 +1,11 @@
 import type { KubeObject } from "@keelson/cluster";
-import { UNKNOWN, getPath, isUnknown, opened, sameData } from "@keelson/core";
+import { UNKNOWN, getPath, opened, sameData } from "@keelson/core";
 import type { Step } from "../events";
-import { creationPatch, diffOf } from "../plan/diff";
+import { groupKindOf } from "../identity";
+import { type Drift, creationPatch, diffOf } from "../plan/diff";
 import { stepOf } from "../plan/steps";
-import { overlaps, parsePattern } from "../resolve/field-paths";
 import { stateOf } from "../resolve/manifest";
+import type { State } from "../resolve/node";
 import type { Planned } from "../roles/role";
 import { answered } from "../run/answers";
 import { describeOwner, stackOf } from "../run/owner";
@@ -13,17 +14,29 @@ import { isMadeForState } from "../state/locked";
 import { withAssignedUnknown } from "./assigned";
 import { isAutoscaled } from "./autoscalers";
 import { isInconclusive } from "./dry-run";
-import { pathsWhere, withValue } from "./edits";
 import { fieldsOf, fingerprintOf } from "./field-sets";
-import { pathBeside } from "./ignored";
+import { REPLICAS } from "./handover";
+import { noteCompletion, removesItself } from "./jobs";
 import type { Managed } from "./managed";
 import { finish } from "./outcome";
 import type { Claim } from "./ownership";
-import { checkAgainstSchema, explainRefusal, notServed } from "./refusals";
+import { checkAgainstSchema, notServed } from "./refusals";
 import { type Rehearsal, estimate, rehearseUpdate } from "./rehearsal";
 import { planReplacement } from "./replacement";
-import { approachOf, update } from "./update";
-import { immutableFieldsIn } from "./verdicts";
+import { asksForReplacement, explainRefusedUpdate, replacementCauseIn } from "./replacement-causes";
+import { withUnknowns } from "./unknowns";
+import { type Approach, approachOf, update } from "./update";
+
+/** How often an object that keeps changing is read again: when the server insists, and for an exact difference. */
+const LOOKS = { refused: 20, inexact: 4 };
+
+interface Decision {
+  step: Step;
+  /** The object as it will be. */
+  after: KubeObject;
+  /** Whether it is to be applied, which even an unchanged one may be, so that the server learns whose its fields are. */
+  write: boolean;
+}
 
 /** Whether the digests show that neither the declaration nor our part of the live object has changed. */
 async function isSettled(managed: Managed, live: KubeObject): Promise<boolean> {
@@ -34,20 +47,14 @@ async function isSettled(managed: Managed, live: KubeObject): Promise<boolean> {
   return !previous.yielded || isAutoscaled(planning, site, identity);
 }
 
-function planned(
-  managed: Managed,
-  live: KubeObject,
-  claim: Claim,
-  step: Step,
-  after: () => KubeObject,
-  write: boolean,
-): Planned {
+function planned(managed: Managed, live: KubeObject, claim: Claim, { step, after, write }: Decision): Planned {
   const { node, entry, manifest, secrets, manager, site, planning } = managed;
-  const state = async (): Promise<ReturnType<typeof stateOf>> => {
+  const state = async (): Promise<State> => {
     const settled = step.op === "same" && (await planning.survey.verdictOf(site, live, node.policy)).state === "ready";
-    const result = stateOf(settled ? live : { ...after(), status: UNKNOWN }, secrets);
+    const result = stateOf(settled ? live : { ...after, status: UNKNOWN }, secrets);
     return step.verified ? result : { value: opened(result.value), secrets };
   };
+  noteCompletion(managed, live);
   return {
     steps: [step],
     entry,
@@ -63,135 +70,129 @@ function planned(
     async perform(work) {
       const intended = await managed.finalize(work);
       if (!write && intended.digest === managed.digest) return finish(managed, work, intended, live, "same");
+      if (removesItself(intended.manifest)) await work.waiter.watchAhead(site, await managed.address(work));
       return finish(managed, work, intended, await update(managed, work, intended, live, claim), "update");
     },
   };
 }
 
-function noteOf({ node, previous, digest, isPatch }: Managed, live: KubeObject, claim: Claim): string | undefined {
-  if (claim === "adopt") return `adopted from ${describeOwner(live)}`;
+function noteOf(
+  { node, previous, digest, isPatch, planning }: Managed,
+  live: KubeObject,
+  claim: Claim,
+): string | undefined {
+  if (claim === "adopt") return planning.session.report.clean(`adopted from ${describeOwner(live)}`);
   if (claim === "borrow") return "it exists already, and will be kept at deletion";
   if (node.body.role === "object" && previous?.declared !== digest) return node.body.changeNote;
   return isPatch ? "patch" : undefined;
 }
 
-/** Plans an object that exists, by the server's own verdict where it can give one. */
-export async function planUpdate(managed: Managed, seen: KubeObject, claim: Claim, attempt = 1): Promise<Planned> {
-  const { node, site, identity, previous, entry, manager, planning } = managed;
-  const { session } = planning;
-  if (node.configs.length > 0 && !previous?.rollout) await managed.intend(seen);
-  const forced = planning.replacing.has(node);
-  if (!forced && (await isSettled(managed, seen)))
-    return planned(managed, seen, claim, stepOf("same", node), () => seen, false);
+/** Says where a changed declaration will not have the effect that it seems to ask for. */
+function mentionWhatStays(managed: Managed, live: KubeObject, { yielded }: Approach, after: KubeObject): void {
+  const { node, manifest, previous, digest, planning, manager } = managed;
+  const { report } = planning.session;
+  if (previous?.declared === digest) return;
+  const [declared, actual] = [getPath(manifest, REPLICAS), getPath(live, REPLICAS)];
+  if (yielded && typeof declared === "number" && declared !== actual)
+    report.say("info", `spec.replicas stays at ${String(actual)}, not ${declared}: an autoscaler has it.`, node);
+  const pinned = (object: KubeObject): boolean => fieldsOf(object, manager)?.["f:spec"]?.["f:clusterIP"] !== undefined;
+  const headless = groupKindOf(live) === "/Service" && getPath(after, ["spec", "clusterIP"]) === "None";
+  if (headless && pinned(live) && !pinned(after))
+    report.warn("It stays headless, since the server keeps clusterIP: None. For an address, use --replace.", node);
+}
 
-  // A server's message may quote a secret that is on its way out.
-  session.report.redactor.addSecretsOf({ value: seen, secrets: managed.masks });
-  if (claim === "borrow" || claim === "adopt")
-    Object.assign(entry, { borrowed: claim === "borrow" || undefined, uid: undefined });
-  if (forced) return planReplacement(managed, seen, { asked: "--replace" });
+function driftOf(
+  { previous, digest }: Managed,
+  claim: Claim,
+  { body }: Approach,
+  rehearsal?: Rehearsal,
+): Drift | undefined {
+  if (claim === "adopt" || claim === "borrow" || previous?.declared === undefined) return undefined;
+  return { authors: rehearsal?.won ?? [], manifest: body, all: previous.declared === digest };
+}
 
-  const served = await managed.servedAddress();
-  if (!served && !(await managed.definitionChanges())) throw await notServed(managed);
-  const approach = await approachOf(
-    managed,
-    served ?? (await site.addressOf(identity))!,
-    managed.manifest,
-    seen,
-    claim,
-  );
-  const lookAgain = async (): Promise<Planned> => {
-    const current = await site.read(identity);
-    if (!current || current.metadata.uid !== seen.metadata.uid || stackOf(current) !== stackOf(seen)) {
-      throw new Refusal("It was deleted or taken over while the plan was being made. Run again.");
-    }
-    return planUpdate(managed, current, claim, attempt + 1);
-  };
-
-  let rehearsal: Rehearsal | undefined;
-  try {
-    rehearsal = served && (await session.limit(() => rehearseUpdate(managed, approach, seen)));
-  } catch (error) {
-    if (answered(error, 409) && attempt < 20) return lookAgain();
-    const immutable = immutableFieldsIn(error);
-    if (immutable.length > 0 && claim !== "patch") return planReplacement(managed, seen, { immutable });
-    if (
-      answered(error, 422) &&
-      node.policy.replaceOnChanges &&
-      replacedBy(managed, diffOf(seen, estimate(approach, seen), [], session).patch)
-    ) {
-      return planReplacement(managed, seen, { asked: "replaceOnChanges" });
-    }
-    const incomplete = managed.digest === undefined && answered(error, 422, 500);
-    if (!incomplete && !(await isInconclusive(managed, error)))
-      throw await explainRefusal(managed, managed.manifest, error);
-  }
-  // The object changed between our reading and the dry run, so the difference would not be ours alone.
-  if (rehearsal && rehearsal.result.metadata.resourceVersion !== seen.metadata.resourceVersion && attempt < 4)
-    return lookAgain();
-  if (!rehearsal) await checkAgainstSchema(managed);
-
-  const result = rehearsal
-    ? withAssignedUnknown(withUnknowns(rehearsal.result, approach.body), managed.manifest, seen)
-    : estimate(approach, seen);
-  const drifted = claim !== "adopt" && claim !== "borrow" && previous?.declared !== undefined;
-  const drift = drifted
-    ? { authors: rehearsal?.won ?? [], manifest: approach.body, all: previous.declared === managed.digest }
-    : undefined;
-  const difference = diffOf(seen, result, managed.masks, session, drift);
-  if (claim !== "patch" && replacedBy(managed, difference.patch))
-    return planReplacement(managed, seen, { asked: "replaceOnChanges" });
-
-  const verified = Boolean(rehearsal?.verified) && managed.digest !== undefined;
+/** Turns the server's answer or, without one, an estimate into a step. */
+function decide(managed: Managed, live: KubeObject, claim: Claim, approach: Approach, rehearsal?: Rehearsal): Decision {
+  const { node, previous, entry, manager, manifest, digest } = managed;
+  const { session, inventory } = managed.planning;
+  const after = rehearsal
+    ? withAssignedUnknown(withUnknowns(rehearsal.result, approach.body), manifest, live)
+    : estimate(approach, live);
+  const difference = diffOf(live, after, managed.masks, session, driftOf(managed, claim, approach, rehearsal));
+  const verified = Boolean(rehearsal?.verified) && digest !== undefined;
   const changed = difference.patch.length > 0;
-  const note = changed ? noteOf(managed, seen, claim) : undefined;
+  const note = changed ? noteOf(managed, live, claim) : undefined;
   // The state namespace is made with the lock, a moment before the plan that would have created it.
   const step =
-    !previous && !stackOf(seen) && isMadeForState(seen)
-      ? stepOf("create", node, { verified, patch: creationPatch(managed.manifest, managed.secrets, session) })
+    !previous && !stackOf(live) && isMadeForState(live)
+      ? stepOf("create", node, { verified, patch: creationPatch(manifest, managed.secrets, session) })
       : stepOf(changed ? "update" : "same", node, { ...difference, verified, note });
-  // Even without a difference the server may have to learn which fields are ours, or the digests would miss drift in them.
+
+  // The digests miss drift in a field that the server doesn't know to be ours.
+  const { releaseReplicas, from } = approach.handover;
   const owned =
-    rehearsal &&
-    sameData(fieldsOf(rehearsal.result, manager), fieldsOf(seen, manager)) &&
-    !approach.handover.releaseReplicas &&
-    !approach.handover.from;
-  if (!changed && owned) {
-    const live = planning.inventory.digest(fingerprintOf(seen, manager));
+    rehearsal && !releaseReplicas && !from && sameData(fieldsOf(rehearsal.result, manager), fieldsOf(live, manager));
+  const write = changed || !owned;
+  if (!write) {
     Object.assign(entry, {
-      uid: seen.metadata.uid,
+      uid: live.metadata.uid,
       manager,
-      declared: managed.digest,
-      live,
+      declared: digest,
+      live: inventory.digest(fingerprintOf(live, manager)),
       yielded: approach.yielded || undefined,
     });
   }
-  return planned(managed, seen, claim, step, () => result, changed || !owned);
+  return { step, after, write };
 }
 
-/** Puts the unknown values back where the dry run had stand-ins. */
-function withUnknowns(result: KubeObject, body: KubeObject): KubeObject {
-  return pathsWhere(body, isUnknown).reduce((object, path) => {
-    // A missing value is put in the nearest place that the result has.
-    const depth = path.findIndex((_, index) => !pathBeside(body, path.slice(0, index + 1), result));
-    const known = depth < 0 ? path : path.slice(0, depth + 1);
-    const there =
-      depth < 0 ? pathBeside(body, path, result)! : [...pathBeside(body, known.slice(0, -1), result)!, known.at(-1)!];
-    const parent = getPath(object, there.slice(0, -1));
-    return depth >= 0 && Array.isArray(parent)
-      ? withValue(object, there.slice(0, -1), [...parent, getPath(body, known)])
-      : withValue(object, there, getPath(body, known));
-  }, result);
+async function readAgain({ site, identity }: Managed, seen: KubeObject): Promise<KubeObject> {
+  const current = await site.read(identity);
+  if (current && current.metadata.uid === seen.metadata.uid && stackOf(current) === stackOf(seen)) return current;
+  throw new Refusal("It was deleted or taken over while the plan was being made. Run again.");
 }
 
-function replacedBy({ node, previous }: Managed, patch: Step["patch"]): boolean {
-  const patterns = (previous ? (node.policy.replaceOnChanges ?? []) : []).map((text) =>
-    parsePattern(text.replace(/^stringData\b/, "data")),
-  );
-  const paths = patch.map(({ path }) =>
-    path
-      .split("/")
-      .slice(1)
-      .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~")),
-  );
-  return patterns.some((pattern) => paths.some((path) => overlaps(pattern, path)));
+async function planByDryRun(managed: Managed, live: KubeObject, claim: Claim, look = 1): Promise<Planned> {
+  const { site, identity, manifest, planning } = managed;
+  const served = await managed.servedAddress();
+  if (!served && !(await managed.definitionChanges())) throw await notServed(managed);
+  const approach = await approachOf(managed, served ?? (await site.addressOf(identity))!, manifest, live, claim);
+  const lookAgain = async (): Promise<Planned> =>
+    planByDryRun(managed, await readAgain(managed, live), claim, look + 1);
+
+  let rehearsal: Rehearsal | undefined;
+  try {
+    rehearsal = served && (await planning.session.limit(() => rehearseUpdate(managed, approach, live)));
+  } catch (error) {
+    if (answered(error, 409) && look < LOOKS.refused) return lookAgain();
+    const cause = replacementCauseIn(error, managed, live, approach);
+    if (cause) return planReplacement(managed, live, cause);
+    // The server was sent stand-ins for what is unknown, and may object to just those.
+    const incomplete = managed.digest === undefined && answered(error, 422, 500);
+    if (!incomplete && !(await isInconclusive(managed, error))) throw await explainRefusedUpdate(managed, live, error);
+  }
+  // If the object changed between our reading and the dry run, the difference would not be ours alone.
+  const moved = rehearsal && rehearsal.result.metadata.resourceVersion !== live.metadata.resourceVersion;
+  if (moved && look < LOOKS.inexact) return lookAgain();
+  if (!rehearsal) await checkAgainstSchema(managed);
+
+  const decision = decide(managed, live, claim, approach, rehearsal);
+  if (asksForReplacement(managed, decision.step.patch))
+    return planReplacement(managed, live, { asked: "replaceOnChanges" });
+  if (rehearsal) mentionWhatStays(managed, live, approach, rehearsal.result);
+  return planned(managed, live, claim, decision);
+}
+
+/** Plans an object that exists, by the server's own verdict where it can give one. */
+export async function planUpdate(managed: Managed, live: KubeObject, claim: Claim): Promise<Planned> {
+  const { node, previous, entry, planning } = managed;
+  if (node.configs.length > 0 && !previous?.rollout) await managed.intend(live);
+  const forced = planning.replacing.has(node);
+  if (!forced && (await isSettled(managed, live)))
+    return planned(managed, live, claim, { step: stepOf("same", node), after: live, write: false });
+
+  // A server's message may quote a secret that is on its way out.
+  planning.session.report.redactor.addSecretsOf({ value: live, secrets: managed.masks });
+  if (claim === "borrow" || claim === "adopt")
+    Object.assign(entry, { borrowed: claim === "borrow" || undefined, uid: undefined });
+  return forced ? planReplacement(managed, live, { asked: "--replace" }) : planByDryRun(managed, live, claim);
 }

@@ -3,7 +3,7 @@ import { getPath } from "@keelson/core";
 import type { Work } from "../roles/role";
 import { answered } from "../run/answers";
 import { describeOwner, stackOf } from "../run/owner";
-import { Refusal } from "../run/report";
+import { Refusal, Refusals } from "../run/report";
 import { isAutoscaled } from "./autoscalers";
 import { withValue } from "./edits";
 import { fieldsOf, holds } from "./field-sets";
@@ -23,6 +23,8 @@ export interface Approach {
   /** An autoscaler has its `replicas`. */
   yielded: boolean;
 }
+
+const MARKS = /^\.metadata\.(labels\.keelson\/stack|annotations\.keelson\/owner)$/;
 
 export async function approachOf(
   managed: Managed,
@@ -47,19 +49,23 @@ export async function approachOf(
   const from = (other: string): boolean => other === earlierManager || (claim === "adopt" && isPredecessor(other));
   // A patch that is new, or has changed, must ask before it takes a field from anybody.
   const repairs = claim !== "patch" || (previous !== undefined && previous.declared === managed.digest);
-  const wins = ({ manager: other, subresource, field }: Conflict): boolean =>
-    Boolean(forceConflicts || planning.session.options.forceConflicts) ||
-    from(other) ||
-    (repairs && isHandTool(other)) ||
-    (claim === "borrow" && isPredecessor(other)) ||
-    (claim === "adopt" && /^\.metadata\.\w+\.keelson\//.test(field)) ||
-    // What an autoscaler left behind when it was removed.
-    (repairs && subresource === "scale" && other === "kube-controller-manager");
+  const forced = Boolean(forceConflicts || planning.session.options.forceConflicts);
+  const wins = ({ manager: other, subresource, field }: Conflict): boolean => {
+    if (from(other)) return true;
+    // No force takes an object back from a stack that has adopted it since the plan.
+    if (MARKS.test(field) && (claim === "adopt" || other.startsWith("keelson/"))) return claim === "adopt";
+    const leftByAutoscaler = subresource === "scale" && other === "kube-controller-manager";
+    return (
+      forced || (repairs && (isHandTool(other) || leftByAutoscaler)) || (claim === "borrow" && isPredecessor(other))
+    );
+  };
+  // A stack of the same name with its state elsewhere has the same manager, so what it held looks like ours.
+  const adoptsReplicas = claim === "adopt" && getPath(manifest, REPLICAS) === undefined;
   return {
     body,
     handover: {
       from: claim === "adopt" || earlierManager ? from : undefined,
-      releaseReplicas: yielded && ownsReplicas,
+      releaseReplicas: (yielded || adoptsReplicas) && ownsReplicas,
     },
     terms: { cluster: site.cluster, address, manager, wins },
     yielded,
@@ -110,7 +116,8 @@ export async function update(
         return result;
       live = result;
     } catch (error) {
-      if (!answered(error, 409, 422, 404) || attempt === MAX_ATTEMPTS)
+      // Any of these may only mean that the object is no longer what the plan saw.
+      if (!(error instanceof Refusals || answered(error, 409, 422, 404)) || attempt === MAX_ATTEMPTS)
         throw await explainRefusal(managed, manifest, error);
       const current = await site.read(identity);
       if (!current || current.metadata.uid !== planned.metadata.uid)
@@ -119,7 +126,7 @@ export async function update(
         throw new Refusal(`It was taken over by ${describeOwner(current)} after the plan was made.`);
       }
       live = current;
-      if (error.status === 409) continue;
+      if (answered(error, 409)) continue;
       const found = leftovers ? [] : leftoversIn(error, live, manifest);
       if (found.length > 0) leftovers = found;
       else if (immutableFieldsIn(error).length > 0 && claim !== "patch") {

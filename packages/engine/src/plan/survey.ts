@@ -16,6 +16,11 @@ import type { Entry } from "../state/entry";
 /** A kind that the stack has in more namespaces than this is listed and watched once, across the cluster. */
 export const FEW_NAMESPACES = 3;
 
+const FORBIDDEN = "forbidden";
+
+/** Undefined if there is no such object. */
+type Lookup = KubeObject | typeof FORBIDDEN | undefined;
+
 type Listing = Map<string, KubeObject> | undefined;
 
 /** Reads what is live, with as few requests as it can, and judges it. */
@@ -23,7 +28,7 @@ export class Survey {
   /** For each cluster and kind: how many of the stack's objects each namespace holds. */
   private readonly spread = new Map<string, Map<string | undefined, number>>();
   private readonly listings = new Map<string, Promise<Listing>>();
-  private readonly lookups = new Map<string, Promise<KubeObject | undefined>>();
+  private readonly lookups = new Map<string, Promise<Lookup>>();
 
   constructor(
     private readonly session: Session,
@@ -66,7 +71,8 @@ export class Survey {
     if (declared)
       return { ...declared.inputs.value, apiVersion: declared.identity!.apiVersion, kind: declared.identity!.kind };
     const resource = await site.resourceOf(type);
-    return resource && this.lookUp(site, KNOWN.definitions, `${resource.plural}.${resource.group}`);
+    const live = resource && (await this.lookUp(site, KNOWN.definitions, `${resource.plural}.${resource.group}`));
+    return live === FORBIDDEN ? undefined : live;
   }
 
   /** The test of an object's readiness: its `waitUntil`, else the program's rule for the kind, else the built-in one. */
@@ -90,7 +96,8 @@ export class Survey {
   /** The verdict, with the causes if the object is not ready. */
   async healthOf(site: Site, object: KubeObject, policy: Pick<Policy, "waitUntil">): Promise<Health> {
     const verdict = await this.verdictOf(site, object, policy);
-    if (verdict.state === "ready") return { state: "ready", ...(verdict.note && { message: verdict.note }) };
+    if (verdict.state === "ready")
+      return { state: "ready", ...(verdict.note && { message: this.session.report.clean(verdict.note) }) };
     return { state: verdict.state, message: await diagnose(this.session, site, object, verdict.message) };
   }
 
@@ -101,16 +108,20 @@ export class Survey {
       const identity = { cluster: site.id, apiVersion: KNOWN.storageClasses.apiVersion, kind: "StorageClass", name };
       const storageClass =
         this.declared.object(identity)?.inputs.value ?? (await this.lookUp(site, KNOWN.storageClasses, name));
-      return { bindsOnFirstConsumer: storageClass && storageClass.volumeBindingMode === "WaitForFirstConsumer" };
+      if (storageClass === FORBIDDEN) return {};
+      return { bindsOnFirstConsumer: storageClass?.volumeBindingMode === "WaitForFirstConsumer" };
     }
+    if (groupKindOf(object) === "apps/Deployment") return { atStart: object };
     if (isBuiltIn(object) || hasRule(object.apiVersion, object.kind)) return {};
     const definition = await this.definitionOf(site, object);
     return { expectsReady: definition && expectsReady(definition, object.apiVersion.split("/").at(-1)!) };
   }
 
-  private lookUp(site: Site, resource: ApiResource, name: string): Promise<KubeObject | undefined> {
+  private lookUp(site: Site, resource: ApiResource, name: string): Promise<Lookup> {
     return memo(this.lookups, `${site.id}/${resource.kind}/${name}`, () =>
-      site.cluster.get({ resource, name }, { signal: this.session.signal }).catch(unless(403)),
+      site.cluster
+        .get({ resource, name }, { signal: this.session.signal })
+        .catch((error: unknown) => unless(403)(error) ?? FORBIDDEN),
     );
   }
 

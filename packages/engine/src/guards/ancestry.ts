@@ -1,0 +1,53 @@
+import type { KubeObject } from "@keelson/cluster";
+import { getPath } from "@keelson/core";
+import { groupKindOf } from "../identity";
+import { unless } from "../run/answers";
+import { memo } from "../run/memo";
+import type { Site } from "../run/site";
+import { type Deletion, VOLUME } from "./guard";
+
+type Reference = NonNullable<KubeObject["metadata"]["ownerReferences"]>[number];
+
+/** Foresees what the cluster deletes along with the objects of a plan, by following owners upwards, whoever made them. */
+export class Ancestry {
+  private readonly byUid: Map<string | undefined, Deletion>;
+  private readonly owners = new Map<string, Promise<KubeObject | undefined>>();
+
+  constructor(deletions: readonly Deletion[]) {
+    this.byUid = new Map(deletions.map((deletion) => [deletion.doomed.live.metadata.uid, deletion]));
+  }
+
+  /** The deletions that take this object along. None, if it stays. */
+  async takersOf(site: Site, object: KubeObject): Promise<Deletion[]> {
+    const claim = this.byUid.get(reclaimedWith(object) ?? "");
+    return claim ? [claim] : ((await this.fateOf(site, object, [])) ?? []);
+  }
+
+  /** Undefined if it stays: the garbage collector spares an object for as long as it has one owner left. */
+  private async fateOf(site: Site, object: KubeObject, trail: readonly string[]): Promise<Deletion[] | undefined> {
+    const { ownerReferences = [], namespace } = object.metadata;
+    const fates = await Promise.all(
+      ownerReferences.map(async (reference) => {
+        const deletion = this.byUid.get(reference.uid);
+        if (deletion) return deletion.orphans ? undefined : [deletion];
+        // A claim that belongs to a pod is scratch space, which every rollout discards.
+        if (trail.includes(reference.uid) || groupKindOf(reference) === "/Pod") return undefined;
+        const owner = await this.read(site, reference, namespace);
+        // An owner that is gone, or can't be read, is not counted on to keep it.
+        return owner?.metadata.uid === reference.uid ? this.fateOf(site, owner, [...trail, reference.uid]) : [];
+      }),
+    );
+    return fates.length === 0 || fates.includes(undefined) ? undefined : [...new Set(fates.flatMap((fate) => fate!))];
+  }
+
+  private read(site: Site, reference: Reference, namespace: string | undefined): Promise<KubeObject | undefined> {
+    return memo(this.owners, reference.uid, () => site.read({ ...reference, namespace }).catch(unless(403, 404, 503)));
+  }
+}
+
+/** The UID of the claim whose deletion deletes this volume. */
+function reclaimedWith(object: KubeObject): string | undefined {
+  const deletes =
+    groupKindOf(object) === VOLUME && getPath(object, ["spec", "persistentVolumeReclaimPolicy"]) === "Delete";
+  return deletes ? (getPath(object, ["spec", "claimRef", "uid"]) as string | undefined) : undefined;
+}

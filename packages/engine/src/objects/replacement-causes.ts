@@ -1,0 +1,57 @@
+import type { KubeObject } from "@keelson/cluster";
+import type { Step } from "../events";
+import { CLAIM, groupKindOf, isBuiltIn, targetOf } from "../identity";
+import { diffOf } from "../plan/diff";
+import { overlaps, parsePattern } from "../resolve/field-paths";
+import { answered } from "../run/answers";
+import { Refusal, Refusals } from "../run/report";
+import type { Managed } from "./managed";
+import { explainRefusal } from "./refusals";
+import { estimate } from "./rehearsal";
+import { type Cause, couldBeCreated } from "./replacement";
+import type { Approach } from "./update";
+import { immutableFieldsIn } from "./verdicts";
+
+/** Whether a difference touches a path of `replaceOnChanges`. The ownership marks of an adoption are no such change. */
+export function asksForReplacement({ node, previous, isPatch }: Managed, patch: Step["patch"]): boolean {
+  if (!previous || isPatch) return false;
+  const patterns = (node.policy.replaceOnChanges ?? []).map((text) =>
+    parsePattern(text.replace(/^stringData\b/, "data")),
+  );
+  const paths = patch.map(({ path }) =>
+    path
+      .split("/")
+      .slice(1)
+      .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~")),
+  );
+  return patterns.some((pattern) => paths.some((path) => overlaps(pattern, path)));
+}
+
+/** Why an update that the server refused is to become a replacement, if it is. */
+export function replacementCauseIn(
+  error: unknown,
+  managed: Managed,
+  live: KubeObject,
+  approach: Approach,
+): Cause | undefined {
+  if (!answered(error, 422) || managed.isPatch) return undefined;
+  const immutable = immutableFieldsIn(error);
+  if (immutable.length > 0) return { immutable };
+  const { patch } = diffOf(live, estimate(approach, live), [], managed.planning.session);
+  return asksForReplacement(managed, patch) ? { asked: "replaceOnChanges" } : undefined;
+}
+
+/** A claim's size and a CRD's own rules forbid changes in words of their own, so replacing is only ever suggested. */
+export async function explainRefusedUpdate(managed: Managed, live: KubeObject, error: unknown): Promise<unknown> {
+  const explained = await explainRefusal(managed, managed.manifest, error);
+  const isClaim = groupKindOf(live) === CLAIM;
+  const maybeRule = answered(error, 422) && !managed.isPatch && (isClaim || !isBuiltIn(live));
+  if (!maybeRule || !(await couldBeCreated(managed, live))) return explained;
+  const replace = `--replace ${targetOf(managed.identity)}`;
+  const remedy = isClaim
+    ? `Only a new claim could be like that. To start over with an empty one, pass ${replace} --allow-data-loss.`
+    : `Only a new object could be like that. To delete this one and create it anew, pass ${replace}.`;
+  const all = explained instanceof Refusals ? explained.all : [explained as Refusal];
+  const last = all.at(-1)!;
+  return new Refusals([...all.slice(0, -1), new Refusal(`${last.message}\n  ${remedy}`, last.path)]);
+}
