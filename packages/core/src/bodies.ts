@@ -21,7 +21,7 @@ export type Body =
   | { role: "provider" }
   /** Props: `{ name }`. Field: `outputs`. */
   | { role: "stack-reference" }
-  /** Props: `{ conditions: WaitCondition[] }`. Field: `data`, the matches of each condition in order. */
+  /** Props: a `Wait`. Field: `data`, the matches of each condition in order. */
   | { role: "wait" }
   /** Props: a `HookPhase`. */
   | { role: "hooks" }
@@ -44,8 +44,13 @@ export interface ObjectBody extends Typed {
    * @default refuse, unless it is adopted
    */
   ifExists?: "leave" | "borrow" | undefined;
-  /** Other resources may declare the same object. An unshared declaration wins; the object goes with the last one. */
+  /**
+   * Other resources may declare the same object. An unshared declaration wins; the object goes with the last one.
+   * If its manifest has the annotation `keelson/shared`, that holds across stacks too.
+   */
   shared?: boolean | undefined;
+  /** For a shared object that is not retained: if it exists and is no stack's, it is deleted like one of the stack's own. */
+  claims?: boolean | undefined;
   /** The plan doesn't validate it, so the server's verdict comes when it is applied. */
   unchecked?: boolean | undefined;
   /** Shown beside an update of this object, as its likely cause: "the chart renders random values here". */
@@ -129,6 +134,13 @@ export interface WaitCondition {
   timeout?: number;
 }
 
+export interface Wait {
+  /** They must all hold at the same time. */
+  conditions: WaitCondition[];
+  /** The plan doesn't validate them. */
+  unchecked?: boolean;
+}
+
 export interface Hook {
   manifest: Fields;
   deletePolicies: ("before-hook-creation" | "hook-succeeded" | "hook-failed")[];
@@ -139,6 +151,9 @@ export interface Hook {
  * a chart's objects depend on its pre phase, and its post phase depends on them.
  */
 export interface HookPhase {
+  /** Tells it from other phases, whatever its resource is called. @default its URN */
+  id?: string;
+  when: "pre" | "post";
   /** For manifests that name no namespace. */
   namespace: string;
   /** The hooks, in order, for a first installation and for a later one. The engine knows which this is. */
@@ -153,6 +168,8 @@ export interface HookPhase {
  * Deletion runs edges backwards: to act before objects go, depend on them; to act after, let them depend on this.
  */
 export interface OnDelete {
+  /** Tells it from other actions, whatever its resource is called. @default its URN */
+  id?: string;
   /** For manifests and conditions that name no namespace. */
   namespace: string;
   /** Applied in order and left in the cluster, owned by nobody. */
@@ -162,6 +179,8 @@ export interface OnDelete {
   /** Creates `namespace` first if it is missing. */
   createNamespace?: boolean;
   hooks?: Hook[];
+  /** Which of a chart's two phases the hooks are. */
+  when?: "pre" | "post";
   /** Awaited last. */
   conditions?: WaitCondition[];
   /** The plan doesn't validate the manifests and conditions. */

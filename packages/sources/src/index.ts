@@ -2,8 +2,10 @@ export * from "./public";
 
 // For the command line only.
 /** @internal */
-export { formatManifests } from "./reader/format";
+export { formatManifests, formatYaml } from "./reader/format";
 /** @internal */
 export { readManifests } from "./reader/locations";
 /** @internal */
 export { parseManifests, type Manifest, type ManifestObject } from "./reader/manifests";
+/** @internal */
+export { decode } from "./reader/decode";

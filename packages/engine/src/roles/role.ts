@@ -61,6 +61,8 @@ interface Intent {
   /** What the user is shown. The first one reports the progress. */
   steps: Step[];
   doomed?: Doomed | undefined;
+  /** Objects without entries of their own that it deletes too, such as those that hooks left. */
+  alsoDoomed?: Doomed[];
   /** The UIDs of objects that are the stack's without entries of their own, such as those that hooks left. */
   owned?: string[];
   /** What the decision rests on in the cluster. A saved plan stores its digest, and is refused if that changes. */

@@ -1,4 +1,4 @@
-import { KeelsonError, type Fields, type OnDelete, type Resource } from "@keelson/core";
+import { KeelsonError, type Fields, type OnDelete, type Resource, type Wait } from "@keelson/core";
 import type { Manifest } from "../reader/manifests";
 import { choice } from "../source/arguments";
 import { declareAction, declareImplied, declareObject } from "../source/children";
@@ -63,7 +63,8 @@ export async function expandApplication(loading: Loading): Promise<Resource | un
   if (ownNamespace) before.push(declare(ownNamespace, []));
   else if (!builtIn.has(namespace) && (!atDeletion || wantsRole || defaultNamespaceDeletion)) {
     const object = { apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } };
-    before.push(declareImplied(loading, object, { options: { retainOnDelete: isKept(namespace) } }));
+    const placement = { options: { retainOnDelete: isKept(namespace) }, claims: defaultNamespaceDeletion };
+    before.push(declareImplied(loading, object, placement));
   }
   if (wantsRole) before.push(...(await declareAdminRole(loading, namespace, [...before])));
 
@@ -73,9 +74,10 @@ export async function expandApplication(loading: Loading): Promise<Resource | un
       : {};
     const action: OnDelete = { namespace, ...applied, conditions: onDelete, unchecked };
     // Deletion runs edges backwards, so its conditions are awaited once the objects have gone.
-    before.push(declareAction(loading, "on-delete", "on-delete", action, [...before]));
+    before.push(declareAction(loading, "on-delete", "on-delete", action, { dependsOn: [...before] }));
   }
   const objects = present.filter((manifest) => manifest !== ownNamespace).map((manifest) => declare(manifest, before));
   if (onUp.length === 0) return undefined;
-  return declareAction(loading, "wait", "waitUntil", { conditions: onUp, unchecked }, [...before, ...objects]);
+  const wait: Wait = { conditions: onUp, unchecked };
+  return declareAction(loading, "wait", "waitUntil", wait, { dependsOn: [...before, ...objects] });
 }

@@ -42,8 +42,12 @@ export async function expandChart(
       options: { ...options, dependsOn, retainOnDelete: isKept(entry) || undefined },
       body: { changeNote: entry.random ? randomNote(entry.file) : undefined },
     });
+  // Hooks belong to the release, so renaming the resource neither installs nor deletes anything.
+  const release = `${namespace}/${request.name}/${contents.name}`;
   const phase = (when: "pre" | "post", dependsOn: Resource[]): Resource[] => {
     const props: HookPhase = {
+      id: `${release}/${when}`,
+      when,
       namespace,
       install: hooksFor(`${when}-install`, hooks),
       upgrade: hooksFor(`${when}-upgrade`, hooks),
@@ -52,12 +56,15 @@ export async function expandChart(
     // A hook may be rendered for upgrades alone. Its phase must be there from the start, or it would look new.
     const expected = !request.skipHooks && contents.mentions(new RegExp(`helm\\.sh/hook.*${when}-upgrade`));
     return expected || props.install.length + props.upgrade.length > 0
-      ? [declareAction(loading, "hooks", `${when}-hooks`, props, dependsOn)]
+      ? [declareAction(loading, "hooks", `${when}-hooks`, props, { ...options, dependsOn })]
       : [];
   };
-  const atDeletion = (event: string, dependsOn: Resource[]): Resource[] => {
-    const props: OnDelete = { namespace, hooks: hooksFor(event, hooks) };
-    return props.hooks?.length ? [declareAction(loading, "on-delete", `${event}-hooks`, props, dependsOn)] : [];
+  const atDeletion = (when: "pre" | "post", dependsOn: Resource[]): Resource[] => {
+    const event = `${when}-delete`;
+    const props: OnDelete = { id: `${release}/${when}`, when, namespace, hooks: hooksFor(event, hooks) };
+    return props.hooks?.length
+      ? [declareAction(loading, "on-delete", `${event}-hooks`, props, { ...options, dependsOn })]
+      : [];
   };
 
   // What hooks need comes before them: the namespace to run in, and the kinds of crds/.
@@ -68,9 +75,10 @@ export async function expandChart(
     const object = { apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } };
     early.push(declareImplied(loading, object, { options: { retainOnDelete: true } }));
   }
-  const before = [...phase("pre", early), ...atDeletion("post-delete", early)];
+  const pre = phase("pre", early);
+  const before = [...pre, ...atDeletion("post", [...early, ...pre])];
   const main = ordinary.filter((entry) => !isEarly(entry)).map((entry) => declare(entry, before));
   const all = [...early, ...before, ...main];
-  atDeletion("pre-delete", [...all, ...phase("post", all)]);
+  atDeletion("pre", [...all, ...phase("post", all)]);
   return contents;
 }

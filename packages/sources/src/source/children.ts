@@ -84,14 +84,18 @@ export function declareObject(loading: Loading, draft: Draft, placement: Placeme
 }
 
 /** Declares an object that no file holds, such as an implied namespace. Its location is the source's own. */
-export function declareImplied(loading: Loading, object: ManifestObject, placement: Placement): ObjectResource {
+export function declareImplied(
+  loading: Loading,
+  object: ManifestObject,
+  { options, claims }: { options: CustomResourceOptions; claims?: boolean },
+): ObjectResource {
   const { apiVersion, kind, metadata } = object;
   return new ManifestResource(
     `${loading.name}:implied:${metadata.name}`,
-    object,
-    { parent: loading.source, ...placement.options },
+    { ...object, metadata: { ...metadata, annotations: { "keelson/shared": "true" } } },
+    { parent: loading.source, ...options },
     {
-      body: { role: "object", apiVersion, kind, shared: true, ifExists: "leave" },
+      body: { role: "object", apiVersion, kind, shared: true, ifExists: "leave", claims },
       location: loading.location(),
     },
   );
@@ -105,13 +109,13 @@ export function declareAction(
   role: keyof typeof actionTypes,
   name: string,
   props: object,
-  dependsOn: Resource[],
+  options: CustomResourceOptions,
 ): Resource {
   return new Action(
     `keelson:index:${actionTypes[role]}`,
     `${loading.name}:${name}`,
     props as Fields,
-    { parent: loading.source, dependsOn },
+    { ...options, parent: loading.source },
     {
       body: { role } as Body,
       location: loading.location(),

@@ -1,0 +1,72 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { KubeObject } from "@keelson/cluster";
+import type { WaitCondition } from "@keelson/core";
+import { formatDuration } from "../../run/durations";
+import { Refusal } from "../../run/report";
+import type { Session } from "../../run/session";
+import type { Site } from "../../run/site";
+import type { Work } from "../role";
+import { type Reading, compileCondition, describeWait } from "./conditions";
+import { addressOf, targetOf } from "./targets";
+
+const DISCOVERY_PAUSE = 500;
+/** A wait has no step to show its progress on, so one that lasts says once what it is for. */
+const ANNOUNCE_AFTER = 1_000;
+
+export function readConditions(
+  { signal }: Session,
+  site: Site,
+  conditions: readonly WaitCondition[],
+): Promise<Reading[]> {
+  return Promise.all(conditions.map(async (one) => compileCondition(one)(await targetOf(site, one, signal))));
+}
+
+/** The states of a condition's object, at least twice a second. Undefined while it, or its kind, doesn't exist. */
+async function* statesOf(work: Work, site: Site, condition: WaitCondition): AsyncGenerator<KubeObject | undefined> {
+  let address = await addressOf(site, condition);
+  for (; !address; address = await addressOf(site, condition)) {
+    yield undefined;
+    await sleep(DISCOVERY_PAUSE);
+    work.session.signal.throwIfAborted();
+    site.cluster.discovery.invalidate();
+  }
+  const known = await site.cluster.get(address, { signal: work.session.signal });
+  for await (const { object, gone } of work.waiter.observe(site, address, known)) yield gone ? undefined : object;
+}
+
+/** Resolves, to what they found, once all the conditions hold at the same time. Each has its own timeout. */
+export async function awaitConditions(
+  work: Work,
+  site: Site,
+  conditions: readonly WaitCondition[],
+): Promise<Reading[]> {
+  const { report, limits, options } = work.session;
+  const readings = await readConditions(work.session, site, conditions);
+  const allHold = (): boolean => readings.every(({ holds }) => holds);
+  if (allHold()) return readings;
+  if (options.skipAwait) {
+    report.warn("Its conditions don't hold yet, and --skip-await doesn't wait for them.", work.subject);
+    return readings;
+  }
+
+  const started = Date.now();
+  let over = false;
+  const follow = async (condition: WaitCondition, index: number): Promise<void> => {
+    const test = compileCondition(condition);
+    const timeout = condition.timeout === undefined ? limits.timeout : condition.timeout * 1000;
+    let announced = false;
+    for await (const object of statesOf(work, site, condition)) {
+      if (over) return;
+      const reading = (readings[index] = test(object));
+      if ((over = allHold())) return;
+      if (reading.holds) continue;
+      const [waited, what] = [Date.now() - started, describeWait(condition, reading, report)];
+      if (waited >= timeout) throw new Refusal(`It timed out after ${formatDuration(timeout)}, waiting for ${what}.`);
+      if (!announced && (announced = waited >= ANNOUNCE_AFTER))
+        report.say("info", `Waiting for ${what}.`, work.subject);
+    }
+  };
+  // The first to end decides. The others end at their next look.
+  await Promise.race(conditions.map(follow)).finally(() => (over = true));
+  return readings;
+}
