@@ -1,3 +1,4 @@
+import { ApiError } from "@keelson/cluster";
 import { lineageOf } from "@keelson/core";
 import { Applier } from "../apply/applier";
 import { warnOfIdleServices } from "../apply/selectors";
@@ -50,7 +51,13 @@ async function writeAhead({ planner, nodes }: Plan): Promise<void> {
   }
   const forgotten = inventory.facts.forgotten?.filter((key) => !inventory.entries.has(key));
   inventory.facts.forgotten = forgotten?.length ? forgotten : undefined;
-  await inventory.save({ signal: session.signal });
+  await inventory.save({ signal: session.signal }).catch((error: unknown) => {
+    if (!(error instanceof ApiError)) throw error;
+    const { owner, report } = session;
+    throw new Refusal(
+      `The stack's state can't be stored in the namespace ${owner.stateNamespace}, so nothing was changed: ${report.explain(error)}`,
+    );
+  });
 }
 
 /** A chart counts as installed once a run has deployed all of it, whatever became of the rest of the stack. */

@@ -79,7 +79,7 @@ async function describe({ planner, nodes, removals }: Plan, reviewed?: SavedPlan
       (value, path) => withValue(value, path, UNKNOWN),
       planned.inputs ?? node.inputs.value,
     );
-    const text = stable([inputs, node.policy.deletion]);
+    const text = stable([inputs, node.policy.deletion, Object.keys(node.generated?.data ?? {})]);
     const isSecret = node.inputs.secrets.length > 0 || Boolean(planned.entry?.secrets?.length);
     return stepsOf(key, planned, isSecret ? await harden(text) : text, pathsWhere(inputs, isUnknown));
   });
