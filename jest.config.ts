@@ -17,6 +17,8 @@ const support = "<rootDir>/packages/sandbox/test/support";
 const config: Config = {
   globalSetup: `${support}/setup-environment.ts`,
   testTimeout: 120_000,
+  // Most tests wait on the cluster, so more workers than cores pay off.
+  maxWorkers: 3,
   projects: [
     {
       ...common,

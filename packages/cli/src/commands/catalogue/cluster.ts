@@ -1,6 +1,7 @@
 import type { Cluster } from "@keelson/cluster";
 import { KeelsonError } from "@keelson/core";
 import type { Command } from "commander";
+import { chooseCluster } from "../../connection";
 import type { Terminal } from "../../terminal";
 
 /** The flags that choose a cluster. */
@@ -28,14 +29,6 @@ export function wantsCluster({ fromCluster, kubeconfig, context, sandbox }: Clus
   return fromCluster === true || sandbox === true || kubeconfig !== undefined || context !== undefined;
 }
 
-async function sandboxKubeconfig({ kubeconfig, context }: ClusterFlags, terminal: Terminal): Promise<string> {
-  if (kubeconfig !== undefined || context !== undefined) {
-    throw new KeelsonError("--sandbox is a cluster of its own. Leave out --kubeconfig and --context.");
-  }
-  const { ensureSandbox } = await import("@keelson/sandbox");
-  return (await ensureSandbox({ onProgress: (text) => terminal.err(text) })).kubeconfig;
-}
-
 /** Connects for the length of one action. */
 export async function withCluster<T>(
   flags: ClusterFlags,
@@ -43,10 +36,10 @@ export async function withCluster<T>(
   action: (cluster: Cluster) => Promise<T>,
 ): Promise<T> {
   const { connect, ApiError, ConnectionError, KubeconfigError } = await import("@keelson/cluster");
-  const kubeconfig = flags.sandbox ? await sandboxKubeconfig(flags, terminal) : flags.kubeconfig;
+  const chosen = await chooseCluster(flags, terminal);
   let cluster: Cluster | undefined;
   try {
-    cluster = await connect({ kubeconfig, context: flags.context, retryWindow: 5_000 });
+    cluster = await connect({ ...chosen, retryWindow: 5_000 });
     return await action(cluster);
   } catch (error) {
     const isExpected =

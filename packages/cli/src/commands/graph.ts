@@ -1,0 +1,24 @@
+import { type Command, Option } from "commander";
+import type { Context } from "../context";
+import { GRAPH_FORMATS } from "../render/graph";
+import { conclude, offlineCommand, renderProgram } from "./offline";
+
+/** Adds `keelson graph`. */
+export function registerGraph(program: Command, context: Context): void {
+  const command = offlineCommand(program, context, "graph", "--format mermaid", ["json"])
+    .description("print what depends on what")
+    .addOption(new Option("--format <format>", "how to draw it").choices(Object.keys(GRAPH_FORMATS)).default("tree"))
+    .action(async ({ format, json }: { format: keyof typeof GRAPH_FORMATS; json?: boolean }) => {
+      const { resources: all, warnings, errors } = await renderProgram(context, command);
+      // A component's edges have been handed to its descendants.
+      const resources = all.filter(({ role }) => role !== "component" && role !== "deferred");
+      const ok = conclude(context, { warnings, errors });
+      const listed = resources.map(({ urn, title, needs }) => ({
+        urn,
+        title,
+        needs: needs.map(({ resource, strength }) => ({ urn: resource.urn, until: strength })),
+      }));
+      if (json) context.terminal.out(JSON.stringify({ ok, resources: listed, warnings, errors }, undefined, 2));
+      else if (ok) context.terminal.out(GRAPH_FORMATS[format](resources).join("\n"));
+    });
+}

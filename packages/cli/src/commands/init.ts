@@ -1,0 +1,98 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { KeelsonError, isRecord } from "@keelson/core";
+import type { Command } from "commander";
+import type { Context } from "../context";
+import type { Terminal } from "../terminal";
+import { TEST_SCRIPT, TOOLS, projectFiles } from "./init-files";
+
+interface PackageJson {
+  scripts?: Record<string, string>;
+  dependencies?: Record<string, string>;
+  devDependencies?: Record<string, string>;
+}
+
+function readPackage(file: string): { content: PackageJson; indent: string } | undefined {
+  if (!existsSync(file)) return undefined;
+  const text = readFileSync(file, "utf8").replace(/^\ufeff/, "");
+  try {
+    const content: unknown = JSON.parse(text);
+    if (isRecord(content)) return { content, indent: /^[ \t]+/m.exec(text)?.[0] ?? "  " };
+  } catch {
+    // Reported below, like JSON that is no object.
+  }
+  throw new KeelsonError(`${file} is not a JSON object. Mend it, and run init again.`);
+}
+
+/** Where the running copy was installed from, so that the new project gets the same one. */
+function ownSource(): string {
+  const root = path.dirname(__dirname);
+  const host = path.dirname(path.dirname(root));
+  const { dependencies, devDependencies } =
+    (path.basename(path.dirname(root)) === "node_modules" && readPackage(path.join(host, "package.json"))?.content) ||
+    {};
+  const source = dependencies?.keelson ?? devDependencies?.keelson ?? `file:${root}`;
+  return source.startsWith("file:") ? `file:${path.resolve(host, source.slice("file:".length))}` : source;
+}
+
+/** Writes package.json, or adds to the one that is there what it lacks. Nothing in it is changed. */
+function completePackage(folder: string, name: string, terminal: Terminal): void {
+  const file = path.join(folder, "package.json");
+  const existing = readPackage(file);
+  const { content, indent } = existing ?? { content: { name, private: true } as PackageJson, indent: "  " };
+  const present = { ...content.dependencies, ...content.devDependencies };
+  const tools = Object.entries(TOOLS).filter(([tool]) => !present[tool]);
+  // `npm init` leaves a test script that only says that there is none.
+  const tested = content.scripts?.test && !content.scripts.test.includes("no test specified");
+  if (present.keelson && tools.length === 0 && tested) return terminal.out("  kept     package.json");
+
+  if (!present.keelson) content.dependencies = { ...content.dependencies, keelson: ownSource() };
+  if (tools.length > 0) content.devDependencies = { ...content.devDependencies, ...Object.fromEntries(tools) };
+  if (!tested) content.scripts = { ...content.scripts, test: TEST_SCRIPT };
+  writeFileSync(file, `${JSON.stringify(content, undefined, indent)}\n`);
+  terminal.out(existing ? "  added to package.json" : "  wrote    package.json");
+  if (present.typescript && !/^[~^]?5\./.test(present.typescript)) {
+    terminal.err(
+      `note: package.json asks for TypeScript ${present.typescript}, and ts-node doesn't run on 7. Install typescript@5.9, or use \`npx keelson up\`.`,
+    );
+  }
+}
+
+/** Adds `keelson init`. */
+export function registerInit(program: Command, { terminal }: Context): void {
+  program
+    .command("init")
+    .description("start a project, overwriting nothing")
+    .argument("[folder]", "where to put it", ".")
+    .option("--no-install", "don't run npm install")
+    .addHelpText("after", "\nExample:\n  keelson init shop")
+    .action((folder: string, { install }: { install: boolean }) => {
+      const base = path
+        .basename(path.resolve(folder))
+        .toLowerCase()
+        .replace(/[^a-z0-9]+/g, "-")
+        .slice(0, 50)
+        .replace(/^-|-$/g, "");
+      const name = !base || base === "default" || base.startsWith("kube-") ? "my-app" : base;
+      mkdirSync(folder, { recursive: true });
+      completePackage(folder, name, terminal);
+      for (const [file, content] of Object.entries(projectFiles(name))) {
+        const taken = lstatSync(path.join(folder, file), { throwIfNoEntry: false });
+        if (!taken) writeFileSync(path.join(folder, file), content, { flag: "wx" });
+        terminal.out(`  ${taken ? "kept " : "wrote"}    ${file}`);
+      }
+
+      const options = { cwd: folder, stdio: "inherit", shell: process.platform === "win32" } as const;
+      if (install && spawnSync("npm", ["install", "--no-fund", "--no-audit"], options).status !== 0) {
+        throw new KeelsonError("The files are written, but npm install failed. Mend the cause, and run it again.");
+      }
+      const steps = [
+        ...(folder === "." ? [] : [`cd ${/^[\w./-]+$/.test(folder) ? folder : JSON.stringify(folder)}`]),
+        ...(install ? [] : ["npm install"]),
+        "npx ts-node stack.ts up --sandbox",
+        "npm test",
+      ];
+      terminal.out(["", "Next:", ...steps.map((step) => `  ${step}`)].join("\n"));
+    });
+}

@@ -1,0 +1,62 @@
+import { KeelsonError } from "@keelson/core";
+import { type Rendering, render } from "@keelson/engine";
+import type { Command } from "commander";
+import type { Context } from "../context";
+import { type FlagName, type ProgramFlags, addFlags } from "../flags";
+import { launch, programFile, splitOperands } from "../launch/program";
+import { warningLine } from "../render/messages";
+import { colorsFor } from "../terminal";
+import { withSchema } from "./catalogue/load";
+import { printErrors } from "./stack-run";
+
+export interface OfflineFlags extends ProgramFlags {
+  kubeVersion?: string;
+}
+
+/** Adds a command that works on a program without a cluster. */
+export function offlineCommand(
+  program: Command,
+  context: Context,
+  name: string,
+  example: string,
+  flags: FlagName[],
+): Command {
+  const file = context.script ? "" : " stack.ts";
+  return addFlags(program.command(name), context.terminal, ["stack", "config", "namespace", ...flags])
+    .option("--kube-version <release>", "the Kubernetes release to assume, such as 1.30")
+    .usage(`${context.script ? "" : "[file] "}[options]`)
+    .allowExcessArguments()
+    .addHelpText("after", `\nExample:\n  ${context.invocation} ${name}${file} ${example}`);
+}
+
+/** Runs the program and resolves it without a cluster. */
+export async function renderProgram(context: Context, command: Command): Promise<Rendering & { name: string }> {
+  const flags = command.opts<OfflineFlags>();
+  const { kubeVersion, showSecrets } = flags;
+  if (kubeVersion) await withSchema(({ parseRelease }) => parseRelease(kubeVersion));
+  const { file, rest } = splitOperands(context, command.args);
+  if (rest.length > 0)
+    throw new KeelsonError(
+      `${command.name()} takes one program, a .ts or .js file, and doesn't know what to do with "${rest[0]}".`,
+    );
+  const { name, stack, stackFile, finished } = await launch(
+    context,
+    command.name(),
+    programFile(file, flags, { needed: true }),
+    flags,
+  );
+  const settings = { name, stack, namespace: flags.namespace ?? stackFile.namespace, kubeVersion, showSecrets };
+  const onEvent: Parameters<typeof render>[0]["onEvent"] = (event) => {
+    if (event.type === "message" && event.severity === "info") context.terminal.err(event.message);
+  };
+  return { ...(await render({ ...settings, onEvent }, async () => finished!)), name };
+}
+
+/** Prints warnings and errors, and sets the exit code. Returns whether all is well. */
+export function conclude(context: Context, { warnings, errors }: Pick<Rendering, "warnings" | "errors">): boolean {
+  const { terminal } = context;
+  for (const warning of warnings) terminal.err(warningLine(terminal.clean(warning), colorsFor(process.stderr)));
+  printErrors(errors.map(terminal.clean), context, { full: true });
+  context.exitCode = errors.length > 0 ? 1 : 0;
+  return errors.length === 0;
+}

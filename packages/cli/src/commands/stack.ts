@@ -1,0 +1,189 @@
+import { stringifyJson } from "@keelson/cluster";
+import { KeelsonError, getField } from "@keelson/core";
+import * as engine from "@keelson/engine";
+import { type Command, Option } from "commander";
+import type { Context } from "../context";
+import { type FlagName, addFlags } from "../flags";
+import { renderMarkdown } from "../render/markdown";
+import { table } from "../render/messages";
+import { renderSummary } from "../render/plan";
+import { renderOutputs, renderStatus } from "../render/results";
+import { type StackCommand, runStackCommand } from "./stack-run";
+
+const WHERE: FlagName[] = ["stack", "config", "kubeconfig", "context", "sandbox", "stateNamespace"];
+const SHOWING: FlagName[] = ["showSecrets", "full", "json", "verbose"];
+const PLANNING: FlagName[] = [
+  "target",
+  "replace",
+  "adopt",
+  "forceConflicts",
+  "allowDataLoss",
+  "expectNoChanges",
+  "verify",
+  "parallel",
+];
+const WRITING: FlagName[] = ["yes", "skipAwait", "timeout", "patience", "lockTimeout"];
+
+function revisionNumber(text: string | undefined): number | undefined {
+  if (text === undefined || /^[1-9]\d*$/.test(text)) return text === undefined ? undefined : Number(text);
+  throw new KeelsonError(`"${text}" is not a revision's number. The command revisions lists them.`);
+}
+
+function oneOutput({ outputs }: engine.Result, name: string): string {
+  const value = getField(outputs, name);
+  if (value === undefined)
+    throw new KeelsonError(
+      `The stack has no output "${name}". Its outputs: ${Object.keys(outputs).join(", ") || "none"}.`,
+    );
+  return typeof value === "string" ? value : stringifyJson(value);
+}
+
+const COMMANDS: StackCommand[] = [
+  {
+    name: "preview",
+    description: "show what up would change, and change nothing",
+    example: "--save-plan plan.json",
+    program: "needed",
+    flags: [...WHERE, "namespace", ...PLANNING, "savePlan", ...SHOWING],
+    options: () => [
+      new Option("--format <format>", "markdown makes a pull-request comment").choices(["markdown"]).conflicts("json"),
+    ],
+    run: engine.preview,
+    print: (result, { flags, display }) =>
+      flags.format ? renderMarkdown(result, display.context, display.layout.full) : undefined,
+  },
+  {
+    name: "up",
+    description: "deploy the program, and wait until it is ready",
+    example: "--stack staging --atomic",
+    program: "needed",
+    flags: [...WHERE, "namespace", ...PLANNING, "plan", "atomic", "skipPreview", ...WRITING, ...SHOWING],
+    options: () => [
+      new Option("--watch", "deploy again whenever a file is saved").conflicts([
+        "json",
+        "plan",
+        "expectNoChanges",
+        "replace",
+      ]),
+    ],
+    run: engine.up,
+  },
+  {
+    name: "destroy",
+    description: "delete all the stack's objects, and its state",
+    example: "--yes",
+    program: "providers",
+    flags: [
+      ...WHERE,
+      "name",
+      "target",
+      "allowDataLoss",
+      "parallel",
+      "yes",
+      "skipAwait",
+      "timeout",
+      "lockTimeout",
+      ...SHOWING,
+    ],
+    run: engine.destroy,
+  },
+  {
+    name: "status",
+    description: "show each object's health and drift",
+    example: "--json",
+    program: "providers",
+    flags: [...WHERE, "name", "namespace", "target", "verify", "parallel", ...SHOWING],
+    run: engine.status,
+    print: (result, { display }) =>
+      result.ok || result.steps.length > 0 ? renderStatus(result, display.layout) : undefined,
+  },
+  {
+    name: "output",
+    description: "print the outputs of the last up, or just one",
+    operand: { usage: "[name]", most: 1 },
+    example: "ip",
+    program: "name",
+    flags: [...WHERE, "name", "showSecrets", "json", "verbose"],
+    aside: true,
+    async run(invocation, [name]) {
+      const result = await engine.outputs(invocation);
+      if (name === undefined || !result.ok) return result;
+      oneOutput(result, name);
+      return { ...result, outputs: { [name]: result.outputs[name] } };
+    },
+    print: (result, { operands: [name], display }) =>
+      !result.ok
+        ? undefined
+        : name
+          ? oneOutput(result, name)
+          : renderOutputs(result.outputs, display.layout, "").join("\n") || undefined,
+  },
+  {
+    name: "revisions",
+    description: "list the stored revisions",
+    example: "--stack staging",
+    program: "name",
+    flags: [...WHERE, "name", "json", "verbose"],
+    run: engine.revisions,
+    print(result, { display }) {
+      const { revisions } = result as Awaited<ReturnType<typeof engine.revisions>>;
+      const rows = revisions.map(({ number, time, ok, cause, summary }) => [
+        String(number),
+        time.replace(/\.\d+/, ""),
+        cause,
+        ok ? "ok" : "failed",
+        renderSummary(summary, display.layout.colors, { done: ok }),
+      ]);
+      return result.ok ? table([["REVISION", "TIME", "COMMAND", "RESULT", "CHANGES"], ...rows]) : undefined;
+    },
+  },
+  {
+    name: "rollback",
+    description: "return to a stored revision; by default, the one before",
+    operand: { usage: "[revision]", most: 1 },
+    example: "3",
+    program: "providers",
+    flags: [...WHERE, "name", ...PLANNING, ...WRITING, ...SHOWING],
+    run: (invocation, [revision]) => engine.rollback(invocation, revisionNumber(revision)),
+  },
+  {
+    name: "forget",
+    description: "drop objects from the stack without deleting them",
+    operand: { usage: "<target...>", least: 1, most: Infinity },
+    example: "PersistentVolumeClaim/shop/data",
+    program: "providers",
+    flags: [...WHERE, "name", "yes", "lockTimeout", "json", "verbose"],
+    run: engine.forget,
+    print: ({ steps }) =>
+      steps
+        .flatMap((step) =>
+          step.outcome === "done"
+            ? [`Forgot ${engine.titleOf(step)}. If the program still declares it, remove it there too.`]
+            : [],
+        )
+        .join("\n") || undefined,
+  },
+];
+
+/** Adds the commands that act on a stack. A new one is a new row above. */
+export function registerStackCommands(program: Command, context: Context): void {
+  const file = context.script ? [] : ["[file]"];
+  for (const spec of COMMANDS) {
+    const usage = [...(spec.operand ? [spec.operand.usage] : []), ...file].join(" ");
+    const example = [context.invocation, spec.name, ...(context.script ? [] : ["stack.ts"]), spec.example].join(" ");
+    const command = program
+      .command(spec.name)
+      .summary(spec.description)
+      .description(spec.description)
+      .usage(`${usage} [options]`.trim())
+      .allowExcessArguments();
+    for (const option of spec.options?.() ?? []) command.addOption(option);
+    addFlags(
+      command,
+      context.terminal,
+      spec.flags.filter((flag) => flag !== "name" || !context.script),
+    )
+      .addHelpText("after", `\nExample:\n  ${example}`)
+      .action(() => runStackCommand(spec, context, command.args, command.opts()));
+  }
+}

@@ -1,0 +1,60 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { watch as watchFiles } from "chokidar";
+import { WATCHING } from "../confirm";
+import type { Context } from "../context";
+
+/** An editor's save is often several writes. */
+const SETTLE = 150;
+
+/** What is no input to a program: dependencies, version control, logs, and the files that editors keep beside ours. */
+const NOISE = /(^|[\\/])(node_modules|\.(?!env)[^\\/]+|#[^\\/]*|4913)([\\/]|$)|(~|\.(log|out|tmp|sw[a-p]))$/;
+
+/** Runs `up` again on each save. Each run is a process of its own, so that nothing of the old program lingers. */
+export async function watch({ args, script, terminal }: Context, file: string): Promise<void> {
+  const folder = path.dirname(path.resolve(file));
+  const command = [
+    path.join(__dirname, "bin.js"),
+    ...args.filter((arg) => arg !== "--watch"),
+    ...(script ? [file] : []),
+  ];
+  let stopped = false;
+  let changed: string | undefined;
+  let wake = (): void => {};
+  let child: ReturnType<typeof spawn> | undefined;
+  for (const signal of ["SIGINT", "SIGTERM"] as const) {
+    process.on(signal, () => {
+      stopped = true;
+      // A terminal sends its Ctrl-C to the child itself.
+      if (signal === "SIGTERM" || !process.stdin.isTTY) child?.kill(signal);
+      wake();
+    });
+  }
+  const watcher = watchFiles(folder, {
+    ignoreInitial: true,
+    ignored: (place) => NOISE.test(path.relative(folder, place)),
+  });
+  watcher.on("all", (_event, place) => {
+    changed = path.relative(folder, place);
+    wake();
+  });
+  await once(watcher, "ready");
+
+  for (let first = true; !stopped; first = false) {
+    changed = undefined;
+    child = spawn(process.execPath, command, {
+      stdio: "inherit",
+      env: { ...process.env, [WATCHING]: first ? "" : "1" },
+    });
+    await once(child, "exit");
+    if (!stopped && !changed) {
+      terminal.err("\nWatching for changes. Ctrl-C ends.");
+      await new Promise<void>((resolve) => (wake = resolve));
+    }
+    await sleep(SETTLE);
+    if (!stopped) terminal.err(terminal.clean(`\n${changed} changed.\n`));
+  }
+  await watcher.close();
+}

@@ -1,0 +1,16 @@
+import type { RunArgs } from "./launch/handoff";
+import type { Terminal } from "./terminal";
+
+/** What every command is given. */
+export interface Context {
+  terminal: Terminal;
+  /** The command line, without the program that was started. */
+  args: readonly string[];
+  /** How the user starts a command, for help and remedies: `keelson` or `npx ts-node stack.ts`. */
+  invocation: string;
+  /** The program, when it is the main script and has called `run`. */
+  script?: (RunArgs & { file: string }) | undefined;
+  /** The package's exports, when the `keelson` executable is to load the program. */
+  sdk?: object | undefined;
+  exitCode: number;
+}

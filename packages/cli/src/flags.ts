@@ -1,0 +1,115 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Terminal } from "./terminal";
+
+export interface ProgramFlags {
+  name?: string;
+  stack?: string;
+  config?: string[];
+  namespace?: string;
+  json?: boolean;
+  showSecrets?: boolean;
+}
+
+export interface ClusterFlags {
+  kubeconfig?: string;
+  context?: string;
+  sandbox?: boolean;
+  stateNamespace?: string;
+  verbose?: boolean;
+}
+
+export interface StackFlags extends ProgramFlags, ClusterFlags {
+  yes?: boolean;
+  full?: boolean;
+  format?: string;
+  watch?: boolean;
+  expectNoChanges?: boolean;
+  verify?: boolean;
+  skipPreview?: boolean;
+  skipAwait?: boolean;
+  timeout?: string;
+  patience?: string;
+  lockTimeout?: string;
+  parallel?: number;
+  target?: string[];
+  replace?: string[];
+  adopt?: boolean;
+  forceConflicts?: boolean;
+  allowDataLoss?: boolean;
+  atomic?: boolean;
+  savePlan?: string;
+  plan?: string;
+}
+
+const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+function count(text: string): number {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a whole number above 0.");
+}
+
+/** An unset variable in a script must not mean "the current context" or "every resource". */
+function filled(text: string): string {
+  if (text) return text;
+  throw new InvalidArgumentError("It is empty.");
+}
+
+const FLAGS = {
+  stack: ["--stack <name>", 'the environment (default: "default")'],
+  config: ["--config <key=value>", "set a config value; repeatable", repeated],
+  name: ["--name <name>", "the stack's name, in place of its program"],
+  kubeconfig: ["--kubeconfig <file>", "the kubeconfig to use"],
+  context: ["--context <name>", "the kubeconfig context to use"],
+  sandbox: ["--sandbox", "use the local sandbox, starting it if need be"],
+  namespace: ["-n, --namespace <name>", "for objects that name no namespace"],
+  stateNamespace: ["--state-namespace <name>", "where the stack's state is kept"],
+  yes: ["-y, --yes", "don't ask, even before deleting"],
+  target: ["--target <target>", "only this URN or Kind/[namespace/]name; repeatable", repeated],
+  replace: ["--replace <target>", "delete and recreate this object; repeatable", repeated],
+  adopt: ["--adopt", "take over objects that exist already"],
+  forceConflicts: ["--force-conflicts", "take over fields that others manage"],
+  allowDataLoss: ["--allow-data-loss", "allow deleting volumes, and others' objects along with a namespace or CRD"],
+  atomic: ["--atomic", "on failure, return to the last good revision"],
+  savePlan: ["--save-plan <file>", "save the plan for up --plan"],
+  plan: ["--plan <file>", "do what this saved plan says, or refuse"],
+  expectNoChanges: ["--expect-no-changes", "exit with 2, changing nothing, if the plan is not empty"],
+  verify: ["--verify", "ask the server even about unchanged objects"],
+  skipPreview: ["--skip-preview", "create new objects without a dry run"],
+  skipAwait: ["--skip-await", "don't wait for objects to be ready or gone"],
+  timeout: ["--timeout <duration>", "how long to wait for one object (default: 10m)"],
+  patience: ["--patience <duration>", "how long to bear a failure that may heal (default: 60s)"],
+  lockTimeout: ["--lock-timeout <duration>", "how long to wait for another run (default: 5m)"],
+  parallel: ["--parallel <count>", "the most requests in flight (default: 32)", count],
+  full: ["--full", "list every step of a large plan"],
+  showSecrets: ["--show-secrets", "show secret values instead of [secret]"],
+  json: ["--json", "print one JSON document"],
+  verbose: ["--verbose", "log each request, without credentials"],
+} satisfies Record<string, [string, string, ((value: string, earlier: never) => unknown)?]>;
+
+export type FlagName = keyof typeof FLAGS;
+
+/** A script may pass one set of flags to several commands. These would be wrong to pass over, even with a notice. */
+const NEVER_IGNORED: FlagName[] = ["plan", "savePlan", "target", "replace", "expectNoChanges"];
+
+/** Adds the flags that a command uses. It takes the others too, and says that they have no effect. */
+export function addFlags(command: Command, terminal: Terminal, used: readonly FlagName[]): Command {
+  const idle = (Object.keys(FLAGS) as FlagName[]).filter(
+    (name) => !used.includes(name) && !NEVER_IGNORED.includes(name),
+  );
+  for (const name of [...used, ...idle]) {
+    const [flags, description, parser = flags.includes("<") ? filled : undefined] = FLAGS[name] as [
+      string,
+      string,
+      never?,
+    ];
+    const option = new Option(flags, description).hideHelp(idle.includes(name));
+    command.addOption(parser ? option.argParser(parser) : option);
+  }
+  return command.hook("preAction", () => {
+    for (const option of command.options) {
+      const name = option.attributeName() as FlagName;
+      if (idle.includes(name) && command.getOptionValue(name) !== undefined)
+        terminal.err(`note: ${option.long} has no effect on ${command.name()}.`);
+    }
+  });
+}

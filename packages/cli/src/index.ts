@@ -1,0 +1,1 @@
+export { type RunArgs, run } from "./run";

@@ -1,0 +1,19 @@
+import { writeSync } from "node:fs";
+import { messageOf } from "@keelson/core";
+
+/** The `--json` document of a command that failed before it had a result of its own. */
+export function failureDocument(message: string, { name = "", stack = "default" } = {}): string {
+  const summary = { create: 0, update: 0, replace: 0, delete: 0, same: 0 };
+  return JSON.stringify(
+    { ok: false, name, stack, summary, steps: [], outputs: {}, warnings: [], errors: [message] },
+    undefined,
+    2,
+  );
+}
+
+/** Reports an error that ends the process here and now. */
+export function reportCrash(error: unknown, args: readonly string[]): never {
+  if (args.includes("--json")) writeSync(1, `${failureDocument(messageOf(error))}\n`);
+  writeSync(2, `error: ${messageOf(error)}\n`);
+  process.exit(1);
+}

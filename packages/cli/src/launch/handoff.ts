@@ -1,0 +1,34 @@
+/** What a program tells `run`. */
+export interface RunArgs {
+  /** The program's name. With the environment that `--stack` names, it identifies the stack, so keep it the same. */
+  name: string;
+  /** Values to print after `up` and to store for `output` and other stacks. They may hold Outputs. */
+  outputs?: unknown;
+}
+
+interface Handoff {
+  /** Set while the `keelson` executable loads the program: `run` then only hands over its arguments. */
+  receive?: (args: RunArgs) => void;
+  called?: boolean;
+  hooked?: boolean;
+}
+
+const KEY = Symbol.for("keelson.handoff.v1");
+
+/** Kept on `globalThis`, since the program may import another copy of Keelson than the one that loads it. */
+export const handoff: Handoff = ((globalThis as { [KEY]?: Handoff })[KEY] ??= {});
+
+/** The commands that act on a program or its stack. */
+export const PROGRAM_COMMANDS = [
+  "preview",
+  "up",
+  "destroy",
+  "status",
+  "output",
+  "revisions",
+  "rollback",
+  "forget",
+  "render",
+  "check",
+  "graph",
+];

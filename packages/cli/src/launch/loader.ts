@@ -1,0 +1,82 @@
+import { lstatSync, mkdirSync } from "node:fs";
+import { homedir } from "node:os";
+import path from "node:path";
+import { type Fields, KeelsonError, isRecord } from "@keelson/core";
+import { type RunArgs, handoff } from "./handoff";
+
+/** Compiled programs may hold secrets, and are executed: so they are cached only in a folder that is ours alone. */
+function privateCache(): string | false {
+  try {
+    const folder = path.join(process.env.XDG_CACHE_HOME || path.join(homedir(), ".cache"), "keelson", "programs");
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    const { uid, mode } = lstatSync(folder);
+    return (process.getuid === undefined || (uid === process.getuid() && (mode & 0o077) === 0)) && folder;
+  } catch {
+    return false;
+  }
+}
+
+/** Resolves once the program has no work left, such as an `async main()` that it didn't await; or to `undefined` after `limit`. */
+export function quiet(limit: number): Promise<true | undefined> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, limit, undefined).unref();
+    process.once("beforeExit", () => {
+      clearTimeout(timer);
+      resolve(true);
+    });
+  });
+}
+
+/** A program that has called `run` has said that it is complete. It gets this long to prove itself wrong. */
+export const AFTER_RUN = 1_000;
+
+/** A module's exports as outputs. As in Pulumi, a function that is the whole export is the program itself. */
+async function outputsOf(exported: unknown): Promise<unknown> {
+  const module = (exported ?? {}) as Fields;
+  const main = typeof exported === "function" ? exported : module.default;
+  const named =
+    typeof exported === "function"
+      ? {}
+      : Object.fromEntries(Object.entries(module).filter(([key]) => key !== "default"));
+  const result: unknown = await (typeof main === "function" && !/^class\b/.test(String(main)) ? main() : main);
+  if (isRecord(result)) return { ...result, ...named };
+  return Object.keys(named).length > 0 && result !== undefined ? { ...named, default: result } : (result ?? named);
+}
+
+/**
+ * Runs a program's file, without type checking.
+ * @param sdk what the program gets for `keelson`, so that its classes and the engine are of one release
+ */
+export async function loadProgram(
+  file: string,
+  sdk: object,
+  notice: (text: string) => void,
+): Promise<Partial<RunArgs>> {
+  let args: RunArgs | undefined;
+  handoff.receive = (given) => void (args = given);
+  const { createJiti } = await import("jiti");
+  const entry = path.resolve(file);
+  const jiti = createJiti(entry, {
+    fsCache: privateCache(),
+    interopDefault: false,
+    tsconfigPaths: true,
+    virtualModules: { keelson: sdk },
+  });
+  const finished = jiti.import(entry).then(outputsOf);
+  const stalled = new Promise<never>((_, reject) => {
+    const stall = (): void =>
+      reject(
+        new KeelsonError(
+          `${file} waits for something that can never happen. If it awaits an Output, use apply() instead.`,
+        ),
+      );
+    process.once("beforeExit", stall);
+    void finished.finally(() => process.off("beforeExit", stall)).catch(() => {});
+  });
+  const outputs = await Promise.race([finished, stalled]);
+  for (let waits = 1; !(await quiet(AFTER_RUN)) && !args; waits++) {
+    if (waits === 5)
+      notice(`${file} is still running. If it keeps a timer or a connection open, end it with run({ name }).`);
+  }
+  return args ?? { outputs };
+}

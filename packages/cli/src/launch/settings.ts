@@ -1,0 +1,59 @@
+import { parseArgs } from "node:util";
+import { type ConfigValue, KeelsonError, type Settings, configVariable, getField } from "@keelson/core";
+import { namesOf } from "./project-name";
+import { type StackFile, readStackFile } from "./stack-file";
+
+export interface Launch {
+  command: string | undefined;
+  stack: string;
+  /** The values of `--config`. */
+  config: readonly string[];
+  programFile: string | undefined;
+}
+
+export function parseConfigFlags(pairs: readonly string[]): Map<string, string> {
+  return new Map(
+    pairs.map((pair) => {
+      const equals = pair.indexOf("=");
+      // The argument isn't quoted back: it may be a secret whose key was forgotten.
+      if (equals < 1) throw new KeelsonError("--config takes key=value, as in --config replicas=3.");
+      return [pair.slice(0, equals), pair.slice(equals + 1)];
+    }),
+  );
+}
+
+/** What a program may ask about its run. A flag comes before a variable, and a variable before the file. */
+export function settingsOf({ command, stack, config, programFile }: Launch, file: () => StackFile): Settings {
+  const flags = parseConfigFlags(config);
+  const { project, packageName } = namesOf(programFile ?? "stack.ts");
+  return {
+    stack,
+    project,
+    projectAliases: [packageName],
+    dryRun: !["up", "destroy", "rollback"].includes(command ?? ""),
+    config(key): ConfigValue | undefined {
+      const { env } = process;
+      const given =
+        flags.get(key) ??
+        env[configVariable(key)] ??
+        env[configVariable(key.toLowerCase())] ??
+        env[`KEELSON_CONFIG_${key}`];
+      if (given !== undefined) return { value: given };
+      const value = getField(file().config, key);
+      return value === undefined ? undefined : { value, file: file().name };
+    },
+  };
+}
+
+/** The same, for a main script that asks before `run` has parsed the command line in full. */
+export function settingsFromArguments(args: string[], programFile: string | undefined): Settings {
+  const options = { stack: { type: "string" }, config: { type: "string", multiple: true } } as const;
+  const { values, positionals } = parseArgs({ args, options, strict: false, allowPositionals: true });
+  const stack = typeof values.stack === "string" ? values.stack : "default";
+  const config = (values.config ?? []).map(String);
+  let file: StackFile | undefined;
+  return settingsOf(
+    { command: positionals[0], stack, config, programFile },
+    () => (file ??= readStackFile(stack, programFile)),
+  );
+}

@@ -1,0 +1,65 @@
+import type { Change } from "@keelson/engine";
+import { structuredPatch } from "diff";
+import type { Colors } from "../terminal";
+import { block, inline, visible } from "./values";
+
+export interface Layout {
+  colors: Colors;
+  width: number;
+  /** Nothing is left out, however long. */
+  full: boolean;
+}
+
+const INDENT = "    ";
+const PATH_COLUMN = 44;
+const MAX_LINES = 40;
+
+const isText = (value: unknown): value is string => typeof value === "string" && value.includes("\n");
+
+/** The lines that differ, with two around them. Undefined if the texts are too unlike to be worth comparing. */
+function lineDiff(before: string, after: string): string[] | undefined {
+  const patch = structuredPatch("", "", before, after, "", "", { context: 2, maxEditLength: 2_000 });
+  const endsAlike = before.endsWith("\n") === after.endsWith("\n");
+  return patch?.hunks.flatMap(({ lines, newStart }, index) => [
+    ...(index > 0 || newStart > 1 ? [`  ⋮ line ${newStart}`] : []),
+    ...lines
+      .filter((line) => !(endsAlike && line.startsWith("\\")))
+      .map((line) => `${line[0]} ${visible(line.slice(1))}`),
+  ]);
+}
+
+function valueLines({ before, after }: Change, { colors, width, full }: Layout): string[] {
+  const side = (sign: string, value: unknown): string[] =>
+    value === undefined ? [] : block(value, width - 10).map((line) => `${sign} ${line}`);
+  const comparable = typeof before === "string" && typeof after === "string" && (isText(before) || isText(after));
+  const lines = (comparable && lineDiff(before, after)) || [...side("-", before), ...side("+", after)];
+  const shown =
+    full || lines.length <= MAX_LINES
+      ? lines
+      : [...lines.slice(0, MAX_LINES), `  … ${lines.length - MAX_LINES} more lines (--full shows them)`];
+  return shown.map(
+    (line) => `${INDENT}  ${(line[0] === "+" ? colors.green : line[0] === "-" ? colors.red : colors.dim)(line)}`,
+  );
+}
+
+/** One changed field: on one line if it fits, else with its values below. */
+export function renderChange(change: Change, layout: Layout): string[] {
+  const { colors, width } = layout;
+  const { before, after, drift } = change;
+  const path = visible(change.path);
+  const author = drift ? `drift${drift === true ? "" : `: set by ${visible(drift)}`}` : "";
+  const [old, next] = [inline(before), inline(after)];
+  const [plain, painted] =
+    before === undefined
+      ? [`+ ${next}`, colors.green(`+ ${next}`)]
+      : after === undefined
+        ? [`- ${old}`, colors.red(`- ${old}`)]
+        : [`${old} → ${next}`, `${colors.red(old)} → ${colors.green(next)}`];
+  const head = `${INDENT}${path}  `.padEnd(INDENT.length + PATH_COLUMN);
+  const tail = author && `    ${colors.magenta(author)}`;
+  if (isText(before) || isText(after) || plain.length > width - 8)
+    return [`${INDENT}${path}${tail}`, ...valueLines(change, layout)];
+  const room = width - plain.length - (author ? author.length + 4 : 0);
+  const lead = [head, `${INDENT}${path}  `].find((text) => text.length <= room);
+  return lead ? [`${lead}${painted}${tail}`] : [`${INDENT}${path}${tail}`, `${INDENT}  ${painted}`];
+}

@@ -1,0 +1,122 @@
+import type { StackEvent, Step } from "@keelson/engine";
+import type { StackFlags } from "../flags";
+import { type Terminal, colorsFor, isInteractive } from "../terminal";
+import { Activity } from "./activity";
+import type { Layout } from "./changes";
+import { warningLine } from "./messages";
+import { PlainProgress, type Progress } from "./plain-progress";
+import { renderPlan } from "./plan";
+import { visible } from "./values";
+
+type Live = typeof import("./live-progress").LiveProgress;
+
+/** Turns a run's events into what the user sees while it lasts. */
+export class Display {
+  readonly layout: Layout;
+  /** The kubeconfig context of the run. */
+  context: string | undefined;
+  /** Whether the run got as far as writing. */
+  applied = false;
+  private steps: readonly Step[] = [];
+  private progress: Progress | undefined;
+  private failed = false;
+  private atGap = true;
+
+  private constructor(
+    private readonly terminal: Terminal,
+    private readonly stream: NodeJS.WriteStream,
+    private readonly flags: StackFlags,
+    private readonly live: Live | undefined,
+  ) {
+    this.layout = {
+      colors: colorsFor(stream),
+      width: (stream.isTTY && stream.columns) || 120,
+      full: flags.full ?? false,
+    };
+  }
+
+  /** @param aside standard output is kept for a document or a value, so all else goes to standard error */
+  static async open(terminal: Terminal, flags: StackFlags, aside: boolean): Promise<Display> {
+    const stream = aside ? process.stderr : process.stdout;
+    const live = isInteractive(stream) && !flags.verbose ? (await import("./live-progress")).LiveProgress : undefined;
+    return new Display(terminal, stream, flags, live);
+  }
+
+  /** Leaves an empty line, unless there is one already. */
+  gap(): void {
+    if (!this.atGap) this.print("");
+  }
+
+  paragraph(text: string): void {
+    this.gap();
+    this.print(text);
+  }
+
+  /** Takes note of something that was printed past this display. */
+  printed(): void {
+    this.atGap = false;
+  }
+
+  print(text: string): void {
+    this.atGap = text === "" || text.endsWith("\n");
+    if (this.progress) this.progress.print(text);
+    else this.stream.write(`${text}\n`);
+  }
+
+  readonly onEvent = (event: StackEvent): void => {
+    const { colors } = this.layout;
+    switch (event.type) {
+      case "start":
+        this.context = event.context;
+        return this.print(
+          `${colors.bold(`${event.name}/${event.stack}`)} on context ${visible(JSON.stringify(event.context))}\n`,
+        );
+      case "plan":
+        this.stop();
+        this.steps = event.steps;
+        // A plan with errors lacks steps, and "No changes" would be a lie. A document holds the plan itself.
+        if ((this.failed && event.steps.every(({ op }) => op === "same")) || this.flags.format) return;
+        return this.flags.json && !process.stdin.isTTY
+          ? undefined
+          : this.paragraph(renderPlan(event.steps, event.summary, this.layout));
+      case "apply":
+        return this.startProgress();
+      case "step":
+        if (event.state === "done" || event.state === "failed") this.printed();
+        return this.progress?.step(event);
+      case "message":
+        return this.message(event.severity, event.message);
+      case "request":
+        if (this.flags.verbose)
+          this.terminal.err(
+            `${event.method} ${visible(event.url)} ${event.status ?? "no answer"} ${Math.round(event.milliseconds)}ms`,
+          );
+    }
+  };
+
+  stop(): void {
+    this.progress?.stop();
+    this.progress = undefined;
+  }
+
+  private startProgress(): void {
+    const { live: Live, stream, layout } = this;
+    const activity = new Activity(this.steps);
+    this.gap();
+    this.applied = true;
+    this.progress = Live
+      ? new Live(activity, stream, layout.colors)
+      : new PlainProgress(activity, (text) => stream.write(`${text}\n`), layout.colors);
+  }
+
+  /** Errors are kept for the end, where they are read. */
+  private message(severity: "debug" | "info" | "warning" | "error", message: string): void {
+    if (severity === "debug" && !this.flags.verbose) return;
+    if (severity === "warning") this.printed();
+    if (severity === "error") this.failed = true;
+    else if (severity !== "warning") this.print(message);
+    else if (this.live && this.progress && process.stderr.isTTY)
+      this.progress.print(warningLine(message, this.layout.colors), { warning: true });
+    else this.terminal.err(warningLine(message, colorsFor(process.stderr)));
+  }
+}

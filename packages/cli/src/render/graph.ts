@@ -1,0 +1,78 @@
+import type { RenderedResource } from "@keelson/engine";
+import { visible } from "./values";
+
+type Resources = readonly RenderedResource[];
+
+/** Beyond this a tree stops indenting, or a long chain would be mostly margin. */
+const MAX_DEPTH = 30;
+
+/** Each resource under those that it needs. One that is needed through several is listed in full only once. */
+function tree(resources: Resources): string[] {
+  const dependents = new Map(
+    resources.map((resource) => [resource, [] as { resource: RenderedResource; strength: string }[]]),
+  );
+  for (const resource of resources) {
+    // An edge that a longer path implies would only repeat the resource.
+    const indirect = new Set(resource.needs.flatMap((need) => need.resource.needs.map((further) => further.resource)));
+    for (const { resource: need, strength } of resource.needs)
+      if (!indirect.has(need) || strength === "ready") dependents.get(need)?.push({ resource, strength });
+  }
+  const lines: string[] = [];
+  const listed = new Set<RenderedResource>();
+  const pending = resources
+    .filter(({ needs }) => needs.length === 0)
+    .map((resource) => ({ resource, strength: "exists", margin: "", branch: "" }))
+    .reverse();
+  for (let next; (next = pending.pop());) {
+    const { resource, strength, margin, branch } = next;
+    const below = dependents.get(resource)!;
+    const again = listed.has(resource);
+    lines.push(
+      `${margin}${branch}${visible(resource.title)}${strength === "ready" ? " (once that is ready)" : ""}${again ? " (see above)" : ""}`,
+    );
+    listed.add(resource);
+    const inner = margin.length >= MAX_DEPTH * 3 ? margin : margin + (branch === "├─ " ? "│  " : branch && "   ");
+    if (!again)
+      pending.push(
+        ...below
+          .map((edge, index) => ({ ...edge, margin: inner, branch: index === below.length - 1 ? "└─ " : "├─ " }))
+          .reverse(),
+      );
+  }
+  return lines;
+}
+
+function edgesOf(resources: Resources): { from: string; to: string; ready: boolean }[] {
+  const ids = new Map(resources.map((resource, index) => [resource, `n${index}`]));
+  return resources.flatMap((resource) =>
+    resource.needs.map((need) => ({
+      from: ids.get(need.resource)!,
+      to: ids.get(resource)!,
+      ready: need.strength === "ready",
+    })),
+  );
+}
+
+function mermaid(resources: Resources): string[] {
+  const label = (text: string): string => text.replace(/[^\w ./:-]/gu, (character) => `#${character.codePointAt(0)};`);
+  return [
+    "flowchart LR",
+    ...resources.map(({ title }, index) => `  n${index}["${label(title)}"]`),
+    ...edgesOf(resources).map(({ from, to, ready }) => `  ${from} -->${ready ? "|ready|" : ""} ${to}`),
+  ];
+}
+
+function dot(resources: Resources): string[] {
+  const nodes = resources.map(({ title }, index) => `  n${index} [label=${JSON.stringify(visible(title))}];`);
+  return [
+    "digraph {",
+    "  rankdir=LR;",
+    "  node [shape=box];",
+    ...nodes,
+    ...edgesOf(resources).map(({ from, to, ready }) => `  ${from} -> ${to}${ready ? ' [label="ready"]' : ""};`),
+    "}",
+  ];
+}
+
+/** Arrows and branches lead from a resource to those that come after it. */
+export const GRAPH_FORMATS = { tree, mermaid, dot };

@@ -1,0 +1,67 @@
+import { type Result, isDestructive } from "@keelson/engine";
+import { createColors } from "picocolors";
+import type { Layout } from "./changes";
+import { plural } from "./messages";
+import { countRetained, nameOf, renderSteps, renderSummary } from "./plan";
+import { renderOutputs } from "./results";
+
+/** GitHub takes 65,536 characters in a comment. */
+const BUDGET = { steps: 42_000, rest: 5_000 };
+
+/** A code block that no text inside can close, cut to a length. */
+function fenced(lines: readonly string[], language: string, budget = BUDGET.rest): string {
+  let length = 0;
+  const kept = lines.filter((line) => (length += line.length + 1) <= budget);
+  const text = [
+    ...kept,
+    ...(kept.length < lines.length ? [`… and ${plural(lines.length - kept.length, "more line")}`] : []),
+  ].join("\n");
+  const fence = "`".repeat((text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), 3));
+  return `${fence}${language}\n${text}\n${fence}`;
+}
+
+const code = (text: string): string => `\`${text.replace(/[`\r\n]/g, " ")}\``;
+
+/** A highlighter colours a line by its first character. */
+const signFirst = (line: string): string =>
+  line
+    .replace(/^( +)([+-]) /, "$2$1 ")
+    .replace(
+      /^( *)([~±]) /,
+      (_, indent: string, sign: string) => `${sign === "~" ? "!" : "-"}${indent} ${sign === "±" ? "± " : ""}`,
+    );
+
+/** A preview as a pull-request comment. */
+export function renderMarkdown(result: Result, context: string | undefined, full: boolean): string {
+  const layout: Layout = { colors: createColors(false), width: 110, full };
+  const { steps, summary, errors, warnings, outputs } = result;
+  const lost = steps.filter(isDestructive);
+  const changes = renderSteps(steps, layout).map(signFirst);
+  const section = (title: string, lines: string[], language = "text"): string[] =>
+    lines.length > 0 ? [title, fenced(lines, language)] : [];
+  return [
+    `### Keelson preview: ${code(`${result.name}/${result.stack}`)}${context ? ` on ${code(context)}` : ""}`,
+    `**${renderSummary(summary, layout.colors, { retained: countRetained(steps) })}**`,
+    ...section(
+      `❌ **${plural(errors.length, "error")}**`,
+      errors.flatMap((error) => error.split("\n")),
+    ),
+    ...section(
+      `⚠️ **This deletes or replaces ${plural(lost.length, "object")}**`,
+      lost.map((step) => `- ${step.op} ${nameOf(step)}`),
+      "diff",
+    ),
+    ...(changes.length > 0
+      ? [
+          `<details${changes.length <= 60 ? " open" : ""}><summary>Changes</summary>`,
+          fenced(changes, "diff", BUDGET.steps),
+          "</details>",
+        ]
+      : []),
+    ...section(
+      `**${plural(warnings.length, "warning")}**`,
+      warnings.flatMap((warning) => warning.split("\n")),
+    ),
+    ...section("**Outputs**", renderOutputs(outputs, layout, "")),
+  ].join("\n\n");
+}

@@ -1,0 +1,62 @@
+import { type Result, type Step, summaryOf } from "@keelson/engine";
+import type { Colors } from "../terminal";
+import { type Layout, renderChange } from "./changes";
+import { elapsed, plural } from "./messages";
+import { countRetained, nameOf, renderSummary } from "./plan";
+import { block, visible } from "./values";
+
+export function renderOutputs(outputs: Result["outputs"], { width }: Layout, indent = "  "): string[] {
+  return Object.entries(outputs).flatMap(([name, value]) => {
+    const lines = block(value, width - name.length - 4);
+    const label = `${indent}${visible(name)}:`;
+    return lines.length === 1 ? [`${label} ${lines[0]}`] : [label, ...lines.map((line) => `${indent}  ${line}`)];
+  });
+}
+
+/** What a run did, once it is over. */
+export function renderOutcome({ steps, ok }: Result, milliseconds: number, colors: Colors): string {
+  const count = (outcome: Step["outcome"]): number => steps.filter((step) => step.outcome === outcome).length;
+  const done = steps.filter(({ op, outcome }) =>
+    op === "same" ? outcome !== "failed" && outcome !== "skipped" : outcome === "done",
+  );
+  const [failed, skipped] = [count("failed"), count("skipped")];
+  const achieved = renderSummary(summaryOf(done), colors, { done: true, retained: countRetained(done) });
+  const parts = [...(failed ? [colors.red(`${failed} failed`)] : []), ...(skipped ? [`${skipped} not finished`] : [])];
+  const text = ok
+    ? achieved
+    : [...parts, ...(done.length > 0 ? [achieved.replace(/^No changes, /, "")] : [])].join(", ");
+  return `${ok ? colors.green(colors.bold("Done")) : colors.red(colors.bold("Failed"))} in ${elapsed(milliseconds)}${text ? `: ${text.replace(/^No/, "no")}` : ""}`;
+}
+
+/** Each object's health and drift. The causes of ill health follow as errors. */
+export function renderStatus({ steps }: Result, layout: Layout): string {
+  const { colors, full } = layout;
+  const isWell = ({ health, op }: Step): boolean => health?.state === "ready" && op === "same";
+  const shown = full || steps.length <= 60 ? steps : steps.filter((step) => !isWell(step));
+  const width = Math.min(
+    44,
+    shown.reduce((widest, step) => Math.max(widest, nameOf(step).length), 0),
+  );
+  const hasDrifted = ({ changes, health }: Step): boolean =>
+    health?.state === "missing" || (changes ?? []).some(({ drift }) => drift);
+  const lines = shown.flatMap((step) => {
+    const ready = step.health?.state === "ready";
+    const drift = (step.changes ?? []).filter((change) => change.drift);
+    const pending = step.op !== "same" && step.op !== "create" && drift.length < (step.changes?.length ?? 1);
+    const words = [
+      step.health?.state === "waiting" ? "not ready" : step.health?.state,
+      ready && step.health?.message,
+      drift.length > 0 && "drifted",
+      pending && "the program has changes",
+      step.op === "same" && step.note,
+    ];
+    const text = visible([...new Set(words.filter(Boolean))].join(", "));
+    return [
+      `${ready ? colors.green("✓") : colors.red("✗")} ${nameOf(step).padEnd(width)}  ${isWell(step) ? colors.dim(text) : text}`,
+      ...drift.flatMap((change) => renderChange(change, layout)),
+    ];
+  });
+  const unhealthy = steps.filter(({ health }) => health?.state !== "ready").length;
+  const summary = `${plural(steps.length, "object")}: ${steps.length - unhealthy} healthy, ${unhealthy} unhealthy, ${steps.filter(hasDrifted).length} drifted`;
+  return [...lines, ...(lines.length ? [""] : []), summary].join("\n");
+}

@@ -1,0 +1,48 @@
+import { readFileSync, rmSync } from "node:fs";
+import path from "node:path";
+import { build } from "tsup";
+import { copySchemaData } from "../../schema/scripts/copy-data";
+import { writeDeclarations } from "./declarations";
+import { writeNotices } from "./notices";
+
+const root = path.resolve(__dirname, "../../..");
+const dist = process.env.KEELSON_DIST ?? path.join(root, "dist");
+
+async function bundle(): Promise<void> {
+  await build({
+    config: false,
+    entry: {
+      index: "packages/sdk/src/index.ts",
+      testing: "packages/sdk/src/testing.ts",
+      bin: "packages/sdk/src/bin.ts",
+      supervisor: "packages/sandbox/src/supervisor.ts",
+      "types-input": "packages/kinds/src/types/input.ts",
+      "types-output": "packages/kinds/src/types/output.ts",
+    },
+    outDir: dist,
+    // One CommonJS build serves ESM importers too, so a process never holds two copies of a class.
+    format: "cjs",
+    target: "node20",
+    // Chunks keep what is imported lazily out of `require("keelson")`.
+    splitting: true,
+    metafile: true,
+    // An optional native module of chokidar, which does without it.
+    external: ["fsevents"],
+    silent: true,
+    removeNodeProtocol: false,
+    esbuildOptions(options) {
+      options.supported = { ...options.supported, "dynamic-import": true };
+    },
+  });
+  const metafile = path.join(dist, "metafile-cjs.json");
+  const { inputs } = JSON.parse(readFileSync(metafile, "utf8")) as { inputs: object };
+  rmSync(metafile);
+  writeNotices(Object.keys(inputs), path.join(dist, "THIRD-PARTY-NOTICES.txt"));
+  copySchemaData(dist);
+}
+
+rmSync(dist, { recursive: true, force: true });
+Promise.all([writeDeclarations(root, path.join(dist, "types")), bundle()]).catch((error: unknown) => {
+  console.error(error);
+  process.exit(1);
+});

@@ -1,0 +1,106 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, readFileSync, readdirSync } from "node:fs";
+import path from "node:path";
+import ts from "typescript";
+import { REPORT, commandLine, parseReport, publicNames } from "../scripts/public-api";
+import { ROOT, project } from "./support/project";
+
+const pages = [
+  "README.md",
+  ...readdirSync(path.join(ROOT, "docs"))
+    .filter((name) => name.endsWith(".md"))
+    .map((name) => `docs/${name}`),
+];
+const textOf = (page: string) => readFileSync(path.join(ROOT, page), "utf8");
+
+describe("the public API", () => {
+  let names: ReturnType<typeof publicNames>;
+  beforeAll(() => void (names = publicNames()));
+
+  test("is what the checked-in report says: no name may go, and `npm run api-report` records new ones", () => {
+    const [now, promised] = [
+      new Set([...names.map(({ name }) => name), ...commandLine()]),
+      new Set(parseReport(readFileSync(REPORT, "utf8"))),
+    ];
+    expect({
+      gone: [...promised].filter((name) => !now.has(name)),
+      added: [...now].filter((name) => !promised.has(name)),
+    }).toEqual({ gone: [], added: [] });
+  });
+
+  test("has a doc comment on every name", () => {
+    expect(names.filter(({ documented }) => !documented).map(({ name }) => name)).toEqual([]);
+  });
+});
+
+test("an ES module sees the same names and the same classes as CommonJS", async () => {
+  const script = `import * as esm from "keelson"; import { createRequire } from "node:module"; import "keelson/testing"; import "keelson/types/input";
+    const cjs = createRequire(import.meta.url)("keelson");
+    console.log(Object.keys(cjs).length > 100, Object.keys(cjs).filter((name) => esm[name] !== cjs[name]));`;
+  expect((await project({ "main.mjs": script }).node("main.mjs")).out).toBe("true []\n");
+});
+
+test("requiring the package loads no engine, template library, catalogue or sandbox", () => {
+  const script = `require(${JSON.stringify(ROOT)}); console.log(Object.keys(require.cache).map((file) => require("fs").readFileSync(file, "utf8")).join())`;
+  const loaded = execFileSync(process.execPath, ["-e", script], { encoding: "utf8", maxBuffer: 1e8 });
+  expect(loaded).toContain("// packages/core/src/resource.ts");
+  expect(
+    loaded.match(
+      /^\/\/ (node_modules\/(nunjucks|commander|@kubernetes)|packages\/(sandbox|schema|cluster|engine\/src\/plan))\/.*/gm,
+    ),
+  ).toBeNull();
+});
+
+test("each bundled package keeps its licence notice", () => {
+  const code = readdirSync(path.join(ROOT, "dist"))
+    .filter((name) => name.endsWith(".js"))
+    .map((name) => textOf(`dist/${name}`))
+    .join("\n");
+  const bundled = new Set([...code.matchAll(/^\/\/ .*node_modules\/((?:@[^/]+\/)?[^/]+)\//gm)].map(([, name]) => name));
+  expect(bundled).toContain("commander");
+  const notices = textOf("dist/THIRD-PARTY-NOTICES.txt");
+  expect([...bundled].filter((name) => !notices.includes(`\n${name} `))).toEqual([]);
+});
+
+describe("the manual", () => {
+  test("every TypeScript sample compiles under strict, against the built package", () => {
+    const samples = pages.flatMap((page) =>
+      [...textOf(page).matchAll(/^ *```ts\n([^]*?)^ *```/gm)].map(([, code], index) => [
+        `${page.replace("/", "-")}-${index + 1}.ts`,
+        `${code}\nexport {};`,
+      ]),
+    );
+    expect(samples.length).toBeGreaterThan(10);
+    const { folder } = project(Object.fromEntries(samples));
+    const options = {
+      strict: true,
+      noEmit: true,
+      skipLibCheck: true,
+      esModuleInterop: true,
+      target: ts.ScriptTarget.ES2022,
+      module: ts.ModuleKind.Preserve,
+      types: ["node"],
+      typeRoots: [path.join(ROOT, "node_modules/@types")],
+    };
+    const faults = ts.getPreEmitDiagnostics(
+      ts.createProgram(
+        samples.map(([name]) => path.join(folder, name!)),
+        options,
+      ),
+    );
+    expect(
+      faults.map(
+        ({ file, messageText }) =>
+          `${path.basename(file?.fileName ?? "")}: ${ts.flattenDiagnosticMessageText(messageText, " ")}`,
+      ),
+    ).toEqual([]);
+  });
+
+  test("every link leads somewhere, and the README lists every page", () => {
+    const links = pages.flatMap((page) =>
+      [...textOf(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, link]) => path.join(path.dirname(page), link!)),
+    );
+    expect(links.filter((link) => !existsSync(path.join(ROOT, link)))).toEqual([]);
+    expect(pages.slice(1).filter((page) => !textOf("README.md").includes(`](${page})`))).toEqual([]);
+  });
+});
