@@ -22,5 +22,6 @@ export default defineConfig(
       "@typescript-eslint/no-floating-promises": "error",
     },
   },
+  { files: ["**/*.cjs"], rules: { "@typescript-eslint/no-require-imports": "off" } },
   { files: ["packages/*/test/**"], rules: { "@typescript-eslint/no-explicit-any": "off" } },
 );

@@ -1,0 +1,125 @@
+import { LINKS, type Sample } from "./lab";
+import { RUNS, TARGETS } from "./peers";
+import { type Samples, median } from "./tools";
+import type { Waiting } from "./waiting";
+
+const table = (head: string[], rows: string[][]): string =>
+  rows.length ? [head, head.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |`).join("\n") : "";
+const time = ({ seconds }: Sample): string => `${seconds.toFixed(seconds < 10 ? 2 : 1)} s`;
+const memory = ({ megabytes }: Sample): string => `${megabytes.toFixed(0)} MB`;
+const judged = (text: string, met: boolean): string => (met ? text : `**${text}, missed**`);
+
+function ratios(samples: Samples): string[][] {
+  return TARGETS.flatMap(({ title, ours, theirs, factor }) => {
+    const cells = LINKS.map((link) => {
+      const [keelson, peer] = [samples.of(`${ours} ${link}`), samples.of(`${theirs} ${link}`)];
+      const ratio = keelson && peer && peer.seconds / keelson.seconds;
+      return ratio ? judged(`${ratio.toFixed(ratio < 10 ? 2 : 1)}× (${factor[link]}×)`, ratio >= factor[link]) : "";
+    });
+    return cells.some(Boolean) ? [[title, ...cells]] : [];
+  });
+}
+
+function runs(samples: Samples): string[][] {
+  return Object.entries(RUNS).flatMap(([name, { task, tool }]) => {
+    const [near, far] = LINKS.map((link) => samples.of(`${name} ${link}`));
+    const either = near ?? far;
+    return either
+      ? [
+          [
+            task,
+            tool.startsWith("floor") ? tool : `\`${tool}\``,
+            near ? time(near) : "",
+            far ? time(far) : "",
+            memory(either),
+            String(either.requests),
+          ],
+        ]
+      : [];
+  });
+}
+
+function others(samples: Samples, waiting: Waiting | undefined): string[][] {
+  const rows: string[][] = [];
+  const pair = (
+    title: string,
+    names: [string, string],
+    target: string,
+    judge: (a: Sample, b: Sample) => [string, boolean],
+  ): void => {
+    const [a, b] = names.map((name) => samples.of(name));
+    if (a && b) rows.push([title, judged(...judge(a, b)), target]);
+  };
+  const counted = (sample: Sample): string => `${time(sample)} and ${sample.requests} requests`;
+  const alike = (a: Sample, b: Sample): [string, boolean] => [
+    `${counted(b)}, against ${counted(a)}`,
+    b.seconds <= a.seconds * 1.2,
+  ];
+  for (const command of ["up", "preview"]) {
+    const names: [string, string] = [`${command} 1000`, `${command} 10000`];
+    const what = command === "up" ? "First `up`" : "Unchanged `preview`";
+    pair(`${what} of 10,000 ConfigMaps and Secrets, against 1,000`, names, "at most 12×", (a, b) => [
+      `${time(b)} against ${time(a)}: ${(b.seconds / a.seconds).toFixed(1)}×`,
+      b.seconds <= 12 * a.seconds,
+    ]);
+    pair("Their peak memory", names, "under 400 and 150 MB", (a, b) => [
+      `${memory(b)} and ${memory(a)}`,
+      b.megabytes < 400 && a.megabytes < 150,
+    ]);
+  }
+  pair("Unchanged `preview` over 200 namespaces, against one", ["together", "spread"], "as fast (within 20%)", alike);
+  pair(
+    "The same of 10 objects among 10,000 foreign ones, against alone",
+    ["alone", "crowded"],
+    "as fast (within 20%)",
+    alike,
+  );
+  pair(
+    "First `preview` of the Gateway API, against `kubectl diff`",
+    ["gateway kubectl", "gateway keelson"],
+    "no slower",
+    (a, b) => [`${time(b)} against ${time(a)}`, b.seconds <= a.seconds],
+  );
+  const adds =
+    (limit: number) =>
+    (a: Sample, b: Sample): [string, boolean] => [
+      `${((b.seconds - a.seconds) * 1000).toFixed(0)} ms more than ${time(a)}`,
+      b.seconds - a.seconds < limit,
+    ];
+  pair('`require("keelson")`, against bare Node', ["node", "require"], "under 150 ms more", adds(0.15));
+  pair(
+    "A small program under ts-node, against an empty file",
+    ["ts-node empty", "ts-node program"],
+    "under 1 s more",
+    adds(1),
+  );
+  if (waiting) {
+    const worst = Math.max(...waiting.delays);
+    rows.push([
+      "From a status change to the report of readiness",
+      judged(
+        `median ${median(waiting.delays).toFixed(0)} ms, worst of ${waiting.delays.length} ${worst.toFixed(0)} ms`,
+        worst <= 100,
+      ),
+      "within 100 ms",
+    ]);
+    rows.push([
+      "Watches while waiting for 200 Deployments",
+      judged(String(waiting.watches), waiting.watches <= 6),
+      "a handful",
+    ]);
+  }
+  return rows;
+}
+
+/** The figures as Markdown. */
+export function reportOf(samples: Samples, waiting: Waiting | undefined, setting: string): string {
+  return [
+    setting,
+    table(["Times faster (target)", "Loopback", "20 ms"], ratios(samples)),
+    table(["1,000 objects", "Tool", "Loopback", "20 ms", "Peak memory", "Requests"], runs(samples)),
+    table(["On loopback", "Measured", "Target"], others(samples, waiting)),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
