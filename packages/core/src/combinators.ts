@@ -1,26 +1,19 @@
 /* eslint-disable @typescript-eslint/no-explicit-any */
 import { type Scope, evaluate } from "./evaluation";
-import { derive, lazy, output, type Output } from "./output";
+import { derive, lazy, type Output } from "./output";
 import type { Input, Unwrap } from "./output-types";
 import { getField } from "./plain-data";
 import { WHOLLY_SECRET, secretFieldsOf, secretsOfMember } from "./secrecy";
-import { UNKNOWN, containsUnknown } from "./unknown";
-
-/** Joins a list or a record of inputs into one Output. */
-export function all<T extends readonly unknown[] | []>(inputs: T): Output<{ -readonly [K in keyof T]: Unwrap<T[K]> }>;
-export function all<T extends Record<string, unknown>>(inputs: T): Output<{ [K in keyof T]: Unwrap<T[K]> }>;
-export function all<T>(inputs: (Input<T> | undefined)[]): Output<Unwrap<T>[]>;
-export function all<T>(inputs: Record<string, Input<T>>): Output<Record<string, Unwrap<T>>>;
-export function all(inputs: unknown): unknown {
-  return output(inputs);
-}
+import { deferRejection, snapshot } from "./snapshot";
+import { UNKNOWN, isPartial } from "./unknown";
 
 /** Marks a value as secret. It, and all that is derived from it, is shown as `[secret]`. */
 export function secret<T>(value: Input<T>): Output<Unwrap<T>>;
 export function secret<T>(value: Input<T> | undefined): Output<Unwrap<T | undefined>>;
 export function secret(value: unknown): unknown {
+  const input = snapshot(value);
   return lazy(async (scope) => {
-    const plain = (await evaluate(value, scope)).value;
+    const plain = (await evaluate(input, scope)).value;
     scope.noteSecret?.(plain);
     return { value: plain, secrets: WHOLLY_SECRET };
   });
@@ -38,7 +31,7 @@ function declaredSecrecy(): Scope {
       const declared = await evaluate(getField(props, field), scope);
       const always = [
         ...("kind" in body ? secretFieldsOf(body.apiVersion, body.kind) : []),
-        ...(options.additionalSecretOutputs ?? []).map((name) => name.split(".")),
+        ...(options.additionalSecretOutputs ?? []).map((path) => path.split(/[.[]/, 1)),
       ];
       return { value: UNKNOWN, secrets: [...declared.secrets, ...secretsOfMember(always, field, undefined)] };
     },
@@ -53,7 +46,8 @@ export async function isSecret<T>(value: Output<T>): Promise<boolean> {
 }
 
 function whenKnown<T>(input: unknown, change: (value: any) => T): Output<T> {
-  return derive(input, (value) => (containsUnknown(value) ? UNKNOWN : change(value)));
+  [input].flat().forEach(deferRejection);
+  return derive(input, (value) => (isPartial(value) ? UNKNOWN : change(value)));
 }
 
 /** Joins inputs into one string. */
@@ -72,7 +66,7 @@ export function jsonStringify(
   replacer?: ((this: any, key: string, value: any) => any) | (number | string)[] | null,
   space?: string | number,
 ): Output<string> {
-  return whenKnown(value, (plain) => JSON.stringify(plain, replacer as string[] | undefined, space));
+  return whenKnown(snapshot(value), (plain) => JSON.stringify(plain, replacer as string[] | undefined, space));
 }
 
 /** `JSON.parse` for text that may be an Output. */

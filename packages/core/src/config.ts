@@ -54,6 +54,14 @@ function object<T>(raw: unknown, expected: (what: string) => never): T {
   }
 }
 
+/** Pulumi writes a secret as `secure: CIPHERTEXT`, which must not be deployed as if it were the password. */
+function holdsCiphertext(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  const [only, ...rest] = Object.entries(value);
+  const encrypted = only?.[0] === "secure" && rest.length === 0 && /^(v1:|[\w+/=]{32})/.test(String(only[1]));
+  return encrypted || Object.values(value).some(holdsCiphertext);
+}
+
 /** The variable that sets a config key: `KEELSON_CONFIG_DB_PASSWORD` for `dbPassword`. */
 export function configVariable(key: string): string {
   return `KEELSON_CONFIG_${key
@@ -66,10 +74,10 @@ export function configVariable(key: string): string {
 export class Config {
   /** The prefix of this object's keys, as in `database:size`. The project's own keys need none. */
   readonly name: string;
-  private readonly graph = currentGraph();
+  readonly #graph = currentGraph();
 
   constructor(name?: string) {
-    this.name = name ?? this.graph.settings.project;
+    this.name = name ?? this.#graph.settings.project;
   }
 
   /** A string, or undefined if it is not set. */
@@ -154,23 +162,29 @@ export class Config {
 
   /** The spellings of a key, the usual one first. */
   private spellings(key: string): [string, ...string[]] {
-    const { project, projectAliases = [] } = this.graph.settings;
+    const { project, projectAliases = [] } = this.#graph.settings;
     const own = [project, ...projectAliases];
     return own.includes(this.name) ? [key, ...own.map((name) => `${name}:${key}`)] : [`${this.name}:${key}`];
   }
 
   private find(key: string): ConfigValue | undefined {
-    const found = this.spellings(key).flatMap((spelling) => this.graph.settings.config(spelling) ?? []);
+    const found = this.spellings(key).flatMap((spelling) => this.#graph.settings.config(spelling) ?? []);
     return found.find(({ file }) => !file) ?? found[0];
   }
 
   private read<T>(key: string, reader: Reader<T>): T | undefined {
     const found = this.find(key);
     if (found?.value === undefined || found.value === null) return undefined;
-    return reader(found.value, (what) => {
+    const [name] = this.spellings(key);
+    const subject = `The config value ${name}${found.file ? ` in ${found.file}` : ""}`;
+    if (holdsCiphertext(found.value)) {
       throw new KeelsonError(
-        `The config value ${this.spellings(key)[0]}${found.file ? ` in ${found.file}` : ""} must be ${what}.`,
+        `${subject} is encrypted by Pulumi (secure: …), which Keelson can't read. ` +
+          `Get it with \`pulumi config get\`, and set ${configVariable(name)}.`,
       );
+    }
+    return reader(found.value, (what) => {
+      throw new KeelsonError(`${subject} must be ${what}.`);
     });
   }
 
@@ -180,8 +194,8 @@ export class Config {
     const [name] = this.spellings(key);
     const file = this.find(key)?.file;
     if (file)
-      this.graph.warnOnce(`The secret ${name} is kept in plain text in ${file}. Set ${configVariable(name)} instead.`);
-    this.graph.secrets.push(value);
+      this.#graph.warnOnce(`The secret ${name} is kept in plain text in ${file}. Set ${configVariable(name)} instead.`);
+    this.#graph.secrets.push(value);
     return secret(value) as Output<T>;
   }
 
@@ -189,7 +203,7 @@ export class Config {
     const [name] = this.spellings(key);
     throw new KeelsonError(
       `The config value ${name} is required. Pass --config ${name}=…, set ${configVariable(name)}, ` +
-        `or add it under config in keelson.${this.graph.settings.stack}.yaml.`,
+        `or add it under config in keelson.${this.#graph.settings.stack}.yaml.`,
     );
   }
 }

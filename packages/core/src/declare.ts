@@ -1,12 +1,13 @@
 import type { Body } from "./bodies";
 import { KeelsonError } from "./errors";
+import { isThenable } from "./evaluation";
 import { type Declaration, currentGraph } from "./graph";
 import { checkOptions, inherit, objectOnlyOptions } from "./option-rules";
 import type { AnyOptions, ResourceTransformationResult } from "./options";
 import type { Fields } from "./plain-data";
 import { processState } from "./process-state";
 import type { Resource } from "./resource";
-import { snapshot } from "./snapshot";
+import { deferRejection, snapshot } from "./snapshot";
 import { type SourceLocation, formatLocation } from "./source-location";
 
 export const DECLARATION: unique symbol = Symbol.for("keelson.resource");
@@ -62,18 +63,22 @@ function register(resource: Resource, { type, name, props, options, body, locati
   const parent = declarationOf(options.parent);
   if (options.parent && !parent) throw new KeelsonError("The option parent must be a resource.");
   const graph = parent?.graph ?? currentGraph();
-  const ancestors = lineageOf(parent);
   if (processState.context.getStore()?.insideApply) {
     throw new KeelsonError(
       "A resource can't be created inside apply(), since the plan would miss it. " +
         "Create it outside, and pass the Output as its argument.",
     );
   }
-  if (graph.sealed && !ancestors.some((ancestor) => ancestor.expanding)) {
+  if (graph.sealed && graph.initializations.length === 0 && !lineageOf(parent).some(({ expanding }) => expanding)) {
     throw new KeelsonError("It was created after the program had finished. Call run() last, after every await.");
   }
 
-  const owners = [options, ...ancestors.map((ancestor) => ancestor.ownOptions)];
+  checkOptions(options);
+  [options.dependsOn, options.aliases].flat().forEach(deferRejection);
+  const handedDown = {
+    transformations: [...(options.transformations ?? []), ...(parent?.handedDown.transformations ?? [])],
+    transforms: [...(options.transforms ?? []), ...(parent?.handedDown.transforms ?? [])],
+  };
   const declaration: Declaration = {
     graph,
     index: graph.declarations.length,
@@ -88,18 +93,19 @@ function register(resource: Resource, { type, name, props, options, body, locati
     props: isGroup(body) ? props : snapshot(props),
     ownOptions: { ...options },
     options,
+    handedDown,
     transforms: [],
   };
-  checkOptions(options);
-  for (const transformation of [...owners.flatMap((owner) => owner.transformations ?? []), ...graph.transformations]) {
+  for (const transformation of [...handedDown.transformations, ...graph.transformations]) {
     accept(
       declaration,
       transformation({ resource, type, name, props: declaration.props, opts: declaration.ownOptions }),
     );
   }
-  owners[0] = declaration.ownOptions;
-  declaration.transforms = [...owners.flatMap((owner) => owner.transforms ?? []), ...graph.transforms];
   settleOptions(declaration);
+  const added = declaration.ownOptions.transforms?.filter((transform) => !options.transforms?.includes(transform));
+  handedDown.transforms.unshift(...(added ?? []));
+  declaration.transforms = [...handedDown.transforms, ...graph.transforms];
   graph.declarations.push(declaration);
   parent?.children.push(declaration);
   return declaration;
@@ -107,6 +113,10 @@ function register(resource: Resource, { type, name, props, options, body, locati
 
 function accept(declaration: Declaration, result: ResourceTransformationResult | undefined | void): void {
   if (!result) return;
+  if (isThenable(result)) {
+    deferRejection(result);
+    throw new KeelsonError("A transformation can't be asynchronous. Pass it in the option transforms instead.");
+  }
   if (!result.props) throw new KeelsonError("A transformation must return { props, opts }, or nothing.");
   const options = result.opts ?? declaration.ownOptions;
   if (options.parent && declarationOf(options.parent) !== declaration.parent) {
@@ -116,11 +126,18 @@ function accept(declaration: Declaration, result: ResourceTransformationResult |
   declaration.ownOptions = options;
 }
 
-function settleOptions(declaration: Declaration): void {
-  const { graph, ownOptions, parent, body } = declaration;
+function inheritOptions(declaration: Declaration): void {
+  const { ownOptions, parent } = declaration;
   checkOptions(ownOptions);
-  declaration.options = inherit(ownOptions, parent?.options);
-  if (ownOptions.version !== undefined) graph.warnOnce("The option version has no effect: Keelson has no plugins.");
+  let group = parent;
+  while (group && !isGroup(group.body)) group = group.parent;
+  declaration.options = inherit(ownOptions, { parent: parent?.options, group: group?.options });
+}
+
+function settleOptions(declaration: Declaration): void {
+  const { graph, ownOptions, body } = declaration;
+  inheritOptions(declaration);
+  if (ownOptions.version != null) graph.warnOnce("The option version has no effect: Keelson has no plugins.");
   for (const name of isGroup(body) ? objectOnlyOptions(ownOptions) : []) {
     const message = `The option ${name} has no effect on a component. Set it on the children with a transformation.`;
     graph.log({ severity: "warning", message, resource: declaration });
@@ -135,6 +152,5 @@ export async function runTransforms(declaration: Declaration): Promise<void> {
     const { props, ownOptions } = declaration;
     accept(declaration, await transform({ custom: !isGroup(body), type, name, props, opts: ownOptions }));
   }
-  checkOptions(declaration.ownOptions);
-  declaration.options = inherit(declaration.ownOptions, declaration.parent?.options);
+  inheritOptions(declaration);
 }

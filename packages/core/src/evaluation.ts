@@ -1,3 +1,4 @@
+import { KeelsonError } from "./errors";
 import type { Declaration } from "./graph";
 import { type Path, isRecord, mapFields, setField } from "./plain-data";
 import { type SecretPath, secretPathOf } from "./secrecy";
@@ -20,7 +21,9 @@ export interface Scope {
   /** Told of each value that is secret in its own right. */
   noteSecret?(value: unknown): void;
   /** Kept by `evaluate`, so that an Output which is used twice is computed once. */
-  computed?: Map<Expression, Promise<Evaluated>>;
+  computed?: Map<Expression, Promise<Evaluated>> | undefined;
+  /** The deferred Outputs whose sources are being evaluated. */
+  deferring?: readonly Expression[];
 }
 
 export type Expression = (scope: Scope) => Promise<Evaluated>;
@@ -28,7 +31,16 @@ export type Expression = (scope: Scope) => Promise<Evaluated>;
 export const EXPRESSION: unique symbol = Symbol.for("keelson.output");
 
 export function expressionOf(value: unknown): Expression | undefined {
-  return typeof value === "object" && value !== null ? (value as { [EXPRESSION]?: Expression })[EXPRESSION] : undefined;
+  if (typeof value !== "object" || value === null) return undefined;
+  const expression = (value as { [EXPRESSION]?: Expression })[EXPRESSION];
+  // Only spreading puts the mark on a plain object, whose other fields would then be dropped in silence.
+  if (expression && isRecord(value)) {
+    throw new KeelsonError(
+      "An Output can't be spread into an object, because it has no fields while the program runs. " +
+        "Use output.apply((value) => ({ ...value, more })).",
+    );
+  }
+  return expression;
 }
 
 export function isThenable(value: unknown): value is PromiseLike<unknown> {

@@ -1,9 +1,11 @@
 import { randomInt } from "node:crypto";
+import { declarationOf } from "./declare";
 import { KeelsonError } from "./errors";
 import { ObjectResource, defineFields } from "./object-resource";
 import type { CustomResourceOptions } from "./options";
 import type { Output } from "./output";
 import type { Input } from "./output-types";
+import { getField } from "./plain-data";
 
 type TextMap = Input<Record<string, Input<string>>>;
 
@@ -47,10 +49,17 @@ export class GeneratedSecret extends ObjectResource {
   constructor(name: string, args: GeneratedSecretArgs = {}, opts?: CustomResourceOptions) {
     const { keys = ["password"], ...fields } = args;
     const settings = Array.isArray(keys) ? keys.map((key) => [key, {}] as const) : Object.entries(keys);
+    const fixed = settings.find(([key]) => getField(fields.stringData, key) !== undefined);
+    if (fixed) throw new KeelsonError(`GeneratedSecret ${name}: ${fixed[0]} is in both keys and stringData. Keep one.`);
     const generated = Object.fromEntries(
       settings.map(([key, value]) => [key, generator(`GeneratedSecret ${name}, key ${key}`, value)]),
     );
     super(name, fields, opts, { body: { role: "object", apiVersion: "v1", kind: "Secret", generated } });
+  }
+
+  static override isInstance(value: unknown): value is GeneratedSecret {
+    const body = declarationOf(value)?.body;
+    return body?.role === "object" && body.generated !== undefined;
   }
 }
 

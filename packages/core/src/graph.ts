@@ -23,6 +23,8 @@ export interface Declaration {
   ownOptions: AnyOptions;
   /** With those inherited. */
   options: AnyOptions;
+  /** Its own transformations and transforms, then its ancestors'. Its children get them, whatever these return. */
+  readonly handedDown: { transformations: ResourceTransformation[]; transforms: ResourceTransform[] };
   /** The transforms that are still to run, in order. */
   transforms: readonly ResourceTransform[];
   /** True while a deferred resource may declare children. */
@@ -61,6 +63,8 @@ export class Graph {
   readonly readinessRules = new Map<string, ReadinessRule>();
   /** The results of `apply` that nothing is derived from. They are evaluated too, for their effects and errors. */
   readonly callbacks = new Set<unknown>();
+  /** What the components' `initialize` methods are doing. The engine waits for it before it looks at the graph. */
+  readonly initializations: Promise<unknown>[] = [];
   /** Secret config values, to be masked even if no resource uses them. */
   readonly secrets: unknown[] = [];
   /** Set once the program has finished. From then on, only an expansion may declare resources. */
@@ -89,9 +93,19 @@ export class Graph {
   }
 
   noteCallback(result: unknown, source: unknown): void {
-    if (this.sealed) return;
+    if (this.sealed && this.initializations.length === 0) return;
     this.callbacks.delete(source);
     this.callbacks.add(result);
+  }
+
+  /** Resolves once every component has finished its `initialize`, and rejects if one fails. */
+  async initialized(): Promise<void> {
+    try {
+      // One that is awaited here may add more.
+      for (const initialization of this.initializations) await initialization;
+    } finally {
+      this.initializations.length = 0;
+    }
   }
 
   log(message: LogMessage): void {

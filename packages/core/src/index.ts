@@ -16,4 +16,6 @@ export { afterExpansion, fieldOf } from "./resource";
 export { Action, type Internals } from "./resource";
 export * from "./secrecy";
 export * from "./source-location";
+export { snapshot } from "./snapshot";
+export { qualifiedTypeIn } from "./urn";
 export { UNKNOWN, containsUnknown, isUnknown, knownProperty, opened } from "./unknown";

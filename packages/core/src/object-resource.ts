@@ -52,6 +52,10 @@ export function defineFields(target: object, fields: readonly string[]): void {
       get(this: Resource) {
         return fieldOf(this, field);
       },
+      // A subclass may assign a field of its own under the same name.
+      set(this: Resource, value: unknown) {
+        Object.defineProperty(this, field, { value, configurable: true, enumerable: true, writable: true });
+      },
     });
   }
 }

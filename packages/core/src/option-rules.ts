@@ -6,7 +6,11 @@ import type { Fields } from "./plain-data";
 
 interface Rule {
   type?: "boolean" | "string" | "number" | "list";
-  inherited?: true;
+  /**
+   * Where it is inherited from: any parent, or only the nearest component or source. What a Deployment is waited for,
+   * or that a Namespace may be adopted, says nothing about an object that merely has it as its parent.
+   */
+  from?: "parent" | "group";
   /** Means nothing on a component. */
   objectOnly?: true;
 }
@@ -14,31 +18,33 @@ interface Rule {
 const RULES: Record<keyof AnyOptions, Rule> = {
   parent: {},
   dependsOn: {},
-  protect: { type: "boolean", inherited: true },
-  retainOnDelete: { type: "boolean", inherited: true },
-  deletedWith: { inherited: true },
+  protect: { type: "boolean", from: "parent" },
+  retainOnDelete: { type: "boolean", from: "parent" },
+  deletedWith: { from: "parent" },
   ignoreChanges: { type: "list", objectOnly: true },
   replaceOnChanges: { type: "list", objectOnly: true },
   aliases: { type: "list" },
-  customTimeouts: { inherited: true },
+  customTimeouts: { from: "group" },
   transformations: { type: "list" },
   transforms: { type: "list" },
-  provider: { inherited: true },
+  provider: { from: "parent" },
   providers: {},
   version: { type: "string" },
-  fieldManager: { type: "string", inherited: true },
-  forceConflicts: { type: "boolean", inherited: true },
-  adopt: { type: "boolean", inherited: true },
-  skipAwait: { type: "boolean", inherited: true },
-  propagationPolicy: { type: "string", inherited: true },
-  gracePeriodSeconds: { type: "number", inherited: true },
-  waitUntil: { inherited: true },
+  fieldManager: { type: "string", from: "group" },
+  forceConflicts: { type: "boolean", from: "group" },
+  adopt: { type: "boolean", from: "group" },
+  skipAwait: { type: "boolean", from: "group" },
+  propagationPolicy: { type: "string", from: "group" },
+  gracePeriodSeconds: { type: "number", from: "group" },
+  waitUntil: { from: "group" },
   deleteBeforeReplace: { type: "boolean", objectOnly: true },
   additionalSecretOutputs: { type: "list", objectOnly: true },
   import: { type: "string", objectOnly: true },
 };
 
-const INHERITED = Object.entries(RULES).flatMap(([name, rule]) => (rule.inherited ? [name as keyof AnyOptions] : []));
+const INHERITED = Object.entries(RULES).flatMap(([name, { from }]) =>
+  from ? [{ name: name as keyof AnyOptions, from }] : [],
+);
 
 const PULUMI_ONLY: Record<string, string> = {
   id: "Read an existing object with the class's static get(), or adopt it with the import option.",
@@ -53,8 +59,11 @@ const PULUMI_ONLY: Record<string, string> = {
 
 /** Programs are often run without type checking, and a misspelt `protect` must not pass in silence. */
 export function checkOptions(options: AnyOptions): void {
+  if (typeof options !== "object" || Array.isArray(options) || expressionOf(options) || isThenable(options)) {
+    throw new KeelsonError("The options must be a plain object.");
+  }
   for (const [name, value] of Object.entries(options)) {
-    if (value === undefined) continue;
+    if (value == null) continue;
     if (Object.hasOwn(PULUMI_ONLY, name)) throw unsupported(`The option ${name}`, PULUMI_ONLY[name]!);
     if (!Object.hasOwn(RULES, name)) {
       throw new KeelsonError(`${name} is not a resource option. The options are: ${Object.keys(RULES).join(", ")}.`);
@@ -68,17 +77,24 @@ export function checkOptions(options: AnyOptions): void {
 
 export function objectOnlyOptions(options: AnyOptions): string[] {
   return Object.entries(options).flatMap(([name, value]) =>
-    value !== undefined && RULES[name as keyof AnyOptions].objectOnly ? [name] : [],
+    value != null && RULES[name as keyof AnyOptions].objectOnly ? [name] : [],
   );
 }
 
-/** A resource's own options, completed from those in force for its parent. */
-export function inherit(own: AnyOptions, parent: AnyOptions | undefined): AnyOptions {
-  const options: Fields = { ...own };
-  const { providers } = own;
-  if (providers) options.provider ??= Array.isArray(providers) ? providers.at(-1) : providers.kubernetes;
-  if (parent) for (const name of INHERITED) if (parent[name] !== undefined) options[name] ??= parent[name];
+/** A resource's own options, completed from those in force for its parent and for the group around it. */
+export function inherit(own: AnyOptions, above: Record<"parent" | "group", AnyOptions | undefined>): AnyOptions {
+  const options: Fields = {};
+  for (const [name, value] of Object.entries(own)) if (value != null) options[name] = value;
+  // There is one kind of provider, so its key in the record doesn't matter.
+  if (own.providers) options.provider ??= providersIn(own.providers).at(-1);
+  for (const { name, from } of INHERITED) if (above[from]?.[name] !== undefined) options[name] ??= above[from][name];
   return options;
+}
+
+function providersIn(providers: NonNullable<AnyOptions["providers"]>): unknown[] {
+  const single = Symbol.for("keelson.resource") in Object(providers) || expressionOf(providers);
+  if (single) throw new KeelsonError("The option providers takes a list or a record: write providers: [provider].");
+  return Object.values(providers).filter(Boolean);
 }
 
 /** Combines two sets of options. Lists are joined; otherwise the second set wins. */
@@ -92,6 +108,11 @@ export function mergeOptions(
 ): ComponentResourceOptions;
 export function mergeOptions(a: AnyOptions | undefined, b: AnyOptions | undefined): AnyOptions {
   const merged: Fields = { ...a };
+  // Either option names the one provider, so the second set's choice must displace both of the first's.
+  if (b?.provider || Object.keys(b?.providers ?? {}).length > 0) {
+    delete merged.provider;
+    delete merged.providers;
+  }
   for (const [name, value] of Object.entries(b ?? {})) {
     const both = [merged[name], value];
     if (value === undefined) continue;

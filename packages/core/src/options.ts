@@ -24,6 +24,8 @@ export interface CustomTimeouts {
   create?: string;
   update?: string;
   delete?: string;
+  /** For the `waitUntil` of an object that is read with `get`. */
+  read?: string;
 }
 
 /**
@@ -54,7 +56,7 @@ export interface ResourceOptions<T = any> {
   replaceOnChanges?: string[];
   /** Former URNs. If the object's name came from the logical name, the renamed resource keeps its object. Inherited. */
   aliases?: Input<URN | Alias>[];
-  /** How long to wait for readiness and for deletion. Inherited. */
+  /** How long to wait for readiness and for deletion. Inherited from components. */
   customTimeouts?: CustomTimeouts;
   /** Functions that change the arguments and options of this resource and its descendants. */
   transformations?: ResourceTransformation[];
@@ -64,19 +66,19 @@ export interface ResourceOptions<T = any> {
   provider?: ProviderResource;
   /** Accepted with a warning: there are no plugins. */
   version?: string;
-  /** The server-side apply manager. Inherited. @default `keelson/<name>/<stack>` */
+  /** The server-side apply manager. Inherited from components. @default `keelson/<name>/<stack>` */
   fieldManager?: string;
-  /** Takes over declared fields that another manager owns. Inherited. @default false */
+  /** Takes over declared fields that another manager owns. Inherited from components. @default false */
   forceConflicts?: boolean;
-  /** Takes over the object if it exists and is not this stack's. Inherited. @default false */
+  /** Takes over the object if it exists and is not this stack's. Inherited from components. @default false */
   adopt?: boolean;
-  /** Doesn't wait for the object to be ready, or gone. Inherited. @default false */
+  /** Doesn't wait for the object to be ready, or gone. Inherited from components. @default false */
   skipAwait?: boolean;
-  /** What deletion does with the object's dependents. Inherited. @default "Foreground" for workloads, else "Background" */
+  /** What deletion does with the object's dependents. Inherited from components. @default "Foreground" for workloads, else "Background" */
   propagationPolicy?: "Foreground" | "Background" | "Orphan";
-  /** The grace period for deletion. Inherited. @default the object's own */
+  /** The grace period for deletion. Inherited from components. @default the object's own */
   gracePeriodSeconds?: number;
-  /** Tests that must all hold for the object to be ready, in place of its kind's rule. Inherited. */
+  /** Tests that must all hold for the object to be ready, in place of its kind's rule. Inherited from components. */
   waitUntil?: WaitUntil<T> | WaitUntil<T>[];
 }
 

@@ -28,11 +28,13 @@ export type Unwrap<T> =
 
 type UnwrapValue<T> = T extends Scalar | Resource | Date
   ? T
-  : T extends (infer Item)[]
-    ? UnwrappedArray<Item>
-    : T extends object
-      ? UnwrappedObject<T>
-      : T;
+  : T extends [any, ...any[]]
+    ? UnwrappedObject<T>
+    : T extends (infer Item)[]
+      ? UnwrappedArray<Item>
+      : T extends object
+        ? UnwrappedObject<T>
+        : T;
 
 /** An array of unwrapped items. */
 export type UnwrappedArray<T> = Unwrap<T>[];
@@ -46,10 +48,19 @@ export type Lifted<T> = T extends string
   : T extends readonly (infer Item)[]
     ? { readonly length: Output<number>; readonly [index: number]: Output<Item> }
     : T extends object
-      ? { [K in keyof T as T[K] extends Function ? (0 extends 1 & T[K] ? K : never) : K]-?: LiftedField<T[K]> }
+      ? LiftedFields<T, DataKeys<T>>
       : unknown;
 
-type LiftedField<T> = [T] extends [OutputInstance<infer U>] ? (0 extends 1 & T ? Output<any> : Output<U>) : Output<T>;
+type DataKeys<T> = { [K in keyof T]: 0 extends 1 & T[K] ? K : T[K] extends Function ? never : K }[keyof T];
+
+// An optional field stays optional, so that an Output of `{ a }` is also one of `{ a, b? }`.
+type LiftedFields<T, Keys extends keyof T> = {
+  [K in Keys]: 0 extends 1 & T[K]
+    ? Output<any>
+    : T[K] extends OutputInstance<infer U> | Promise<infer U>
+      ? Output<U>
+      : Output<T[K]>;
+};
 
 /** A value that may depend on deployed resources. It carries its dependencies and its secrecy. */
 export type Output<T> = OutputInstance<T> & Lifted<T>;

@@ -2,10 +2,11 @@ import { KeelsonError } from "./errors";
 import { EXPRESSION, type Evaluated, type Expression, compute, evaluate, expressionOf } from "./evaluation";
 import { currentGraph } from "./graph";
 import type { Input, Output as OutputType, Unwrap } from "./output-types";
-import { sameData } from "./plain-data";
+import { isRecord, sameData } from "./plain-data";
 import { processState } from "./process-state";
 import { WHOLLY_SECRET, secretsOfMember } from "./secrecy";
-import { UNKNOWN, callOnKnownParts, knownProperty } from "./unknown";
+import { snapshot } from "./snapshot";
+import { UNKNOWN, callOnKnownParts, isPartial, knownProperty } from "./unknown";
 
 function notAValue(use: string): KeelsonError {
   return new KeelsonError(
@@ -14,25 +15,53 @@ function notAValue(use: string): KeelsonError {
   );
 }
 
+const AS_RETURNED: unique symbol = Symbol.for("keelson.output.as-returned");
+
+/** How an `apply` sees an Output: what an earlier callback returned still holds its Outputs, as its type says. */
+function asReturned(value: unknown): Expression | undefined {
+  const expression = expressionOf(value);
+  return expression && ((value as LazyOutput)[AS_RETURNED] ?? expression);
+}
+
+/** Calls a callback again only for a new input: a plan and an apply often see the same, and it may have effects. */
+function remembering(callback: (value: unknown) => unknown): (input: unknown) => Promise<unknown> {
+  const graph = currentGraph();
+  let last: { input: unknown; partial: boolean; result: Promise<unknown> } | undefined;
+  return (input) => {
+    const partial = isPartial(input);
+    if (last?.partial !== partial || !sameData(last.input, input)) {
+      const call = (): Promise<unknown> => callOnKnownParts(input, callback);
+      last = { input, partial, result: processState.context.run({ graph, insideApply: true }, call) };
+    }
+    return last.result;
+  };
+}
+
 class LazyOutput {
   declare readonly [EXPRESSION]: Expression;
+  declare readonly [AS_RETURNED]: Expression | undefined;
 
-  constructor(expression: Expression) {
+  constructor(expression: Expression, returned?: Expression) {
     this[EXPRESSION] = expression;
+    this[AS_RETURNED] = returned;
   }
 
-  apply(callback: (value: unknown) => unknown): OutputType<unknown> {
-    const graph = currentGraph();
-    let last: { input: unknown; result: Promise<unknown> } | undefined;
-    const derived = derive(this, (input) => {
-      // A plan and an apply often see the same input, and the callback may be costly or have effects.
-      if (!last || !sameData(last.input, input)) {
-        const call = (): Promise<unknown> => callOnKnownParts(input, callback);
-        last = { input, result: processState.context.run({ graph, insideApply: true }, call) };
-      }
-      return last.result;
-    });
-    graph.noteCallback(derived, this);
+  apply(callback: (value: unknown) => unknown): unknown {
+    if (typeof callback !== "function") throw new KeelsonError("apply takes a function: output.apply((value) => …).");
+    const call = remembering(callback);
+    const returned: Expression = async (scope) => {
+      const source = await compute(asReturned(this)!, scope);
+      const value = source.value === UNKNOWN ? UNKNOWN : await call(source.value);
+      const inner = asReturned(value);
+      const result = inner ? await compute(inner, scope) : { value, secrets: [] };
+      return secretIfAny(result, source);
+    };
+    const unwrapped: Expression = async (scope) => {
+      const source = await compute(returned, scope);
+      return secretIfAny(await evaluate(source.value, scope), source);
+    };
+    const derived = new Proxy(new LazyOutput(unwrapped, returned), lifting);
+    currentGraph().noteCallback(derived, this);
     return derived;
   }
 
@@ -66,15 +95,17 @@ const lifting: ProxyHandler<LazyOutput> = {
       const whole = await compute(target[EXPRESSION], scope);
       const value = knownProperty(whole.value, key);
       const secrets = secretsOfMember(whole.secrets, key, value);
-      // A property of a resource is an Output itself.
-      const inner = expressionOf(value);
-      return inner ? taint(await compute(inner, scope), secrets.length > 0) : { value, secrets };
+      if (isRecord(whole.value) || Array.isArray(whole.value)) return { value, secrets };
+      // A property of a resource is an Output itself, and that of a component may hold some.
+      const inner = await evaluate(value, scope);
+      return secrets.length > 0 ? { value: inner.value, secrets: WHOLLY_SECRET } : inner;
     });
   },
 };
 
-function taint(result: Evaluated, secret: boolean): Evaluated {
-  return secret ? { value: result.value, secrets: WHOLLY_SECRET } : result;
+/** Nobody knows where a callback has put a secret, so all of its result is one. */
+function secretIfAny(result: Evaluated, source: Evaluated): Evaluated {
+  return result.secrets.length + source.secrets.length > 0 ? { value: result.value, secrets: WHOLLY_SECRET } : result;
 }
 
 /** Makes an Output from the function that computes it. */
@@ -87,7 +118,7 @@ export function derive<T>(input: unknown, change: (value: unknown) => unknown): 
   return lazy(async (scope) => {
     const source = await evaluate(input, scope);
     const result = source.value === UNKNOWN ? source : await evaluate(change(source.value), scope);
-    return taint(result, source.secrets.length > 0 || result.secrets.length > 0);
+    return secretIfAny(result, source);
   });
 }
 
@@ -95,7 +126,9 @@ export function derive<T>(input: unknown, change: (value: unknown) => unknown): 
 export function output<T>(value: Input<T>): OutputType<Unwrap<T>>;
 export function output<T>(value: Input<T> | undefined): OutputType<Unwrap<T | undefined>>;
 export function output(value: unknown): unknown {
-  return expressionOf(value) ? value : derive(value, (plain) => plain);
+  const expression = expressionOf(value);
+  if (!expression) return derive(snapshot(value), (plain) => plain);
+  return asReturned(value) === expression ? value : lazy((scope) => compute(expression, scope));
 }
 
 /** A value that may depend on deployed resources. It carries its dependencies and its secrecy. */

@@ -1,6 +1,7 @@
 // The part of core that users see.
+export { all } from "./all";
 export * as asset from "./asset";
-export { all, concat, interpolate, isSecret, jsonParse, jsonStringify, secret, unsecret } from "./combinators";
+export { concat, interpolate, isSecret, jsonParse, jsonStringify, secret, unsecret } from "./combinators";
 export { Config, type NumberConfigOptions, type StringConfigOptions } from "./config";
 export { KeelsonError, KeelsonError as RunError } from "./errors";
 export { GeneratedSecret, type GeneratedSecretArgs, type GeneratedValue } from "./generated-secret";
@@ -23,9 +24,17 @@ export {
   rootStackResource,
 } from "./options";
 export { Output, output } from "./output";
+export { deferredOutput, iterable, recover } from "./output-tools";
 export type { Input, Inputs, Lifted, OutputInstance, Unwrap, UnwrappedArray, UnwrappedObject } from "./output-types";
+export {
+  InputPropertiesError,
+  InputPropertyError,
+  type InputPropertyErrorDetails,
+  ResourceError,
+} from "./program-errors";
 export { Provider, type ProviderArgs, ProviderResource } from "./provider";
-export { automation, dynamic } from "./pulumi-only";
+export { ErrorHook, ResourceHook, Stash, automation, dynamic } from "./pulumi-only";
 export { ComponentResource, Resource } from "./resource";
 export { type ReadinessRule, defineReadiness, getOrganization, getProject, getStack, log, runtime } from "./runtime";
 export { StackReference, type StackReferenceArgs } from "./stack-reference";
+export { createUrn, resourceName, resourceType } from "./urn";

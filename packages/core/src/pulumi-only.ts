@@ -18,3 +18,25 @@ export const dynamic = lacking("dynamic", "It manages Kubernetes objects only: u
 
 /** Not supported: embed Keelson with the `Stack` class. */
 export const automation = lacking("automation", "Embed Keelson with the Stack class.");
+
+function lackingClass(name: string, remedy: string): new (...args: unknown[]) => never {
+  return class {
+    constructor() {
+      throw unsupported(name, remedy);
+    }
+  } as new () => never;
+}
+
+const INSTEAD_OF_HOOKS = "Order work with dependsOn, or act on the events of the Stack class.";
+
+/** Not supported: order work with `dependsOn`, or act on the events of the `Stack` class. */
+export const ResourceHook = lackingClass("ResourceHook", INSTEAD_OF_HOOKS);
+
+/** Not supported: act on the events of the `Stack` class. */
+export const ErrorHook = lackingClass("ErrorHook", INSTEAD_OF_HOOKS);
+
+/** Not supported: keep a value with a `GeneratedSecret`, or a ConfigMap with `ignoreChanges`. */
+export const Stash = lackingClass(
+  "Stash",
+  "Keep a value with a GeneratedSecret, or in a ConfigMap with ignoreChanges.",
+);

@@ -1,6 +1,7 @@
 /* eslint-disable @typescript-eslint/no-explicit-any */
 import type { Body } from "./bodies";
 import { DECLARATION, declarationOf, declare, isGroup } from "./declare";
+import { unsupported } from "./errors";
 import { evaluate } from "./evaluation";
 import type { Declaration } from "./graph";
 import type { AnyOptions, ComponentResourceOptions, URN } from "./options";
@@ -8,6 +9,7 @@ import { lazy, type Output } from "./output";
 import type { Input, Inputs } from "./output-types";
 import type { Fields } from "./plain-data";
 import type { ProviderResource } from "./provider";
+import { deferRejection } from "./snapshot";
 import { type SourceLocation, captureLocation } from "./source-location";
 
 /** @internal What a class tells the engine beside the user's arguments. */
@@ -21,8 +23,6 @@ export interface Internals {
 export abstract class Resource {
   /** @internal */
   declare readonly [DECLARATION]: Declaration;
-  /** Makes the type nominal: not every object with a `urn` is a resource. */
-  declare private readonly resourceBrand: never;
 
   /** @internal */
   constructor(type: string, name: string, props: Fields, options: AnyOptions | undefined, internals: Internals) {
@@ -72,11 +72,16 @@ export function afterExpansion<T>(resource: Resource, compute: () => unknown): O
   });
 }
 
+/** Kept outside the components, whose own fields may have any name. */
+const initialized = new WeakMap<Resource, Promise<unknown>>();
+
 /** A group of resources under one name. Extend it, and give each child `{ parent: this }`. */
-// eslint-disable-next-line @typescript-eslint/no-unused-vars
 export class ComponentResource<TData = any> extends Resource {
-  /** @param type A token of your own, such as `acme:web:App`. It is part of the children's URNs. */
-  constructor(type: string, name: string, args?: Inputs, opts?: ComponentResourceOptions);
+  /**
+   * @param type A token of your own, such as `acme:web:App`. It is part of the children's URNs.
+   * @param remote Must be false: a component that lives in a Pulumi plugin is not supported.
+   */
+  constructor(type: string, name: string, args?: Inputs, opts?: ComponentResourceOptions, remote?: boolean);
   /** @internal */
   constructor(
     type: string,
@@ -85,12 +90,36 @@ export class ComponentResource<TData = any> extends Resource {
     opts: ComponentResourceOptions | undefined,
     internals: Internals,
   );
-  constructor(type: string, name: string, args?: Inputs, opts?: ComponentResourceOptions, internals?: Internals) {
-    super(type, name, args ?? {}, opts, internals?.body ? internals : { body: { role: "component" } });
+  constructor(type: string, name: string, args?: Inputs, opts?: ComponentResourceOptions, more?: Internals | boolean) {
+    if (more === true) throw unsupported(`The remote component ${type}`, "Write it as a class in TypeScript.");
+    super(type, name, args ?? {}, opts, more || { body: { role: "component" } });
+    if (this.initialize === ComponentResource.prototype.initialize) return;
+
+    const { graph, props } = this[DECLARATION];
+    const data = Promise.resolve(this.initialize(props, opts, name, type));
+    deferRejection(data);
+    initialized.set(this, data);
+    graph.initializations.push(data);
+  }
+
+  /** Override it to declare children asynchronously. The constructor calls it, and the run waits for it. */
+  protected async initialize(
+    _args: Inputs,
+    _opts?: ComponentResourceOptions,
+    _name?: string,
+    _type?: string,
+  ): Promise<TData> {
+    return undefined as TData;
+  }
+
+  /** What `initialize` returned. */
+  protected async getData(): Promise<TData> {
+    return initialized.get(this) as Promise<TData>;
   }
 
   /** Declares the component's outputs. They are evaluated in every run, so that an error in one is reported. */
   protected registerOutputs(outputs?: Input<Inputs>): void {
+    deferRejection(outputs);
     if (outputs) this[DECLARATION].graph.noteCallback(outputs, undefined);
   }
 

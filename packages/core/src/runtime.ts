@@ -23,7 +23,7 @@ export function getOrganization(): string {
 
 const logger =
   (severity: LogMessage["severity"]) =>
-  (message: string, resource?: Resource): Promise<void> => {
+  (message: string, resource?: Resource, _streamId?: number, _ephemeral?: boolean): Promise<void> => {
     currentGraph().log({ severity, message: String(message), resource: declarationOf(resource) });
     return Promise.resolve();
   };

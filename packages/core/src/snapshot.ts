@@ -4,19 +4,31 @@ import { type Fields, isRecord, mapFields } from "./plain-data";
 
 const MAX_DEPTH = 500;
 
+/** True for a record, and for an instance of a class that only holds fields, such as a model of another library. */
+function holdsFields(value: object): value is Fields {
+  if (isRecord(value)) return true;
+  const meaningful = [Symbol.for("keelson.resource"), "assetKind", "toJSON"].some((key) => key in value);
+  return !meaningful && Object.prototype.toString.call(value) === "[object Object]";
+}
+
+/** Keeps a promise that rejects early from ending the process. The engine awaits it later, and reports the failure. */
+export function deferRejection(value: unknown): void {
+  if (isThenable(value)) value.then(undefined, () => {});
+}
+
 /**
- * Copies a resource's arguments, so that neither a later change by the program nor a transformation of one resource
- * reaches another that shares them.
+ * Copies an input, so that neither a later change by the program nor a transformation of one resource reaches another
+ * that shares it.
  */
-export function snapshot(args: Fields): Fields {
+export function snapshot<T>(input: T): T {
   const copy = (value: unknown, depth: number): unknown => {
     if (typeof value !== "object" || value === null || expressionOf(value)) return value;
-    if (depth > MAX_DEPTH)
+    if (depth > MAX_DEPTH) {
       throw new KeelsonError(`The arguments contain themselves, or are nested over ${MAX_DEPTH} deep.`);
+    }
     if (Array.isArray(value)) return value.map((item) => copy(item, depth + 1));
-    // The engine awaits the promise later, and reports a rejection under the resource's name.
-    if (isThenable(value)) value.then(undefined, () => {});
-    return isRecord(value) ? mapFields(value, (field) => copy(field, depth + 1)) : value;
+    deferRejection(value);
+    return !isThenable(value) && holdsFields(value) ? mapFields(value, (field) => copy(field, depth + 1)) : value;
   };
-  return mapFields(args, (field) => copy(field, 1));
+  return copy(input, 0) as T;
 }

@@ -1,5 +1,5 @@
 /* eslint-disable @typescript-eslint/no-explicit-any */
-import { DECLARATION } from "./declare";
+import { DECLARATION, declarationOf } from "./declare";
 import { KeelsonError, unsupported } from "./errors";
 import { evaluate } from "./evaluation";
 import type { CustomResourceOptions } from "./options";
@@ -36,6 +36,19 @@ export class StackReference extends Resource {
   /** All its outputs. */
   get outputs(): Output<Record<string, any>> {
     return fieldOf(this, "outputs");
+  }
+
+  /** The names of those that are secret. */
+  get secretOutputNames(): Output<string[]> {
+    return lazy(async (scope) => {
+      const { value, secrets } = await scope.read(this[DECLARATION], "outputs");
+      const isSecret = (key: string): boolean => secretsOfMember(secrets, key, undefined).length > 0;
+      return { value: value === UNKNOWN ? value : Object.keys(value as object).filter(isSecret), secrets: [] };
+    });
+  }
+
+  static override isInstance(value: unknown): value is StackReference {
+    return declarationOf(value)?.body.role === "stack-reference";
   }
 
   /** One output, or undefined if the stack has none of that name. */

@@ -35,7 +35,8 @@ export function knownProperty(value: unknown, key: string): unknown {
   return found === undefined && processState.open.has(value as object) && !PROTOCOL.has(key) ? UNKNOWN : found;
 }
 
-function isPartial(value: unknown): boolean {
+/** Whether a value has an unknown part, or may gain fields that the server has yet to add. */
+export function isPartial(value: unknown): boolean {
   if (Array.isArray(value)) return value.some(isPartial);
   return isRecord(value) ? processState.open.has(value) || Object.values(value).some(isPartial) : value === UNKNOWN;
 }

@@ -50,9 +50,10 @@ export interface Rendered {
   /**
    * The one object of a kind with this name. It throws, listing what there is, if there is none or several.
    * @param id `name` or `namespace/name`
+   * @param provider the name of its Provider, where several clusters have such an object
    */
-  get<R>(kind: KindClass<R>, id: string): ObjectOf<R>;
-  get(kind: string, id: string): RenderedObject;
+  get<R>(kind: KindClass<R>, id: string, provider?: string): ObjectOf<R>;
+  get(kind: string, id: string, provider?: string): RenderedObject;
   /** Every object of a kind. */
   all<R>(kind: KindClass<R>): ObjectOf<R>[];
   all(kind: string): RenderedObject[];
@@ -83,12 +84,18 @@ export async function render(program: () => unknown, options: RenderOptions = {}
   if (errors.length > 0) throw new KeelsonError(errors.join("\n"));
 
   const plain = (value: unknown): unknown => masked(value, [], { showSecrets: true });
+  const providers = new Map<RenderedObject, string | undefined>();
   const manifestsOf = (wanted: string): RenderedObject[] =>
-    resources.filter(({ role }) => role === wanted).map(({ manifest }) => plain(manifest) as RenderedObject);
+    resources
+      .filter(({ role }) => role === wanted)
+      .map(({ manifest, provider }) => {
+        const object = plain(manifest) as RenderedObject;
+        providers.set(object, provider);
+        return object;
+      });
   const [objects, patches] = [manifestsOf("object"), manifestsOf("patch")];
   const poolOf = (kind: Kind): RenderedObject[] =>
     typeof kind !== "string" && kind.role === "patch" ? patches : objects;
-  const idOfObject = ({ metadata }: RenderedObject): string => idOf(metadata);
 
   const all = (kind: Kind): RenderedObject[] =>
     poolOf(kind).filter((object) =>
@@ -96,12 +103,17 @@ export async function render(program: () => unknown, options: RenderOptions = {}
         ? object.kind === kind
         : object.kind === kind.kind && groupOf(object.apiVersion) === groupOf(kind.apiVersion),
     );
-  const get = (kind: Kind, id: string): RenderedObject => {
-    const found = all(kind).filter((object) => object.metadata.name === id || idOfObject(object) === id);
+  const get = (kind: Kind, id: string, provider?: string): RenderedObject => {
+    const found = all(kind).filter(
+      (object) =>
+        [object.metadata.name, idOf(object.metadata)].includes(id) && (!provider || providers.get(object) === provider),
+    );
     if (found.length === 1) return found[0]!;
     const wanted = `${typeof kind === "string" ? kind : kind.kind} ${id}`;
-    const list = (some: RenderedObject[]): string =>
-      listSome(some.map(({ kind, metadata }) => titleOf({ ...metadata, kind }))) || " none";
+    const title = (object: RenderedObject): string =>
+      titleOf({ ...object.metadata, kind: object.kind }) +
+      (providers.get(object) ? ` (provider ${providers.get(object)})` : "");
+    const list = (some: RenderedObject[]): string => listSome(some.map(title)) || " none";
     if (found.length > 1) throw new KeelsonError(`${wanted} could mean several objects:${list(found)}`);
     const others = all(kind).length > 0 ? all(kind) : poolOf(kind);
     throw new KeelsonError(`The program declares no ${wanted}. It declares:${list(others)}`);

@@ -1,8 +1,10 @@
+import { KeelsonError } from "@keelson/core";
 import { type StackProgram, runProgram } from "./embedded";
 import type { Result } from "./events";
 import type { Invocation } from "./operations/command";
 import type { RunOptions, StackSettings } from "./settings";
 import type { RevisionSummary } from "./state/revision-summary";
+import { unlessAborted } from "./unless-aborted";
 
 /** What a Stack is made from. */
 export interface StackOptions extends StackSettings {
@@ -67,6 +69,9 @@ export class Stack {
 
   private invocation(options: RunOptions, dryRun = false): Invocation {
     const { program, ...settings } = this.options;
-    return { settings, options, load: program && (() => runProgram({ ...settings, program }, dryRun)) };
+    const interrupted = (): Error => new KeelsonError("Interrupted. Nothing was changed.");
+    const signal = options.signal ?? settings.signal;
+    const load = program && (() => unlessAborted(runProgram({ ...settings, program }, dryRun), signal, interrupted));
+    return { settings, options, load };
   }
 }

@@ -1,14 +1,23 @@
 import type { KubeObject } from "@keelson/cluster";
-import { type Path, type SecretPath, type SourceLocation, UNKNOWN, isGroup, isUnknown, opened } from "@keelson/core";
+import {
+  type Path,
+  type SecretPath,
+  type SourceLocation,
+  declarationOf,
+  isGroup,
+  isUnknown,
+  opened,
+} from "@keelson/core";
 import { pathsWhere } from "../objects/edits";
 import { evaluateOutputs } from "../plan/outputs";
 import type { Reader } from "../resolve/inputs";
 import { manifestOf, secretPathsOf } from "../resolve/manifest";
-import type { Node, State, Strength } from "../resolve/node";
+import type { Node, Program, State, Strength } from "../resolve/node";
 import { resolveProgram } from "../resolve/resolver";
 import type { World } from "../resolve/world";
 import { roleOf } from "../roles";
-import { Report } from "../run/report";
+import { NO_STATE } from "../roles/inert";
+import { Report, Skipped } from "../run/report";
 import type { StackSettings } from "../settings";
 import { type Finished, listenTo } from "./command";
 
@@ -20,6 +29,10 @@ export interface RenderedResource {
   role: Node["body"]["role"];
   /** The URN of its parent. */
   parent: string | undefined;
+  /** The logical name of its provider. */
+  provider: string | undefined;
+  /** Whether it is in `default` only because nothing named a namespace. */
+  namespaceDefaulted: boolean;
   needs: { resource: RenderedResource; strength: Strength }[];
   location: SourceLocation | undefined;
   /** With the line of a field, where that is known. */
@@ -48,68 +61,63 @@ export async function render(settings: RenderSettings, load: () => Promise<Finis
   const { name, stack = "default", namespace = "default", kubeVersion } = settings;
   const report = new Report(settings.onEvent, settings.showSecrets ?? false);
   const world: World = { name, stack, namespace, kubeVersion, report };
-  const resources = new Map<Node, RenderedResource>();
+  let resources: RenderedResource[] = [];
   let outputs: State | undefined;
   try {
     const finished = await load();
     listenTo(finished.graph, report);
     await finished.graph.enter(async () => {
       const program = await resolveProgram(finished.graph, finished.outputs, world);
-      for (const node of program.nodes) {
-        try {
-          if (node.error) throw node.error;
-          resources.set(
-            node,
-            resourceOf(node, resources, node.declaration?.parent && program.nodeOf(node.declaration.parent).urn),
-          );
-        } catch (error) {
-          report.fail(error, node);
-        }
-      }
-      const reader: Reader = {
-        nodeOf: (declaration) => program.nodeOf(declaration),
-        stateOf: async (node) =>
-          (node.error ? undefined : await roleOf(node).foresee?.(node, world)) ?? {
-            value: opened({ status: UNKNOWN }),
-            secrets: [],
-          },
-      };
-      outputs = await evaluateOutputs(program, reader, report);
+      resources = resourcesOf(program, report, settings.namespace !== undefined);
+      outputs = await evaluateOutputs(program, offlineReader(program, world), report);
     });
   } catch (error) {
     report.fail(error);
   }
+  return { resources, outputs: outputs ?? NO_STATE, warnings: report.warnings, errors: report.errors };
+}
+
+function offlineReader(program: Program, world: World): Reader {
   return {
-    resources: [...resources.values()],
-    outputs: outputs ?? { value: {}, secrets: [] },
-    warnings: report.warnings,
-    errors: report.errors,
+    nodeOf: (declaration) => program.nodeOf(declaration),
+    async stateOf(node) {
+      if (node.error) throw new Skipped();
+      return (await roleOf(node).foresee?.(node, world)) ?? { value: opened({}), secrets: [] };
+    },
   };
 }
 
-function resourceOf(
-  node: Node,
-  earlier: ReadonlyMap<Node, RenderedResource>,
-  parent: string | undefined,
-): RenderedResource {
-  const { role } = node.body;
-  const manifest = role === "object" || role === "patch" ? manifestOf(node, node.inputs.value) : undefined;
-  return {
-    urn: node.urn,
-    title: node.name,
-    role,
-    parent,
-    needs: isGroup(node.body)
-      ? []
-      : [...node.needs].flatMap(([need, strength]) =>
-          earlier.has(need) ? [{ resource: earlier.get(need)!, strength }] : [],
-        ),
-    get location() {
-      return node.location;
-    },
-    describe: (path) => node.describe(path),
-    ...(manifest && { manifest }),
-    secrets: manifest ? secretPathsOf(node, node.inputs) : [],
-    unknown: manifest ? pathsWhere(manifest, isUnknown) : [],
+/** A node that can't be rendered is reported, and left out. */
+function resourcesOf(program: Program, report: Report, namespaceChosen: boolean): RenderedResource[] {
+  const resources = new Map<Node, RenderedResource>();
+  const resourceOf = (node: Node): RenderedResource => {
+    if (node.error) throw node.error;
+    const { body, declaration } = node;
+    const manifest = body.role === "object" || body.role === "patch" ? manifestOf(node, node.inputs.value) : undefined;
+    const needs = isGroup(body) ? [] : [...node.needs].filter(([need]) => resources.has(need));
+    return {
+      urn: node.urn,
+      title: node.name,
+      role: body.role,
+      parent: declaration?.parent && program.nodeOf(declaration.parent).urn,
+      provider: declarationOf(declaration?.options.provider)?.name,
+      namespaceDefaulted: !namespaceChosen && node.namespaceFromRun && node.identity?.namespace !== undefined,
+      needs: needs.map(([need, strength]) => ({ resource: resources.get(need)!, strength })),
+      get location() {
+        return node.location;
+      },
+      describe: (path) => node.describe(path),
+      ...(manifest && { manifest }),
+      secrets: manifest ? secretPathsOf(node, node.inputs) : [],
+      unknown: manifest ? pathsWhere(manifest, isUnknown) : [],
+    };
   };
+  for (const node of program.nodes) {
+    try {
+      resources.set(node, resourceOf(node));
+    } catch (error) {
+      report.fail(error, node);
+    }
+  }
+  return [...resources.values()];
 }

@@ -10,6 +10,7 @@ import {
   mapFields,
   mapLeaves,
   secretsOfMember,
+  snapshot,
 } from "@keelson/core";
 import { type Reader, scopeOf } from "../resolve/inputs";
 import { toJson } from "../resolve/manifest";
@@ -41,7 +42,7 @@ export async function evaluateOutputs(program: Program, reader: Reader, report: 
     evaluate(callback, scope).catch((error: unknown) => report.fail(error, { describe: () => "An apply() callback" })),
   );
   try {
-    const { value, secrets } = await evaluate(program.outputs ?? {}, scope);
+    const { value, secrets } = await evaluate(snapshot(program.outputs ?? {}), scope);
     if (isUnknown(value)) return { value: {}, secrets: [] };
     if (!isRecord(value))
       return {

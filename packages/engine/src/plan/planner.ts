@@ -109,14 +109,20 @@ export class Planner implements Planning {
   }
 
   entryOf(node: Node): Entry {
-    return entryOf(node, this.inventory.entries.get(node.key!), this.edges.get(node)?.keys() ?? []);
+    const entry = entryOf(node, this.inventory.entries.get(node.key!), this.edges.get(node)?.keys() ?? []);
+    // A node from a stored revision doesn't know, and keeps what is on record.
+    if (node.declaration) entry.namespaceImported = node.namespaceImported || undefined;
+    return entry;
   }
 
   /** The targets, and what they need that has not been deployed yet. */
   private select(targets: Set<Node | Entry>): Set<Node | Entry> {
     const lacking = (node: Node): boolean => node.key === undefined || !this.inventory.entries.get(node.key)?.declared;
+    // A target that fails because its component did must fail the run, with that component's error.
+    const failedParent = ({ declaration }: Node): Node[] =>
+      declaration?.parent ? [this.program.nodeOf(declaration.parent)].filter(({ error }) => error) : [];
     return reachableFrom([...targets, ...this.replacing], (subject) =>
-      "needs" in subject ? [...subject.needs.keys()].filter(lacking) : [],
+      "needs" in subject ? [...[...subject.needs.keys()].filter(lacking), ...failedParent(subject)] : [],
     );
   }
 

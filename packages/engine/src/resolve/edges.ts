@@ -1,4 +1,4 @@
-import { getPath, isGroup, lineageOf } from "@keelson/core";
+import { type Declaration, getPath, isGroup, lineageOf } from "@keelson/core";
 import { CRD, type Identity, groupKindOf, keyOf, namespaceIdentity } from "../identity";
 import { groupBy, memo } from "../run/memo";
 import { Refusal } from "../run/report";
@@ -54,6 +54,13 @@ export class Declared {
   }
 }
 
+/** In the program's own order, where the objects of a file or a chart stand in its place. */
+function comesBefore(first: Declaration, second: Declaration): boolean {
+  const placeOf = (declaration: Declaration): number =>
+    (lineageOf(declaration).findLast(({ body }) => body.role === "deferred") ?? declaration).index;
+  return (placeOf(first) - placeOf(second) || first.index - second.index) < 0;
+}
+
 /** Turns each edge to a component into edges to its descendants, and gives children their ancestors' edges. */
 function flatten(nodes: readonly Node[]): void {
   const byDeclaration = new Map(nodes.map((node) => [node.declaration!, node]));
@@ -73,7 +80,7 @@ function flatten(nodes: readonly Node[]): void {
       // Depending on one's own component means depending on the siblings that came before.
       const own = isGroup(target.body) && lineageOf(declaration).includes(target.declaration!);
       for (const member of isGroup(target.body) ? membersOf(target) : [target]) {
-        if (!own || member.declaration!.index < declaration.index) node.need(member.mergedInto ?? member, strength);
+        if (!own || comesBefore(member.declaration!, declaration)) node.need(member.mergedInto ?? member, strength);
       }
     }
     const parent = declaration.parent && byDeclaration.get(declaration.parent);

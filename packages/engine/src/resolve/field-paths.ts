@@ -1,4 +1,4 @@
-import { type Path, getField, isRecord } from "@keelson/core";
+import { type Path, type SecretPath, getField, isRecord } from "@keelson/core";
 import { Refusal } from "../run/report";
 
 export const ANY = Symbol("any");
@@ -24,6 +24,11 @@ export function parsePattern(text: string): PathPattern {
     else pattern.push(name ?? singleQuoted ?? (quoted ? (JSON.parse(quoted) as string) : Number(index)));
   } while (STEP.lastIndex < text.length);
   return pattern;
+}
+
+/** Where a path of `additionalSecretOutputs` leads. An index stands for every item, since a live list may be reordered. */
+export function parseSecretPath(text: string): SecretPath {
+  return parsePattern(text).map((step) => (typeof step === "string" ? step : null));
 }
 
 /** The paths in a value that a pattern matches. */

@@ -44,6 +44,25 @@ function settleClaims(claimants: Node[]): void {
   }
 }
 
+/** An apply takes away what its manager set before, so two resources with one manager would undo each other. */
+function checkManagers(nodes: readonly Node[]): void {
+  const named = nodes.filter(
+    ({ body, key, policy, mergedInto }) =>
+      key && policy.fieldManager && !mergedInto && ["object", "patch"].includes(body.role),
+  );
+  for (const [first, ...others] of groupBy(
+    named,
+    (node) => `${keyOf(node.identity!)} ${node.policy.fieldManager}`,
+  ).values()) {
+    for (const other of others) {
+      clash(
+        other,
+        `Its fieldManager is that of ${first!.describe()}, so each would remove the other's fields. Give it its own.`,
+      );
+    }
+  }
+}
+
 /** Gives each node its final identity and its inventory key, and finds those that claim the same thing. */
 export async function settleIdentities(nodes: readonly Node[]): Promise<void> {
   await settleScopes(nodes);
@@ -54,6 +73,7 @@ export async function settleIdentities(nodes: readonly Node[]): Promise<void> {
   const claims = nodes.filter((node) => node.key !== undefined);
   for (const claimants of groupBy(claims, (node) => node.key).values())
     if (claimants.length > 1) settleClaims(claimants);
+  checkManagers(nodes);
 
   // Objects that state their names are told apart by those, so they may share a logical name across namespaces.
   for (const twins of groupBy(nodes, (node) => node.urn).values()) {

@@ -12,6 +12,7 @@ import {
 } from "@keelson/core";
 import { idOf } from "../identity";
 import type { Redactor } from "../run/redactor";
+import { parseSecretPath } from "./field-paths";
 import type { Node, State, Strength } from "./node";
 
 /** Where Outputs get their values in one phase of a run. */
@@ -55,7 +56,8 @@ export async function evaluateInputs(node: Node, scope: Scope, redactor: Redacto
   const { value, secrets } = (await evaluate(node.declaration!.props, scope)) as State;
   const inputs = { value, secrets: node.taints.length ? [...secrets, ...taintedPaths(value, node.taints)] : secrets };
   // What is derived from a secret is one too, and a server or a log may echo it.
-  redactor.addSecretsOf(inputs);
+  const additional = node.declaration!.options.additionalSecretOutputs?.map(parseSecretPath) ?? [];
+  redactor.addSecretsOf({ value, secrets: [...inputs.secrets, ...additional] });
   return inputs;
 }
 

@@ -15,6 +15,7 @@ import {
 import { SECRET, groupKindOf, isBuiltIn } from "../identity";
 import { OWNER_ANNOTATION, STACK_LABEL } from "../run/owner";
 import { Refusal } from "../run/report";
+import { parseSecretPath } from "./field-paths";
 import type { Node, State } from "./node";
 
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
@@ -118,7 +119,7 @@ export function manifestOf(node: Node, inputs: Fields): KubeObject {
 export function secretPathsOf(node: Node, inputs: State): readonly SecretPath[] {
   const { apiVersion, kind } = node.identity!;
   const always = secretFieldsOf(apiVersion, kind);
-  const additional = (node.declaration?.options.additionalSecretOutputs ?? []).map((name) => name.split("."));
+  const additional = (node.declaration?.options.additionalSecretOutputs ?? []).map(parseSecretPath);
   const own = inputs.secrets.filter(([field]) => !always.some(([name]) => name === field));
   return own.length + additional.length === 0 ? always : [...always, ...own, ...additional];
 }

@@ -18,13 +18,20 @@ function knownText(value: unknown, path: string[]): string | undefined {
   return value || undefined;
 }
 
-function declaredName({ body, declaration }: Node, inputs: Fields): { name?: string; namespace?: string } {
+interface DeclaredName {
+  name?: string | undefined;
+  namespace?: string | undefined;
+  /** The namespace, if only the option `import` names it. */
+  importedNamespace?: string | undefined;
+}
+
+function declaredName({ body, declaration }: Node, inputs: Fields): DeclaredName {
   if (body.role === "read") {
     const id = knownText(inputs.id, ["id"]);
     if (!id) throw new Refusal("get() needs the object's id: namespace/name, or just its name.");
     return parseId(id);
   }
-  const { metadata = {} } = inputs;
+  const metadata = inputs.metadata ?? {};
   if (!isRecord(metadata) && !isUnknown(metadata)) throw new Refusal("metadata must be an object.", ["metadata"]);
   const field = (key: string): string | undefined =>
     knownText(isUnknown(metadata) ? metadata : getField(metadata, key), ["metadata", key]);
@@ -38,13 +45,15 @@ function declaredName({ body, declaration }: Node, inputs: Fields): { name?: str
 
   const id = declaration?.options.import;
   if (id === undefined) return declared;
+  if (body.role !== "object") throw new Refusal("The option import is only for an object that the stack is to own.");
   const imported = parseId(id);
+  if (!imported.name) throw new Refusal("The option import needs the object's id: namespace/name, or just its name.");
   if (
     (["name", "namespace"] as const).some((key) => declared[key] && imported[key] && declared[key] !== imported[key])
   ) {
     throw new Refusal(`The option import names ${id}, but metadata names another object. Make them agree.`);
   }
-  return { name: imported.name, namespace: imported.namespace ?? declared.namespace };
+  return { ...declared, name: imported.name, importedNamespace: declared.namespace ? undefined : imported.namespace };
 }
 
 /**
@@ -57,16 +66,22 @@ export function identityOf(node: Node, body: Typed, inputs: Fields, recorded: (u
     throw new Refusal("apiVersion and kind must be plain strings.");
   }
   const declared = declaredName(node, inputs);
-  const earlier = (): Entry | undefined =>
-    [node.urn, ...node.aliases]
-      .flatMap(recorded)
-      .findLast((entry) => entry.tag === node.body.role && groupKindOf(entry) === groupKindOf(body));
+  const isSameKind = (entry: Entry): boolean =>
+    entry.tag === node.body.role && groupKindOf(entry) === groupKindOf(body);
+  // Its own URN comes first: another resource may have taken up the name that an alias still mentions.
+  const earlier = [node.urn, ...node.aliases].map((urn) => recorded(urn).findLast(isSameKind)).find(Boolean);
+  const remembered = earlier?.namespaceImported && !declared.namespace ? earlier.namespace : undefined;
+  const importedNamespace = declared.importedNamespace ?? remembered;
+  node.namespaceImported = importedNamespace !== undefined;
+  const ownNamespace = declared.namespace ?? importedNamespace;
+  const namespace = ownNamespace ?? body.fallbackNamespace ?? node.defaultNamespace;
+  node.namespaceFromRun &&= ownNamespace === undefined && namespace === node.defaultNamespace;
   const namespaced = kindFacts(apiVersion, kind)?.namespaced ?? true;
   return {
-    cluster: node.site?.id ?? HOME,
+    cluster: node.site?.id ?? node.offlineCluster ?? HOME,
     apiVersion,
     kind,
-    namespace: namespaced ? (declared.namespace ?? body.fallbackNamespace ?? node.defaultNamespace) : undefined,
-    name: declared.name ?? earlier()?.name ?? node.declaration!.name,
+    namespace: namespaced ? namespace : undefined,
+    name: declared.name ?? earlier?.name ?? node.declaration!.name,
   };
 }

@@ -30,7 +30,7 @@ export interface Policy {
   replaceOnChanges?: string[];
   waitUntil?: WaitUntil[];
   /** In milliseconds. */
-  timeouts?: { create?: number; update?: number };
+  timeouts?: { create?: number; update?: number; read?: number };
 }
 
 /** What Outputs read from: a resource's object, or the fields of a resource that is none. */
@@ -45,6 +45,12 @@ export class Node implements Subject {
   policy: Policy = { deletion: {} };
   /** Undefined when rendering offline. */
   site: Site | undefined;
+  /** Offline, what tells its cluster from others: the URN of the first provider with that connection. */
+  offlineCluster: string | undefined;
+  /** Whether its namespace was named only by the option `import`, which the program may have dropped since. */
+  namespaceImported = false;
+  /** Whether nothing in the program names its namespace, so that it has the run's. */
+  namespaceFromRun = true;
   /** For objects that name no namespace. */
   defaultNamespace = "default";
   /** The object that it acts on. A resource that is no object has a name to be shown under. */

@@ -1,4 +1,4 @@
-import { type AnyOptions, type Fields, getPath } from "@keelson/core";
+import { type AnyOptions, type Fields, getPath, isRecord } from "@keelson/core";
 import { compileWaitUntil } from "../apply/wait-until";
 import { millisecondsOf } from "../run/durations";
 import { Refusal } from "../run/report";
@@ -24,13 +24,19 @@ function waitForOf(text: string | undefined): string[] | undefined {
   }
 }
 
+function checkTimeouts(timeouts: unknown = {}): void {
+  const operations = ["create", "update", "delete", "read"];
+  if (isRecord(timeouts) && Object.keys(timeouts).every((key) => operations.includes(key))) return;
+  throw new Refusal(`customTimeouts takes ${operations.join(", ")}, as in { create: "90s" }.`);
+}
+
 /** A resource's policy. An option comes before Pulumi's annotation of the same meaning. */
 export function policyOf(options: AnyOptions, inputs: Fields): Policy {
   const annotation = (name: string): string | undefined => {
     const value = getPath(inputs, ["metadata", "annotations", `pulumi.com/${name}`]);
     return typeof value === "string" ? value : undefined;
   };
-  const timeout = (operation: "create" | "update" | "delete"): number | undefined => {
+  const timeout = (operation: "create" | "update" | "delete" | "read"): number | undefined => {
     const custom = options.customTimeouts?.[operation];
     const duration = custom ?? annotation("timeoutSeconds");
     const what = custom ? `customTimeouts.${operation}` : "The annotation pulumi.com/timeoutSeconds";
@@ -45,6 +51,7 @@ export function policyOf(options: AnyOptions, inputs: Fields): Policy {
   // Compiled now, so that a mistake stops the run before its first write.
   if (waitUntil) compileWaitUntil(waitUntil);
   [...(ignoreChanges ?? []), ...(replaceOnChanges ?? [])].forEach(parsePattern);
+  checkTimeouts(options.customTimeouts);
 
   return {
     deletion: {
@@ -64,6 +71,6 @@ export function policyOf(options: AnyOptions, inputs: Fields): Policy {
     ignoreChanges,
     replaceOnChanges,
     waitUntil: waitUntil?.length ? waitUntil : undefined,
-    timeouts: { create: timeout("create"), update: timeout("update") },
+    timeouts: { create: timeout("create"), update: timeout("update"), read: timeout("read") },
   };
 }

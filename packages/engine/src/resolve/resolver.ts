@@ -1,6 +1,5 @@
 import {
   type Alias,
-  type Connection,
   type Declaration,
   type Graph,
   type Scope,
@@ -15,6 +14,7 @@ import {
 } from "@keelson/core";
 import { groupKindOf } from "../identity";
 import { roleOf } from "../roles";
+import { unlessAborted } from "../unless-aborted";
 import { groupBy, memo } from "../run/memo";
 import { Refusal, Skipped } from "../run/report";
 import type { Entry } from "../state/entry";
@@ -28,6 +28,7 @@ import { Node, type Program, type State } from "./node";
 import { orderOf } from "./order";
 import { podPathOf } from "./pod-references";
 import { policyOf } from "./policy";
+import { Providers, checkPulumiSettings } from "./providers";
 import { Urns } from "./urns";
 import type { World } from "./world";
 
@@ -47,6 +48,7 @@ class Resolver {
   private readonly waits = new Map<Node, Set<Node>>();
   private readonly recorded: Map<string, Entry[]>;
   private readonly urns: Urns;
+  private readonly providers: Providers;
   /** Without a reference to something declared later, there can be no cycle to look for. */
   private forwardReferences = false;
 
@@ -55,6 +57,7 @@ class Resolver {
     private readonly world: World,
   ) {
     this.urns = new Urns(world.name, world.stack);
+    this.providers = new Providers(world);
     this.recorded = groupBy(world.inventory?.entries.values() ?? [], (entry) => entry.urn);
   }
 
@@ -72,10 +75,12 @@ class Resolver {
   /** Expansions add declarations, so it goes on until there are no new ones. */
   async resolveAll(wanted: (declaration: Declaration) => boolean): Promise<Node[]> {
     const { declarations } = this.graph;
+    const signal = this.world.session?.signal;
+    await unlessAborted(this.graph.initialized(), signal);
     for (let done = 0; done < declarations.length;) {
       const batch = declarations.slice(done).filter(wanted);
       done = declarations.length;
-      await Promise.all(batch.map((declaration) => this.resolve(this.nodeOf(declaration))));
+      await unlessAborted(Promise.all(batch.map((declaration) => this.resolve(this.nodeOf(declaration)))), signal);
     }
     return declarations.flatMap((declaration) => this.nodes.get(declaration) ?? []);
   }
@@ -155,7 +160,7 @@ class Resolver {
     if (containsUnknown(deciding))
       node.inputs = await evaluateInputs(node, this.scopeFor(node, { live: true }), redactor);
 
-    if (body.role === "provider") return this.connect(node);
+    if (body.role === "provider") return this.providers.connect(node);
     if ("kind" in body)
       node.identity = identityOf(node, body, node.inputs.value, (urn) => this.recorded.get(urn) ?? []);
     node.policy = policyOf(declaration.options, node.inputs.value);
@@ -183,22 +188,14 @@ class Resolver {
 
     const source = provider && resourceIn("provider", provider);
     if (source && source.body.role !== "provider") throw new Refusal("The option provider must be a Provider.");
-    if (source) await this.waitFor(node, source);
-    if (source) node.need(source, "exists");
+    if (source) {
+      node.need(source, "exists");
+      await this.waitFor(node, source);
+    }
+    node.offlineCluster = source?.offlineCluster;
+    node.namespaceFromRun = source?.namespaceFromRun ?? true;
     node.site = source ? source.site : this.world.session?.sites.home;
     node.defaultNamespace = source ? source.defaultNamespace : this.world.namespace;
-  }
-
-  private async connect(node: Node): Promise<void> {
-    const connection = node.inputs.value as Connection;
-    const { session, namespace } = this.world;
-    if (containsUnknown(session ? connection : connection.namespace)) {
-      throw new Refusal(
-        "Its arguments must be known when the stack is planned. Deploy what they come from first, with --target.",
-      );
-    }
-    node.site = await session?.sites.open(connection);
-    node.defaultNamespace = node.site?.namespace ?? connection.namespace ?? namespace;
   }
 
   private async expand(
@@ -232,6 +229,7 @@ class Resolver {
 
 /** Resolves a finished program. A node that fails keeps its error, for the caller to report. */
 export async function resolveProgram(graph: Graph, outputs: unknown, world: World): Promise<Program> {
+  checkPulumiSettings(graph, world);
   const resolver = new Resolver(graph, world);
   const nodes = await resolver.resolveAll(() => true);
   await settleIdentities(nodes);

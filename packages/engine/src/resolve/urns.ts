@@ -1,4 +1,4 @@
-import { type Alias, type Declaration, declarationOf } from "@keelson/core";
+import { type Alias, type Declaration, declarationOf, qualifiedTypeIn } from "@keelson/core";
 import { Refusal } from "../run/report";
 
 /** The parts of a URN that tell resources of one stack apart. */
@@ -22,7 +22,7 @@ export class Urns {
   aliasesOf(declaration: Declaration, own: (string | Alias)[], ofParent: readonly string[]): string[] {
     const { parent, type, name } = declaration;
     const under = (above: Place | undefined, alias: Alias): Place => ({
-      qualifiedType: `${above ? `${above.qualifiedType}$` : ""}${String(alias.type ?? type)}`,
+      qualifiedType: `${above?.qualifiedType ? `${above.qualifiedType}$` : ""}${String(alias.type ?? type)}`,
       name: String(alias.name ?? name),
     });
     const formerParent = (alias: Alias): Place | undefined => {
@@ -48,5 +48,5 @@ function parse(urn: string): Place {
   if (!start?.startsWith("urn:") || !qualifiedType || name.length === 0) {
     throw new Refusal(`The alias "${urn}" is not a URN. For a former name, write { name: ${JSON.stringify(urn)} }.`);
   }
-  return { qualifiedType: qualifiedType.replace(/^pulumi:pulumi:Stack(\$|$)/, ""), name: name.join("::") };
+  return { qualifiedType: qualifiedTypeIn(urn), name: name.join("::") };
 }

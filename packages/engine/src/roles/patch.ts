@@ -14,11 +14,30 @@ import { stateOf } from "../resolve/manifest";
 import { answered, unless } from "../run/answers";
 import { Refusal } from "../run/report";
 import { addressIn } from "../run/site";
+import type { Entry } from "../state/entry";
 import { objectRole } from "./object";
-import type { Role } from "./role";
+import type { Planning, Role } from "./role";
 
 const missing = (): Refusal =>
   new Refusal("There is no such object to patch. Check its name and namespace, or name what creates it in dependsOn.");
+
+/** Whether a patch of the program, renamed from this one or not, now has its manager and so its fields. */
+async function isCarriedOn(entry: Entry, planning: Planning): Promise<boolean> {
+  for (const node of planning.program.nodes) {
+    if (node.body.role !== "patch" || !node.key || keyOf(node.identity!) !== keyOf(entry)) continue;
+    const successor = (await planning.planOf(node)).entry ?? planning.inventory.entries.get(node.key);
+    if (successor?.manager === entry.manager) return true;
+  }
+  return false;
+}
+
+/** Whether the patched object is the stack's own, and this run deletes it. */
+function isDeletedToo(entry: Entry, { inventory, declared, session }: Planning): boolean {
+  const owner = inventory.entries.get(keyOf(entry));
+  return (
+    !!owner && !owner.deletion.retainOnDelete && !owner.borrowed && !declared.object(entry) && !session.options.targets
+  );
+}
 
 /** Some fields of someone else's object. The object is never created, and never deleted. */
 export const patchRole: Role = {
@@ -53,19 +72,11 @@ export const patchRole: Role = {
     };
   },
 
-  async planRemoval(entry, site, { session, inventory, program }) {
+  async planRemoval(entry, site, planning) {
+    const { session } = planning;
     const live = await site.read(entry);
     const manager = entry.manager!;
-    // A renamed patch carries on under the manager that it had.
-    const inherited = program.nodes.some(
-      (node) =>
-        node.body.role === "patch" &&
-        node.aliases.includes(entry.urn) &&
-        keyOf(node.identity!) === keyOf(entry) &&
-        !inventory.entries.has(node.key!),
-    );
-    const owned = live && fieldsOf(live, manager);
-    if (!live || !owned || inherited) return { steps: [] };
+    if (!live || !fieldsOf(live, manager) || (await isCarriedOn(entry, planning))) return { steps: [] };
     if (entry.deletion.retainOnDelete)
       return { steps: [stepOf("delete", entry, { retained: true, note: "patch: its fields are kept" })] };
 
@@ -74,12 +85,14 @@ export const patchRole: Role = {
     const empty = { apiVersion: live.apiVersion, kind: live.kind, metadata: { name, namespace, uid } };
     const result = await site.cluster
       .apply(address, empty, { fieldManager: manager, dryRun: true, signal: session.signal })
-      .catch((error: unknown): undefined => {
+      .catch((error: unknown): "moot" | undefined => {
         if (!answered(error, 422)) return unless(403)(error);
+        if (isDeletedToo(entry, planning)) return "moot";
         throw new Refusal(
           `The object isn't valid without the patch's fields: ${session.report.clean(error.message)}. Keep them with retainOnDelete, or with the command forget.`,
         );
       });
+    if (result === "moot") return { steps: [] };
     const after: KubeObject = result ?? mergeLocally(live, empty, (candidate) => candidate === manager);
     return {
       steps: [

@@ -1,3 +1,4 @@
+import type { KubeObject } from "@keelson/cluster";
 import { opened } from "@keelson/core";
 import { secretPathsOf, stateOf } from "../resolve/manifest";
 import type { Node, State } from "../resolve/node";
@@ -14,12 +15,16 @@ export function unseen(node: Node): State {
   };
 }
 
+function liveState(node: Node, live: KubeObject, report: Report): State {
+  const state = stateOf(live, secretPathsOf(node, node.inputs));
+  report.redactor.addSecretsOf(state);
+  return state;
+}
+
 /** The node's object as it is now. */
 export async function readState(node: Node, report: Report): Promise<State | undefined> {
   const live = await node.site?.read(node.identity!);
-  const state = live && stateOf(live, secretPathsOf(node, node.inputs));
-  if (state) report.redactor.addSecretsOf(state);
-  return state;
+  return live && liveState(node, live, report);
 }
 
 const missing = (): Refusal =>
@@ -30,19 +35,28 @@ export const readRole: Role = {
   foresee: async (node, { report }) => (await readState(node, report)) ?? unseen(node),
 
   async plan(node, planning) {
-    const { report } = planning.session;
+    const { report, options } = planning.session;
+    const { policy } = node;
+    const site = node.site!;
+    const awaited = policy.waitUntil !== undefined && !policy.skipAwait && !options.skipAwait;
+    const read = async (): Promise<KubeObject> => {
+      const live = await site.read(node.identity!);
+      if (!live) throw missing();
+      return live;
+    };
+
     if (!(await planning.awaitsChanges(node))) {
-      const state = await readState(node, report);
-      if (!state) throw missing();
-      return idle(() => state);
+      const live = await read();
+      const settled = !awaited || (await planning.survey.verdictOf(site, live, policy)).state === "ready";
+      if (settled) return idle(() => liveState(node, live, report));
     }
     return {
       steps: [],
       state: () => unseen(node),
-      async perform() {
-        const state = await readState(node, report);
-        if (!state) throw missing();
-        return { state: () => state };
+      async perform(work) {
+        let live = await read();
+        if (awaited) live = await work.waiter.ready(work, site, live, { policy, timeout: policy.timeouts?.read });
+        return { state: () => liveState(node, live, report) };
       },
     };
   },
