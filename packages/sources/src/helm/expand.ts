@@ -43,7 +43,7 @@ export async function expandChart(
       body: { changeNote: entry.random ? randomNote(entry.file) : undefined },
     });
   // Hooks belong to the release, so renaming the resource neither installs nor deletes anything.
-  const release = `${namespace}/${request.name}/${contents.name}`;
+  const release = `${namespace}/${request.name}`;
   const phase = (when: "pre" | "post", dependsOn: Resource[]): Resource[] => {
     const props: HookPhase = {
       id: `${release}/${when}`,

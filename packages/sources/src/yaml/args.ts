@@ -40,6 +40,10 @@ export interface ConfigGroupArgs extends SourceArgs, TemplateArgs {
 
 /** The arguments of `yaml.Absent`. */
 export interface AbsentArgs extends ConfigGroupArgs {
+  /** What happens to the objects' dependents. */
+  propagationPolicy?: "Foreground" | "Background" | "Orphan" | undefined;
+  /** @default each object's own */
+  gracePeriodSeconds?: number | undefined;
   /** A path, folder, glob or URL. */
   file?: Input<string>;
 }

@@ -1,6 +1,7 @@
 import { declareObject, transform, type Draft } from "../source/children";
 import type { Loading } from "../source/loading";
 import type { Transformation } from "../source/source";
+import type { AbsentArgs } from "./args";
 import { readOrigins, type Origins } from "./read";
 
 type Args = Origins & { namespace?: string; transformations?: Transformation[] };
@@ -24,7 +25,16 @@ export async function expandGroup(loading: Loading, naming: "older" | "newer"): 
 }
 
 export async function expandAbsent(loading: Loading): Promise<void> {
-  const args = await loading.arguments<Args>({ accepted: ["file", ...group] }, "newer");
+  const accepted = ["file", "propagationPolicy", "gracePeriodSeconds", ...group];
+  const args = await loading.arguments<Args & Pick<AbsentArgs, "propagationPolicy" | "gracePeriodSeconds">>(
+    { accepted },
+    "newer",
+  );
+  const { propagationPolicy, gracePeriodSeconds } = args;
+  const options = {
+    ...(propagationPolicy && { propagationPolicy }),
+    ...(gracePeriodSeconds !== undefined && { gracePeriodSeconds }),
+  };
   for (const draft of transform(await readOrigins(loading, args), args.transformations)) {
     const { apiVersion, kind, metadata } = draft.object;
     const { name, namespace } = metadata;
@@ -32,6 +42,6 @@ export async function expandAbsent(loading: Loading): Promise<void> {
       ...draft,
       object: { apiVersion, kind, metadata: namespace ? { name, namespace } : { name } },
     };
-    declareObject(loading, identity, { namespace: args.namespace, body: { role: "absent" } });
+    declareObject(loading, identity, { namespace: args.namespace, options, body: { role: "absent" } });
   }
 }

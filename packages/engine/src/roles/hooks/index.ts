@@ -4,12 +4,15 @@ import { actionOf, partOf } from "../action";
 import { checkpoint } from "../checkpoint";
 import { NO_STATE } from "../inert";
 import type { Performed, Planned, Planning, Role } from "../role";
-import { disownLeftovers, noteLeft, planLeftovers } from "./leftovers";
+import { disownLeftovers, forgetGone, noteLeft, planLeftovers } from "./leftovers";
 import { isLasting, planHooks } from "./plan";
 import { runHooks } from "./run";
 
-/** The same answer that the chart was rendered with. */
-function isInstalled({ declaration }: Node, { program, inventory }: Planning): boolean {
+/** Whether the release is there already. Its resource may have been renamed, or given to another release. */
+function isInstalled({ declaration, key, urn: own }: Node, { program, inventory }: Planning): boolean {
+  const previous = inventory.entries.get(key!);
+  if (previous?.declared && previous.urn !== own) return true;
+  if (!previous && [...inventory.entries.values()].some(({ urn }) => urn === own)) return false;
   const chart = program.nodeOf(declaration!.parent!);
   return [chart.urn, ...chart.aliases].some((urn) => inventory.installed.has(urn));
 }
@@ -50,6 +53,7 @@ export const hooksRole: Role = {
     const carrier = { source: node, site: node.site!, namespace: phase.namespace, planning };
     const hooks = await planHooks(carrier, partOf(inputs, [occasion]), `${phase.when}-${occasion}`);
     const predecessors = hooks.flatMap(({ predecessor }) => predecessor ?? []);
+    await forgetGone(entry, carrier.site);
     noteLeft(
       entry,
       hooks.map(({ managed }) => managed.identity).filter((identity) => !isLasting(identity)),
@@ -66,7 +70,7 @@ export const hooksRole: Role = {
       state: () => NO_STATE,
       async perform(work) {
         const timeout = node.policy.timeouts?.[occasion === "install" ? "create" : "update"];
-        await runHooks(work, hooks, { timeout });
+        await runHooks(work, hooks, { declared: partOf(await work.inputs(), [occasion]), timeout });
         entry.declared = ran;
         // A crash later in the run must not make a migration run twice.
         await checkpoint(work);

@@ -20,6 +20,12 @@ export function noteLeft(entry: Entry, identities: readonly Identity[]): void {
   entry.data = { ...(entry.data as object), left: [...left.values()] };
 }
 
+/** Hooks with a new name on every run would otherwise make the list grow for ever. */
+export async function forgetGone(entry: Entry, site: Site): Promise<void> {
+  const lives = await Promise.all(leftBy(entry).map((identity) => site.read(identity)));
+  entry.data = { ...(entry.data as object), left: leftBy(entry).filter((_, index) => lives[index]) };
+}
+
 export const isHook = ({ metadata }: KubeObject): boolean => metadata.annotations?.["helm.sh/hook"] !== undefined;
 
 export const isKept = ({ metadata }: KubeObject): boolean =>

@@ -5,7 +5,8 @@ import { JOB, groupKindOf } from "../../identity";
 import { create } from "../../objects/creation";
 import { deleteObject } from "../../objects/deletion";
 import { fieldsOf } from "../../objects/field-sets";
-import { inSequence } from "../action";
+import type { State } from "../../resolve/node";
+import { inSequence, partOf } from "../action";
 import { about, applyUnowned, unownedManager } from "../carried";
 import type { Work } from "../role";
 import { isKept, isSpokenFor } from "./leftovers";
@@ -63,18 +64,20 @@ async function clear(work: Work, hooks: readonly PlannedHook[], wanted: (hook: P
 /**
  * Runs hooks one after another, and applies their delete policies as Helm does: `hook-succeeded` only once the phase
  * is over, since a later hook may need an earlier one's object.
+ * @param declared the list that the hooks were planned from, now with the values that were unknown then
  * @param last no later run will clear up after these, so all go once they have succeeded
  */
 export async function runHooks(
   work: Work,
   hooks: readonly PlannedHook[],
-  { timeout, last = false }: { timeout?: number | undefined; last?: boolean },
+  { declared, timeout, last = false }: { declared: State; timeout?: number | undefined; last?: boolean },
 ): Promise<void> {
   const { report, signal } = work.session;
   const goesOnSuccess = ({ policies }: PlannedHook): boolean => policies.includes("hook-succeeded");
   await inSequence(work, hooks, async (hook) => {
     try {
-      await runHook(work, hook, timeout);
+      const inputs = async (): Promise<State> => partOf(declared, [hooks.indexOf(hook), "manifest"]);
+      await runHook({ ...work, inputs }, hook, timeout);
     } catch (error) {
       signal.throwIfAborted();
       await clear(work, hooks.slice(0, hooks.indexOf(hook) + 1), (one) =>

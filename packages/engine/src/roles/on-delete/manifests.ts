@@ -3,6 +3,7 @@ import type { Step } from "../../events";
 import { NAMESPACE, groupKindOf, keyOf, titleOf } from "../../identity";
 import type { Managed } from "../../objects/managed";
 import type { State } from "../../resolve/node";
+import { unless } from "../../run/answers";
 import { describeOwner, stackOf } from "../../run/owner";
 import { Refusal } from "../../run/report";
 import { partOf } from "../action";
@@ -25,7 +26,7 @@ async function manifestsOf(carrier: Carrier, stored: State): Promise<Managed[]> 
   const implied =
     createNamespace &&
     !written.some(({ identity }) => identity.name === name) &&
-    !(await carrier.site.read({ ...namespace, name }));
+    (await carrier.site.read({ ...namespace, name }).then((live) => !live, unless(403)));
   return [
     ...(implied ? [await carry(carrier, { value: namespace, secrets: [] })] : []),
     ...written,

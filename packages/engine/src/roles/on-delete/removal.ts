@@ -73,7 +73,7 @@ export async function planRemoval(entry: Entry, site: Site, planning: Planning):
         // So that its namespace may still be deleted, if that is what comes next.
         owned.push(await applyUnowned(work, managed, { createOnly }).catch(about(titleOf(managed.identity), report)));
       });
-      await runHooks(work, hooks, { timeout: entry.deletion.timeout, last: true });
+      await runHooks(work, hooks, { declared: partOf(stored, ["hooks"]), timeout: entry.deletion.timeout, last: true });
       await leftovers.perform?.(work);
       const conditions = (action.conditions ?? []).map((one) => ({ namespace: action.namespace, ...one }));
       await awaitConditions(work, site, conditions);

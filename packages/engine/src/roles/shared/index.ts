@@ -4,13 +4,15 @@ import { diffOf } from "../../plan/diff";
 import { stepOf } from "../../plan/steps";
 import { manifestOf, stateOf } from "../../resolve/manifest";
 import type { Node } from "../../resolve/node";
-import { unless } from "../../run/answers";
+import { answered, unless } from "../../run/answers";
 import { stackOf } from "../../run/owner";
 import { Refusal } from "../../run/report";
 import type { Site } from "../../run/site";
 import type { Entry } from "../../state/entry";
 import { checkpoint } from "../checkpoint";
+import { idle } from "../inert";
 import { objectRole } from "../object";
+import { unseen } from "../read";
 import type { Performed, Planned, Planning, Removal, Role, Work } from "../role";
 import { guestsOf, isOnOffer, joining, leaving, remark } from "./sharers";
 
@@ -58,7 +60,13 @@ async function planJoining(
 async function planShared(node: Node, planning: Planning, claims: boolean): Promise<Planned> {
   const { owner } = planning.session;
   const [site, identity] = [node.site!, node.identity!];
-  const live = await site.read(identity);
+  // A user with rights in one namespace may not even read it, and so can only take it as it is.
+  const optional = identity.kind === "Namespace" && !claims && !planning.inventory.entries.has(node.key!);
+  const live = await site.read(identity).catch((error: unknown) => {
+    if (optional && answered(error, 403)) return "forbidden" as const;
+    throw error;
+  });
+  if (live === "forbidden") return idle(() => unseen(node));
   if (live && !live.metadata.deletionTimestamp) {
     const unowned = !stackOf(live) && !owner.marks(live);
     const claim = claims && unowned && !node.policy.deletion.retainOnDelete && !isPermanent(identity, owner);

@@ -1,0 +1,73 @@
+import fc from "fast-check";
+import { applyPatch } from "fast-json-patch";
+import { contentOf, guardedPatch, withContent } from "../src/roles/node-state/slots";
+import { compileCondition } from "../src/roles/wait/conditions";
+
+describe("the things on a Node", () => {
+  const key = fc.constantFrom("a", "example.com/a", "a~b");
+  const slot = fc.oneof(
+    fc.record({ aspect: fc.constantFrom("label", "annotation"), key }),
+    fc.record({ aspect: fc.constant("taint"), key, effect: fc.constantFrom("NoSchedule", "NoExecute") }),
+    fc.constant({ aspect: "cordon" }),
+  ) as fc.Arbitrary<any>;
+  const write = fc
+    .tuple(slot, fc.constantFrom(null, "", "x", "true"))
+    .filter(([{ aspect }, content]) => aspect !== "cordon" || content === null || content === "true");
+  const bare = { apiVersion: "v1", kind: "Node", metadata: { name: "n", uid: "u" }, spec: {} };
+  const node = fc
+    .array(write)
+    .map((writes) => writes.reduce((result, [at, content]) => withContent(result, at, content), bare as any));
+
+  test("writing one changes it and no other", () => {
+    const property = fc.property(node, write, slot, (before, [at, content], other) => {
+      const after = withContent(before, at, content);
+      const same = ["aspect", "key", "effect"].every((field) => at[field] === other[field]);
+      expect(contentOf(after, other)).toBe(same ? content : contentOf(before, other));
+    });
+    fc.assert(property, { seed: 1 });
+  });
+
+  test("the patch leads to the wanted Node, and tests each path that it writes", () => {
+    const property = fc.property(node, write, (before, [at, content]) => {
+      const after = withContent(before, at, content);
+      const patch = guardedPatch(before, after) as any[];
+      const writes = patch.filter(({ op }) => op !== "test");
+      expect(applyPatch(before, writes, true, false).newDocument).toEqual(after);
+      for (const one of writes) expect(patch[patch.indexOf(one) - 1]).toMatchObject({ op: "test", path: one.path });
+    });
+    fc.assert(property, { seed: 1 });
+  });
+});
+
+describe("a condition", () => {
+  const object: any = {
+    status: {
+      count: 3,
+      zero: 0,
+      off: false,
+      none: [],
+      map: { a: 1, b: 2 },
+      phases: ["Up", "Up"],
+      mixed: ["Up", "Down"],
+    },
+  };
+  test.each([
+    ["count", "Equals", { value: "3" }, true],
+    ["count", "Equals", { value: 3 }, true],
+    ["count", "Equals", { value: '"3"', valueType: "Json" }, false],
+    ["map", "Equals", { value: '{"b": 2, "a": 1}', valueType: "Json" }, true],
+    ["map", "NotEquals", { value: { b: 2, a: 1 }, valueType: "Json" }, false],
+    ["mixed[*]", "Equals", { value: "Up" }, true],
+    ["mixed[*]", "Equals", { value: "Up", firstMatch: false }, false],
+    ["phases[*]", "Equals", { value: "Up", firstMatch: false }, true],
+    ["missing", "Equals", { value: "", firstMatch: false }, false],
+    ["missing", "NotEquals", { value: "x" }, true],
+    ["missing", "Empty", {}, true],
+    ["none", "Empty", {}, true],
+    ["zero", "NotEmpty", {}, true],
+    ["off", "Empty", {}, false],
+  ])("that %s %s %j holds: %s", (field, operator, more, holds) => {
+    const condition: any = { kind: "Thing", name: "a", jsonPath: `$.status.${field}`, operator, ...more };
+    expect(compileCondition(condition)(object).holds).toBe(holds);
+  });
+});
