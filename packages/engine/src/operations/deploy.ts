@@ -9,9 +9,10 @@ import { type Invocation, command } from "./command";
 import { confirm, execute, hasChanges, present } from "./execution";
 import { prepareProgram, prepareProviders, readInventory, warnOfNamesakes } from "./preparation";
 
-/** Someone who passes a plan's file relies on it, so it must not be ignored. */
-function refusePlanOptions({ options }: Session, command: "up" | "destroy" | "rollback"): void {
+/** Someone who passes one of these relies on it for safety, so it must not be ignored. */
+function refuseForeignOptions({ options }: Session, command: "up" | "destroy" | "rollback"): void {
   if (command !== "up" && options.plan !== undefined) throw new Refusal("--plan works only with up and preview.");
+  if (command !== "up" && options.atomic) throw new Refusal("--atomic works only with up.");
   if (options.savePlan !== undefined) throw new Refusal("--save-plan works only with preview.");
 }
 
@@ -67,7 +68,7 @@ async function undo(
 export function up(invocation: Invocation): Promise<Result> {
   return command(invocation, async (session, findings, finished) => {
     const { options, signal } = session;
-    refusePlanOptions(session, "up");
+    refuseForeignOptions(session, "up");
     const saved = options.plan === undefined ? undefined : await readSavedPlan(options.plan);
     await locked(session, { create: true }, async (hold) => {
       const inventory = await readInventory(session);
@@ -97,7 +98,7 @@ export function up(invocation: Invocation): Promise<Result> {
 /** Deletes all that the inventory lists, and then the inventory. */
 export function destroy(invocation: Invocation): Promise<Result> {
   return command(invocation, async (session, findings, finished) => {
-    refusePlanOptions(session, "destroy");
+    refuseForeignOptions(session, "destroy");
     await locked(session, { create: false }, async (hold) => {
       const inventory = await readInventory(session);
       await Promise.all([prepareProviders(session, inventory, finished), warnOfNamesakes(session, inventory)]);
@@ -113,7 +114,7 @@ export function destroy(invocation: Invocation): Promise<Result> {
 /** Plans and applies a stored revision. Without a number: the last good one before the latest run. */
 export function rollback(invocation: Invocation, number?: number): Promise<Result> {
   return command(invocation, async (session, findings, finished) => {
-    refusePlanOptions(session, "rollback");
+    refuseForeignOptions(session, "rollback");
     const nothing = new Refusal(
       "There is no earlier revision to go back to. The command revisions lists what is stored.",
     );

@@ -176,15 +176,15 @@ describe("a server that goes away", () => {
     const [stack, created] = [await stateful(), latch()];
     const route = await proxy();
     const program = (patient: boolean) => () => {
-      for (const name of ["one", "two"]) new Deployment(name, { spec: workload(name) }, { waitUntil: () => patient });
+      for (const name of ["one", "two"])
+        new Deployment(name, { spec: workload(name) }, { waitUntil: () => patient, customTimeouts: { create: "5m" } });
     };
     const onEvent = (event: any) => event.state === "waiting" && created.open();
-    const result = stack.with(program(false), { kubeconfig: route.kubeconfig, onEvent }).up({ timeout: 15 });
+    const result = stack.with(program(false), { kubeconfig: route.kubeconfig, onEvent }).up({ timeout: 1 });
     await created;
     await route.close();
-    expect((await result).errors.filter((error) => !error.includes("timed out"))).toEqual([
-      expect.stringContaining("Can't reach"),
-    ]);
+    expect((await result).errors).toEqual([expect.stringContaining("Can't reach")]);
+    await stack.ageLease();
     await ok(stack.with(program(true)).up());
   });
 });

@@ -176,7 +176,8 @@ describe("an atomic up that fails", () => {
     const { kubeconfig } = await proxy((request) => {
       if (!request.url.includes("/configmaps/a")) return "pass";
       if (down) return "drop";
-      return (down = writes(request, "/a")) ? "lose" : "pass";
+      down = writes(request, "/a");
+      return down ? "lose" : "pass";
     });
     const { errors, warnings } = await stack.with(maps({ a: "2" }), { kubeconfig }).up({ atomic: true, timeout: 1 });
     expect(errors).toEqual([expect.stringContaining("Can't reach"), expect.stringContaining("Going back failed too")]);

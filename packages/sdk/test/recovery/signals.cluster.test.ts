@@ -1,32 +1,33 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
-import { join } from "node:path";
+import type { ChildProcess } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
+import { project } from "../support/project";
 import { latch, maps, ok, proxy, stateful, testKubeconfig, until, writes } from "./support";
 
 const children: ChildProcess[] = [];
 afterAll(() => children.forEach((child) => child.kill("SIGKILL")));
 
-/** `up` in a process of its own, on a program whose first object never becomes ready. */
+const NEVER_READY = `
+  const { ConfigMap, run } = require("keelson");
+  const first = new ConfigMap("first", { data: { value: "1" } }, { waitUntil: () => false });
+  new ConfigMap("second", { data: { value: "2" } }, { dependsOn: first });
+  run({ name: process.env.STACK_NAME });
+`;
+
+/** `up` of the built package, in a process of its own. */
 function up({ name, namespace }: { name: string; namespace: string }, kubeconfig = testKubeconfig()) {
   const flags = ["--kubeconfig", kubeconfig, "--namespace", namespace, "--state-namespace", namespace];
-  const child = spawn(
-    process.execPath,
-    ["--import", "tsx", join(__dirname, "fixtures/slow-stack.ts"), "up", ...flags],
-    {
-      env: { ...process.env, STACK_NAME: name, NEVER_READY: "1" },
-    },
-  );
+  const { start } = project({ "stack.js": NEVER_READY }, { STACK_NAME: name });
+  const { child, printed, ended } = start(process.execPath, ["stack.js", "up", ...flags]);
   children.push(child);
-  let output = "";
-  for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (output += text));
-  const ended = once(child, "close").then(([code, signal]) => code ?? signal);
+  const output = () => printed.out + printed.err;
+  const end = ended.then(({ code }) => code ?? child.signalCode);
   return {
     child,
-    output: () => output,
-    reaching: (moment: Promise<unknown>) =>
-      Promise.race([moment, ended.then(() => expect(output).toBe("still running"))]),
-    end: () => Promise.race([ended, sleep(5_000, "still running after 5 s", { ref: false })]),
+    output,
+    async reaching(moment: Promise<unknown>) {
+      expect(await Promise.race([moment.then(() => "reached"), end.then(output)])).toBe("reached");
+    },
+    end: () => Promise.race([end, sleep(5_000, "still running after 5 s", { ref: false })]),
   };
 }
 
