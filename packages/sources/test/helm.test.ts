@@ -62,7 +62,7 @@ test("hooks run in Helm's order, around the objects", async () => {
   expect(result.children.map(({ name, after }) => [name, after.length])).toEqual([
     ["rel:ambient/widgets.a.io", 0],
     ["rel:pre-hooks", 1],
-    ["rel:post-delete-hooks", 1],
+    ["rel:post-delete-hooks", 2],
     ["rel:ambient/kept", 2],
     ["rel:ambient/random", 2],
     ["rel:post-hooks", 5],

@@ -1,6 +1,4 @@
-import { randomBytes } from "node:crypto";
 import { type KubeObject, pathOf } from "@keelson/cluster";
-import { getPath } from "@keelson/core";
 import { kindFacts } from "@keelson/schema";
 import type { Op, Step } from "../events";
 import { CRD, type Identity, groupKindOf, isBuiltIn, keyOf, titleOf } from "../identity";
@@ -30,10 +28,9 @@ export interface Carrier {
 
 async function identityOf({ site, namespace }: Carrier, manifest: KubeObject): Promise<Identity> {
   const { apiVersion, kind, metadata } = manifest;
-  const prefix = getPath(metadata, ["generateName"]);
-  // A name must be on record before the object is created, so it can't be left to the server.
-  const name = metadata.name ?? (typeof prefix === "string" ? prefix + randomBytes(3).toString("hex") : undefined);
-  if (typeof name !== "string" || !name) throw new Refusal(`One of its objects, a ${kind}, has no metadata.name.`);
+  const { name } = metadata;
+  if (typeof name !== "string" || !name)
+    throw new Refusal(`One of its objects, a ${kind}, has no metadata.name that is known when the stack is planned.`);
   const namespaced = kindFacts(apiVersion, kind)?.namespaced ?? (await site.resourceOf(manifest))?.namespaced ?? true;
   return {
     cluster: site.id,

@@ -172,6 +172,8 @@ test.concurrent("delete hooks run neither when a new version drops them, nor whe
   expect(await stack.get("Pod", "check")).toBeUndefined();
   await ok(stack.with(release(withHooks(goodbye))).up());
   await ok(stack.with(release(withHooks())).up());
+  await ok(stack.with().rollback());
+  await ok(stack.with(release(withHooks())).up());
   expect(writes(stack)).not.toContain("+goodbye");
 });
 
@@ -255,3 +257,13 @@ test.concurrent(
     expect((await ok(stack.with().destroy())).steps.map(({ retained }) => retained)).toEqual([true, true]);
   },
 );
+
+test.concurrent("a delete hook that fails stops the deletion, until it is forgotten", async () => {
+  const stack = await testStack();
+  await ok(stack.with(release(withHooks(hook("Pod", "bye", "pre-delete", { script: { "exit-code": "1" } })))).up());
+  expect(await failure(stack.with().destroy())).toContain("pre-delete hook Pod");
+  expect(await failure(stack.with().destroy())).toContain("pre-delete hook Pod");
+  expect(await stack.get("ConfigMap", "settings")).toBeDefined();
+  await ok(stack.with().forget([`OnDelete/${stack.namespace}/demo:pre-delete-hooks`]));
+  expect(changes(await ok(stack.with().destroy()))).toEqual(["delete ConfigMap/settings"]);
+});

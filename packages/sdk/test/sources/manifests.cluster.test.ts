@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { createJiti } from "jiti";
 import { Stack, yaml } from "keelson";
 import * as keelson from "keelson";
 import { type Sandbox, startSandbox } from "../../../sandbox/src";
@@ -90,7 +91,6 @@ describeWithShared("manifests", "release manifests", (folder) => {
         parseManifests(readFileSync(file), file).map(({ object }) => object),
         classes,
       );
-      const { createJiti } = require("jiti");
       const jiti = createJiti(__filename, { virtualModules: { keelson }, fsCache: false, tryNative: false });
       const { HTTPRoute } = jiti(join(classes, "gateway.networking.k8s.io/v1/HTTPRoute.ts"));
       const stack = stackOf("route", () => {

@@ -3,6 +3,7 @@ import { ConfigMap, NodeAnnotation, NodeCordon, NodeLabel, NodeTaint, secret } f
 import {
   changes,
   failure,
+  kubectl,
   liveObject,
   ok,
   scratchDirectory,
@@ -17,7 +18,7 @@ const cluster = testCluster();
 const request = async (method, path, body?, type = "application/json") =>
   (await cluster).request({ method, path: `/api/v1/nodes${path}`, body, headers: { "content-type": type } });
 const made: string[] = [];
-afterAll(() => Promise.all(made.map((name) => request("DELETE", `/${name}`).catch(() => {}))));
+afterAll(() => made.length > 0 && kubectl(["delete", "node", "--ignore-not-found", "--wait=false", ...made]));
 
 /** A stack, and a Node of its own that no other test's pods tolerate. */
 async function withNode({ labels = {}, taints = [] as object[] } = {}) {

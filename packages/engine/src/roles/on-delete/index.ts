@@ -1,6 +1,7 @@
 import { type OnDelete, containsUnknown } from "@keelson/core";
 import { titleOf } from "../../identity";
 import { stepOf } from "../../plan/steps";
+import { without } from "../../resolve/manifest";
 import type { State } from "../../resolve/node";
 import { actionOf, partOf } from "../action";
 import { type Carrier, about, carry, validate } from "../carried";
@@ -33,7 +34,8 @@ export const onDeleteRole: Role = {
   async plan(node, planning) {
     const { inventory, program, goingBack } = planning;
     const inputs = await planning.inputsOf(node);
-    const action = inputs.value as unknown as OnDelete;
+    // A revision has no parents, so its record names the owner.
+    const { owner: recordedOwner, ...action } = inputs.value as unknown as OnDelete & Pick<Stored, "owner">;
     const entry = planning.entryOf(node);
     const changed = containsUnknown(action) || entry.declared !== inventory.digest(action);
     if (changed && !action.unchecked && !goingBack)
@@ -49,14 +51,15 @@ export const onDeleteRole: Role = {
       entry,
       state: () => NO_STATE,
       async perform(work) {
-        const final = await work.inputs();
+        const { value, secrets } = await work.inputs();
+        const final = { value: without(value, ["owner"]), secrets };
         const before = storedIn(entry);
-        const owner = parent ? program.nodeOf(parent).urn : before.owner;
+        const owner = parent ? program.nodeOf(parent).urn : recordedOwner;
         // It is stored only now, so that an action which the stack never got to is never carried out.
         entry.data = { ...before, action: final, owner } satisfies Stored;
         entry.declared = inventory.digest(final.value);
         if (!before.action) await checkpoint(work);
-        return { state: () => NO_STATE, record: final };
+        return { state: () => NO_STATE, record: { value: { ...value, owner }, secrets } };
       },
     };
   },
