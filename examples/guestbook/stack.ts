@@ -54,7 +54,7 @@ const frontend = new Tier(
     namespace,
     image: "us-docker.pkg.dev/google-samples/containers/gke/gb-frontend:v5",
     port: 80,
-    replicas: new Config().getNumber("replicas", { min: 1 }) ?? 3,
+    replicas: new Config().getNumber("replicas", { min: 1 }) ?? 1,
     env: { GET_HOSTS_FROM: "dns" },
     exposed: true,
   },

@@ -4,6 +4,7 @@ import type { Finished } from "./operations/command";
 /** Declares resources, and returns the stack's outputs, if it has any. */
 export type StackProgram = () => unknown;
 
+/** @internal */
 export interface EmbeddedProgram {
   name: string;
   stack?: string | undefined;
@@ -11,7 +12,7 @@ export interface EmbeddedProgram {
   config?: Record<string, unknown> | undefined;
 }
 
-/** Runs a program in a graph of its own, so that several can run at once in one process. */
+/** @internal Runs a program in a graph of its own, so that several can run at once in one process. */
 export async function runProgram(
   { name, stack = "default", program, config }: EmbeddedProgram,
   dryRun: boolean,

@@ -127,7 +127,7 @@ export class Planner implements Planning {
   }
 
   private isHeld(node: Node): boolean {
-    const runs = node.body.role === "hooks" || (node.body.role === "object" && groupKindOf(node.body) === JOB);
+    const runs = node.body.role === "object" && groupKindOf(node.body) === JOB;
     return (
       (this.goingBack && runs) || (!this.isSelected(node) && !["read", "stack-reference"].includes(node.body.role))
     );
