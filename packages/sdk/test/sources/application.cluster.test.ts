@@ -1,4 +1,5 @@
 import { ClusterApplication, interpolate, secret } from "keelson";
+import { crd } from "../../../sources/test/support/charts";
 import {
   changes,
   createNamespace,
@@ -235,4 +236,19 @@ test.concurrent("a user who may not read their namespace deploys and deletes app
   expect(await stack.kubectl(["get", "configmaps", "now", "last", "--ignore-not-found", "-o", "name"])).toBe(
     "configmap/last\n",
   );
+});
+
+test.concurrent("a condition may be about a kind that the application itself defines", async () => {
+  const stack = await testStack();
+  const group = `${uniqueName("g")}.example.com`;
+  const widget = { apiVersion: `${group}/v1`, kind: "Widget" };
+  const program = application(stack.namespace, {
+    yamlContent: `${crd(group)}---\n${JSON.stringify({ ...widget, metadata: { name: "w" } })}`,
+    waitUntil: [
+      { ...widget, name: "w", jsonPath: "$.metadata.generation", operator: "Equals", value: "1" },
+      { ...widget, name: "w", jsonPath: "$.metadata", operator: "Empty", stage: "Delete" },
+    ],
+  });
+  expect((await ok(stack.with(program).up())).outputs).toEqual({ data: [1] });
+  await ok(stack.with().destroy());
 });

@@ -267,3 +267,20 @@ test.concurrent("a delete hook that fails stops the deletion, until it is forgot
   await ok(stack.with().forget([`OnDelete/${stack.namespace}/demo:pre-delete-hooks`]));
   expect(changes(await ok(stack.with().destroy()))).toEqual(["delete ConfigMap/settings"]);
 });
+
+test.concurrent("a chart whose namespace someone has deleted is destroyed without its delete hooks", async () => {
+  const stack = await testStack();
+  await ok(stack.with(release(withHooks(hook("ConfigMap", "bye", "pre-delete,post-delete")))).up());
+  await stack.kubectl(["delete", "namespace", stack.namespace, "--wait=false"]);
+  expect((await ok(stack.with().destroy())).warnings.join()).toContain("is gone, so the hooks");
+});
+
+test.concurrent("what Helm left of a hook is replaced only with --adopt", async () => {
+  const stack = await testStack();
+  const left = hook("ConfigMap", "left", "pre-install");
+  await stack.kubectl(["create", "-f", "-"], left);
+  const deployed = stack.with(release(withHooks(left)));
+  expect(await failure(deployed.up())).toContain("pass --adopt");
+  await ok(deployed.up({ adopt: true }));
+  expect((await stack.get("ConfigMap", "left")).metadata.annotations["keelson/owner"]).toContain(stack.name);
+});

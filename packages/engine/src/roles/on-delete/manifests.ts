@@ -1,13 +1,14 @@
 import type { OnDelete } from "@keelson/core";
 import type { Step } from "../../events";
 import { NAMESPACE, groupKindOf, keyOf, titleOf } from "../../identity";
+import { fieldsOf } from "../../objects/field-sets";
 import type { Managed } from "../../objects/managed";
 import type { State } from "../../resolve/node";
 import { unless } from "../../run/answers";
 import { describeOwner, stackOf } from "../../run/owner";
 import { Refusal } from "../../run/report";
 import { partOf } from "../action";
-import { type Carrier, carry, stepFor, unmarked } from "../carried";
+import { type Carrier, carry, stepFor, unmarked, unownedManager } from "../carried";
 
 export interface PlannedManifest {
   managed: Managed;
@@ -49,7 +50,8 @@ export async function planManifests(
     (await manifestsOf(carrier, stored)).map(async (managed) => {
       const { identity } = managed;
       const live = await carrier.site.read(identity);
-      const mustBeNew = createOnly && !begun.includes(keyOf(identity)) && groupKindOf(identity) !== NAMESPACE;
+      const resumed = live && begun.includes(keyOf(identity)) && fieldsOf(live, unownedManager(managed));
+      const mustBeNew = createOnly && !resumed && groupKindOf(identity) !== NAMESPACE;
       if (live && (mustBeNew || (stackOf(live) && !owner.marks(live)))) {
         throw new Refusal(
           `It is to apply ${titleOf(identity)} at deletion, but that exists, and belongs to ${describeOwner(live)}. ${WAY_OUT}`,

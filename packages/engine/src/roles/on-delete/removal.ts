@@ -1,7 +1,8 @@
 import type { OnDelete } from "@keelson/core";
-import { keyOf, titleOf } from "../../identity";
+import { keyOf, namespaceIdentity, titleOf } from "../../identity";
 import { stepOf } from "../../plan/steps";
 import type { State } from "../../resolve/node";
+import { unless } from "../../run/answers";
 import type { Site } from "../../run/site";
 import type { Entry } from "../../state/entry";
 import { inSequence, partOf } from "../action";
@@ -34,13 +35,25 @@ function isOnlyWithdrawn(entry: Entry, { program }: Planning): boolean {
   return !moved && program.nodes.some(({ urn, aliases }) => urn === owner || aliases.includes(owner));
 }
 
+/** Someone has deleted the chart's namespace, so its hooks have nothing to act on, and nowhere to run. */
+async function isHomeless(entry: Entry, site: Site, { session }: Planning): Promise<boolean> {
+  const { hooks, namespace } = storedIn(entry).action!.value as unknown as OnDelete;
+  if (!hooks) return false;
+  const gone = await site
+    .read(namespaceIdentity(site.id, namespace))
+    .then((live) => !live || live.metadata.deletionTimestamp !== undefined, unless(403));
+  if (gone) session.report.warn(`The namespace ${namespace} is gone, so the hooks of ${titleOf(entry)} don't run.`);
+  return gone === true;
+}
+
 /** Plans a stored action, now that its resource is being deleted. */
 export async function planRemoval(entry: Entry, site: Site, planning: Planning): Promise<Removal> {
   const { report } = planning.session;
   const { action: stored, begun = [] } = storedIn(entry);
   const action = stored?.value as OnDelete | undefined;
   const own = action?.manifests?.length ? [stepOf("delete", entry)] : [];
-  if (!stored || !action || planning.goingBack || entry.deletion.retainOnDelete || isOnlyWithdrawn(entry, planning)) {
+  const calledOff = planning.goingBack || entry.deletion.retainOnDelete || isOnlyWithdrawn(entry, planning);
+  if (!stored || !action || calledOff || (await isHomeless(entry, site, planning))) {
     const leftovers = await planLeftovers(entry, site, planning);
     const dropped = own.map((step) => ({ ...step, retained: true as const, note: "dropped: nothing is applied" }));
     return { ...leftovers, steps: [...leftovers.steps, ...dropped] };
