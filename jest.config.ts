@@ -10,6 +10,7 @@ const common: Config = {
     "^keelson/testing$": "<rootDir>/packages/sdk/src/testing.ts",
   },
   modulePathIgnorePatterns: ["<rootDir>/dist/"],
+  runtime: "<rootDir>/packages/sdk/test/support/runtime.cjs",
 };
 
 const support = "<rootDir>/packages/sandbox/test/support";

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { build } from "tsup";
 import { copySchemaData } from "../../schema/scripts/copy-data";
@@ -7,6 +7,12 @@ import { writeNotices } from "./notices";
 
 const root = path.resolve(__dirname, "../../..");
 const dist = process.env.KEELSON_DIST ?? path.join(root, "dist");
+
+/** A real `import()` would start the ES module loader, which is slower, and which jest and ts-node users lack. */
+function requireLazily(file: string): void {
+  const code = readFileSync(file, "utf8");
+  writeFileSync(file, code.replace(/\bimport\(('[^']+')\)/g, "Promise.resolve().then(() => require($1))"));
+}
 
 async function bundle(): Promise<void> {
   await build({
@@ -30,10 +36,10 @@ async function bundle(): Promise<void> {
     external: ["fsevents"],
     silent: true,
     removeNodeProtocol: false,
-    esbuildOptions(options) {
-      options.supported = { ...options.supported, "dynamic-import": true };
-    },
+    // This has rollup turn the chunks into CommonJS. tsup's other way rewrites every `?.` into a slow helper call.
+    treeshake: true,
   });
+  for (const file of readdirSync(dist).filter((name) => name.endsWith(".js"))) requireLazily(path.join(dist, file));
   const metafile = path.join(dist, "metafile-cjs.json");
   const { inputs } = JSON.parse(readFileSync(metafile, "utf8")) as { inputs: object };
   rmSync(metafile);

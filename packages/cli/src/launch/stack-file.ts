@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { type Fields, KeelsonError, formatLocation, getField, isRecord, mapFields } from "@keelson/core";
-import { decode } from "../../../sources/src/reader/decode";
+import { decode } from "@keelson/sources";
 import type * as Yaml from "js-yaml";
 
 /** What `keelson.<stack>.yaml` holds. */
