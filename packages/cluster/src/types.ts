@@ -176,6 +176,8 @@ export interface ConnectOptions {
   env?: Record<string, string | undefined>;
   /** Ends the requests that bring no signal of their own, such as those of discovery. */
   signal?: AbortSignal | undefined;
+  /** Stands in for `signal` once a write is on the wire, so that it can be given the time to get its answer. */
+  sentWriteSignal?: AbortSignal | undefined;
   onRequest?: ((record: RequestRecord) => void) | undefined;
   /** Awaited before each attempt at a write, retries included, and may refuse it. Urgent requests and dry runs pass it by. */
   beforeWrite?: (() => Promise<void>) | undefined;

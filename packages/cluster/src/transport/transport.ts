@@ -69,12 +69,14 @@ export class Transport {
     if (!urgent) await this.limiter.acquire(signal);
     let overloaded = false;
     try {
-      if (method !== "GET" && !urgent && !request.query?.dryRun) await this.options.beforeWrite?.();
+      const writes = method !== "GET" && !urgent && !request.query?.dryRun;
+      if (writes) await this.options.beforeWrite?.();
+      signal?.throwIfAborted();
       // The body is serialised only now, so that a long queue holds no copies.
       const answer = await this.authenticated({
         method,
         url: urlOf(request),
-        signal,
+        signal: (writes && signal === this.options.signal && this.options.sentWriteSignal) || signal,
         stallTimeout,
         ...encode(request),
       });

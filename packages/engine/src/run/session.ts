@@ -8,6 +8,7 @@ import { Owner } from "./owner";
 import { Outage, Refusal, type Report } from "./report";
 import { Site } from "./site";
 import { Sites } from "./sites";
+import { GRACE, laterThan } from "./stopping";
 
 /** What every part of one command shares: who the stack is, its clusters, its limits and its report. */
 export interface Session {
@@ -50,6 +51,8 @@ export async function openSession(settings: StackSettings, options: RunOptions, 
   const { signal } = stopper;
   setMaxListeners(0, signal);
   const retryWindow = Math.min(Math.max(limits.timeout, OUTAGE.least), OUTAGE.most);
+  // A write that is cut off may still land, unseen by this run and after the next one has looked.
+  const sentWrites = laterThan(signal, GRACE.sentWrites);
   let writeCheck: (() => Promise<void>) | undefined;
   const connection: ConnectOptions = {
     kubeconfig: settings.kubeconfig,
@@ -57,6 +60,7 @@ export async function openSession(settings: StackSettings, options: RunOptions, 
     concurrency: parallel,
     onRequest: (record) => report.emit({ type: "request", ...record }),
     signal,
+    sentWriteSignal: sentWrites.signal,
     retryWindow,
     beforeWrite: async () => writeCheck?.(),
     onOutage: ({ message }) =>
@@ -92,6 +96,7 @@ export async function openSession(settings: StackSettings, options: RunOptions, 
     stop: (reason) => stopper.abort(reason),
     async close() {
       outer?.removeEventListener("abort", interrupt);
+      sentWrites.dispose();
       await sites.close();
     },
   };

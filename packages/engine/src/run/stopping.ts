@@ -1,5 +1,5 @@
 /** The deadlines of a run that has been stopped, in milliseconds from then. It must be over within five seconds. */
-export const GRACE = { save: 2_500, unlock: 3_500, end: 4_000 };
+export const GRACE = { sentWrites: 1_500, save: 2_750, unlock: 3_500, end: 4_000 };
 
 /** A signal that follows another after a delay, with the same reason. */
 export function laterThan(signal: AbortSignal, delay: number): { signal: AbortSignal; dispose(): void } {

@@ -207,6 +207,15 @@ describe("an interruption", () => {
     expect(await stack.values()).toEqual({});
   });
 
+  test.concurrent("lets a write that has been sent get its answer before the lock is given up", async () => {
+    const [stack, stop] = [await stateful(), new AbortController()];
+    const route = await proxy((request) => (writes(request, "/a") ? (stop.abort(), { delay: 100 }) : "pass"));
+    const program = () => void new ConfigMap("b", {}, { dependsOn: new ConfigMap("a") });
+    const { steps } = await stack.with(program, { kubeconfig: route.kubeconfig }).up({ signal: stop.signal });
+    expect(steps.map(({ outcome }) => outcome)).toEqual(["done", "skipped"]);
+    expect((await stack.inventory()).entries[0].uid).toBe((await stack.get("ConfigMap", "a")).metadata.uid);
+  });
+
   test.concurrent("gives back a lock whose grant it had not heard of yet", async () => {
     const stack = await stateful();
     const route = await proxy((request) => (writes(request, "/leases") ? "lose" : "pass"));
