@@ -66,7 +66,7 @@ describe("an Output", () => {
   test("carries the dependencies of what its callback returns, in every evaluation", async () => {
     const [a, b] = [resource("a"), resource("b")];
     const derived = a.metadata.apply(() => b.status);
-    for (const _ of [1, 2])
+    for (let run = 0; run < 2; run++)
       expect((await evaluated(derived, { metadata: 1 })).reads).toEqual(["a.metadata", "b.status"]);
   });
 

@@ -242,6 +242,17 @@ describe("transformations", () => {
     expect(all(ConfigMap).map(({ data }) => data.a)).toEqual(["2", "1"]);
   });
 
+  test("an import that a stack transformation adds names the object", async () => {
+    const { objects } = await render(() => {
+      k.runtime.registerStackTransformation(({ props, opts }) => ({
+        props,
+        opts: k.mergeOptions(opts, { import: "shop/a-1a2b" }),
+      }));
+      new ConfigMap("a");
+    });
+    expect(objects[0].metadata).toEqual({ name: "a-1a2b", namespace: "shop" });
+  });
+
   test("a provider that a component's transform sets reaches its children", async () => {
     const { get } = await render(() => {
       const provider = new Provider("p", { namespace: "there" });

@@ -116,7 +116,7 @@ test.concurrent("import adopts by id and shows the difference, and dropping it t
   await stack.kubectl(["create", "configmap", "map-1a2b", "--from-literal=a=0", "--namespace", namespace]);
   expect((await ok(imported.preview())).steps[0].patch).toContainEqual({ op: "replace", path: "/data/a", value: "1" });
   await ok(imported.up());
-  for (const _ of [1, 2]) expect(changes(await ok(stack.with(map()).up()))).toEqual([]);
+  for (let run = 0; run < 2; run++) expect(changes(await ok(stack.with(map()).up()))).toEqual([]);
   await ok(stack.with().destroy());
   expect(await liveObject("ConfigMap", "map-1a2b", namespace)).toBeUndefined();
 });

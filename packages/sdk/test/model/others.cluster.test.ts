@@ -1,4 +1,4 @@
-import { ConfigMap, ConfigMapPatch, CustomResource, CustomResourcePatch, DeploymentPatch } from "keelson";
+import { ConfigMap, ConfigMapPatch, CustomResource, CustomResourcePatch, Deployment, DeploymentPatch } from "keelson";
 import { StackReference, secret } from "keelson";
 import { changes, failure, ok, testStack, workload } from "../support/stacks";
 
@@ -86,6 +86,31 @@ describe("a patch", () => {
     expect(await stack.data()).toEqual({ a: "1", b: "3" });
     await ok(stack.with().destroy());
     expect(await stack.data()).toEqual({ a: "1" });
+  });
+
+  test.concurrent(
+    "may follow its object in one first run, and goes with it even if it holds a required field",
+    async () => {
+      const stack = await testStack();
+      const deployed = stack.with(() => {
+        const spec = workload("web", {}, { replicas: 0 });
+        new Deployment("web", { spec }, { ignoreChanges: ["spec.template.spec.containers[*].image"] });
+        const containers = [{ name: "web", image: "web:2" }];
+        new DeploymentPatch("web", { spec: { template: { spec: { containers } } } }, { forceConflicts: true });
+      });
+      await ok(deployed.up());
+      expect((await stack.get("Deployment", "web")).spec.template.spec.containers[0].image).toBe("web:2");
+      expect(changes(await ok(deployed.preview({ verify: true })))).toEqual([]);
+      await ok(deployed.destroy());
+      expect(await stack.get("Deployment", "web")).toBeUndefined();
+    },
+  );
+
+  test.concurrent("stays while it is protected", async () => {
+    const stack = await besideTheirs();
+    await ok(stack.with(() => void patch("b", { b: "2" }, { protect: true })).up());
+    expect(await failure(stack.with().up())).toContain("protected");
+    expect(await stack.data()).toEqual({ a: "1", b: "2" });
   });
 
   test.concurrent("needs its object, and takes another manager's field only by force", async () => {
