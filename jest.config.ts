@@ -20,6 +20,7 @@ const config: Config = {
   testTimeout: 120_000,
   // Most tests wait on the cluster, so more workers than cores pay off.
   maxWorkers: 3,
+  maxConcurrency: 20,
   projects: [
     {
       ...common,
