@@ -26,7 +26,7 @@ function denials({ creator, pods }: Revision, history: History): Finding[] {
     refusal = healed ? undefined : denial?.message;
   }
   if (refusal === undefined) return [];
-  const message = line("pods can't be created", refusal);
+  const message = line("pods can't be created", refusal.replace(/^.*?pods "[^"]*" is forbidden: /, ""));
   // Each attempt has another generated pod name, so the earlier events would only repeat the last.
   return [{ severity: "healable", cause: message, message, events: warningLines(notices).slice(-1) }];
 }

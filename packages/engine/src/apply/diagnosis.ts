@@ -52,6 +52,11 @@ async function logOf(
   return [];
 }
 
+/** Whether an event only says again what the problem does. Each attempt to create a pod has another name for it. */
+function repeats(event: string, message: string): boolean {
+  return message.includes(event.replace(/^\w+: (.*is forbidden: )?/, ""));
+}
+
 /** The headline, then each cause with its events and the last lines of its log. It takes a fresh look. */
 export async function diagnose(
   { report, signal }: Session,
@@ -68,7 +73,7 @@ export async function diagnose(
     const lines = log ? await logOf(site, object.metadata.namespace, log, signal) : [];
     return [
       `  ${message}`,
-      ...events.map((event) => `    event: ${event}`),
+      ...events.filter((event) => !repeats(event, message)).map((event) => `    event: ${event}`),
       ...(lines.length ? ["    last log lines:"] : []),
       ...lines.map((line) => `    | ${line}`),
     ];

@@ -1,9 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Address, KubeObject } from "@keelson/cluster";
-import { getPath } from "@keelson/core";
-import type { Problem } from "@keelson/readiness";
-import { JOB, groupKindOf, targetOf } from "../identity";
-import { removesItself } from "../objects/jobs";
+import { JOB, groupKindOf } from "../identity";
+import { withValue } from "../objects/edits";
 import type { Survey } from "../plan/survey";
 import type { Policy } from "../resolve/node";
 import type { Work } from "../roles/role";
@@ -12,35 +10,9 @@ import { Refusal } from "../run/report";
 import type { Session } from "../run/session";
 import type { Site } from "../run/site";
 import { diagnose, watchedProblems } from "./diagnosis";
+import { rerunHint, whatHolds } from "./hints";
 import { type Sighting, observe } from "./observer";
-
-/** Most waits are over before this, and never cost the watches on pods and events. */
-const LOOK_CLOSER_AFTER = 900;
-const LOOK_EVERY = 450;
-
-function whatHolds({ metadata, spec, status }: KubeObject): string {
-  const finalizers = [
-    ...(metadata.finalizers ?? []),
-    ...((getPath(spec, ["finalizers"]) as string[] | undefined) ?? []),
-  ];
-  const conditions =
-    (getPath(status, ["conditions"]) as { type: string; status: string; message?: string }[] | undefined) ?? [];
-  const remaining = conditions
-    .filter(({ type, status }) => status === "True" && /^Namespace.*(Remaining|Failure)$/.test(type))
-    .map(({ message }) => message);
-  return [
-    finalizers.length > 0
-      ? `held by the finalizer${finalizers.length > 1 ? "s" : ""} ${finalizers.join(", ")}`
-      : "terminating",
-    ...remaining,
-  ].join("; ");
-}
-
-/** A failed Job or Pod stays as it is, so an unchanged rerun would only report it again. */
-function rerunHint(object: KubeObject): string {
-  const runsOnce = [JOB, "/Pod"].includes(groupKindOf(object)) && !removesItself(object);
-  return runsOnce ? `\nTo run it again unchanged, pass --replace ${targetOf({ ...object, ...object.metadata })}.` : "";
-}
+import { Vigil } from "./vigil";
 
 /** Waits for objects to be ready, or gone, on watches that the whole run shares. */
 export class Waiter {
@@ -90,51 +62,37 @@ export class Waiter {
       timeout = this.session.limits.timeout,
     }: { policy?: Pick<Policy, "waitUntil">; timeout?: number | undefined } = {},
   ): Promise<KubeObject> {
-    const { report, limits } = this.session;
     const judge = await this.survey.judgeOf(site, written, policy);
-    const first = judge(written);
-    if (first.state === "ready" && first.note) report.say("info", report.clean(first.note), work.subject);
-    if (first.state === "ready") return written;
-
-    const started = Date.now();
+    const { report } = this.session;
+    const accept = (object: KubeObject, { note }: { note?: string | undefined }): KubeObject => {
+      if (note) report.say("info", report.clean(note), work.subject);
+      return object;
+    };
     const fail = async (object: KubeObject, headline: string, remedy = ""): Promise<Refusal> =>
       new Refusal((await diagnose(this.session, site, object, headline)) + remedy);
-    let [furthest, lookedAt, troubledSince] = [0, started + LOOK_CLOSER_AFTER - LOOK_EVERY, Infinity];
-    let problems: Problem[] = [];
+    const first = judge(written);
+    if (first.state === "ready") return accept(written, first);
+
+    const vigil = new Vigil(this.session.limits, timeout, (object) => watchedProblems(site, object));
     const address = (await site.addressOf({ ...written, ...written.metadata }))!;
+    const isJob = groupKindOf(written) === JOB;
     for await (const { object = written, gone } of this.observe(site, address, written)) {
       if (object.metadata.uid !== written.metadata.uid)
         throw new Refusal("Someone replaced it while it was awaited. Run again.");
       // A Job that its TTL removes is judged on what it last said, not on its being deleted.
-      const ended = object.kind === "Job" && object.metadata.deletionTimestamp;
-      const verdict = judge(
-        ended ? { ...object, metadata: { ...object.metadata, deletionTimestamp: undefined } } : object,
-      );
-      if (verdict.state === "ready" && (!gone || object.kind === "Job")) return object;
+      const verdict = judge(isJob ? withValue(object, ["metadata", "deletionTimestamp"], undefined) : object);
       if (verdict.state === "failed") throw await fail(object, `It failed: ${verdict.message}`, rerunHint(object));
-      if (gone || verdict.state === "ready") throw new Refusal("It was deleted while it was awaited. Run again.");
-
-      const now = Date.now();
-      if ((verdict.progress?.done ?? 0) > furthest) {
-        furthest = verdict.progress!.done;
-        this.noteProgress();
+      if (isJob && verdict.state === "ready") return accept(object, verdict);
+      if (gone) throw new Refusal("It was deleted while it was awaited. Run again.");
+      if (verdict.state === "ready") {
+        if (vigil.trustsReadiness()) return accept(object, verdict);
+        work.waiting("ready; making sure that it stays so");
+        continue;
       }
-      if (now - lookedAt >= LOOK_EVERY) [problems, lookedAt] = [watchedProblems(site, object), now];
-      const has = (severity: Problem["severity"]): boolean => problems.some((problem) => problem.severity === severity);
-      if (has("healable")) troubledSince = Math.min(troubledSince, now);
-      if (has("final")) throw await fail(object, `It can't become ready: ${verdict.message}`);
-      if (has("healable") && now - Math.max(troubledSince, this.progressAt) >= limits.patience) {
-        throw await fail(
-          object,
-          `It is not ready, and nothing has made progress for ${formatDuration(limits.patience)} (--patience): ${verdict.message}`,
-        );
-      }
-      if (now - started >= timeout)
-        throw await fail(
-          object,
-          `It timed out: not ready after ${formatDuration(timeout)} (${timeout === limits.timeout ? "--timeout" : "customTimeouts"}): ${verdict.message}`,
-        );
-      work.waiting(verdict.message, verdict.progress, problems[0]?.message);
+      if (vigil.look(object, verdict.progress?.done)) this.noteProgress();
+      const reason = vigil.reasonToGiveUp(this.progressAt);
+      if (reason) throw await fail(object, `${reason}: ${verdict.message}`);
+      work.waiting(verdict.message, verdict.progress, vigil.problems[0]?.message);
     }
     return written;
   }

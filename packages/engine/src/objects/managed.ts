@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Address, KubeObject } from "@keelson/cluster";
 import { type Fields, type SecretPath, UNKNOWN, containsUnknown, sameData } from "@keelson/core";
 import { type Identity, keyOf } from "../identity";
-import { manifestOf, secretPathsOf } from "../resolve/manifest";
+import { manifestOf, secretPathsOf, without } from "../resolve/manifest";
 import type { Node, State } from "../resolve/node";
 import type { Planning, Work } from "../roles/role";
 import { Refusal } from "../run/report";
@@ -19,6 +19,13 @@ export interface Intended {
   secrets: readonly SecretPath[];
   /** The declared digest. Undefined while a part is unknown. */
   digest: string | undefined;
+}
+
+/** The server stores an empty map as none, and then takes it for a change to an immutable ConfigMap or Secret. */
+function withoutEmptyData(manifest: KubeObject): KubeObject {
+  if (manifest.apiVersion !== "v1") return manifest;
+  const empty = ["data", "binaryData"].filter((field) => sameData(manifest[field], {}));
+  return empty.length > 0 ? without(manifest, empty) : manifest;
 }
 
 /** An object or a patch on its way through the plan and the apply. */
@@ -154,7 +161,7 @@ export class Managed implements Intended {
   ): Promise<Intended> {
     const { node, planning } = this;
     const { digest } = planning.inventory;
-    const plain = manifestOf(node, inputs.value);
+    const plain = withoutEmptyData(manifestOf(node, inputs.value));
     const configs = configsOf(node, plain);
     const rollout = configs.length > 0 ? rolloutOf(await contentOf(configs), digest, settled) : undefined;
     if (rollout !== UNKNOWN) this.entry.rollout = rollout;

@@ -63,7 +63,10 @@ function withoutEchoes(message: string): string {
   return message
     .replace(/\n[^]*/, "")
     .replace(/, got &?(value\.)?\w*\{.*/, "")
-    .replace(/Invalid value: (?:[\w.[\]*]*[{[].*[}\]]|"[^"]{120,}"|"?null"?|"object"): /, "");
+    .replace(
+      /Invalid value: (?:[\w.[\]*]*[{[].*[}\]]|"[^"]{120,}"|"?null"?|"(?:object|array|string|integer|number|boolean)"): /,
+      "",
+    );
 }
 
 /** Words the server's refusal of a manifest: which field, what is wrong, and no secret. Other errors pass through. */
@@ -93,6 +96,10 @@ export async function explainRefusal(managed: Managed, manifest: KubeObject, err
     return new Refusal(
       `The namespace ${manifest.metadata.namespace} doesn't exist. Declare it with new Namespace(…), or create it first.`,
     );
+  }
+  if (/failed calling webhook/.test(error.message)) {
+    const cause = error.message.replace(/^Internal error occurred: /, "");
+    return new Refusal(report.clean(`A webhook that must see it doesn't answer: ${cause}\n  Mend it, then run again.`));
   }
   if (error.causes.some(({ reason }) => reason === "NamespaceTerminating")) {
     return new Refusal(

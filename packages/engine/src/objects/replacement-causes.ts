@@ -27,6 +27,14 @@ export function asksForReplacement({ node, previous, isPatch }: Managed, patch: 
   return patterns.some((pattern) => paths.some((path) => overlaps(pattern, path)));
 }
 
+/** Of a StatefulSet, the server blames all of `spec` and quotes the fields that may change. The culprits are the rest. */
+function narrowed(field: string, message: string, patch: Step["patch"]): string[] {
+  if (field !== "spec" || !message.includes("fields other than '")) return [field];
+  const changed = new Set(patch.flatMap(({ path }) => /^\/spec\/(\w+)/.exec(path)?.[1] ?? []));
+  const culprits = [...changed].filter((name) => !message.includes(`'${name}'`));
+  return culprits.length > 0 ? culprits.map((name) => `spec.${name}`) : [field];
+}
+
 /** Why an update that the server refused is to become a replacement, if it is. */
 export function replacementCauseIn(
   error: unknown,
@@ -35,10 +43,11 @@ export function replacementCauseIn(
   approach: Approach,
 ): Cause | undefined {
   if (!answered(error, 422) || managed.isPatch) return undefined;
-  const immutable = immutableFieldsIn(error);
-  if (immutable.length > 0) return { immutable };
   const { patch } = diffOf(live, estimate(approach, live), [], managed.planning.session);
-  return asksForReplacement(managed, patch) ? { asked: "replaceOnChanges" } : undefined;
+  const named = asksForReplacement(managed, patch);
+  const immutable = immutableFieldsIn(error).flatMap((field) => narrowed(field, error.message, patch));
+  if (immutable.length > 0) return { immutable, named };
+  return named ? { asked: "replaceOnChanges" } : undefined;
 }
 
 /** A claim's size and a CRD's own rules forbid changes in words of their own, so replacing is only ever suggested. */

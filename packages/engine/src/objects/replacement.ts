@@ -17,7 +17,9 @@ import { fitsOnceFreed } from "./quota";
 import { checkAgainstSchema, explainRefusal, notServed } from "./refusals";
 import { checkServiceAddresses, withoutHeldPorts } from "./service-addresses";
 
-export type Cause = { immutable: string[] } | { asked: "--replace" | "replaceOnChanges" };
+export type Cause =
+  | { immutable: string[]; /** `replaceOnChanges` covers the change. */ named: boolean }
+  | { asked: "--replace" | "replaceOnChanges" };
 
 /** What is lost with these is more than the object, and CI always passes `--yes`. So they are replaced only by name. */
 function whatIsAtStake(live: KubeObject): string | undefined {
@@ -82,12 +84,9 @@ function checkAllowed(
   if (entry.borrowed) refuse("it existed before this stack, which never deletes it.");
   if (isPermanent(identity, planning.session.owner)) refuse("this namespace is never deleted.");
   if ("asked" in cause) return;
-  const named = node.policy.replaceOnChanges?.some(
-    (path) => path === "*" || cause.immutable.some((field) => field.startsWith(path) || path.startsWith(field)),
-  );
   const ours = planning.session.owner.owns(live, previous?.uid);
   const stake = ours ? whatIsAtStake(live) : "deletes an object that this stack has yet to adopt";
-  if (stake && !(named && ours)) refuse(`that ${stake}. If you mean it, pass --replace ${targetOf(identity)}.`);
+  if (stake && !(cause.named && ours)) refuse(`that ${stake}. If you mean it, pass --replace ${targetOf(identity)}.`);
 }
 
 /** Plans to delete an object and create it anew. Nothing is deleted unless the server has said that the new one is valid. */
