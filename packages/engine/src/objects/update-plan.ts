@@ -6,6 +6,7 @@ import { type Drift, creationPatch, diffOf } from "../plan/diff";
 import { stepOf } from "../plan/steps";
 import { stateOf } from "../resolve/manifest";
 import type { State } from "../resolve/node";
+import { podPathOf } from "../resolve/pod-references";
 import type { Planned } from "../roles/role";
 import { answered } from "../run/answers";
 import { describeOwner, stackOf } from "../run/owner";
@@ -14,7 +15,7 @@ import { isMadeForState } from "../state/locked";
 import { withAssignedUnknown } from "./assigned";
 import { isAutoscaled } from "./autoscalers";
 import { isInconclusive } from "./dry-run";
-import { fieldsOf, fingerprintOf } from "./field-sets";
+import { fieldsOf, fingerprintOf, holds } from "./field-sets";
 import { REPLICAS } from "./handover";
 import { noteCompletion, removesItself } from "./jobs";
 import type { Managed } from "./managed";
@@ -99,6 +100,11 @@ function mentionWhatStays(managed: Managed, live: KubeObject, { yielded }: Appro
   const headless = groupKindOf(live) === "/Service" && getPath(after, ["spec", "clusterIP"]) === "None";
   if (headless && pinned(live) && !pinned(after))
     report.warn("It stays headless, since the server keeps clusterIP: None. For an address, use --replace.", node);
+  // The server restores it from the deprecated `serviceAccount`, which nobody owns.
+  const account = [...(podPathOf(live) ?? []), "spec", "serviceAccountName"];
+  const names = (object: KubeObject): boolean => holds(fieldsOf(object, manager), object, account) === "itself";
+  if (names(live) && !names(after) && getPath(after, account) !== undefined)
+    report.warn('Its pods keep their service account. To drop it, declare serviceAccountName: "default".', node);
 }
 
 function driftOf(

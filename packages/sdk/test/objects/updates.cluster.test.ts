@@ -315,3 +315,15 @@ test.concurrent("an object that is deleted, or made anew, after the plan is not 
   expect((await stack.get("ConfigMap", "remade")).data).toBeUndefined();
   await expectSettled(stack, () => {});
 });
+
+test.concurrent("a service account that the server keeps after it has left the program is warned of", async () => {
+  const stack = await testStack();
+  const program = (serviceAccountName?: string) => () => {
+    const spec = idle();
+    Object.assign(spec.template.spec, { serviceAccountName });
+    new Deployment("web", { spec });
+  };
+  await deploy(stack, program("admin"));
+  expect((await deploy(stack, program())).warnings.join()).toContain("keep their service account");
+  await deploy(stack, program("default"), ["update Deployment/web"]);
+});
