@@ -1,5 +1,5 @@
 import type { Address, KubeObject } from "@keelson/cluster";
-import { opened } from "@keelson/core";
+import { messageOf, opened } from "@keelson/core";
 import pRetry from "p-retry";
 import type { Step } from "../events";
 import { JOB, groupKindOf, isBuiltIn } from "../identity";
@@ -11,6 +11,7 @@ import { answered } from "../run/answers";
 import { withAssignedUnknown } from "./assigned";
 import { dryRunOptions, isInconclusive } from "./dry-run";
 import { withValue } from "./edits";
+import { withoutManagedFields } from "./field-sets";
 import { hasRun, keepCompleted, planCompleted, removesItself } from "./jobs";
 import type { Intended, Managed } from "./managed";
 import { finish } from "./outcome";
@@ -70,9 +71,9 @@ async function rehearse(
     return tryElsewhere(managed, address).then(() => undefined);
   if (askable && !newNamespace) {
     try {
-      return await limit(() =>
-        site.cluster.apply(address, onlyIfAbsent(manifest), { ...dryRunOptions(managed), fieldManager: manager }),
-      );
+      const dryRun = (): Promise<KubeObject> =>
+        site.cluster.apply(address, onlyIfAbsent(manifest), { ...dryRunOptions(managed), fieldManager: manager });
+      return withoutManagedFields(await limit(dryRun));
     } catch (error) {
       if (answered(error, 409)) return "exists";
       if (!(await isInconclusive(managed, error))) throw await explainRefusal(managed, manifest, error);
@@ -91,7 +92,7 @@ export async function create(
   { replacing = false } = {},
 ): Promise<Performed> {
   const { site, identity, manager, node, entry } = managed;
-  const { owner, signal } = work.session;
+  const { owner, signal, limits } = work.session;
   const address = await managed.address(work);
   // A Job that removes itself when it ends may be gone before a watch started afterwards sees it.
   if (groupKindOf(identity) === JOB) await work.waiter.watchAhead(site, address);
@@ -108,10 +109,13 @@ export async function create(
       (request) => site.cluster.apply(address, onlyIfAbsent(intended.manifest), { ...request, fieldManager: manager }),
       node.policy.timeouts?.create,
     );
-  const retry = { retries: Infinity, minTimeout: 100, maxTimeout: 1_000, maxRetryTime: SETTLING, signal };
+  // Once the old object is gone, giving up early would leave none.
+  const maxRetryTime = replacing ? Math.max(SETTLING, limits.patience) : SETTLING;
+  const retry = { retries: Infinity, minTimeout: 100, maxTimeout: 1_000, maxRetryTime, signal };
   try {
     const created = await send().catch((error: unknown) => {
       if (!passes(error)) throw error;
+      work.waiting("retrying", undefined, messageOf(error));
       return pRetry(send, { ...retry, shouldRetry: ({ error }) => passes(error) });
     });
     return finish(managed, work, intended, created, "create");

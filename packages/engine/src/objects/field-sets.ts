@@ -55,6 +55,16 @@ export function setCovering(value: unknown): FieldSet {
     : {};
 }
 
+/** The set without the leaves of another, and without the members that this leaves empty. */
+export function difference(set: FieldSet, taken: FieldSet): FieldSet {
+  const rest: FieldSet = {};
+  for (const member in set) {
+    const left = taken[member] && difference(set[member]!, taken[member]);
+    if (!left || !isLeaf(left)) rest[member] = left ?? set[member]!;
+  }
+  return rest;
+}
+
 export function withoutPath(set: FieldSet, [field, ...rest]: readonly string[]): FieldSet {
   const { [`f:${field}`]: inner, ...others } = set;
   const left = inner && rest.length > 0 ? withoutPath(inner, rest) : {};
@@ -90,4 +100,10 @@ export function ownedPart(value: unknown, set: FieldSet): unknown {
 export function fingerprintOf(live: KubeObject, manager: string): unknown {
   const fields = fieldsOf(live, manager);
   return [live.metadata.uid, live.metadata.deletionTimestamp, fields && ownedPart(live, fields)];
+}
+
+/** For an object that is kept until the run ends: the record of its managers is most of its size. */
+export function withoutManagedFields(object: KubeObject): KubeObject {
+  const { managedFields: _, ...metadata } = object.metadata;
+  return { ...object, metadata };
 }

@@ -1,7 +1,8 @@
 import type { FieldSet, KubeObject, ManagedFieldsEntry } from "@keelson/cluster";
 import { getPath, sameData } from "@keelson/core";
 import { SECRET, groupKindOf } from "../identity";
-import { fieldsOf, holds, isApplyOf, isLeaf, setCovering, setOf, union, withoutPath } from "./field-sets";
+import { difference, fieldsOf, holds, isApplyOf, isLeaf, setCovering, setOf, union, withoutPath } from "./field-sets";
+import { isHandTool } from "./ownership";
 import { ROLLOUT_ANNOTATION } from "./rollout";
 
 export const REPLICAS = ["spec", "replicas"];
@@ -21,6 +22,8 @@ export interface Handover {
   from?: ((manager: string) => boolean) | undefined;
   /** Defaults that nobody owns and that stand in the way, such as `rollingUpdate` on the way to `Recreate`. */
   claim?: readonly (readonly string[])[] | undefined;
+  /** Hand edits that exclude a declared value. */
+  edits?: FieldSet | undefined;
   /** Gives up `replicas`, so that it stays as it is when the apply leaves it out. */
   releaseReplicas?: boolean | undefined;
 }
@@ -31,33 +34,33 @@ function withStringDataAsData(fields: FieldSet, live: KubeObject): FieldSet {
   return keys && groupKindOf(live) === SECRET ? union([others, { "f:data": keys }]) : fields;
 }
 
+function withoutFields(entry: ManagedFieldsEntry, taken: FieldSet): ManagedFieldsEntry[] {
+  const fieldsV1 = difference(entry.fieldsV1 ?? {}, taken);
+  return isLeaf(fieldsV1) ? [] : [{ ...entry, fieldsV1 }];
+}
+
 /** The object's `managedFields` after a handover, or undefined if that changes nothing. */
 export function managedFieldsAfter(
   live: KubeObject,
   manager: string,
-  { from, claim = [], releaseReplicas }: Handover,
+  { from, claim = [], edits, releaseReplicas }: Handover,
 ): ManagedFieldsEntry[] | undefined {
   const entries = live.metadata.managedFields ?? [];
   const gained: FieldSet[] = claim.map((path) => setOf(path, setCovering(getPath(live, path))));
   const others = entries.flatMap((entry) => {
     if (isApplyOf(entry, manager)) return [];
-    if (entry.subresource || !from?.(entry.manager)) return [entry];
+    if (entry.subresource) return [entry];
+    if (!from?.(entry.manager)) return edits && isHandTool(entry.manager) ? withoutFields(entry, edits) : [entry];
     const fields = withStringDataAsData(entry.fieldsV1 ?? {}, live);
     const staying = RESTARTERS.filter((path) => holds(fields, live, path) === "itself");
     gained.push([REPLICAS, ["status"], ...staying].reduce(withoutPath, fields));
     return staying.length > 0 ? [{ ...entry, fieldsV1: union(staying.map((path) => setOf(path))) }] : [];
   });
   const before = fieldsOf(live, manager);
-  const joined = union([before, ...gained]);
+  const joined = union([before, edits, ...gained]);
   const fieldsV1 = releaseReplicas ? withoutPath(joined, REPLICAS) : joined;
-  if (
-    sameData(fieldsV1, before ?? {}) &&
-    sameData(
-      others,
-      entries.filter((entry) => !isApplyOf(entry, manager)),
-    )
-  )
-    return undefined;
+  const othersBefore = entries.filter((entry) => !isApplyOf(entry, manager));
+  if (sameData(fieldsV1, before ?? {}) && sameData(others, othersBefore)) return undefined;
   const ours: ManagedFieldsEntry = {
     manager,
     operation: "Apply",

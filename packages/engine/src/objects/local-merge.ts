@@ -34,7 +34,9 @@ function mergeLists(
   const matched = new Set<unknown>();
   const merged = declared.map((item, index) => {
     const member = memberFor(keyed, item);
-    const before = member ? live[members.indexOf(member)] : getField(item, "name") && counterpart(live, item, index);
+    const namesake = getField(item, "name") === undefined ? undefined : counterpart(live, item, index);
+    // An item that is on record under other keys is another item, whatever its name.
+    const before = member ? live[members.indexOf(member)] : members[live.indexOf(namesake)] ? undefined : namesake;
     matched.add(before);
     return merge(before, item, member ? ours?.[member] : undefined, member ? kept?.[member] : undefined);
   });

@@ -3,7 +3,7 @@ import { stateOf } from "../resolve/manifest";
 import type { State } from "../resolve/node";
 import type { Performed, Work } from "../roles/role";
 import { isTokenSecret } from "./assigned";
-import { fingerprintOf } from "./field-sets";
+import { fingerprintOf, withoutManagedFields } from "./field-sets";
 import { noteCompletion } from "./jobs";
 import type { Intended, Managed } from "./managed";
 
@@ -30,7 +30,7 @@ export async function finish(
   }
   noteCompletion(managed, object);
 
-  let latest = object;
+  let latest = withoutManagedFields(object);
   const ready = async (): Promise<State> => {
     if (!node.policy.skipAwait && !work.session.options.skipAwait) {
       const timeout = node.policy.timeouts?.[op === "create" ? "create" : "update"];

@@ -10,7 +10,7 @@ import type { Managed } from "./managed";
 import { type Agreement, type Conflict, negotiate } from "./negotiation";
 import { withKnownValues } from "./unknowns";
 import type { Approach } from "./update";
-import { immutableFieldsIn, leftoversIn } from "./verdicts";
+import { immutableFieldsIn } from "./verdicts";
 
 export interface Rehearsal extends Agreement {
   verified: boolean;
@@ -47,11 +47,10 @@ export async function rehearseUpdate(managed: Managed, approach: Approach, live:
   try {
     ({ result } = await negotiate(terms, body, options, won));
   } catch (error) {
-    const claim = leftoversIn(error, live, body);
-    const mendable =
-      claim.length > 0 || (handover.from && answered(error, 422) && immutableFieldsIn(error).length === 0);
+    const remedy = approach.remedyFor(error);
+    const mendable = remedy || (handover.from && answered(error, 422) && immutableFieldsIn(error).length === 0);
     if (!mendable) throw error;
-    return asWhole(estimate({ ...approach, body, handover: { ...handover, claim } }, live));
+    return asWhole(estimate({ ...approach, body, handover: { ...handover, ...remedy } }, live));
   }
   const after = handover.from && managedFieldsAfter(result, manager, { from: handover.from });
   if (!after) return { result, won, verified: true };

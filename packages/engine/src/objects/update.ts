@@ -5,6 +5,7 @@ import { answered } from "../run/answers";
 import { describeOwner, stackOf } from "../run/owner";
 import { Refusal, Refusals } from "../run/report";
 import { isAutoscaled } from "./autoscalers";
+import { collidingHandEdits } from "./collisions";
 import { withValue } from "./edits";
 import { fieldsOf, holds } from "./field-sets";
 import { type Handover, REPLICAS, managedFieldsAfter } from "./handover";
@@ -22,6 +23,8 @@ export interface Approach {
   terms: Terms;
   /** An autoscaler has its `replicas`. */
   yielded: boolean;
+  /** What else must be handed over, if the server refuses the update with this error. */
+  remedyFor(error: unknown): Pick<Handover, "claim" | "edits"> | undefined;
 }
 
 const MARKS = /^\.metadata\.(labels\.keelson\/stack|annotations\.keelson\/owner)$/;
@@ -69,6 +72,11 @@ export async function approachOf(
     },
     terms: { cluster: site.cluster, address, manager, wins },
     yielded,
+    remedyFor(error) {
+      const leftovers = leftoversIn(error, live, body);
+      const edits = claim === "own" ? collidingHandEdits(error, live, body) : undefined;
+      return leftovers.length > 0 || edits ? { claim: leftovers, edits } : undefined;
+    },
   };
 }
 
@@ -104,10 +112,10 @@ export async function update(
   const { site, identity, node, entry, manager } = managed;
   const address = await managed.address(work);
   let live = planned;
-  let leftovers: string[][] | undefined;
+  let refusal: unknown;
   for (let attempt = 1; ; attempt++) {
     const approach = await approachOf(managed, address, manifest, live, claim);
-    approach.handover.claim = leftovers;
+    Object.assign(approach.handover, approach.remedyFor(refusal));
     try {
       const result = await work.write((request) => send(approach, live, request), node.policy.timeouts?.update);
       entry.yielded = approach.yielded || undefined;
@@ -127,8 +135,7 @@ export async function update(
       }
       live = current;
       if (answered(error, 409)) continue;
-      const found = leftovers ? [] : leftoversIn(error, live, manifest);
-      if (found.length > 0) leftovers = found;
+      if (!refusal && approach.remedyFor(error)) refusal = error;
       else if (immutableFieldsIn(error).length > 0 && claim !== "patch") {
         throw new Refusal(
           `${immutableFieldsIn(error).join(", ")} cannot change, so it would have to be replaced, which the plan didn't say. It is untouched. Run again to see the new plan.`,
