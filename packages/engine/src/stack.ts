@@ -2,9 +2,9 @@ import { KeelsonError } from "@keelson/core";
 import { type StackProgram, runProgram } from "./embedded";
 import type { Result } from "./events";
 import type { Invocation } from "./operations/command";
+import { unlessAborted } from "./run/stopping";
 import type { RunOptions, StackSettings } from "./settings";
 import type { RevisionSummary } from "./state/revision-summary";
-import { unlessAborted } from "./unless-aborted";
 
 /** What a Stack is made from. */
 export interface StackOptions extends StackSettings {

@@ -1,12 +1,13 @@
 import type { Result } from "../events";
-import { type Plan, makePlan } from "../plan/plan";
+import { makePlan } from "../plan/plan";
 import { Refusal } from "../run/report";
 import type { Session } from "../run/session";
-import { type Hold, locked } from "../state/locked";
-import { lastGood, programOf, readRevision } from "../state/revisions";
+import { locked } from "../state/locked";
+import { programOf, readRevision } from "../state/revisions";
 import { checkAgainstSaved, readSavedPlan, savePlan } from "../state/saved-plan";
+import { createdBy, hasLeftLastGood, undo } from "./atomic";
 import { type Invocation, command } from "./command";
-import { confirm, execute, hasChanges, present } from "./execution";
+import { confirm, execute, present } from "./execution";
 import { prepareProgram, prepareProviders, readInventory, warnOfNamesakes } from "./preparation";
 
 /** Someone who passes one of these relies on it for safety, so it must not be ignored. */
@@ -30,40 +31,6 @@ export function preview(invocation: Invocation): Promise<Result> {
   });
 }
 
-/** Returns to the last good revision after a failed `up`, deleting only what that run created. */
-async function undo(
-  failed: Plan,
-  created: ReadonlySet<string>,
-  hold: Hold,
-): Promise<Record<string, unknown> | undefined> {
-  const { session, inventory } = failed.planner;
-  const { report } = session;
-  const number = lastGood(inventory)?.number;
-  report.say(
-    "info",
-    number ? `Going back to revision ${number}.` : "There is no earlier revision, so what this run created is removed.",
-  );
-  const failuresBefore = report.failures;
-  const revision = number === undefined ? undefined : await readRevision(session, inventory, number);
-  const plan = await makePlan(session, inventory, programOf(revision, session), {
-    command: "up",
-    goingBack: true,
-    undoing: created,
-  });
-  const findings = { steps: [], outputs: {} };
-  const cause = number ? `rollback to ${number}` : "removal after a failed first up";
-  const undone = present(plan, findings, failuresBefore) && (await execute(plan, hold, findings, { cause, revision }));
-  const kept = [...created].some((key) => inventory.entries.has(key)) ? ", except for what is listed as kept" : "";
-  if (undone)
-    report.warn(
-      number
-        ? `The run failed, and the stack is back at revision ${number}${kept}.`
-        : `The run failed, and what it created has been removed${kept}.`,
-    );
-  else report.say("error", "Going back failed too. The inventory lists every object: mend the cause and run again.");
-  return undone ? findings.outputs : undefined;
-}
-
 /** Makes the clusters match the program. */
 export function up(invocation: Invocation): Promise<Result> {
   return command(invocation, async (session, findings, finished) => {
@@ -80,17 +47,9 @@ export function up(invocation: Invocation): Promise<Result> {
       if (saved) await checkAgainstSaved(plan, saved);
       else await confirm(session, plan.steps);
 
-      const isNew = ({ key }: { key: string }): boolean => !inventory.entries.has(key);
-      const created = new Set(
-        [...plan.nodes.values()].flatMap(({ entry, steps }) =>
-          entry && isNew(entry) && (entry.tag !== "object" || steps[0]?.op === "create") ? [entry.key] : [],
-        ),
-      );
+      const created = options.atomic ? createdBy(plan) : undefined;
       const ok = await execute(plan, hold, findings, { cause: "up" });
-      const good = lastGood(inventory);
-      const moved = hasChanges(plan.steps) || (good !== undefined && good !== inventory.facts.revisions.at(-1));
-      if (!ok && options.atomic && !signal.aborted && moved)
-        findings.outputs = (await undo(plan, created, hold)) ?? findings.outputs;
+      if (created && !ok && !signal.aborted && hasLeftLastGood(plan)) await undo(plan, created, hold, findings);
     });
   });
 }
@@ -99,7 +58,7 @@ export function up(invocation: Invocation): Promise<Result> {
 export function destroy(invocation: Invocation): Promise<Result> {
   return command(invocation, async (session, findings, finished) => {
     refuseForeignOptions(session, "destroy");
-    await locked(session, { create: false }, async (hold) => {
+    const found = await locked(session, { create: false }, async (hold) => {
       const inventory = await readInventory(session);
       await Promise.all([prepareProviders(session, inventory, finished), warnOfNamesakes(session, inventory)]);
       const plan = await makePlan(session, inventory, programOf(undefined, session), { command: "destroy" });
@@ -108,22 +67,25 @@ export function destroy(invocation: Invocation): Promise<Result> {
       if (inventory.existed) await execute(plan, hold, findings, { cause: "destroy" });
       else await inventory.erase(hold.closing);
     });
+    if (found) return;
+    session.report.warn(
+      `The state namespace ${session.owner.stateNamespace} doesn't exist, so there is nothing to destroy. ` +
+        "If you expected a stack, look for it with `keelson stacks`.",
+    );
   });
 }
+
+const noEarlierRevision = (): Refusal =>
+  new Refusal("There is no earlier revision to go back to. The command revisions lists what is stored.");
 
 /** Plans and applies a stored revision. Without a number: the last good one before the latest run. */
 export function rollback(invocation: Invocation, number?: number): Promise<Result> {
   return command(invocation, async (session, findings, finished) => {
     refuseForeignOptions(session, "rollback");
-    const nothing = new Refusal(
-      "There is no earlier revision to go back to. The command revisions lists what is stored.",
-    );
-    let found = false;
-    await locked(session, { create: false }, async (hold) => {
+    const found = await locked(session, { create: false }, async (hold) => {
       const inventory = await readInventory(session);
       const wanted = number ?? inventory.facts.revisions.slice(0, -1).findLast(({ ok }) => ok)?.number;
-      if (wanted === undefined) return;
-      found = true;
+      if (wanted === undefined) throw noEarlierRevision();
       const [revision] = await Promise.all([
         readRevision(session, inventory, wanted),
         prepareProviders(session, inventory, finished),
@@ -138,6 +100,6 @@ export function rollback(invocation: Invocation, number?: number): Promise<Resul
       await confirm(session, plan.steps);
       await execute(plan, hold, findings, { cause: `rollback to ${wanted}`, revision });
     });
-    if (!found) throw nothing;
+    if (!found) throw noEarlierRevision();
   });
 }

@@ -1,16 +1,15 @@
 import { ApiError } from "@keelson/cluster";
-import { lineageOf } from "@keelson/core";
 import { Applier } from "../apply/applier";
 import { warnOfIdleServices } from "../apply/selectors";
 import { type Step, summaryOf } from "../events";
 import { HOME } from "../identity";
 import { evaluateOutputs, shownOutputs, storableOutputs } from "../plan/outputs";
 import type { Plan } from "../plan/plan";
-import type { Node } from "../resolve/node";
 import { Refusal } from "../run/report";
 import type { Session } from "../run/session";
 import { untilStopped } from "../run/stopping";
 import { beginRevision, completeRevision } from "../state/history";
+import { noteInstalled, noteUninstalled } from "../state/installed";
 import type { Inventory } from "../state/inventory";
 import type { Hold } from "../state/locked";
 import type { Revision } from "../state/revisions";
@@ -60,17 +59,23 @@ async function writeAhead({ planner, nodes }: Plan): Promise<void> {
   });
 }
 
-/** A chart counts as installed once a run has deployed all of it, whatever became of the rest of the stack. */
-function recordInstalled({ planner, nodes }: Plan, performed: ReadonlyMap<Node, unknown>, applied: boolean): void {
-  const { inventory, program, selection } = planner;
-  const fellShort = (node: Node): boolean =>
-    !performed.has(node) || nodes.get(node)!.steps.some(({ outcome = "done" }) => outcome !== "done");
-  const unfinished = new Set(program.nodes.filter(fellShort).flatMap(({ declaration }) => lineageOf(declaration)));
-  if (applied && !selection) inventory.installed.clear();
-  for (const node of program.nodes) {
-    if (node.body.role === "deferred" && planner.isSelected(node) && !unfinished.has(node.declaration!))
-      inventory.installed.add(node.urn);
-  }
+/** Notes the outputs that a run of the program has led to, and the charts that it has installed. */
+async function noteDeployment(plan: Plan, applier: Applier, applied: boolean): Promise<void> {
+  const { inventory, program, session } = plan.planner;
+  noteInstalled(plan, applier.performed, applied);
+  if (!applied) return;
+  const [outputs] = await Promise.all([
+    evaluateOutputs(program, applier.reader(), session.report),
+    warnOfIdleServices(plan),
+  ]);
+  if (outputs) inventory.facts.outputs = storableOutputs(outputs, inventory.facts.outputs);
+}
+
+/** Takes over a revision's outputs and charts. They describe the whole stack, so a targeted run keeps today's. */
+function noteReturn({ planner: { inventory, selection } }: Plan, revision: Revision): void {
+  if (selection) return;
+  inventory.facts.outputs = revision.outputs;
+  for (const urn of revision.installed) inventory.installed.add(urn);
 }
 
 /** Deletes the state Secrets that are no longer needed. What this misses, the next run deletes. */
@@ -81,7 +86,7 @@ export async function tidy({ report, signal }: Session, inventory: Inventory, { 
   });
 }
 
-export interface Execution {
+interface Execution {
   /** For the list of revisions. */
   cause: string;
   /** The revision that is being returned to. */
@@ -95,7 +100,7 @@ export async function execute(
   findings: Findings,
   { cause, revision }: Execution,
 ): Promise<boolean> {
-  const { session, inventory, program, command, goingBack, selection } = plan.planner;
+  const { session, inventory, command, goingBack, selection } = plan.planner;
   const { report, signal } = session;
   const failuresBefore = report.failures;
   inventory.beginChanges();
@@ -105,15 +110,9 @@ export async function execute(
   const applier = new Applier(plan, hold.lock);
   const applied = await applier.run();
 
-  if (command === "up" && !goingBack) recordInstalled(plan, applier.performed, applied);
-  if (applied && command === "up" && !goingBack) {
-    const [outputs] = await Promise.all([evaluateOutputs(program, applier.reader(), report), warnOfIdleServices(plan)]);
-    if (outputs) inventory.facts.outputs = storableOutputs(outputs, inventory.facts.outputs);
-  } else if (applied && goingBack) {
-    if (revision) inventory.facts.outputs = revision.outputs;
-    inventory.installed.clear();
-    for (const urn of revision?.installed ?? []) inventory.installed.add(urn);
-  }
+  noteUninstalled(plan);
+  if (command === "up" && !goingBack) await noteDeployment(plan, applier, applied);
+  else if (applied && revision) noteReturn(plan, revision);
   if (!applied && signal.aborted) report.fail(signal.reason);
   const ok = applied && report.failures === failuresBefore;
 

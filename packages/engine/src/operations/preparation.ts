@@ -39,6 +39,17 @@ export async function warnOfNamesakes(session: Session, inventory: Inventory): P
   }
 }
 
+/** Reads the inventory of a stack that must have one. */
+export async function readDeployed(session: Session): Promise<Inventory> {
+  const inventory = await readInventory(session);
+  if (inventory.existed) return inventory;
+  await warnOfNamesakes(session, inventory);
+  const { name, stack, stateNamespace } = session.owner;
+  throw new Refusal(
+    `The stack ${name}/${stack} has no state in the namespace ${stateNamespace}. Deploy it with up, or look for it with \`keelson stacks\`.`,
+  );
+}
+
 function checkDefaultNamespace({ settings, sites: { home }, owner }: Session, { facts, entries }: Inventory): void {
   const recorded = facts.defaultNamespace;
   if (

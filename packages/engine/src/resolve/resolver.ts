@@ -14,9 +14,9 @@ import {
 } from "@keelson/core";
 import { groupKindOf } from "../identity";
 import { roleOf } from "../roles";
-import { unlessAborted } from "../unless-aborted";
 import { groupBy, memo } from "../run/memo";
 import { Refusal, Skipped } from "../run/report";
+import { unlessAborted } from "../run/stopping";
 import type { Entry } from "../state/entry";
 import { cycleError, link } from "./edges";
 import { expansionOf } from "./expansion";

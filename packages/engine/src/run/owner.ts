@@ -11,7 +11,7 @@ export function shortHash(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 16);
 }
 
-export function checkStackName(what: string, value: string): void {
+function checkStackName(what: string, value: string): void {
   if (typeof value === "string" && /^[A-Za-z0-9][\w.-]{0,99}$/.test(value)) return;
   throw new Refusal(`The ${what} ${JSON.stringify(value)} won't do: use up to 100 letters, digits, "-", "_" and ".".`);
 }

@@ -1,4 +1,5 @@
 import { type Evaluated, getField, isUnknown, replaceSecrets, someLeaf } from "@keelson/core";
+import { withoutControlCodes } from "./control-codes";
 
 export const SECRET_MARK = "[secret]";
 export const UNKNOWN_MARK = "[unknown]";
@@ -25,6 +26,12 @@ export function spellingsOf(secret: string): string[] {
   return [...new Set([secret, base64, ...escaped, ...lines.filter((line) => line.length >= DISTINCTIVE)])];
 }
 
+/** Text loses its control codes before it is shown, and so does a secret in it, such as one that ends in a carriage return. */
+function shownSpellingsOf(secret: string): string[] {
+  const shown = withoutControlCodes(secret);
+  return shown === secret ? spellingsOf(secret) : [...spellingsOf(secret), ...spellingsOf(shown)];
+}
+
 /** Knows a run's secret values, and takes them out of free text. Structured values are masked by path instead. */
 export class Redactor {
   private readonly secrets = new Set<string>();
@@ -46,7 +53,7 @@ export class Redactor {
   }
 
   scrub(text: string): string {
-    this.spellings ??= [...this.secrets].flatMap(spellingsOf).sort((a, b) => b.length - a.length);
+    this.spellings ??= [...this.secrets].flatMap(shownSpellingsOf).sort((a, b) => b.length - a.length);
     // Splitting keeps a mark that is already there from being masked in turn.
     let pieces = text.split(SECRET_MARK);
     for (const secret of this.spellings) {

@@ -1,6 +1,7 @@
-import { stripVTControlCharacters } from "node:util";
+import { types } from "node:util";
 import { KeelsonError, formatLocation, locationIn, messageOf } from "@keelson/core";
 import type { StackEvent } from "../events";
+import { withoutControlCodes } from "./control-codes";
 import { Redactor } from "./redactor";
 
 /** An error that is already worded for the user, with no secret in it. */
@@ -36,11 +37,6 @@ export interface Subject {
   describe(path?: readonly (string | number)[]): string;
 }
 
-export function withoutControlCodes(text: string): string {
-  // eslint-disable-next-line no-control-regex
-  return stripVTControlCharacters(text).replace(/[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, "");
-}
-
 /** Collects a run's warnings and errors, and emits its events. Nothing leaves it with a secret or a control code in it. */
 export class Report {
   readonly warnings: string[] = [];
@@ -58,12 +54,17 @@ export class Report {
 
   emit(event: StackEvent): void {
     try {
-      this.onEvent?.(event);
+      const result: unknown = this.onEvent?.(event);
+      if (types.isPromise(result)) result.catch((error: unknown) => this.listenerThrew(error));
     } catch (error) {
-      // A listener's fault must not end a run between two writes.
-      const message = `The onEvent listener threw: ${messageOf(error)}`;
-      if (!this.warnings.includes(message)) this.warnings.push(message);
+      this.listenerThrew(error);
     }
+  }
+
+  /** A listener's fault must not end a run between two writes. Nor is it emitted, which would only cause the next. */
+  private listenerThrew(error: unknown): void {
+    const message = `The onEvent listener threw: ${this.clean(messageOf(error))}`;
+    if (!this.warnings.includes(message)) this.warnings.push(message);
   }
 
   /** Makes text from the cluster or the program fit to show. */

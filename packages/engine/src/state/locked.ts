@@ -47,21 +47,22 @@ async function acquire(session: Session, lock: Lock, create: boolean): Promise<b
 
 /**
  * Runs `work` under the stack's lock. Without `create`, a missing state namespace means that there is no stack:
- * then nothing is done.
+ * then nothing is done, and it resolves to false.
  */
 export async function locked(
   session: Session,
   { create }: { create: boolean },
   work: (hold: Hold) => Promise<void>,
-): Promise<void> {
+): Promise<boolean> {
   const { signal, report } = session;
   const lock = new Lock(session);
   const [saving, unlocking] = [laterThan(signal, GRACE.save), laterThan(signal, GRACE.unlock)];
   try {
-    if (!(await acquire(session, lock, create))) return;
+    if (!(await acquire(session, lock, create))) return false;
     session.guardWrites(() => lock.held());
     // Work that is stuck, say in a program's own callback, is left behind. Without the lock it can write nothing.
     await untilStopped(work({ lock, closing: { signal: saving.signal } }), saving.signal, 0);
+    return true;
   } finally {
     const options = { signal: unlocking.signal, urgent: true, retryUntil: Date.now() + GRACE.unlock };
     await lock.release(options).catch((error: unknown) => {

@@ -69,7 +69,8 @@ async function describe({ planner, nodes, removals }: Plan, reviewed?: SavedPlan
       object: titleOf(step),
       op: step.op,
       declared,
-      seen: step.op === "same" ? "" : stable(basis),
+      // A removal that keeps its object has the same op as one that deletes it.
+      seen: step.op === "same" ? "" : stable(step.retained ? [basis, "retained"] : basis),
       unknown: unknown.length > 0 ? unknown : undefined,
     }));
   const unknownBefore = new Map(reviewed?.steps.map(({ key, unknown }) => [key, unknown]));

@@ -13,7 +13,7 @@ export interface Leftovers {
   left?: Identity[];
 }
 
-export const leftBy = (entry: Entry): Identity[] => (entry.data as Leftovers | undefined)?.left ?? [];
+const leftBy = (entry: Entry): Identity[] => (entry.data as Leftovers | undefined)?.left ?? [];
 
 export function noteLeft(entry: Entry, identities: readonly Identity[]): void {
   const left = new Map([...leftBy(entry), ...identities].map((identity) => [keyOf(identity), identity]));
