@@ -20,8 +20,13 @@ type DeepInput<T> = Input<T extends Date ? T : T extends object ? { [K in keyof 
 /** `T`, with every field optional at every level. */
 type DeepPartial<T> = T extends Date ? T : T extends object ? { [K in keyof T]?: DeepPartial<T[K]> } : T;
 
+/** `T`, with every field present at every level, as in the outputs of the built-in kinds. */
+type DeepRequired<T> = T extends Date ? T : T extends object ? { [K in keyof T]-?: DeepRequired<T[K]> } : T;
+
 /** An Output of `T`. Without a type, it lifts any property. */
-type FieldOutput<T> = 0 extends 1 & T ? OutputInstance<any> & { readonly [field: string]: any } : Output<T>;
+type FieldOutput<T> = 0 extends 1 & T
+  ? OutputInstance<any> & { readonly [field: string]: any }
+  : Output<DeepRequired<T>>;
 
 /** What `waitUntil` is given. */
 interface LiveObject<Spec, Status> {

@@ -41,12 +41,16 @@ const typed = { apiVersion: "example.com/v1", kind: "Widget" };
 const loose = new k8s.apiextensions.CustomResource("w", { ...typed, spec: { a: service.id }, other: 1 });
 loose.status.apply((status) => status.anything);
 is<pulumi.Input<string>>(loose.status.address);
-const widget = new k8s.CustomResource<{ size: number; tags?: string[] }, { phase: string }>(
+const widget = new k8s.CustomResource<
+  { size: number; tags?: string[] },
+  { phase: string; ingress?: { ip?: string }[] }
+>(
   "w",
   { ...typed, spec: { size: web.spec.replicas, tags: [service.id] } },
   { waitUntil: (live) => live.status.phase === "Done" },
 );
 is<pulumi.Output<string>>(widget.status.phase);
+is<pulumi.Output<string>>(widget.status.ingress[0].ip);
 new k8s.CustomResourcePatch<{ size: number; color: string }>("w", { ...typed, spec: { size: 1 } });
 
 // @ts-expect-error A misspelt field.

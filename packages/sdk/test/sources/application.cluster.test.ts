@@ -1,4 +1,7 @@
+import { writeFileSync } from "node:fs";
+import path from "node:path";
 import { ClusterApplication, interpolate, secret } from "keelson";
+import { startSandbox } from "keelson/testing";
 import { crd } from "../../../sources/test/support/charts";
 import {
   changes,
@@ -8,7 +11,9 @@ import {
   limitedUser,
   liveObject,
   ok,
+  scratchDirectory,
   testCluster,
+  testKubeconfig,
   testStack,
   uniqueName,
 } from "../support/stacks";
@@ -219,6 +224,47 @@ test.concurrent("clusterId names a context or a cluster, and an unknown one is a
   await ok(stack.with(application(namespace, { clusterId: target.context })).up());
   expect(changes(await ok(stack.with(application(namespace, { clusterId: target.cluster })).preview()))).toEqual([]);
   expect(await liveObject("ConfigMap", "a", namespace)).toBeDefined();
+});
+
+/** One kubeconfig with a context for each of these, and a cluster called `<context>-cluster`. The first is current. */
+async function joinedKubeconfig(files: Record<string, string>) {
+  const joined: any = { apiVersion: "v1", kind: "Config", clusters: [], users: [], contexts: [] };
+  for (const [name, kubeconfig] of Object.entries(files)) {
+    const { clusters, users } = JSON.parse(
+      await kubectl(["config", "view", "--flatten", "--minify", "-ojson"], { kubeconfig }),
+    );
+    joined.clusters.push({ ...clusters[0], name: `${name}-cluster` });
+    joined.users.push({ ...users[0], name });
+    joined.contexts.push({ name, context: { cluster: `${name}-cluster`, user: name } });
+    joined["current-context"] ??= name;
+  }
+  const file = path.join(scratchDirectory(), "kubeconfig");
+  writeFileSync(file, JSON.stringify(joined));
+  return file;
+}
+
+test.concurrent("clusterId deploys to a second cluster, and deletes there", async () => {
+  const second = await startSandbox({ version: process.env.KEELSON_TEST_KUBE_VERSION || undefined });
+  try {
+    const stack = await testStack({
+      kubeconfig: await joinedKubeconfig({ near: testKubeconfig(), far: second.kubeconfig }),
+    });
+    const there = () =>
+      kubectl(["get", "configmap/a", "-n", stack.namespace, "--ignore-not-found", "-oname"], {
+        kubeconfig: second.kubeconfig,
+      });
+    const on = (clusterId) => stack.with(application(stack.namespace, { clusterId }));
+    await ok(on("far").up());
+    expect([await there(), await stack.get("ConfigMap", "a")]).toEqual([
+      expect.stringContaining("configmap/a"),
+      undefined,
+    ]);
+    expect(changes(await ok(on("far-cluster").preview()))).toEqual([]);
+    await ok(on("far").destroy());
+    expect(await there()).toBe("");
+  } finally {
+    await second.stop();
+  }
 });
 
 test.concurrent("a user who may not read their namespace deploys and deletes applications in it", async () => {
