@@ -1,4 +1,4 @@
-import { createHmac } from "node:crypto";
+import { createHmac, createSecretKey } from "node:crypto";
 import { isRecord } from "@keelson/core";
 
 /** JSON with sorted keys, so that the order in which a program wrote its fields doesn't matter. */
@@ -17,5 +17,6 @@ export type Digest = (value: unknown) => string;
 
 /** Digests are keyed, so that a short secret can't be found by trying candidates against one. */
 export function keyedDigest(key: string): Digest {
-  return (value) => createHmac("sha256", key).update(canonical(value)).digest("base64url").slice(0, 22);
+  const secretKey = createSecretKey(key, "utf8");
+  return (value) => createHmac("sha256", secretKey).update(canonical(value)).digest("base64url").slice(0, 22);
 }

@@ -1,3 +1,4 @@
+import { channel } from "node:diagnostics_channel";
 import { Graph, getField } from "@keelson/core";
 import type { Finished } from "./operations/command";
 
@@ -12,11 +13,17 @@ export interface EmbeddedProgram {
   config?: Record<string, unknown> | undefined;
 }
 
+/** @internal Tells the command line that this script's arguments and output are its own. */
+export function announceEmbedding(): void {
+  channel("keelson:embedded").publish(undefined);
+}
+
 /** @internal Runs a program in a graph of its own, so that several can run at once in one process. */
 export async function runProgram(
   { name, stack = "default", program, config }: EmbeddedProgram,
   dryRun: boolean,
 ): Promise<Finished> {
+  announceEmbedding();
   const graph = new Graph({
     project: name,
     stack,

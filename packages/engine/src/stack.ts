@@ -1,5 +1,5 @@
 import { KeelsonError } from "@keelson/core";
-import { type StackProgram, runProgram } from "./embedded";
+import { type StackProgram, announceEmbedding, runProgram } from "./embedded";
 import type { Result } from "./events";
 import type { Invocation } from "./operations/command";
 import { unlessAborted } from "./run/stopping";
@@ -22,7 +22,9 @@ const operations = (): Promise<typeof import("./operations")> => import("./opera
  * resolves to what `--json` would print: a failure is `ok: false` with `errors`, not an exception.
  */
 export class Stack {
-  constructor(private readonly options: StackOptions) {}
+  constructor(private readonly options: StackOptions) {
+    announceEmbedding();
+  }
 
   /** Plans against the live cluster, and writes nothing. */
   async preview(options: RunOptions = {}): Promise<Result> {

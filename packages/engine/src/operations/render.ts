@@ -1,5 +1,6 @@
 import type { KubeObject } from "@keelson/cluster";
 import {
+  type HookPhase,
   type Path,
   type SecretPath,
   type SourceLocation,
@@ -27,6 +28,8 @@ export interface RenderedResource {
   /** `Deployment shop/web`. */
   title: string;
   role: Node["body"]["role"];
+  /** Whether it is a phase of hooks that holds none. */
+  idle?: boolean;
   /** The URN of its parent. */
   parent: string | undefined;
   /** The logical name of its provider. */
@@ -87,6 +90,12 @@ function offlineReader(program: Program, world: World): Reader {
   };
 }
 
+function isIdlePhase({ body, inputs }: Node): boolean {
+  if (body.role !== "hooks") return false;
+  const { install, upgrade } = inputs.value as unknown as HookPhase;
+  return install.length === 0 && upgrade.length === 0;
+}
+
 /** A node that can't be rendered is reported, and left out. */
 function resourcesOf(program: Program, report: Report, namespaceChosen: boolean): RenderedResource[] {
   const resources = new Map<Node, RenderedResource>();
@@ -99,6 +108,7 @@ function resourcesOf(program: Program, report: Report, namespaceChosen: boolean)
       urn: node.urn,
       title: node.name,
       role: body.role,
+      idle: isIdlePhase(node),
       parent: declaration?.parent && program.nodeOf(declaration.parent).urn,
       provider: declarationOf(declaration?.options.provider)?.name,
       namespaceDefaulted: !namespaceChosen && node.namespaceFromRun && node.identity?.namespace !== undefined,

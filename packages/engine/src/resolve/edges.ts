@@ -100,11 +100,14 @@ function addStructuralEdges(node: Node, declared: Declared): void {
   if (owner) node.need(owner, "exists");
 }
 
-/** A webhook whose server is not up yet would refuse the very objects that bring it up, so it comes last. */
-function putWebhooksLast(nodes: readonly Node[]): void {
+/**
+ * A webhook whose server is not up yet would refuse the very objects that bring it up, so it comes last.
+ * Returns whether there is one.
+ */
+function putWebhooksLast(nodes: readonly Node[]): boolean {
   const objects = nodes.filter((node) => node.body.role === "object" && node.identity && !node.mergedInto);
   const webhooks = objects.filter((node) => WEBHOOKS.includes(groupKindOf(node.identity!)));
-  if (webhooks.length === 0) return;
+  if (webhooks.length === 0) return false;
   const dependents = groupBy(
     nodes.flatMap((node) => [...node.needs.keys()].map((need) => ({ need, node }))),
     ({ need }) => need,
@@ -114,38 +117,52 @@ function putWebhooksLast(nodes: readonly Node[]): void {
     for (const other of objects)
       if (!later.has(other) && other.identity!.cluster === webhook.identity!.cluster) webhook.need(other, "exists");
   }
+  return true;
+}
+
+/** By node, the edges that only spare a pod a false start. They give way where they would close a cycle. */
+type OptionalEdges = Map<Node, Set<Node>>;
+
+function addPodEdges(node: Node, declared: Declared, optional: OptionalEdges): void {
+  if (node.body.role !== "object" || !node.identity) return;
+  const { cluster, namespace } = node.identity;
+  for (const { apiVersion, kind, name, clusterScoped } of podReferencesOf(node.identity, node.inputs.value)) {
+    const target = declared.object({
+      cluster,
+      apiVersion,
+      kind,
+      name,
+      namespace: clusterScoped ? undefined : namespace,
+    });
+    if (!target || node.needs.has(target)) continue;
+    node.need(target, "exists");
+    memo(optional, node, () => new Set()).add(target);
+  }
+}
+
+function inApplyOrder(nodes: readonly Node[], optional: OptionalEdges): Node[] {
+  for (;;) {
+    const ordering = orderOf(nodes, (node) => node.needs.keys());
+    if ("order" in ordering) return ordering.order;
+    const { cycle } = ordering;
+    const next = (index: number): Node => cycle[(index + 1) % cycle.length]!;
+    const weak = cycle.findIndex((node, index) => optional.get(node)?.has(next(index)));
+    if (weak < 0) throw cycleError(cycle);
+    cycle[weak]!.needs.delete(next(weak));
+  }
 }
 
 /** Completes the edges of a program's nodes, which come in the order of declaration, and returns them in apply order. */
 export function link(nodes: readonly Node[]): Node[] {
   flatten(nodes);
   const declared = new Declared(nodes);
-  // Edges that only spare a pod a false start. They give way where they would close a cycle.
-  const optional = new Map<Node, Set<Node>>();
+  const optional: OptionalEdges = new Map();
   for (const node of nodes) {
     addStructuralEdges(node, declared);
-    if (node.body.role !== "object" || !node.identity) continue;
-    const { cluster, namespace } = node.identity;
-    for (const { clusterScoped, ...reference } of podReferencesOf(node.identity, node.inputs.value)) {
-      const target = declared.object({ ...reference, cluster, namespace: clusterScoped ? undefined : namespace });
-      if (!target || node.needs.has(target)) continue;
-      node.need(target, "exists");
-      memo(optional, node, () => new Set()).add(target);
-    }
+    addPodEdges(node, declared, optional);
   }
-
-  const sort = (): Node[] => {
-    for (;;) {
-      const ordering = orderOf(nodes, (node) => node.needs.keys());
-      if ("order" in ordering) return ordering.order;
-      const { cycle } = ordering;
-      const next = (index: number): Node => cycle[(index + 1) % cycle.length]!;
-      const weak = cycle.findIndex((node, index) => optional.get(node)?.has(next(index)));
-      if (weak < 0) throw cycleError(cycle);
-      cycle[weak]!.needs.delete(next(weak));
-    }
-  };
-  sort();
-  putWebhooksLast(nodes);
-  return sort().filter((node) => !node.mergedInto);
+  // Cycles are broken first, so that the webhooks are placed by the edges that remain.
+  const order = inApplyOrder(nodes, optional);
+  const hasWebhooks = putWebhooksLast(nodes);
+  return (hasWebhooks ? inApplyOrder(nodes, optional) : order).filter((node) => !node.mergedInto);
 }

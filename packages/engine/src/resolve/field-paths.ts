@@ -41,6 +41,16 @@ export function matchesOf(value: unknown, [step, ...rest]: PathPattern): Path[] 
   );
 }
 
+/** Visits the values that a pattern matches. It builds no paths, since it runs for every workload and mostly finds nothing. */
+export function visitMatches(value: unknown, pattern: PathPattern, visit: (match: unknown) => void, depth = 0): void {
+  if (value === undefined) return;
+  const step = pattern[depth];
+  if (step === undefined) visit(value);
+  else if (step !== ANY) visitMatches(getField(value, step), pattern, visit, depth + 1);
+  else if (Array.isArray(value) || isRecord(value))
+    for (const member of Object.values(value)) visitMatches(member, pattern, visit, depth + 1);
+}
+
 /** Whether a change at `path` touches what the pattern names: at it, below it or above it. */
 export function overlaps(pattern: PathPattern, path: Path): boolean {
   return pattern.slice(0, path.length).every((step, index) => step === ANY || String(step) === String(path[index]));

@@ -1,4 +1,4 @@
-export type Ordering<T> = { order: T[] } | { cycle: T[] };
+type Ordering<T> = { order: T[] } | { cycle: T[] };
 
 /**
  * Puts dependencies before their dependents, and otherwise keeps the given order. In a cycle each item needs the next,

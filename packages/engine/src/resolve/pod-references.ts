@@ -1,6 +1,6 @@
 import { type Path, getField, getPath } from "@keelson/core";
 import { groupKindOf } from "../identity";
-import { matchesOf, parsePattern } from "./field-paths";
+import { parsePattern, visitMatches } from "./field-paths";
 
 const TEMPLATE = ["spec", "template"];
 
@@ -47,7 +47,7 @@ const REFERENCES = [
   { apiVersion: "node.k8s.io/v1", kind: "RuntimeClass", at: ["runtimeClassName"], clusterScoped: true },
 ].map(({ at, ...target }) => ({ ...target, patterns: at.map(parsePattern) }));
 
-export interface Reference {
+interface Reference {
   apiVersion: string;
   kind: string;
   name: string;
@@ -63,12 +63,12 @@ export function podReferencesOf(type: { apiVersion: string; kind: string }, obje
   const podPath = podPathOf(type);
   const spec = podPath && getField(getPath(object, podPath), "spec");
   if (!spec) return [];
-  return REFERENCES.flatMap(({ patterns, ...target }) =>
-    patterns
-      .flatMap((pattern) => matchesOf(spec, pattern))
-      .flatMap((path) => {
-        const name = getPath(spec, path);
-        return typeof name === "string" ? [{ ...target, name }] : [];
-      }),
-  );
+  const references: Reference[] = [];
+  for (const { apiVersion, kind, clusterScoped, patterns } of REFERENCES) {
+    const note = (name: unknown): void => {
+      if (typeof name === "string") references.push({ apiVersion, kind, clusterScoped, name });
+    };
+    for (const pattern of patterns) visitMatches(spec, pattern, note);
+  }
+  return references;
 }

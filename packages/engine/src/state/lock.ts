@@ -37,6 +37,8 @@ export class Lock {
   /** Whether a request to take the lease is unanswered, so that it may be ours without our knowing. */
   private unsure = false;
   private renewal: Promise<void> = Promise.resolve();
+  /** The other holder that the user has been told of. */
+  private announced: string | undefined;
   private lost: Refusal | undefined;
 
   constructor(private readonly session: Session) {
@@ -46,36 +48,9 @@ export class Lock {
 
   /** Rejects with a 404 if the state namespace doesn't exist. */
   async acquire(): Promise<void> {
-    const { signal, limits, report } = this.session;
-    const started = Date.now();
-    let seen: { version: string | undefined; since: number } | undefined;
-    let announced: string | undefined;
-    for (let current: Lease | undefined, free = true; ;) {
-      signal.throwIfAborted();
-      if (free && (await this.take(current))) break;
-      current = await this.cluster.get(this.address, { signal });
-      const holder = current?.spec?.holderIdentity;
-      free = !holder || holder === this.holder;
-      if (free || !current) continue;
-
-      if (!seen || seen.version !== current.metadata.resourceVersion)
-        seen = { version: current.metadata.resourceVersion, since: Date.now() };
-      const duration = (current.spec?.leaseDurationSeconds ?? 0) * 1000 || LEASE;
-      const age = Date.now() - Date.parse(current.spec?.renewTime ?? "");
-      const silence = Date.now() - seen.since;
-      // Clocks differ, so a lease that looks expired must also be seen to miss a renewal.
-      free = silence > duration || (age > duration && silence > RENEW_EVERY + 1_000);
-      if (free) continue;
-      if (Date.now() - started >= limits.lockTimeout + (age > duration ? LEASE : 0)) {
-        throw new Refusal(
-          `The stack is locked by ${holder}, and was not released within ${formatDuration(limits.lockTimeout)}. ` +
-            "Wait for that run, or raise --lock-timeout. A dead run's lock expires by itself.",
-        );
-      }
-      if (announced !== holder) report.say("info", `Waiting for the lock, which is held by ${holder}.`);
-      announced = holder;
-      await sleep(250);
-    }
+    const deadline = Date.now() + this.session.limits.lockTimeout;
+    let free: Lease | undefined;
+    while (!(await this.take(free))) free = await this.untilFree(deadline);
     this.renewal = this.keepRenewing();
   }
 
@@ -106,8 +81,37 @@ export class Lock {
     }
   }
 
+  /** Waits until nobody else holds the lease. Resolves to the Lease to write over, if one is left. */
+  private async untilFree(deadline: number): Promise<Lease | undefined> {
+    const { signal, limits, report } = this.session;
+    let seen: { version: string | undefined; since: number } | undefined;
+    for (;;) {
+      const current: Lease | undefined = await this.cluster.get(this.address, { signal });
+      const { holderIdentity: holder, leaseDurationSeconds = 0, renewTime = "" } = current?.spec ?? {};
+      if (!current || !holder || holder === this.holder) return current;
+
+      const version = current.metadata.resourceVersion;
+      if (!seen || seen.version !== version) seen = { version, since: Date.now() };
+      const duration = leaseDurationSeconds * 1000 || LEASE;
+      const looksExpired = Date.now() - Date.parse(renewTime) > duration;
+      const silence = Date.now() - seen.since;
+      // Clocks differ, so a lease that looks expired must also be seen to miss a renewal.
+      if (silence > duration || (looksExpired && silence > RENEW_EVERY + 1_000)) return current;
+      if (Date.now() >= deadline + (looksExpired ? LEASE : 0)) {
+        throw new Refusal(
+          `The stack is locked by ${holder}, and was not released within ${formatDuration(limits.lockTimeout)}. ` +
+            "Wait for that run, or raise --lock-timeout. A dead run's lock expires by itself.",
+        );
+      }
+      if (this.announced !== holder) report.say("info", `Waiting for the lock, which is held by ${holder}.`);
+      this.announced = holder;
+      await sleep(250);
+    }
+  }
+
   private async take(over: Lease | undefined): Promise<boolean> {
     const { signal } = this.session;
+    signal.throwIfAborted();
     return this.write(over, { signal }).catch((error: unknown) => {
       this.unsure = signal.aborted;
       throw error;

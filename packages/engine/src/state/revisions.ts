@@ -44,7 +44,7 @@ export function lastGood(inventory: Inventory): RevisionRow | undefined {
 
 /** A stored revision, without what the stack has been told to forget since. */
 export async function readRevision(session: Session, inventory: Inventory, number: number): Promise<Revision> {
-  const { revisions, forgotten = [] } = inventory.facts;
+  const { revisions } = inventory.facts;
   const row = revisions.find((revision) => revision.number === number);
   if (!row?.ok) {
     const good = revisions.filter(({ ok }) => ok).map((revision) => `${revision.number} (${revision.time})`);
@@ -58,7 +58,8 @@ export async function readRevision(session: Session, inventory: Inventory, numbe
     throw new Refusal(
       `The Secret ${revisionName(session, number)}, which held revision ${number}, has been deleted. Choose another revision.`,
     );
-  return { ...found.document, nodes: found.document.nodes.filter(({ key }) => !forgotten.includes(key)) };
+  const forgotten = new Set(inventory.facts.forgotten);
+  return { ...found.document, nodes: found.document.nodes.filter(({ key }) => !forgotten.has(key)) };
 }
 
 /** A stored revision as a program. A resource whose cluster no provider leads to carries an error. */
@@ -82,18 +83,16 @@ export function programOf(revision: Revision | undefined, { sites, report }: Ses
     for (const [need, strength] of needs) if (nodes.has(need)) node.need(nodes.get(need)!, strength);
     node.deletedWith = nodes.get(deletedWith);
   }
-  // A targeted run joins resources of two programs, whose edges may contradict each other.
+  const ordered = inApplyOrder([...nodes.values()]);
+  return { nodes: ordered, outputs: undefined, callbacks: [], readinessRules: new Map(), nodeOf: noDeclarations };
+}
+
+/** A targeted run joins resources of two programs, whose edges may contradict each other. Those that do are dropped. */
+function inApplyOrder(nodes: readonly Node[]): Node[] {
   for (;;) {
-    const ordering = orderOf(nodes.values(), (node) => node.needs.keys());
-    if ("cycle" in ordering) ordering.cycle.at(-1)!.needs.delete(ordering.cycle[0]!);
-    else
-      return {
-        nodes: ordering.order,
-        outputs: undefined,
-        callbacks: [],
-        readinessRules: new Map(),
-        nodeOf: noDeclarations,
-      };
+    const ordering = orderOf(nodes, (node) => node.needs.keys());
+    if ("order" in ordering) return ordering.order;
+    ordering.cycle.at(-1)!.needs.delete(ordering.cycle[0]!);
   }
 }
 

@@ -27,7 +27,7 @@ interface SavedStep {
 }
 
 /** It holds no values at all, only digests, under a key that stays in the cluster. */
-export interface SavedPlan {
+interface SavedPlan {
   format: number;
   /** `<state namespace>/<name>/<stack>`. */
   owner: string;

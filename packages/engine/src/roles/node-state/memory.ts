@@ -5,7 +5,7 @@ import { type Content, type Slot, contentOf } from "./slots";
 import type { Wish } from "./wish";
 
 /** The `data` of a present state's entry. It is stored before the Node is written to. */
-export interface Memory {
+interface Memory {
   slot: Slot;
   /** What the slot held before the state. */
   earlier: Content;

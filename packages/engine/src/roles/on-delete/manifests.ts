@@ -10,7 +10,7 @@ import { Refusal } from "../../run/report";
 import { partOf } from "../action";
 import { type Carrier, carry, stepFor, unmarked, unownedManager } from "../carried";
 
-export interface PlannedManifest {
+interface PlannedManifest {
   managed: Managed;
   step: Step;
   createOnly: boolean;

@@ -11,7 +11,7 @@ const NEEDED_BY = "keelson/needed-by.";
 const MAX_ATTEMPTS = 20;
 
 /** A merge patch of an object's labels and annotations. */
-export interface Marks {
+interface Marks {
   labels?: Record<string, string | null>;
   annotations: Record<string, string | null>;
 }

@@ -57,13 +57,17 @@ export async function awaitConditions(
     let announced = false;
     for await (const object of statesOf(work, site, condition)) {
       if (over) return;
-      const reading = (readings[index] = test(object));
-      if ((over = allHold())) return;
+      const reading = test(object);
+      readings[index] = reading;
+      over = allHold();
+      if (over) return;
       if (reading.holds) continue;
-      const [waited, what] = [Date.now() - started, describeWait(condition, reading, report)];
+      const waited = Date.now() - started;
+      const what = describeWait(condition, reading, report);
       if (waited >= timeout) throw new Refusal(`It timed out after ${formatDuration(timeout)}, waiting for ${what}.`);
-      if (!announced && (announced = waited >= ANNOUNCE_AFTER))
-        report.say("info", `Waiting for ${what}.`, work.subject);
+      if (announced || waited < ANNOUNCE_AFTER) continue;
+      announced = true;
+      report.say("info", `Waiting for ${what}.`, work.subject);
     }
   };
   // The first to end decides. The others end at their next look.
