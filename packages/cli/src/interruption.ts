@@ -8,7 +8,7 @@ export function interruption(notice: (text: string) => void): AbortSignal {
     if (controller.signal.aborted) return;
     firstAt = Date.now();
     controller.abort();
-    notice("Stopping: saving the state and releasing the lock. Interrupt again to exit at once.");
+    notice("Stopping: saving the state and unlocking. Interrupt again to exit at once.");
   };
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(name, onSignal);
   return controller.signal;

@@ -1,5 +1,6 @@
 import { withoutControlCodes } from "@keelson/engine";
 import { createColors } from "picocolors";
+import { wrapFor } from "./render/wrap";
 
 export type Colors = ReturnType<typeof createColors>;
 
@@ -29,7 +30,7 @@ export function processTerminal(): Terminal {
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   return {
     out: (text) => void process.stdout.write(`${text}\n`),
-    err: (text) => void process.stderr.write(`${text}\n`),
+    err: (text) => void process.stderr.write(`${wrapFor(process.stderr, text)}\n`),
     colors: colorsFor(process.stdout),
     clean: withoutControlCodes,
   };

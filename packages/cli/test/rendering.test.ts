@@ -2,10 +2,12 @@ import { type Step, summaryOf } from "@keelson/engine";
 import fc from "fast-check";
 import { createColors } from "picocolors";
 import { Activity } from "../src/render/activity";
+import { GRAPH_FORMATS, worthDrawing } from "../src/render/graph";
 import { LiveProgress } from "../src/render/live-progress";
 import { renderMarkdown } from "../src/render/markdown";
 import { PlainProgress } from "../src/render/plain-progress";
 import { renderPlan } from "../src/render/plan";
+import { wrapFor } from "../src/render/wrap";
 
 const colors = createColors(false);
 const step = (op: Step["op"], kind: string, name: string, more: Partial<Step> = {}): Step => ({
@@ -110,6 +112,30 @@ test("no value reaches the terminal as a control code, or closes a Markdown bloc
   );
 });
 
+test("a terminal gets lines broken between words, and a log gets them whole", () => {
+  const text = "  one two three four\nsee https://example.com/a-long-path";
+  expect(wrapFor({ isTTY: true, columns: 15 }, text)).toBe(
+    "  one two three\n    four\nsee https://example.com/a-long-path",
+  );
+  expect(wrapFor({ isTTY: false, columns: 15 }, text)).toBe(text);
+});
+
+test("pruning shows as waiting for the rest of the run, but a destroy has no rest", () => {
+  const old = step("delete", "ConfigMap", "old");
+  expect(new Activity([web, old]).mostTelling()).toMatchObject([
+    { event: { step: old, state: "blocked", message: "after the rest is ready" } },
+  ]);
+  expect(new Activity([old]).mostTelling()).toEqual([]);
+});
+
+test("a graph leaves out a phase without hooks, and keeps the order that passed through it", () => {
+  const after = (resource) => [{ resource, strength: "ready" }];
+  const crd = { title: "crd", role: "object", needs: [] };
+  const phase = { title: "pre-hooks", role: "hooks", idle: true, needs: after(crd) };
+  const all: any = [crd, phase, { title: "web", role: "object", needs: after(phase) }];
+  expect(GRAPH_FORMATS.tree(worthDrawing(all))).toEqual(["crd", "└─ web (once that is ready)"]);
+});
+
 describe("progress", () => {
   beforeEach(() => jest.useFakeTimers());
   afterEach(() => jest.useRealTimers());
@@ -149,7 +175,7 @@ describe("progress", () => {
         state: "waiting",
         message: "1/2 available",
         progress: { done: 1, total: 2 },
-        problem: one === steps[150] ? "CrashLoopBackOff" : undefined,
+        problem: one === steps[150] ? `CrashLoopBackOff ${"and so on, ".repeat(8)}exit code 3` : undefined,
       });
     jest.advanceTimersByTime(100);
     const lines = screen.trimEnd().split("\n");
@@ -158,5 +184,6 @@ describe("progress", () => {
     expect(Math.max(...lines.map((line) => line.length))).toBeLessThan(80);
     expect(lines[0]).toMatch(/150 .*████░░░░ 1\/2 available/);
     expect(lines[1]).toContain("CrashLoopBackOff");
+    expect(lines[2]).toContain("exit code 3");
   });
 });

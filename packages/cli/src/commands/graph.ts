@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import type { Context } from "../context";
-import { GRAPH_FORMATS } from "../render/graph";
+import { GRAPH_FORMATS, worthDrawing } from "../render/graph";
 import { conclude, offlineCommand, renderProgram } from "./offline";
 
 /** Adds `keelson graph`. */
@@ -10,8 +10,7 @@ export function registerGraph(program: Command, context: Context): void {
     .addOption(new Option("--format <format>", "how to draw it").choices(Object.keys(GRAPH_FORMATS)).default("tree"))
     .action(async ({ format, json }: { format: keyof typeof GRAPH_FORMATS; json?: boolean }) => {
       const { resources: all, warnings, errors } = await renderProgram(context, command);
-      // A component's edges have been handed to its descendants.
-      const resources = all.filter(({ role }) => role !== "component" && role !== "deferred");
+      const resources = worthDrawing(all);
       const ok = conclude(context, { warnings, errors });
       const listed = resources.map(({ urn, title, needs }) => ({
         urn,

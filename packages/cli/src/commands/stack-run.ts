@@ -50,6 +50,11 @@ function checkOperands({ name, operand }: StackCommand, operands: readonly strin
     );
 }
 
+function exitCodeOf({ ok, errors }: Result): number {
+  if (ok) return 0;
+  return errors.length > 0 && errors.every((error) => error === CHANGES_FOUND) ? 2 : 1;
+}
+
 /** Loads the program, runs the engine, and shows what happens. */
 export async function runStackCommand(
   spec: StackCommand,
@@ -98,7 +103,7 @@ export async function runStackCommand(
     operands,
   );
   display.stop();
-  context.exitCode = result.ok ? 0 : result.errors.every((error) => error === CHANGES_FOUND) ? 2 : 1;
+  context.exitCode = exitCodeOf(result);
 
   const own = flags.json ? stringifyJson(result, 2) : spec.print?.(result, { flags, operands, display });
   const outputs = own === undefined && result.ok ? renderOutputs(result.outputs, display.layout) : [];
@@ -110,5 +115,5 @@ export async function runStackCommand(
     display.printed();
   }
   if (display.applied) display.paragraph(renderOutcome(result, Date.now() - started, display.layout.colors));
-  if (outputs.length > 0) display.paragraph(["Outputs:", ...outputs].join("\n"));
+  if (outputs.length > 0) display.values(["Outputs:", ...outputs].join("\n"));
 }

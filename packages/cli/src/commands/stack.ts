@@ -25,7 +25,8 @@ const PLANNING: FlagName[] = [
 const WRITING: FlagName[] = ["yes", "skipAwait", "timeout", "patience", "lockTimeout"];
 
 function revisionNumber(text: string | undefined): number | undefined {
-  if (text === undefined || /^[1-9]\d*$/.test(text)) return text === undefined ? undefined : Number(text);
+  if (text === undefined) return undefined;
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
   throw new KeelsonError(`"${text}" is not a revision's number. The command revisions lists them.`);
 }
 
@@ -111,12 +112,11 @@ const COMMANDS: StackCommand[] = [
       oneOutput(result, name);
       return { ...result, outputs: { [name]: result.outputs[name] } };
     },
-    print: (result, { operands: [name], display }) =>
-      !result.ok
-        ? undefined
-        : name
-          ? oneOutput(result, name)
-          : renderOutputs(result.outputs, display.layout, "").join("\n") || undefined,
+    print(result, { operands: [name], display }) {
+      if (!result.ok) return undefined;
+      if (name) return oneOutput(result, name);
+      return renderOutputs(result.outputs, display.layout, "").join("\n") || undefined;
+    },
   },
   {
     name: "revisions",

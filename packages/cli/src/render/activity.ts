@@ -21,6 +21,10 @@ export class Activity {
 
   constructor(steps: readonly Step[]) {
     this.total = steps.filter(({ op }) => op !== "same").length;
+    // Pruning comes last, and the engine says nothing of it until then.
+    const pruned = steps.filter(({ op }) => op === "delete");
+    if (pruned.length === steps.length) return;
+    for (const step of pruned) this.note({ type: "step", step, state: "blocked", message: "after the rest is ready" });
   }
 
   /** Returns how long the step has been at work. */

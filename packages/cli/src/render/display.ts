@@ -7,6 +7,7 @@ import { warningLine } from "./messages";
 import { PlainProgress, type Progress } from "./plain-progress";
 import { renderPlan } from "./plan";
 import { visible } from "./values";
+import { wrapFor } from "./wrap";
 
 type Live = typeof import("./live-progress").LiveProgress;
 
@@ -52,6 +53,13 @@ export class Display {
     this.print(text);
   }
 
+  /** A paragraph of values, which are not wrapped, so that they can be copied. */
+  values(text: string): void {
+    this.gap();
+    this.stream.write(`${text}\n`);
+    this.printed();
+  }
+
   /** Takes note of something that was printed past this display. */
   printed(): void {
     this.atGap = false;
@@ -59,8 +67,9 @@ export class Display {
 
   print(text: string): void {
     this.atGap = text === "" || text.endsWith("\n");
-    if (this.progress) this.progress.print(text);
-    else this.stream.write(`${text}\n`);
+    const wrapped = wrapFor(this.stream, text);
+    if (this.progress) this.progress.print(wrapped);
+    else this.stream.write(`${wrapped}\n`);
   }
 
   readonly onEvent = (event: StackEvent): void => {
@@ -116,7 +125,7 @@ export class Display {
     if (severity === "error") this.failed = true;
     else if (severity !== "warning") this.print(message);
     else if (this.live && this.progress && process.stderr.isTTY)
-      this.progress.print(warningLine(message, this.layout.colors), { warning: true });
+      this.progress.print(wrapFor(this.stream, warningLine(message, this.layout.colors)), { warning: true });
     else this.terminal.err(warningLine(message, colorsFor(process.stderr)));
   }
 }

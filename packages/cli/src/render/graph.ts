@@ -6,6 +6,28 @@ type Resources = readonly RenderedResource[];
 /** Beyond this a tree stops indenting, or a long chain would be mostly margin. */
 const MAX_DEPTH = 30;
 
+/**
+ * Leaves out groups, whose edges their members have already, and phases without hooks, whose edges pass to what
+ * follows them.
+ */
+export function worthDrawing(resources: Resources): Resources {
+  const copies = new Map<RenderedResource, RenderedResource>();
+  const needsOf = ({ needs }: RenderedResource): RenderedResource["needs"] =>
+    needs.flatMap((need) => (need.resource.idle ? needsOf(need.resource) : [need]));
+  for (const resource of resources) {
+    if (resource.idle || resource.role === "component" || resource.role === "deferred") continue;
+    const strengths = new Map<RenderedResource, RenderedResource["needs"][number]["strength"]>();
+    for (const need of needsOf(resource)) {
+      // In apply order, what a resource needs comes before it.
+      const copy = copies.get(need.resource);
+      if (copy && strengths.get(copy) !== "ready") strengths.set(copy, need.strength);
+    }
+    const needs = [...strengths].map(([need, strength]) => ({ resource: need, strength }));
+    copies.set(resource, { ...resource, needs });
+  }
+  return [...copies.values()];
+}
+
 /** Each resource under those that it needs. One that is needed through several is listed in full only once. */
 function tree(resources: Resources): string[] {
   const dependents = new Map(

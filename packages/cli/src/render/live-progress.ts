@@ -7,6 +7,7 @@ import { type Activity, type InFlight, doing, endLine, troubleOf } from "./activ
 import { elapsed } from "./messages";
 import type { Progress } from "./plain-progress";
 import { nameOf } from "./plan";
+import { wrapFor } from "./wrap";
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const MAX_ROWS = 12;
@@ -81,8 +82,15 @@ export class LiveProgress implements Progress {
     const time = dim(elapsed(Date.now() - since).padStart(6));
     return [
       `${cyan(FRAMES[this.frame % FRAMES.length]!)} ${name} ${time}  ${bar}${doing(event)}`,
-      ...(trouble ? [yellow(`    ${trouble}`)] : []),
+      ...(trouble ? this.troubleRows(trouble).map(yellow) : []),
     ];
+  }
+
+  /** The cause tends to come last in such a message, so it gets a second row before it is cut. */
+  private troubleRows(trouble: string): string[] {
+    const columns = (this.stream.columns || 80) - 1;
+    const [first, ...rest] = wrapFor({ isTTY: true, columns }, `    ${trouble}`).split("\n");
+    return rest.length > 0 ? [first!, `      ${rest.map((row) => row.trim()).join(" ")}`] : [first!];
   }
 
   private draw(): void {
