@@ -54,9 +54,9 @@ function filled(text: string): string {
   throw new InvalidArgumentError("It is empty.");
 }
 
-const FLAGS = {
-  stack: ["--stack <name>", 'the environment (default: "default")'],
-  config: ["--config <key=value>", "set a config value; repeatable", repeated],
+export const FLAGS = {
+  stack: ["-s, --stack <name>", 'the environment (default: "default")'],
+  config: ["-c, --config <key=value>", "set a config value; repeatable", repeated],
   name: ["--name <name>", "the stack's name, in place of its program"],
   kubeconfig: ["--kubeconfig <file>", "the kubeconfig to use"],
   context: ["--context <name>", "the kubeconfig context to use"],

@@ -12,8 +12,10 @@ import { registerSandbox } from "./commands/sandbox";
 import { registerStackCommands } from "./commands/stack";
 import { registerStacks } from "./commands/stacks";
 import type { Context } from "./context";
+import { normalized } from "./launch/arguments";
 import { failureDocument } from "./launch/crash";
 import { keepOutputClean } from "./launch/clean-output";
+import { handoff } from "./launch/handoff";
 import { errorLine } from "./render/messages";
 import { colorsFor, exit, processTerminal } from "./terminal";
 
@@ -38,7 +40,7 @@ function reportFailure(error: unknown, { terminal, args, script }: Context): voi
   const message = terminal.clean(messageOf(error));
   const expected =
     KeelsonError.isInstance(error) || /^(Sandbox|Schema|Kubeconfig|Connection)Error$/.test((error as Error)?.name);
-  if (args.includes("--json")) terminal.out(failureDocument(message.replace(/^error: /, ""), script));
+  if (args.includes("--json")) terminal.out(failureDocument(message.replace(/^error: /, ""), args, script?.name));
   if (error instanceof CommanderError) return;
   terminal.err(errorLine(message, colorsFor(process.stderr)));
   const cause = expected ? args.includes("--verbose") && (error as Error).cause : error;
@@ -49,7 +51,8 @@ function reportFailure(error: unknown, { terminal, args, script }: Context): voi
  * Runs one command line, and exits.
  * @param origin the program that called `run`, or the package's exports if the executable is to load the program
  */
-export async function main(args: string[], origin: Context["script"] | { sdk: object }): Promise<never> {
+export async function main(typed: string[], origin: Context["script"] | { sdk: object }): Promise<never> {
+  const args = normalized(typed);
   const script = origin && "file" in origin ? origin : undefined;
   const context: Context = {
     terminal: processTerminal(),
@@ -59,6 +62,8 @@ export async function main(args: string[], origin: Context["script"] | { sdk: ob
     sdk: origin && "sdk" in origin ? origin.sdk : undefined,
     exitCode: 0,
   };
+  // The executable imports the package too, and so has been taken for a main script.
+  handoff.releaseOutput?.();
   keepOutputClean(args);
   process.on("uncaughtException", (error) => {
     reportFailure(error, context);

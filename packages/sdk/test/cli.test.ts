@@ -2,7 +2,7 @@ import { existsSync, readFileSync, readdirSync } from "node:fs";
 import path from "node:path";
 import { parseManifests } from "@keelson/sources";
 import { describeWithShared } from "../../schema/test/support/shared";
-import { project } from "./support/project";
+import { ROOT, project } from "./support/project";
 
 const objectsIn = (text: string | Buffer) => parseManifests(text, "-").map(({ object }) => object as any);
 const withData = (data: string) =>
@@ -12,6 +12,43 @@ describe("starting a program", () => {
   test.concurrent("a script that never calls run says so", async () => {
     const { node } = project({ "stack.js": 'new (require("keelson").ConfigMap)("a")' });
     expect(await node("stack.js", "up")).toMatchObject({ code: 1, err: expect.stringContaining("never called run()") });
+  });
+
+  test.concurrent("so does one that declares nothing, in a document if asked", async () => {
+    const { node } = project({ "stack.js": 'require("keelson"); console.log("hi");' });
+    const { code, out } = await node("stack.js", "--stack", "qa", "up", "--json");
+    expect([code, JSON.parse(out)]).toMatchObject([1, { stack: "qa", errors: [expect.stringContaining("run()")] }]);
+  });
+
+  test.concurrent("nothing that a program prints spoils a document, however it reaches run", async () => {
+    const { node, keelson } = project({
+      "stack.js": `const { run: go } = require("keelson");
+        console.log("one");
+        setTimeout(() => { process.stdout.write("two\\n"); go({ name: "x" }); console.log("three"); }, 20);`,
+    });
+    for (const { out, err } of [
+      await node("stack.js", "graph", "--json"),
+      await keelson("stack.js", "graph", "--json"),
+    ])
+      expect([JSON.parse(out).ok, err]).toEqual([true, "one\ntwo\nthree\n"]);
+  });
+
+  test.concurrent("a script that embeds a Stack keeps its own commands and output", async () => {
+    const { node } = project({
+      "tool.js": 'const { Stack } = require("keelson"); console.log("a"); new Stack({ name: "x" }); console.log("b");',
+    });
+    expect(await node("tool.js", "up", "--json")).toEqual({ code: 0, out: "a\nb\n", err: "" });
+  });
+
+  test.concurrent("a large render reaches a pipe whole", async () => {
+    const { out } = await project({ "stack.ts": withData('{ a: "x".repeat(900_000) }') }).keelson("render");
+    expect(objectsIn(out)[0].data.a).toHaveLength(900_000);
+  });
+
+  test.concurrent("init and import answer --json with one document", async () => {
+    const { keelson } = project({ "a.yaml": "apiVersion: v1\nkind: Namespace\nmetadata: { name: a }\n" });
+    expect(JSON.parse((await keelson("init", "--no-install", "--json")).out).next).toContain("npm install");
+    expect(JSON.parse((await keelson("import", "yaml", "a.yaml", "--json")).out).program).toContain("Namespace(");
   });
 
   test.concurrent("a program that throws is reported with its line, and no stack trace", async () => {
@@ -192,4 +229,12 @@ test("init writes a project that renders, and overwrites nothing", async () => {
     "Deployment",
     "Service",
   ]);
+});
+
+test("in a package of ES modules, where ts-node can't start, init sets up tsx", async () => {
+  const { keelson, node } = project({ "package.json": '{ "name": "mine", "type": "module" }' });
+  expect((await keelson("init", "--no-install")).out).toContain("npx tsx stack.ts up --sandbox");
+  const tsx = path.join(ROOT, "node_modules/.bin/tsx");
+  expect(objectsIn((await node(tsx, "stack.ts", "render")).out)).toHaveLength(3);
+  expect((await node(tsx, "--test", "stack.test.ts")).code).toBe(0);
 });

@@ -19,7 +19,17 @@ async function clusterCrds(cluster: Cluster, wanted: string[]): Promise<object[]
   return crds.filter(({ metadata }) => wanted.length === 0 || wanted.some((filter) => matches(metadata.name, filter)));
 }
 
-async function importCrds(sources: string[], flags: ClusterFlags & { out: string }, terminal: Terminal): Promise<void> {
+interface CrdFlags extends ClusterFlags {
+  out: string;
+  json?: boolean;
+}
+
+interface YamlFlags {
+  name?: string;
+  json?: boolean;
+}
+
+async function importCrds(sources: string[], flags: CrdFlags, terminal: Terminal): Promise<void> {
   if (!wantsCluster(flags) && sources.length === 0) {
     throw new KeelsonError("Name the files, folders or URLs that hold the CRDs, or use --from-cluster.");
   }
@@ -34,6 +44,10 @@ async function importCrds(sources: string[], flags: ClusterFlags & { out: string
       throw new KeelsonError(`Can't write to ${flags.out}: ${(error as Error).message}`);
     }
   });
+  if (flags.json) {
+    const classes = written.map(({ group, version, kind }) => ({ group, version, kind }));
+    return terminal.out(JSON.stringify({ ok: true, classes }, undefined, 2));
+  }
   for (const { group, version, kind } of written)
     terminal.out(`${terminal.colors.green("+")} ${kind} (${group}/${version})`);
   const count = written.length === 1 ? "1 class" : `${written.length} classes`;
@@ -48,7 +62,7 @@ function defaultStackName(location: string): string {
   return words?.join("-") ?? "imported";
 }
 
-async function importYaml(locations: string[], flags: { name?: string }, terminal: Terminal): Promise<void> {
+async function importYaml(locations: string[], flags: YamlFlags, terminal: Terminal): Promise<void> {
   const warn = (message: string): void =>
     terminal.err(`${terminal.colors.yellow("warning:")} ${terminal.clean(message)}`);
   const { readManifests } = await import("@keelson/sources");
@@ -57,7 +71,7 @@ async function importYaml(locations: string[], flags: { name?: string }, termina
   const { text, findings } = await withSchema(({ programFor }) =>
     programFor(objects, flags.name ?? defaultStackName(locations[0]!)),
   );
-  terminal.out(text);
+  terminal.out(flags.json ? JSON.stringify({ ok: true, program: text }, undefined, 2) : text);
 
   const title = ({ object, file, line }: (typeof manifests)[number]): string =>
     `${object.kind} ${object.metadata.name} (${file}:${line})`;
@@ -84,16 +98,18 @@ export function registerImport(program: Command, terminal: Terminal): void {
     .command("crd")
     .description("write a typed class for each served version of each CRD")
     .argument("[sources...]", "files, folders, globs or URLs; with --from-cluster, names or groups of CRDs")
-    .requiredOption("--out <folder>", "where the classes go");
+    .requiredOption("--out <folder>", "where the classes go")
+    .option("--json", "print one JSON document");
   addClusterFlags(crd, "read the CRDs from the cluster")
     .addHelpText("after", "\nExample:\n  keelson import crd --from-cluster cert-manager.io --out src/crds")
-    .action((sources: string[], flags: ClusterFlags & { out: string }) => importCrds(sources, flags, terminal));
+    .action((sources: string[], flags: CrdFlags) => importCrds(sources, flags, terminal));
 
   command
     .command("yaml")
     .description("print a program that declares the same objects")
     .argument("<sources...>", "files, folders, globs or URLs")
     .option("--name <name>", "the name to give run() (default: that of the first source)")
+    .option("--json", "print one JSON document")
     .addHelpText("after", "\nExample:\n  keelson import yaml app.yaml > stack.ts")
-    .action((locations: string[], flags: { name?: string }) => importYaml(locations, flags, terminal));
+    .action((locations: string[], flags: YamlFlags) => importYaml(locations, flags, terminal));
 }

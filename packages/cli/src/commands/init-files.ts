@@ -1,24 +1,34 @@
-/** ts-node 10.9 crashes on TypeScript 7, which a bare install would bring, so the versions are exact. */
-export const TOOLS = { typescript: "5.9.3", "ts-node": "10.9.2", "@types/node": "20.19.43" };
+/** What runs a new project's TypeScript. */
+export interface Toolchain {
+  runner: string;
+  /** ts-node 10.9 crashes on TypeScript 7, which a bare install would bring, so the versions are exact. */
+  tools: Record<string, string>;
+  testScript: string;
+  modules: { module: string; moduleResolution: string };
+}
 
-export const TEST_SCRIPT = "node --require ts-node/register --test stack.test.ts";
+const COMPILER = { typescript: "5.9.3", "@types/node": "20.19.43" };
 
-const tsconfig = {
-  compilerOptions: {
-    target: "es2022",
-    module: "commonjs",
-    moduleResolution: "node10",
-    strict: true,
-    esModuleInterop: true,
-    skipLibCheck: true,
-    types: ["node"],
-  },
-  // ts-node loads CommonJS, also in a package of "type": "module".
-  "ts-node": { moduleTypes: { "**/*.ts": "cjs" } },
+export const TS_NODE: Toolchain = {
+  runner: "ts-node",
+  tools: { ...COMPILER, "ts-node": "10.9.2" },
+  testScript: "node --require ts-node/register --test stack.test.ts",
+  modules: { module: "commonjs", moduleResolution: "node10" },
 };
 
+/** For a package of "type": "module", in which ts-node can't start a file, whatever its settings. */
+export const TSX: Toolchain = {
+  runner: "tsx",
+  tools: { ...COMPILER, tsx: "4.23.16" },
+  testScript: "tsc --noEmit && tsx --test stack.test.ts",
+  modules: { module: "preserve", moduleResolution: "bundler" },
+};
+
+const CHECKS = { strict: true, esModuleInterop: true, skipLibCheck: true, types: ["node"] };
+
 /** The files of a new project, by name. */
-export function projectFiles(name: string): Record<string, string> {
+export function projectFiles(name: string, { runner, modules }: Toolchain): Record<string, string> {
+  const tsconfig = { compilerOptions: { target: "es2022", ...modules, ...CHECKS } };
   return {
     "tsconfig.json": `${JSON.stringify(tsconfig, undefined, 2)}\n`,
     ".gitignore": "node_modules/\n",
@@ -47,7 +57,7 @@ export function app() {
   return { ip: service.spec.clusterIP };
 }
 `,
-    "stack.ts": `// npx ts-node stack.ts preview | up | destroy     (add --sandbox for a local cluster)
+    "stack.ts": `// npx ${runner} stack.ts preview | up | destroy     (add --sandbox for a local cluster)
 import { run } from "keelson";
 import { app } from "./app";
 

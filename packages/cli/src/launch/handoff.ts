@@ -9,6 +9,8 @@ export interface RunArgs {
 interface Handoff {
   /** Set while the `keelson` executable loads the program: `run` then only hands over its arguments. */
   receive?: (args: RunArgs) => void;
+  /** Ends the holding back of the main script's output, once the command line takes over. */
+  releaseOutput?: () => void;
   called?: boolean;
   hooked?: boolean;
 }

@@ -11,12 +11,13 @@ import {
 import type { Finished } from "@keelson/engine";
 import type { Context } from "../context";
 import type { ProgramFlags } from "../flags";
+import { SCRIPT } from "./arguments";
+import { divertingOutput } from "./clean-output";
 import { AFTER_RUN, loadProgram, quiet } from "./loader";
 import { namesOf } from "./project-name";
 import { parseConfigFlags, settingsOf } from "./settings";
 import { type StackFile, readStackFile } from "./stack-file";
 
-const SCRIPT = /\.([cm]?[jt]s|tsx)$/;
 const USUAL_FILES = ["stack.ts", "index.ts"];
 
 const usualFileIn = (folder: string): string | undefined =>
@@ -83,10 +84,11 @@ export async function launch(
   if (!file) return { name: flags.name!, stack, stackFile, finished: undefined };
 
   let program: { name?: string; outputs?: unknown } | undefined = context.script;
-  if (program) await quiet(AFTER_RUN);
+  if (program) await divertingOutput(context.args, () => quiet(AFTER_RUN));
   else {
     provideAmbientSettings(() => settingsOf({ command, stack, config, programFile: file }, () => stackFile));
-    program = await loadProgram(file, context.sdk!, context.terminal.err).catch((error: unknown) => {
+    const load = (): ReturnType<typeof loadProgram> => loadProgram(file, context.sdk!, context.terminal.err);
+    program = await divertingOutput(context.args, load).catch((error: unknown) => {
       throw programError(error, file);
     });
   }

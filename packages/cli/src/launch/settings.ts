@@ -1,5 +1,5 @@
-import { parseArgs } from "node:util";
 import { type ConfigValue, KeelsonError, type Settings, configVariable, getField } from "@keelson/core";
+import { earlyFlags } from "./arguments";
 import { namesOf } from "./project-name";
 import { type StackFile, readStackFile } from "./stack-file";
 
@@ -47,13 +47,10 @@ export function settingsOf({ command, stack, config, programFile }: Launch, file
 
 /** The same, for a main script that asks before `run` has parsed the command line in full. */
 export function settingsFromArguments(args: string[], programFile: string | undefined): Settings {
-  const options = { stack: { type: "string" }, config: { type: "string", multiple: true } } as const;
-  const { values, positionals } = parseArgs({ args, options, strict: false, allowPositionals: true });
-  const stack = typeof values.stack === "string" ? values.stack : "default";
-  const config = (values.config ?? []).map(String);
+  const { stack, config } = earlyFlags(args);
   let file: StackFile | undefined;
   return settingsOf(
-    { command: positionals[0], stack, config, programFile },
+    { command: args[0], stack, config, programFile },
     () => (file ??= readStackFile(stack, programFile)),
   );
 }

@@ -1,0 +1,48 @@
+import { parseArgs } from "node:util";
+
+/** The flags that take no value. Kept apart from their definitions, which are too heavy to load with every program. */
+export const SWITCHES = [
+  ...["-h", "--help", "-V", "--version", "-y", "--yes", "--json", "--verbose", "--full", "--show-secrets"],
+  ...["--sandbox", "--adopt", "--force-conflicts", "--allow-data-loss", "--atomic", "--watch"],
+  ...["--expect-no-changes", "--verify", "--skip-preview", "--skip-await"],
+];
+
+/** The name of a program's file. */
+export const SCRIPT = /\.([cm]?[jt]s|tsx)$/;
+
+const WITH_SUBCOMMANDS = ["sandbox", "import"];
+
+/** Other tools' ways to ask for JSON. */
+const JSON_FLAG = /^(--format|--output|-o)=?json$/;
+
+/** The command line in the one spelling that the commands know. */
+export function normalized(typed: readonly string[]): string[] {
+  const args: string[] = [];
+  for (const arg of typed) {
+    const isValue = arg === "json" && JSON_FLAG.test(`${args.at(-1)}=json`);
+    if (isValue) args.pop();
+    args.push(isValue || JSON_FLAG.test(arg) ? "--json" : arg);
+  }
+  return commandFirst(args);
+}
+
+/** Moves the command ahead of the flags and the file that were typed before it: `--stack qa up` is `up --stack qa`. */
+function commandFirst(args: readonly string[]): string[] {
+  let start = 0;
+  for (let arg; (arg = args[start]) !== undefined && (arg.startsWith("-") || SCRIPT.test(arg));) {
+    const takesNext = /^(--[^=]+|-\w)$/.test(arg) && !SWITCHES.includes(arg);
+    start += takesNext ? 2 : 1;
+  }
+  const end = start + (WITH_SUBCOMMANDS.includes(args[start] ?? "") ? 2 : 1);
+  return [...args.slice(start, end), ...args.slice(0, start), ...args.slice(end)];
+}
+
+/** The flags that are needed before the command line has been parsed in full, or when it can't be. */
+export function earlyFlags(args: readonly string[]): { stack: string; config: string[] } {
+  const options = {
+    stack: { type: "string", short: "s" },
+    config: { type: "string", short: "c", multiple: true },
+  } as const;
+  const { stack, config = [] } = parseArgs({ args: [...args], options, strict: false }).values;
+  return { stack: typeof stack === "string" ? stack : "default", config: config.map(String) };
+}
