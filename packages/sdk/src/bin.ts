@@ -1,5 +1,7 @@
 #!/usr/bin/env node
-import { main } from "../../cli/src/main";
-import * as sdk from "./index";
+import { cacheCompiledCode } from "../../cli/src/launch/code-cache";
 
-void main(process.argv.slice(2), { sdk });
+cacheCompiledCode();
+void Promise.all([import("../../cli/src/main"), import("./index")]).then(([{ main }, sdk]) =>
+  main(process.argv.slice(2), { sdk }),
+);

@@ -1,20 +1,7 @@
-import { lstatSync, mkdirSync } from "node:fs";
-import { homedir } from "node:os";
 import path from "node:path";
 import { type Fields, KeelsonError, isRecord } from "@keelson/core";
+import { privateCache } from "./cache-folder";
 import { type RunArgs, handoff } from "./handoff";
-
-/** Compiled programs may hold secrets, and are executed: so they are cached only in a folder that is ours alone. */
-function privateCache(): string | false {
-  try {
-    const folder = path.join(process.env.XDG_CACHE_HOME || path.join(homedir(), ".cache"), "keelson", "programs");
-    mkdirSync(folder, { recursive: true, mode: 0o700 });
-    const { uid, mode } = lstatSync(folder);
-    return (process.getuid === undefined || (uid === process.getuid() && (mode & 0o077) === 0)) && folder;
-  } catch {
-    return false;
-  }
-}
 
 /** Resolves once the program has no work left, such as an `async main()` that it didn't await; or to `undefined` after `limit`. */
 export function quiet(limit: number): Promise<true | undefined> {
@@ -57,7 +44,7 @@ export async function loadProgram(
   const { createJiti } = await import("jiti");
   const entry = path.resolve(file);
   const jiti = createJiti(entry, {
-    fsCache: privateCache(),
+    fsCache: privateCache("programs") ?? false,
     interopDefault: false,
     tsconfigPaths: true,
     virtualModules: { keelson: sdk },

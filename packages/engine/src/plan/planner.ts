@@ -42,8 +42,7 @@ export class Planner implements Planning {
     mode: Mode,
   ) {
     const { nodes, readinessRules } = program;
-    const { targets, replace = [] } =
-      mode.goingBack && session.options.atomic ? { targets: undefined } : session.options;
+    const { targets, replace = [] } = session.options;
     const entries = [...inventory.entries.values()];
     const fresh = nodes.flatMap(({ body, key, identity }) =>
       body.role === "object" && key && !inventory.entries.has(key) ? [identity!] : [],

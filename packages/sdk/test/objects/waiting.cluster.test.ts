@@ -208,27 +208,10 @@ test.concurrent("a webhook's configuration doesn't wait for the Job that is to p
   const stack = await testStack();
   const hook = await startWebhook(() => ({}));
   const configuration = hook.configuration("Validating", stack.namespace, "configmaps", {});
-  const running = stack
-    .with(
-      () =>
-        void [
-          declare(configuration),
-          new Job("patch", {
-            spec: jobSpec(
-              "true",
-              {},
-              {
-                template: template(
-                  {},
-                  {},
-                  { restartPolicy: "Never", volumes: [{ name: "v", configMap: { name: "go" } }] },
-                ),
-              },
-            ),
-          }),
-        ],
-    )
-    .up();
+  // The Job can't start before the ConfigMap exists.
+  const held = template({ envFrom: [{ configMapRef: { name: "go" } }] }, {}, { restartPolicy: "Never" });
+  const program = () => void [declare(configuration), new Job("patch", { spec: { template: held } })];
+  const running = stack.with(program).up();
   await until(() => liveObject(configuration.kind, stack.namespace));
   expect((await stack.get("Job", "patch")).status.succeeded).toBeUndefined();
   await other(stack).create({ kind: "ConfigMap", metadata: { name: "go" } });

@@ -1,0 +1,62 @@
+import { createHash } from "node:crypto";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import Module, { createRequire } from "node:module";
+import path from "node:path";
+import { Script } from "node:vm";
+import { privateCache } from "./cache-folder";
+
+interface Compiling {
+  exports: unknown;
+  _compile(this: Compiling, source: string, file: string, ...rest: unknown[]): unknown;
+}
+
+/** Our own chunks, and jiti's compiler. Neither has an `import()`, which a cached script couldn't run. */
+const isCacheable = (file: string): boolean =>
+  path.dirname(file) === __dirname || file.endsWith(path.join("jiti", "dist", "babel.cjs"));
+
+/** The cache only saves time, so a failure to read or write it is none of the user's concern. */
+function attempt<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
+
+const uncached = new Map<string, Script>();
+
+function compile(source: string, file: string, folder: string): Script {
+  const key = createHash("sha1").update(`${process.version} ${process.arch}\n`).update(source).digest("hex");
+  const cached = path.join(folder, key);
+  const cachedData = attempt(() => readFileSync(cached));
+  const script = new Script(Module.wrap(source), { filename: file, cachedData });
+  if (!cachedData || script.cachedDataRejected) uncached.set(cached, script);
+  return script;
+}
+
+/** Done at exit, when a script also holds the functions that were compiled on their first call. */
+function store(): void {
+  for (const [file, script] of uncached) {
+    attempt(() => {
+      writeFileSync(`${file}.${process.pid}`, script.createCachedData());
+      renameSync(`${file}.${process.pid}`, file);
+    });
+  }
+}
+
+/** Keeps V8's bytecode between runs. Node does that itself from 22.1 on. */
+export function cacheCompiledCode(): void {
+  const folder = privateCache("bytecode");
+  if (!folder || process.env.NODE_DISABLE_COMPILE_CACHE) return;
+  const { enableCompileCache } = Module as { enableCompileCache?: (folder: string) => void };
+  if (enableCompileCache) return enableCompileCache(folder);
+
+  process.once("exit", store);
+  const modules = Module.prototype as unknown as Compiling;
+  const original = modules._compile;
+  modules._compile = function (source, file, ...rest) {
+    if (!isCacheable(file)) return original.call(this, source, file, ...rest);
+    const body = compile(source, file, folder).runInThisContext() as (...scope: unknown[]) => unknown;
+    return body.call(this.exports, this.exports, createRequire(file), this, file, path.dirname(file));
+  };
+}
