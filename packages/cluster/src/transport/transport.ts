@@ -19,6 +19,9 @@ const WARM_UP = 5_000;
 /** How often one request is sent again after a 500 that says nothing of its cause. */
 const UNEXPLAINED_RETRIES = 4;
 
+/** The share of the retry window that a server must have been silent for, when a request gives up, to count as gone. */
+const NEARLY_ALL = 0.75;
+
 /** Requests with credentials, a concurrency limit and retries. */
 export class Transport {
   private readonly closing = new AbortController();
@@ -101,6 +104,15 @@ export class Transport {
     }
   }
 
+  /**
+   * Answers that were already on their way start the silence later than the first request's window. That request must
+   * not be the only one to fail, as if the fault were its own.
+   */
+  private noteGivingUp(error: unknown): void {
+    if (!isSilence(error) || this.silentSince === undefined) return;
+    if (Date.now() - this.silentSince >= this.retryWindow * NEARLY_ALL) this.options.onOutage?.(error as Error);
+  }
+
   private async authenticated(exchange: Exchange, mayRefresh = true): Promise<Answer> {
     const current = this.credentials.current();
     const credential = current instanceof Promise ? await abortable(current, exchange.signal) : current;
@@ -156,6 +168,7 @@ export class Transport {
         },
       });
     } catch (error) {
+      if (!stop.signal.aborted && request.retryUntil === undefined) this.noteGivingUp(error);
       throw stop.signal.aborted ? stop.signal.reason : error;
     } finally {
       for (const unsubscribe of subscriptions) unsubscribe();
