@@ -8,13 +8,10 @@ export const keelson = (command: string, ...flags: string[]): string[] => [
   "stack.ts",
   ...flags,
 ];
-export const kubectl = (command: string, source = "objects.yaml"): string[] => [
-  "kubectl",
-  command,
-  "--server-side",
-  "-f",
-  source,
-];
+/** Unless told not to, `kubectl apply` parses an OpenAPI document for each object. The server validates in any case. */
+export function kubectl(command: "apply" | "diff", source = "objects.yaml"): string[] {
+  return ["kubectl", command, "--server-side", ...(command === "apply" ? ["--validate=false"] : []), "-f", source];
+}
 export const floor = (mode: string): string[] => [
   process.execPath,
   path.join(__dirname, "floor.cjs"),

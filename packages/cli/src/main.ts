@@ -16,6 +16,7 @@ import { normalized } from "./launch/arguments";
 import { failureDocument } from "./launch/crash";
 import { keepOutputClean } from "./launch/clean-output";
 import { handoff } from "./launch/handoff";
+import { keepHeapSmall } from "./launch/heap";
 import { errorLine } from "./render/messages";
 import { colorsFor, exit, processTerminal } from "./terminal";
 
@@ -64,6 +65,7 @@ export async function main(typed: string[], origin: Context["script"] | { sdk: o
   };
   // The executable imports the package too, and so has been taken for a main script.
   handoff.releaseOutput?.();
+  keepHeapSmall();
   keepOutputClean(args);
   process.on("uncaughtException", (error) => {
     reportFailure(error, context);

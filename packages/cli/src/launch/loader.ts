@@ -1,7 +1,9 @@
 import path from "node:path";
-import { type Fields, KeelsonError, isRecord } from "@keelson/core";
+import { type Fields, KeelsonError, getField, isRecord } from "@keelson/core";
+import type { TransformOptions } from "jiti";
 import { privateCache } from "./cache-folder";
 import { type RunArgs, handoff } from "./handoff";
+import { transpileQuickly } from "./transpile";
 
 /** Resolves once the program has no work left, such as an `async main()` that it didn't await; or to `undefined` after `limit`. */
 export function quiet(limit: number): Promise<true | undefined> {
@@ -20,7 +22,8 @@ export const AFTER_RUN = 1_000;
 /** A module's exports as outputs. As in Pulumi, a function that is the whole export is the program itself. */
 async function outputsOf(exported: unknown): Promise<unknown> {
   const module = (exported ?? {}) as Fields;
-  const main = typeof exported === "function" ? exported : module.default;
+  // jiti answers `default` with the module itself if it has none.
+  const main = typeof exported === "function" ? exported : getField(module, "default");
   const named =
     typeof exported === "function"
       ? {}
@@ -43,9 +46,10 @@ export async function loadProgram(
   handoff.receive = (given) => void (args = given);
   const { createJiti } = await import("jiti");
   const entry = path.resolve(file);
+  const withBabel = (options: TransformOptions): string => createJiti(entry, { fsCache: false }).transform(options);
   const jiti = createJiti(entry, {
+    transform: (options) => ({ code: transpileQuickly(options) ?? withBabel(options) }),
     fsCache: privateCache("programs") ?? false,
-    interopDefault: false,
     tsconfigPaths: true,
     virtualModules: { keelson: sdk },
   });
