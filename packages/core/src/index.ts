@@ -15,6 +15,7 @@ export { afterExpansion, fieldOf } from "./resource";
 /** @internal */
 export { Action, type Internals } from "./resource";
 export * from "./secrecy";
+export * from "./server-metadata";
 export * from "./source-location";
 export { snapshot } from "./snapshot";
 export { qualifiedTypeIn } from "./urn";

@@ -1,6 +1,8 @@
 import type { KubeObject } from "@keelson/cluster";
 import {
+  LAST_APPLIED,
   type Path,
+  SERVER_METADATA,
   type SecretPath,
   formatPath,
   getField,
@@ -15,7 +17,7 @@ import { compare } from "fast-json-patch";
 import type { Change, PatchOperation } from "../events";
 import { pathBeside } from "../objects/ignored";
 import type { Conflict } from "../objects/negotiation";
-import { LAST_APPLIED, SERVER_METADATA, without } from "../resolve/manifest";
+import { without } from "../resolve/manifest";
 import { SECRET_MARK, UNKNOWN_MARK } from "../run/redactor";
 import type { Session } from "../run/session";
 import { masked } from "./masking";

@@ -2,6 +2,8 @@ import { types } from "node:util";
 import type { KubeObject } from "@keelson/cluster";
 import {
   type Fields,
+  LAST_APPLIED,
+  SERVER_METADATA,
   type SecretPath,
   UNKNOWN,
   declarationOf,
@@ -17,20 +19,6 @@ import { OWNER_ANNOTATION, STACK_LABEL } from "../run/owner";
 import { Refusal } from "../run/report";
 import { parseSecretPath } from "./field-paths";
 import type { Node, State } from "./node";
-
-export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
-
-/** What the server keeps for itself. It turns up in `kubectl get -o yaml` output, and in a copied `metadata`. */
-export const SERVER_METADATA = [
-  "uid",
-  "resourceVersion",
-  "generation",
-  "creationTimestamp",
-  "deletionTimestamp",
-  "deletionGracePeriodSeconds",
-  "managedFields",
-  "selfLink",
-];
 
 export function without<T extends object>(source: T, keys: readonly string[]): T {
   const copy = { ...source } as Fields;

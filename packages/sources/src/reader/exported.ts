@@ -1,20 +1,9 @@
-import { isRecord, type Fields } from "@keelson/core";
-
-const serverMetadata = [
-  "uid",
-  "resourceVersion",
-  "generation",
-  "creationTimestamp",
-  "deletionTimestamp",
-  "deletionGracePeriodSeconds",
-  "selfLink",
-  "managedFields",
-];
+import { LAST_APPLIED, SERVER_METADATA, isRecord, type Fields } from "@keelson/core";
 
 /** Bookkeeping that controllers and tools keep in an object. Declaring it would mean fighting them. */
 const bookkeeping = {
   annotations: [
-    "kubectl.kubernetes.io/last-applied-configuration",
+    LAST_APPLIED,
     "deployment.kubernetes.io/revision",
     "deprecated.daemonset.template.generation",
     "keelson/owner",
@@ -30,7 +19,7 @@ export function dropServerFields(object: Fields): void {
   // A custom resource without a status subresource stores the status that it is given.
   const builtIn = /^([^.]*|(apiextensions|networking)\.k8s\.io\/.*)$/.test(String(object.apiVersion));
   if (exported || builtIn) delete object.status;
-  for (const field of serverMetadata) delete metadata[field];
+  for (const field of SERVER_METADATA) delete metadata[field];
   for (const [field, keys] of Object.entries(bookkeeping)) {
     const map = metadata[field];
     if (!isRecord(map) || !keys.some((key) => key in map)) continue;
