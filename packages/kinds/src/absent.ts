@@ -28,10 +28,10 @@ export interface AbsentArgs extends Deletion {
 export class Absent extends ObjectResource {
   constructor(name: string, args: AbsentArgs, opts?: CustomResourceOptions) {
     const checked = new Arguments(`Absent ${name}`, args);
-    const typed = checked.only("apiVersion", "kind", "metadata", "propagationPolicy", "gracePeriodSeconds").typed();
+    const typed = checked.allow("apiVersion", "kind", "metadata", "propagationPolicy", "gracePeriodSeconds").typed();
     const { metadata = {}, propagationPolicy, gracePeriodSeconds } = args;
     // A selector or a misspelt namespace must not be dropped without a word: the wrong object would go.
-    if (isRecord(metadata)) new Arguments(`Absent ${name}, metadata`, metadata).only("name", "namespace");
+    if (isRecord(metadata)) new Arguments(`Absent ${name}, metadata`, metadata).allow("name", "namespace");
     const options = {
       ...opts,
       ...(propagationPolicy !== undefined && { propagationPolicy }),
@@ -54,7 +54,7 @@ export function absentObject(
   opts: CustomResourceOptions | undefined,
 ): Absent {
   // A misspelt namespace would delete an object of the same name elsewhere.
-  new Arguments(`${kind}.absent ${logicalName}`, args).only(
+  new Arguments(`${kind}.absent ${logicalName}`, args).allow(
     "name",
     "namespace",
     "propagationPolicy",

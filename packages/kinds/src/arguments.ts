@@ -25,7 +25,7 @@ export class Arguments {
   }
 
   /** Refuses every argument but these. */
-  only(...names: string[]): this {
+  allow(...names: string[]): this {
     const stray = Object.keys(this.values).find((name) => !names.includes(name) && this.has(name));
     if (stray !== undefined) this.refuse(`${stray} is not an argument. It takes ${names.join(", ")}.`);
     return this;

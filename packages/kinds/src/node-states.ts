@@ -40,7 +40,7 @@ function isAbsent(args: Arguments): boolean {
 }
 
 function checkedKey(args: Arguments): Fields {
-  args.only("node", "key", "value", "prefix", "absent").require("node");
+  args.allow("node", "key", "value", "prefix", "absent").require("node");
   const absent = isAbsent(args);
   if (args.has("prefix")) {
     if (!absent || args.has("key")) args.refuse("prefix removes keys: give it with absent: true, and without key.");
@@ -51,7 +51,7 @@ function checkedKey(args: Arguments): Fields {
 }
 
 function checkedTaint(args: Arguments): Fields {
-  args.only("node", "key", "effect", "value", "absent").require("node", "key");
+  args.allow("node", "key", "effect", "value", "absent").require("node", "key");
   if (!isAbsent(args)) args.require("effect");
   const { effect } = args.values;
   if (typeof effect === "string" && !effects.some((known) => known === effect)) {
@@ -99,7 +99,7 @@ export class NodeTaint extends Resource {
 /** Keeps new pods off a Node. Removing the resource restores what was there before it. */
 export class NodeCordon extends Resource {
   constructor(name: string, args: NodeCordonArgs, opts?: CustomResourceOptions) {
-    const checked = new Arguments(`NodeCordon ${name}`, args).only("node", "cordoned").require("node");
+    const checked = new Arguments(`NodeCordon ${name}`, args).allow("node", "cordoned").require("node");
     const { node, cordoned = true } = checked.values;
     if (typeof cordoned === "string" || typeof cordoned === "number") checked.refuse("cordoned must be true or false.");
     super(tokenOf("NodeCordon"), name, { node, cordoned, aspect: "cordon" }, opts, internals);
