@@ -7,7 +7,6 @@ export type { Finished, Invocation } from "./operations/command";
 export { CHANGES_FOUND } from "./operations/execution";
 export type { StackSummary } from "./operations/stacks";
 export type { RenderSettings, RenderedResource, Rendering } from "./operations/render";
-export { masked } from "./plan/masking";
 export { withoutControlCodes } from "./run/control-codes";
-export { Report } from "./run/report";
+export { groupBy } from "./run/memo";
 export type { StackSettings } from "./settings";

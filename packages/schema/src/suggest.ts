@@ -4,7 +4,7 @@ const plain = (name: string): string => name.toLowerCase().replace(/[-_]/g, "");
 const letters = (name: string): string => [...name].sort().join("");
 
 /** The candidate that a misspelt name most likely meant, if any is close. */
-export function closest(name: string, candidates: Iterable<string>): string | undefined {
+function closest(name: string, candidates: Iterable<string>): string | undefined {
   const wanted = plain(name);
   let best: string | undefined;
   let bestDistance = Math.min(3, Math.max(1, Math.floor(wanted.length / 4))) + 1;

@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
 
 /** The flags that take no value. Kept apart from their definitions, which are too heavy to load with every program. */
-export const SWITCHES = [
+const SWITCHES = [
   ...["-h", "--help", "-V", "--version", "-y", "--yes", "--json", "--verbose", "--full", "--show-secrets"],
   ...["--sandbox", "--adopt", "--force-conflicts", "--allow-data-loss", "--atomic", "--watch"],
   ...["--expect-no-changes", "--verify", "--skip-preview", "--skip-await"],

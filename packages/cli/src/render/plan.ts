@@ -1,4 +1,4 @@
-import { type Op, type Step, type Summary, isDestructive, titleOf } from "@keelson/engine";
+import { type Op, type Step, type Summary, groupBy, isDestructive, titleOf } from "@keelson/engine";
 import type { Colors } from "../terminal";
 import { type Layout, renderChange } from "./changes";
 import { plural } from "./messages";
@@ -40,15 +40,6 @@ function renderAlike([first, ...others]: Step[], layout: Layout): string[] {
   return [...headline(step, title, layout), ...(step.changes ?? []).flatMap((change) => renderChange(change, layout))];
 }
 
-function grouped<T>(items: readonly T[], keyOf: (item: T) => unknown): T[][] {
-  const groups = new Map<unknown, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return [...groups.values()];
-}
-
 /** The steps that change something, under their components. */
 export function renderSteps(steps: readonly Step[], layout: Layout): string[] {
   const changing = steps.filter(({ op }) => op !== "same");
@@ -56,7 +47,7 @@ export function renderSteps(steps: readonly Step[], layout: Layout): string[] {
   const likeness = (step: Step): unknown =>
     long && !isDestructive(step) ? inline([step.op, step.kind, step.note, step.changes]) : step;
   const pathOf = (step: Step): string => visible((step.component ?? []).join(" › "));
-  const components = grouped(changing, pathOf);
+  const components = [...groupBy(changing, pathOf).values()];
   // Two hundred components of five objects each would be as long as no grouping at all.
   const sections =
     long && components.length > 12
@@ -65,7 +56,7 @@ export function renderSteps(steps: readonly Step[], layout: Layout): string[] {
   return sections.flatMap((section, index) => {
     const heading = section === changing ? "" : pathOf(section[0]!);
     const inner = heading ? { ...layout, width: layout.width - 2 } : layout;
-    const lines = grouped(section, likeness).flatMap((alike) => renderAlike(alike, inner));
+    const lines = [...groupBy(section, likeness).values()].flatMap((alike) => renderAlike(alike, inner));
     return heading ? [...(index ? [""] : []), layout.colors.bold(heading), ...lines.map((line) => `  ${line}`)] : lines;
   });
 }

@@ -1,5 +1,5 @@
 import { CRD, NAMESPACE, groupKindOf, isBuiltIn, keyOf, namespaceIdentity } from "../identity";
-import { orderOf, reachableFrom } from "../resolve/order";
+import { orderBreakingCycles, reachableFrom } from "../resolve/order";
 import type { Removal } from "../roles/role";
 import { memo } from "../run/memo";
 import type { Entry } from "../state/entry";
@@ -36,9 +36,7 @@ export function removalOrder(removals: ReadonlyMap<Entry, Removal>): {
     }
   }
   // Edges that were stored by different runs may contradict each other.
-  for (let ordering; "cycle" in (ordering = orderOf(removals.keys(), dependentsOf));) {
-    dependentsOf(ordering.cycle.at(-1)!).delete(ordering.cycle[0]!);
-  }
+  orderBreakingCycles([...removals.keys()], dependentsOf, (cycle) => dependentsOf(cycle.at(-1)!).delete(cycle[0]!));
   const finalized = [...removals]
     .filter(([entry, removal]) => needsItsOperator(entry, removal))
     .map(([entry]) => entry);

@@ -3,7 +3,7 @@ import { CRD, type Identity, groupKindOf, keyOf, namespaceIdentity } from "../id
 import { groupBy, memo } from "../run/memo";
 import { Refusal } from "../run/report";
 import type { Node } from "./node";
-import { orderOf, reachableFrom } from "./order";
+import { orderBreakingCycles, orderOf, reachableFrom } from "./order";
 import { podReferencesOf } from "./pod-references";
 
 const WEBHOOKS = ["Mutating", "Validating"].map((kind) => `admissionregistration.k8s.io/${kind}WebhookConfiguration`);
@@ -141,15 +141,13 @@ function addPodEdges(node: Node, declared: Declared, optional: OptionalEdges): v
 }
 
 function inApplyOrder(nodes: readonly Node[], optional: OptionalEdges): Node[] {
-  for (;;) {
-    const ordering = orderOf(nodes, (node) => node.needs.keys());
-    if ("order" in ordering) return ordering.order;
-    const { cycle } = ordering;
+  const dropOptionalEdge = (cycle: Node[]): void => {
     const next = (index: number): Node => cycle[(index + 1) % cycle.length]!;
     const weak = cycle.findIndex((node, index) => optional.get(node)?.has(next(index)));
     if (weak < 0) throw cycleError(cycle);
     cycle[weak]!.needs.delete(next(weak));
-  }
+  };
+  return orderBreakingCycles(nodes, (node) => node.needs.keys(), dropOptionalEdge);
 }
 
 /** Completes the edges of a program's nodes, which come in the order of declaration, and returns them in apply order. */

@@ -29,6 +29,19 @@ export function orderOf<T>(items: Iterable<T>, needsOf: (item: T) => Iterable<T>
   return { order };
 }
 
+/** Like `orderOf`, but each cycle is handed to `breakCycle`, which must remove one of its edges or throw. */
+export function orderBreakingCycles<T>(
+  items: readonly T[],
+  needsOf: (item: T) => Iterable<T>,
+  breakCycle: (cycle: T[]) => void,
+): T[] {
+  for (;;) {
+    const ordering = orderOf(items, needsOf);
+    if ("order" in ordering) return ordering.order;
+    breakCycle(ordering.cycle);
+  }
+}
+
 /** The starting items and all that can be reached from them. */
 export function reachableFrom<T>(starts: Iterable<T>, next: (item: T) => Iterable<T>): Set<T> {
   const reached = new Set(starts);

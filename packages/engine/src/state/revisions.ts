@@ -1,7 +1,7 @@
 import type { Body } from "@keelson/core";
 import { type Identity, listSome } from "../identity";
 import { Node, type Policy, type Program, type State, type Strength } from "../resolve/node";
-import { orderOf } from "../resolve/order";
+import { orderBreakingCycles } from "../resolve/order";
 import { Refusal } from "../run/report";
 import type { Session } from "../run/session";
 import type { DocumentKind } from "./document-store";
@@ -89,11 +89,8 @@ export function programOf(revision: Revision | undefined, { sites, report }: Ses
 
 /** A targeted run joins resources of two programs, whose edges may contradict each other. Those that do are dropped. */
 function inApplyOrder(nodes: readonly Node[]): Node[] {
-  for (;;) {
-    const ordering = orderOf(nodes, (node) => node.needs.keys());
-    if ("order" in ordering) return ordering.order;
-    ordering.cycle.at(-1)!.needs.delete(ordering.cycle[0]!);
-  }
+  const dropClosingEdge = (cycle: Node[]): boolean => cycle.at(-1)!.needs.delete(cycle[0]!);
+  return orderBreakingCycles(nodes, (node) => node.needs.keys(), dropClosingEdge);
 }
 
 function noDeclarations(): never {
