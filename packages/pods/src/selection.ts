@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ApiResource, Cluster, KubeObject, Mirror } from "@keelson/cluster";
 import { KeelsonError, getPath } from "@keelson/core";
-import { type LabelSelector, selectorMatches } from "@keelson/readiness";
+import { type LabelSelector, podOwners, selectorMatches } from "@keelson/readiness";
 
 /** A live object that has pods, and its cluster. */
 export interface PodOwner {
@@ -21,7 +21,6 @@ export const PODS: ApiResource = {
 
 export const titleOf = ({ kind, metadata: { namespace, name } }: KubeObject): string => `${kind} ${namespace}/${name}`;
 
-/** By name, so that it holds for a workload that has been replaced too. */
 export function isPodOf(owner: KubeObject, pod: KubeObject): boolean {
   const {
     kind,
@@ -33,13 +32,7 @@ export function isPodOf(owner: KubeObject, pod: KubeObject): boolean {
     const selector = getPath(owner, ["spec", "selector"]) as LabelSelector | undefined;
     return selector !== undefined && selectorMatches(selector, pod.metadata.labels);
   }
-  // A ReplicaSet and a Job are named after what has made them.
-  const between = kind === "CronJob" ? "Job" : ["Deployment", "Rollout"].includes(kind) ? "ReplicaSet" : undefined;
-  return (pod.metadata.ownerReferences ?? []).some((one) =>
-    between
-      ? one.kind === between && one.name.replace(between === "Job" ? /-\d+$/ : /-[^-]+$/, "") === name
-      : one.kind === kind && one.name === name,
-  );
+  return podOwners(pod).includes(`${kind}/${name}`);
 }
 
 export async function followPods({ cluster, object }: PodOwner): Promise<Mirror> {

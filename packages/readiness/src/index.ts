@@ -1,5 +1,6 @@
 export { expectsReady } from "./conventions";
 export { compileJsonPath } from "./json-path";
+export { podOwners } from "./owners";
 export { findProblems } from "./problems";
 export { hasRule, judgeReadiness } from "./rules";
 export { selectorMatches, type LabelSelector } from "./selector";

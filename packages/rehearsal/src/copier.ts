@@ -1,5 +1,6 @@
 import { ApiError, type ApiResource, type Cluster, type KubeObject, type Selection } from "@keelson/cluster";
 import { getField, getPath } from "@keelson/core";
+import { podOwners } from "@keelson/readiness";
 import { apiGroup, findReferences, kindFacts } from "@keelson/schema";
 import { ballastFor, cleanCopy } from "./clean-copy";
 import { Translation } from "./translation";
@@ -220,12 +221,8 @@ export class Copier {
     const own = new Set(
       this.own.filter((one) => one.namespace === namespace).map(({ kind, name }) => `${kind}/${name}`),
     );
-    const isOwn = ({ metadata: { name, ownerReferences = [] } }: KubeObject): boolean =>
-      [{ kind: "Pod", name }, ...ownerReferences].some(
-        (one) =>
-          own.has(`${one.kind}/${one.name}`) ||
-          (one.kind === "ReplicaSet" && own.has(`Deployment/${one.name.replace(/-[^-]+$/, "")}`)),
-      );
+    const isOwn = (pod: KubeObject): boolean =>
+      [`Pod/${pod.metadata.name}`, ...podOwners(pod)].some((one) => own.has(one));
     const pods = ((await this.list({ apiVersion: "v1", kind: "Pod" }, { namespace })) ?? []).filter(
       (pod) => !isOwn(pod) && !["Succeeded", "Failed"].includes(getPath(pod, ["status", "phase"]) as string),
     );

@@ -1,6 +1,6 @@
 import type { KubeObject } from "@keelson/cluster";
 import { getPath, sameData } from "@keelson/core";
-import { type LabelSelector, selectorMatches } from "@keelson/readiness";
+import { type LabelSelector, podOwners, selectorMatches } from "@keelson/readiness";
 import { podTemplatePath } from "@keelson/schema";
 import { toGroupKind } from "../model/identity";
 import type { ObjectChange } from "./changes";
@@ -82,13 +82,9 @@ export function belongsTo(object: KubeObject, workload: KubeObject): boolean {
   const { uid, namespace, ownerReferences = [], labels } = object.metadata;
   if (namespace !== workload.metadata.namespace) return false;
   if ([uid, ...ownerReferences.map((owner) => owner.uid)].includes(workload.metadata.uid)) return true;
-  // A ReplicaSet stands between a Deployment and its pods, and is named after it.
-  const isInReplicaSet = ownerReferences.some(
-    ({ kind, name }) => kind === "ReplicaSet" && name.replace(/-[^-]+$/, "") === workload.metadata.name,
-  );
   return (
     workload.kind === "Deployment" &&
-    isInReplicaSet &&
+    podOwners(object).includes(`Deployment/${workload.metadata.name}`) &&
     selectorMatches(getPath(workload, ["spec", "selector"]) as LabelSelector, labels)
   );
 }
