@@ -97,6 +97,15 @@ function encodeSecret({ stringData, ...secret }: Fields, generated: Fields | und
   return { ...secret, data: { ...generated, ...(secret.data as Fields), ...encoded } };
 }
 
+/** A map that held nothing else goes too, so that a revision's manifest has the digest of the program's. */
+function dropOwnership(metadata: Fields, field: string, keys: readonly string[]): void {
+  const map = metadata[field];
+  if (!isRecord(map) || !keys.some((key) => key in map)) return;
+  const rest = without(map, keys);
+  if (Object.keys(rest).length > 0) metadata[field] = rest;
+  else delete metadata[field];
+}
+
 /**
  * The object to send for a node's arguments, still without ownership labels. A Secret goes as `data`: the server
  * doesn't track the keys of `stringData`, so one that left the program would stay.
@@ -106,9 +115,8 @@ export function buildManifest(node: Pick<ObjectNode, "identity" | "generated">, 
   const { apiVersion, kind, name, namespace } = identity;
   const json = toJson(inputs) as Fields;
   const metadata = without((json.metadata ?? {}) as Fields, [...SERVER_METADATA, "namespace"]);
-  if (isRecord(metadata.labels)) metadata.labels = without(metadata.labels, [STACK_LABEL]);
-  if (isRecord(metadata.annotations))
-    metadata.annotations = without(metadata.annotations, [OWNER_ANNOTATION, LAST_APPLIED]);
+  dropOwnership(metadata, "labels", [STACK_LABEL]);
+  dropOwnership(metadata, "annotations", [OWNER_ANNOTATION, LAST_APPLIED]);
   const { rotations } = node.generated ?? {};
   if (rotations && !isUnknown(metadata.annotations))
     metadata.annotations = { ...(metadata.annotations as Fields), [ROTATION_ANNOTATION]: rotations };
