@@ -2,7 +2,7 @@ import { CachedDiscovery } from "./discovery";
 import { ApiError } from "./errors";
 import { loadKubeconfig } from "./kubeconfig/load";
 import { formatKubeconfig, selectProfile } from "./kubeconfig/profile";
-import { listAll } from "./list";
+import { acceptMetadata, listAll } from "./list";
 import { Store } from "./mirror";
 import { explainNotFound } from "./not-found";
 import { requestUrl, resourcePath } from "./paths";
@@ -93,8 +93,10 @@ export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
     stream: ({ signal, ...place }, onText) =>
       transport.stream({ method: "GET", url: requestUrl(place), stallTimeout: Infinity, signal, onText }),
     socketOptions: () => transport.socketOptions(),
-    get: async (address, rest) =>
-      objectFrom(address, { ...rest, method: "GET", path: resourcePath(address) }).catch(absent),
+    async get(address, { metadataOnly, ...rest } = {}) {
+      const headers = metadataOnly ? acceptMetadata("PartialObjectMetadata") : undefined;
+      return objectFrom(address, { ...rest, method: "GET", path: resourcePath(address), headers }).catch(absent);
+    },
     list: async (selection, rest) => (await list(selection, rest)).items,
     apply: async (address, object, rest) => write("PATCH", address, object, rest, "application/apply-patch+yaml"),
     create: async ({ resource, namespace }, object, rest) => write("POST", { resource, namespace }, object, rest),

@@ -11,7 +11,10 @@ interface Page {
 
 const PAGE_SIZE = 1_000;
 const RESTARTS = 3;
-const METADATA_ONLY = { accept: "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json" };
+
+export const acceptMetadata = (kind: "PartialObjectMetadata" | "PartialObjectMetadataList"): { accept: string } => ({
+  accept: `application/json;as=${kind};g=meta.k8s.io;v=v1,application/json`,
+});
 
 /** Taking a login page for an empty list would make every object look deleted. */
 function isPage(body: unknown): boolean {
@@ -37,7 +40,7 @@ export async function listAll(
         method: "GET",
         path,
         query: { labelSelector, fieldSelector, limit: Math.min(PAGE_SIZE, limit - items.length || 1), continue: token },
-        headers: metadataOnly ? METADATA_ONLY : undefined,
+        headers: metadataOnly ? acceptMetadata("PartialObjectMetadataList") : undefined,
         isExpected: isPage,
       });
     } catch (error) {

@@ -210,7 +210,7 @@ export interface Cluster {
   /** The credentials, TLS settings and proxy of this connection, for a WebSocket. */
   socketOptions(): Promise<{ agent: object; headers: object }>;
   /** Undefined only if the API server says that there is no such object, or no such kind. */
-  get(address: Address, options?: RequestOptions): Promise<KubeObject | undefined>;
+  get(address: Address, options?: Omit<ListOptions, "limit">): Promise<KubeObject | undefined>;
   /** Every page. The items get their `apiVersion` and `kind`. */
   list(selection: Selection, options?: ListOptions): Promise<KubeObject[]>;
   /** Server-side apply. */

@@ -2,7 +2,7 @@ export * from "./public";
 export type * from "./bodies";
 export * from "./ciphertext";
 export { configVariable } from "./config";
-export { withoutControlCodes } from "./control-codes";
+export { visible, withoutControlCodes } from "./control-codes";
 export { DECLARATION, getDeclaration, isGroup, selfAndAncestors, runTransforms, shortType } from "./declare";
 export { errorMessage, unsupported } from "./errors";
 export { type Scope, evaluate } from "./evaluation";

@@ -4,7 +4,7 @@ export { groupBy } from "./model/collections";
 export { parseDurationMs } from "./model/durations";
 export { type OptionNamer, nameOptions } from "./model/errors";
 export { hasExpired } from "./model/expiry";
-export { isDestructive, summarizeSteps } from "./model/events";
+export { dangerRank, hasDrifted, isDestructive, summarizeSteps } from "./model/events";
 export { listSome, formatTitle } from "./model/identity";
 export type { StackSettings } from "./model/settings";
 export * from "./operations";
@@ -14,3 +14,8 @@ export { listChangesBetween } from "./manifests/diff";
 export type { Invocation } from "./operations/command";
 export type { RenderSettings, RenderedHooks, RenderedResource, Rendering } from "./operations/render";
 export type { StackSummary } from "./operations/stacks";
+export type { ClusterMonitor, StackMonitor } from "./monitor";
+export type * from "./monitor/types";
+
+/** What keeps an eye on live stacks. It is loaded on demand. */
+export const loadMonitors = (): Promise<typeof import("./monitor")> => import("./monitor");

@@ -1,6 +1,6 @@
 export { descriptionsIn } from "./catalogue/descriptions";
-export { apiGroup, builtInKinds, kindFacts } from "./catalogue/kinds";
-export { nearestRelease, parseRelease } from "./catalogue/releases";
+export { apiGroup, builtInKinds, isServed, kindFacts } from "./catalogue/kinds";
+export { knownRelease, knownReleases, nearestRelease, parseRelease } from "./catalogue/releases";
 export { listKeys } from "./catalogue/shapes";
 export { writeCrdClasses } from "./codegen/crd-folder";
 export { programFor } from "./codegen/program";

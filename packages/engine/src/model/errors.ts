@@ -1,4 +1,5 @@
 import { KeelsonError, type Path } from "@keelson/core";
+import type { DiagnosticCode } from "./codes";
 import type { Diagnostic } from "./diagnostics";
 import type { ObjectName } from "./identity";
 import type { RunOptions, StackSettings } from "./settings";
@@ -9,7 +10,7 @@ export type Subject = { title: string; urn?: string; id?: number } | (ObjectName
 /** A diagnostic before the report has located its subject, named its options and masked its secrets. */
 export interface Issue {
   severity: Diagnostic["severity"];
-  code: string;
+  code: DiagnosticCode;
   message: string;
   /** With a line break before it, it stands on a line of its own. */
   hint?: string | undefined;
@@ -22,7 +23,7 @@ export interface Issue {
 export class DiagnosticError extends KeelsonError {
   readonly issue: Issue;
 
-  constructor(code: string, message: string, hint?: string, path?: Path) {
+  constructor(code: DiagnosticCode, message: string, hint?: string, path?: Path) {
     super(nameOptions(issueText({ message, hint })));
     this.issue = { severity: "error", code, message, hint, path };
   }

@@ -166,3 +166,22 @@ export function summarizeSteps(steps: readonly Step[]): Summary {
 export function isDestructive(step: Step): boolean {
   return !step.rerun && (step.op === "replace" || (step.op === "delete" && !step.retained && !step.archived));
 }
+
+/** How dangerous a step is, from 0 for one that the server refuses to 5 for a creation. */
+export function dangerRank(step: Step): number {
+  const hasEffect = (severity: string): boolean =>
+    step.effects?.some((effect) => effect.severity === severity) ?? false;
+  const ranks = [
+    hasEffect("error"),
+    isDestructive(step) && step.op === "delete",
+    isDestructive(step),
+    hasEffect("warning"),
+    step.op !== "create",
+    true,
+  ];
+  return ranks.indexOf(true);
+}
+
+/** Whether someone else has changed the object of a step of `status`. */
+export const hasDrifted = ({ changes = [], health, additions }: Step): boolean =>
+  health?.state === "missing" || additions !== undefined || changes.some(({ drift }) => drift);

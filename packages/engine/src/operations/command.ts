@@ -25,6 +25,8 @@ export interface Invocation {
   policies?: (() => Promise<Session["policies"]>) | undefined;
   rehearsal?: Session["rehearsal"];
   onWait?: Session["onWait"];
+  /** In a preview: told where each resource is declared, by its URN. Finding that out takes time. */
+  onLocations?: ((locations: Record<string, string>) => void) | undefined;
   /** How the caller spells its options. */
   nameOption?: OptionNamer | undefined;
   /** What the caller has noticed before the run. */

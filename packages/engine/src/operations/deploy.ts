@@ -46,6 +46,7 @@ export function preview(invocation: Invocation): Promise<Result> {
     });
     if (options.savePlan !== undefined && report.failures === 0) await savePlan(stage, options.savePlan);
     findings.steps = presentPlan(stage.plan, 1, session, findings);
+    invocation.onLocations?.(report.locations(stage.program.nodes));
     if (report.failures > 0) return;
     checkNoChanges(stage.plan, session);
     if (saved) await checkAgainstSaved(stage, saved);

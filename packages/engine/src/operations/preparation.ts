@@ -23,14 +23,23 @@ export async function readInventory({ connections: { home }, owner, signal, repo
   return inventory;
 }
 
-/** The owner ids of the stacks whose state is in a namespace or, without one, anywhere in the cluster. */
+/** A stack's owner id, and the `resourceVersion` of its inventory. */
+export interface FoundStack {
+  id: string;
+  version: string | undefined;
+}
+
+/** The stacks whose state is in a namespace or, without one, anywhere in the cluster. */
 export async function findStacks(
   { connections, signal }: Pick<Session, "connections" | "signal">,
   namespace?: string,
-): Promise<string[]> {
+): Promise<FoundStack[]> {
   const selection = { resource: KNOWN.secrets, namespace, labelSelector: `${STATE_LABEL}=inventory` };
   const heads = await connections.home.cluster.list(selection, { signal, metadataOnly: true });
-  return heads.flatMap(({ metadata }) => metadata.annotations?.[STATE_OWNER_ANNOTATION] ?? []);
+  return heads.flatMap(({ metadata: { annotations, resourceVersion: version } }) => {
+    const id = annotations?.[STATE_OWNER_ANNOTATION];
+    return id === undefined ? [] : [{ id, version }];
+  });
 }
 
 /**
@@ -41,8 +50,8 @@ export async function findNamesakes(session: Session): Promise<string[]> {
   const { owner, settings } = session;
   if (settings.stateNamespace !== undefined) return [];
   return ((await findStacks(session).catch(unless(403))) ?? [])
-    .filter((id) => id !== owner.id && id.endsWith(`/${owner.name}/${owner.stack}`))
-    .map((id) => id.split("/")[0])
+    .filter(({ id }) => id !== owner.id && id.endsWith(`/${owner.name}/${owner.stack}`))
+    .map(({ id }) => id.split("/")[0])
     .map(
       (namespace) =>
         `This stack has no state in the namespace ${owner.stateNamespace}, but one of the same name has in ${namespace}. ` +

@@ -5,7 +5,7 @@ import type { RunOptions, StackSettings } from "../model/settings";
 import type { Session } from "../session/session";
 import { Inventory } from "../state/inventory";
 import { type Invocation, command } from "./command";
-import { findStacks } from "./preparation";
+import { type FoundStack, findStacks } from "./preparation";
 
 /** One stack of a cluster. */
 export interface StackSummary {
@@ -21,7 +21,7 @@ export interface StackSummary {
 }
 
 /** A user who may not list Secrets everywhere sees the stacks of the state namespace. */
-async function visibleStacks(session: Session): Promise<string[]> {
+export async function visibleStacks(session: Session): Promise<FoundStack[]> {
   const { settings, owner, report } = session;
   if (settings.stateNamespace === undefined) {
     const everywhere = await findStacks(session).catch(unless(403));
@@ -64,7 +64,7 @@ export async function stacks({
   // A session needs a stack's name, though this command is about no stack in particular.
   const invocation = { settings: { ...settings, name: "keelson" }, options, nameOption };
   const { ok, warnings, errors } = await command(invocation, async (session) => {
-    const ids = (await visibleStacks(session)).sort();
+    const ids = (await visibleStacks(session)).map(({ id }) => id).sort();
     found = await Promise.all(ids.map((id) => summarize(id, session)));
   });
   return { ok, stacks: found, warnings, errors };

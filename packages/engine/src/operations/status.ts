@@ -16,7 +16,7 @@ import { lastGood } from "../state/revisions";
 import { type Invocation, command } from "./command";
 import { loadRevision, prepareProgram, prepareProviders, readDeployed, revisionSource } from "./preparation";
 
-async function lastGoodSource(session: Session, inventory: Inventory): Promise<ProgramSource> {
+export async function lastGoodSource(session: Session, inventory: Inventory): Promise<ProgramSource> {
   const good = lastGood(inventory);
   return revisionSource(good && (await loadRevision(session, inventory, good.number, undefined)), session);
 }
@@ -67,44 +67,49 @@ async function learnSecrets({ session: { connections, report }, inventory, liveO
 }
 
 /** Each deployed object's health and drift. Drift is measured against the program or, without one, the last good revision. */
+export async function statusSteps(session: Session, inventory: Inventory, finished?: Finished): Promise<Step[]> {
+  const { connections } = session;
+  const { planner, callbacks } = await planForStatus(session, inventory, finished);
+  const { program, targeting } = planner;
+  if (targeting.unmatched[0]) throw targeting.unmatched[0];
+  await learnSecrets(planner);
+
+  const nodes = new Map(program.nodes.map((node) => [nodeKey(node), node]));
+  const pending = findPendingNodes(program, planner.obstacles, callbacks, (node) => targeting.includes(node));
+  const held = findHeldEntries([...inventory.entries.values()], program, { nodes: pending, callbacks }, () => true);
+  // Those without a key may well declare what seems to have left.
+  const isUnresolved = (node: Node): boolean => node.status === "failed" && node.key === undefined;
+  const isDeployed = (node: Node): boolean => targeting.includes(node) && inventory.entries.has(nodeKey(node) ?? "");
+  reportObstacles(
+    planner,
+    program.nodes.filter((node) => !pending.has(node.id) && (isUnresolved(node) || isDeployed(node))),
+  );
+
+  const entrySteps = async (entry: Entry): Promise<readonly Step[]> => {
+    const node = nodes.get(entry.key);
+    const connection = connections.forCluster(entry.cluster);
+    if (!targeting.includes(entry) && !(node && targeting.includes(node))) return [];
+    const action = node && planner.plannedAction(node.id);
+    const [step] = action?.steps ?? [];
+    const health = action && step && (await liveHealth(action, planner));
+    if (step && health) return withContexts({ steps: [{ ...step, health }] }, connection).steps;
+    if (entry.tag !== "object") return [];
+    const hasLeft = !node && !held.has(entry) && !program.nodes.some(isUnresolved) && connection !== undefined;
+    const details = {
+      health: await entryHealth(planner, entry, node),
+      verified: false,
+      note: hasLeft ? "no longer declared" : undefined,
+    };
+    return withContexts({ steps: [makeStep("same", entry, details)] }, connection).steps;
+  };
+  return (await Promise.all([...inventory.entries.values()].map(entrySteps))).flat();
+}
+
 export function status(invocation: Invocation): Promise<Result> {
   return command(invocation, async (session, findings, finished) => {
-    const { report, connections } = session;
+    const { report } = session;
     const inventory = await readDeployed(session);
-    const { planner, callbacks } = await planForStatus(session, inventory, finished);
-    const { program, targeting } = planner;
-    if (targeting.unmatched[0]) throw targeting.unmatched[0];
-    await learnSecrets(planner);
-
-    const nodes = new Map(program.nodes.map((node) => [nodeKey(node), node]));
-    const pending = findPendingNodes(program, planner.obstacles, callbacks, (node) => targeting.includes(node));
-    const held = findHeldEntries([...inventory.entries.values()], program, { nodes: pending, callbacks }, () => true);
-    // Those without a key may well declare what seems to have left.
-    const isUnresolved = (node: Node): boolean => node.status === "failed" && node.key === undefined;
-    const isDeployed = (node: Node): boolean => targeting.includes(node) && inventory.entries.has(nodeKey(node) ?? "");
-    reportObstacles(
-      planner,
-      program.nodes.filter((node) => !pending.has(node.id) && (isUnresolved(node) || isDeployed(node))),
-    );
-
-    const entrySteps = async (entry: Entry): Promise<readonly Step[]> => {
-      const node = nodes.get(entry.key);
-      const connection = connections.forCluster(entry.cluster);
-      if (!targeting.includes(entry) && !(node && targeting.includes(node))) return [];
-      const action = node && planner.plannedAction(node.id);
-      const [step] = action?.steps ?? [];
-      const health = action && step && (await liveHealth(action, planner));
-      if (step && health) return withContexts({ steps: [{ ...step, health }] }, connection).steps;
-      if (entry.tag !== "object") return [];
-      const hasLeft = !node && !held.has(entry) && !program.nodes.some(isUnresolved) && connection !== undefined;
-      const details = {
-        health: await entryHealth(planner, entry, node),
-        verified: false,
-        note: hasLeft ? "no longer declared" : undefined,
-      };
-      return withContexts({ steps: [makeStep("same", entry, details)] }, connection).steps;
-    };
-    const steps = (await Promise.all([...inventory.entries.values()].map(entrySteps))).flat();
+    const steps = await statusSteps(session, inventory, finished);
     findings.steps = report.showSteps(steps);
     findings.outputs = shownOutputs(inventory.facts.outputs, report);
     for (const step of steps) {

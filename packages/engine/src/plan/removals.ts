@@ -1,3 +1,4 @@
+import type { DiagnosticCode } from "../model/codes";
 import { hookData } from "../manifests/hooks";
 import type { Removal } from "../model/actions";
 import { groupBy } from "../model/collections";
@@ -17,7 +18,7 @@ import type { Planning } from "./planning";
 import { planValueRemoval } from "./values";
 
 /** `destroy` must not succeed while an object stays. */
-function reportKept({ session, command }: Planning, code: string, message: string, hint: string): void {
+function reportKept({ session, command }: Planning, code: DiagnosticCode, message: string, hint: string): void {
   session.report.add({ severity: command === "destroy" ? "error" : "warning", code, message, hint: `\n${hint}` });
 }
 

@@ -13,6 +13,7 @@ import {
   maskedErrorMessage,
   withoutControlCodes,
 } from "@keelson/core";
+import type { DiagnosticCode } from "../model/codes";
 import type { Diagnostic } from "../model/diagnostics";
 import { type Issue, type OptionNamer, Skipped, type Subject, issueText, issuesIn, nameOptions } from "../model/errors";
 import type { PendingEvent, StackEvent, Step, StepEvent } from "../model/events";
@@ -28,7 +29,7 @@ export interface ReportOptions {
 }
 
 /** The codes of the errors that other packages throw. */
-const CODES: Record<string, string> = {
+const CODES: Record<string, DiagnosticCode> = {
   ApiError: "server-refused",
   ConnectionError: "unreachable",
   GatewayError: "gateway",
@@ -58,8 +59,8 @@ export class Report {
   }
 
   /** A report that nobody reads, for work that is done only to learn its outcome. */
-  muted(): Report {
-    return new Report({ ...this.options, onEvent: undefined, redactor: this.redactor });
+  muted(redactor = this.redactor): Report {
+    return new Report({ ...this.options, onEvent: undefined, redactor });
   }
 
   get diagnostics(): Diagnostic[] {
@@ -123,15 +124,24 @@ export class Report {
     return this.shownName(location ? `${title} (${formatLocation(location)})` : title);
   }
 
+  /** Where each of these is declared, as `stack.ts:14`, by its URN. */
+  locations(nodes: readonly { id: NodeId; urn: string }[]): Record<string, string> {
+    const located = nodes.flatMap(({ id, urn }) => {
+      const location = this.locate(id);
+      return location ? [[urn, formatLocation(location)].map((text) => this.shownName(text))] : [];
+    });
+    return Object.fromEntries(located);
+  }
+
   say(severity: "debug" | "info", text: string, about?: Subject): void {
     this.emit({ type: "message", severity, message: this.worded(about ? `${this.describe(about)}: ${text}` : text) });
   }
 
-  warn(code: string, about: Subject | undefined, message: string, hint?: string): void {
+  warn(code: DiagnosticCode, about: Subject | undefined, message: string, hint?: string): void {
     this.add({ severity: "warning", code, about, message, hint });
   }
 
-  error(code: string, about: Subject | undefined, message: string, hint?: string): void {
+  error(code: DiagnosticCode, about: Subject | undefined, message: string, hint?: string): void {
     this.add({ severity: "error", code, about, message, hint });
   }
 

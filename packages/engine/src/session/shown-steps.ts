@@ -3,12 +3,13 @@ import type { Change, PatchOperation, Step } from "../model/events";
 
 const holdsSecret = (value: unknown): boolean => someLeaf(value, (leaf) => leaf === SECRET_MARK);
 
-function withMaskedKeys(value: unknown, mask: (key: string) => string): unknown {
-  if (Array.isArray(value)) return value.map((item) => withMaskedKeys(item, mask));
+/** Masks the keys that lead to a secret, since they may be made from one. */
+export function maskKeys(value: unknown, mask: (key: string) => string): unknown {
+  if (Array.isArray(value)) return value.map((item) => maskKeys(item, mask));
   if (!isRecord(value)) return value;
   const copy = {};
   for (const [key, field] of Object.entries(value))
-    setField(copy, holdsSecret(field) ? mask(key) : key, withMaskedKeys(field, mask));
+    setField(copy, holdsSecret(field) ? mask(key) : key, maskKeys(field, mask));
   return copy;
 }
 
@@ -18,11 +19,11 @@ export function maskStep(step: Step, redactor: Redactor): Step {
   const maskOperation = (operation: PatchOperation): PatchOperation => {
     if (operation.op === "remove") return { ...operation, path: mask(operation.path) };
     if (!holdsSecret(operation.value)) return operation;
-    return { ...operation, path: mask(operation.path), value: withMaskedKeys(operation.value, mask) };
+    return { ...operation, path: mask(operation.path), value: maskKeys(operation.value, mask) };
   };
   const maskChange = ({ path, ...rest }: Change): Change =>
     holdsSecret([rest.before, rest.after])
-      ? { path: mask(path), ...mapFields(rest, (value) => withMaskedKeys(value, mask)) }
+      ? { path: mask(path), ...mapFields(rest, (value) => maskKeys(value, mask)) }
       : { path, ...rest };
 
   const shown = { ...step, patch: step.patch.map(maskOperation) };

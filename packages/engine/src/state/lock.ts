@@ -15,7 +15,9 @@ const RENEW_EVERY = 3_000;
 /** Writing pauses this long before the lease runs out, so that no write is still on its way when it does. */
 const MARGIN = 3_000;
 
-type Lease = KubeObject & { spec?: { holderIdentity?: string; renewTime?: string; leaseDurationSeconds?: number } };
+type Lease = KubeObject & {
+  spec?: { holderIdentity?: string; acquireTime?: string; renewTime?: string; leaseDurationSeconds?: number };
+};
 
 const microTime = (): string => new Date().toISOString().replace("Z", "000Z");
 
@@ -23,6 +25,12 @@ const microTime = (): string => new Date().toISOString().replace("Z", "000Z");
 function stopwatch(): () => number {
   const [steady, wall] = [performance.now(), Date.now()];
   return () => Math.max(performance.now() - steady, Date.now() - wall);
+}
+
+/** The run that holds a lock, unless it has stopped renewing it. */
+export function activeHolder(lease: KubeObject | undefined): { holder: string; since: string | undefined } | undefined {
+  const { holderIdentity: holder, renewTime = "", acquireTime: since } = (lease as Lease | undefined)?.spec ?? {};
+  return holder && Date.now() - Date.parse(renewTime) < LEASE ? { holder, since } : undefined;
 }
 
 /** Keeps two runs from writing one stack at once. It is a Lease, so a dead holder's lock expires by itself. */

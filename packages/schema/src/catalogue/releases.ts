@@ -28,3 +28,11 @@ export function nearestRelease(version: string): string {
   const { first, last } = kindsFile();
   return `1.${Math.min(last, Math.max(first, parseRelease(version)))}`;
 }
+
+/** The catalogue's releases, newest first. */
+export function knownReleases(): string[] {
+  const { first, last } = kindsFile();
+  return releasesBetween(first, last)
+    .map((minor) => `1.${minor}`)
+    .reverse();
+}

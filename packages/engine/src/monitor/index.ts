@@ -1,0 +1,2 @@
+export { ClusterMonitor } from "./cluster-monitor";
+export { StackMonitor } from "./stack-monitor";

@@ -1,0 +1,89 @@
+import { type KubeObject, resourcePath } from "@keelson/cluster";
+import {
+  LAST_APPLIED,
+  SECRET_MARK,
+  type SecretPath,
+  alwaysSecretFields,
+  getPath,
+  mapFields,
+  mapLeaves,
+} from "@keelson/core";
+import { unless } from "../manifests/answers";
+import { without } from "../manifests/manifest";
+import { masked } from "../manifests/masking";
+import { inspectable } from "../plan/diagnosis";
+import { KNOWN } from "../session/connection";
+import type { Report } from "../session/report";
+import type { Session } from "../session/session";
+import { maskKeys } from "../session/shown-steps";
+import type { ObjectEvent } from "./types";
+
+const LOG = { tailLines: 200, limitBytes: 200_000 };
+
+/**
+ * A live object, fit to show.
+ * @param secrets where its secrets are. Undefined if that is not on record, as for a pod, which copies its template's.
+ */
+export function shownManifest(live: KubeObject, secrets: readonly SecretPath[] | undefined, report: Report): unknown {
+  const { apiVersion, kind, status, ...rest } = live;
+  const { annotations, ...metadata } = without(live.metadata, ["managedFields"]);
+  const paths = [...alwaysSecretFields(apiVersion, kind), ...(secrets ?? [])];
+  const strictly = (leaf: unknown): unknown => {
+    if (typeof leaf === "string") return report.clean(leaf);
+    return typeof leaf === "number" && report.clean(String(leaf)) !== String(leaf) ? SECRET_MARK : leaf;
+  };
+  // Someone may have pasted a secret into any field.
+  const leniently = (leaf: unknown): unknown => (typeof leaf === "string" ? report.redactor.scrubMessage(leaf) : leaf);
+  // kubectl's annotation repeats the whole object, secrets included, and so do other tools'.
+  const notes = annotations && mapLeaves(without(annotations, [LAST_APPLIED]), paths.length > 0 ? strictly : leniently);
+  const object = { apiVersion, kind, ...rest, metadata: { ...metadata, annotations: notes }, status };
+  const shown = mapFields(masked(object, paths, report, { byLeaf: true }) as KubeObject, (value, field) =>
+    mapLeaves(value, field === "status" || (!secrets && field === "spec") ? strictly : leniently),
+  );
+  return maskKeys(shown, (key) => report.redactor.scrubMessage(key));
+}
+
+/** Newest first. Undefined if this user may not list them. */
+export async function readEvents(
+  live: KubeObject,
+  { connections, signal, report }: Session,
+): Promise<ObjectEvent[] | undefined> {
+  // Events about a cluster-scoped object are filed under `default`.
+  const { namespace = "default", uid } = live.metadata;
+  const selection = { resource: KNOWN.events, namespace, fieldSelector: `involvedObject.uid=${uid}` };
+  const events = await connections.home.cluster.list(selection, { signal }).catch(unless(403));
+  return events
+    ?.map((event) => ({
+      type: String(event.type ?? "Normal"),
+      reason: report.clean(String(event.reason ?? "")),
+      message: report.clean(String(event.message ?? "")),
+      count: Number(getPath(event, ["series", "count"]) ?? event.count ?? 1),
+      time: String(
+        getPath(event, ["series", "lastObservedTime"]) ?? event.lastTimestamp ?? event.metadata.creationTimestamp,
+      ),
+    }))
+    .sort((a, b) => b.time.localeCompare(a.time))
+    .slice(0, 50);
+}
+
+export function containerNames(pod: KubeObject): string[] {
+  const lists = ["containers", "initContainers"].map((list) => getPath(pod, ["spec", list]) ?? []);
+  return (lists.flat() as { name: string }[]).map(({ name }) => name);
+}
+
+/** The end of a container's log. */
+export async function tailLog(
+  pod: KubeObject,
+  query: { container: string; previous: boolean },
+  session: Session,
+): Promise<string> {
+  const { cluster, cleanerFor } = inspectable(pod, session.connections.home, session);
+  const { namespace, name } = pod.metadata;
+  const path = resourcePath({ resource: KNOWN.pods, namespace, name }, "log");
+  let log = "";
+  const signal = AbortSignal.any([session.signal, AbortSignal.timeout(15_000)]);
+  await cluster.stream({ path, query: { ...query, ...LOG }, signal }, (text) => void (log += text));
+  // The limit may have cut a secret in two, which would then not be recognised.
+  const whole = Buffer.byteLength(log) < LOG.limitBytes ? log : `${log.slice(0, log.lastIndexOf("\n") + 1)}…`;
+  return (await cleanerFor(pod))(whole);
+}

@@ -1,0 +1,252 @@
+import type { KubeObject } from "@keelson/cluster";
+import { KeelsonError } from "@keelson/core";
+import { findProblems, judgeReadiness } from "@keelson/readiness";
+import { unless } from "../manifests/answers";
+import type { Entry } from "../model/entry";
+import type { OptionNamer } from "../model/errors";
+import { type Step, hasDrifted } from "../model/events";
+import { HOME, type ObjectName } from "../model/identity";
+import { type ResolvedNode, isKeyedNode } from "../model/nodes";
+import type { StackSettings } from "../model/settings";
+import { readDeployed } from "../operations/preparation";
+import { lastGoodSource } from "../operations/status";
+import { inspectable } from "../plan/diagnosis";
+import { LiveObjects } from "../plan/live-objects";
+import { Program } from "../resolve/program";
+import { KNOWN } from "../session/connection";
+import type { Inventory } from "../state/inventory";
+import { activeHolder } from "../state/lock";
+import { secretsIn } from "../state/masking";
+import { Measurement, Monitor, storedFacts } from "./monitor";
+import { containerNames, readEvents, shownManifest, tailLog } from "./object-details";
+import type { LiveHealth, ObjectDetails, ObjectSummary, StackSnapshot } from "./types";
+import { FORBIDDEN, WatchedObjects } from "./watched-objects";
+
+/** One version of a stack's state. */
+interface Deployed {
+  version: string | undefined;
+  inventory: Inventory;
+  /** As the last good revision has them, by key. */
+  nodes: Map<string, ResolvedNode>;
+  liveObjects: LiveObjects;
+}
+
+/** What an id of the latest snapshot stands for. A pod has no entry. */
+interface Shown {
+  summary: ObjectSummary;
+  entry?: Entry;
+  live: KubeObject | undefined;
+  pods: Shown[];
+}
+
+/** One stack, kept current by watches. It needs no program, and takes no lock. */
+export class StackMonitor extends Monitor {
+  private deployed: Deployed | undefined;
+  private shown = new Map<string, Shown>();
+  private latest: Promise<StackSnapshot> | undefined;
+  private readonly watched = new WatchedObjects(this.session);
+  private readonly drift = new Measurement(1_000);
+  /** A watch replaces an object that has changed, so each is judged once. */
+  private readonly verdicts = new WeakMap<KubeObject, Promise<LiveHealth>>();
+
+  static async open(settings: StackSettings, nameOption: OptionNamer): Promise<StackMonitor> {
+    return new StackMonitor(await Monitor.openSession(settings, nameOption));
+  }
+
+  /** Drift is measured in the background, and comes with a later call. */
+  snapshot(): Promise<StackSnapshot> {
+    return (this.latest ??= this.worded(() => this.look()).finally(() => (this.latest = undefined)));
+  }
+
+  details(id: string): Promise<ObjectDetails> {
+    return this.worded(async () => {
+      const { session } = this;
+      const { summary, entry, live, pods } = await this.find(id);
+      const { liveObjects, nodes } = this.deployed!;
+      const isPod = live?.apiVersion === "v1" && live.kind === "Pod";
+      // This makes the Secrets that it reads known.
+      if (live) await inspectable(live, session.connections.home, session).cleanerFor(live);
+      const isUnwell = live && entry && summary.health.state !== "ready";
+      const step = this.drift.steps?.find((one) => one.id === id);
+      return {
+        urn: summary.urn,
+        health: isUnwell
+          ? await liveObjects.assessHealth(session.connections.home, live, nodes.get(entry.key))
+          : summary.health,
+        manifest: live && shownManifest(live, entry && (entry.secrets ?? []), session.report),
+        drift: step?.changes?.filter(({ drift }) => drift) ?? [],
+        additions: step?.additions ?? [],
+        events: live ? await readEvents(live, session) : [],
+        containers: (isPod ? [{ summary, live }] : pods).flatMap((pod) =>
+          containerNames(pod.live!).map((name) => ({ pod: pod.summary.id, podName: pod.summary.name, name })),
+        ),
+      };
+    });
+  }
+
+  /** The last lines of a container of one of the stack's pods. */
+  log(id: string, query: { container: string; previous: boolean }): Promise<string> {
+    return this.worded(async () => {
+      const { live } = await this.find(id);
+      if (live?.kind !== "Pod") throw new KeelsonError("Only a pod has a log.");
+      return tailLog(live, query, this.session);
+    });
+  }
+
+  private async find(id: string): Promise<Shown> {
+    if (!this.shown.has(id)) await this.snapshot();
+    const found = this.shown.get(id);
+    if (!found) throw new KeelsonError("The stack has no such object. It may have been deleted.");
+    return found;
+  }
+
+  private async look(): Promise<StackSnapshot> {
+    const { connections, owner, signal } = this.session;
+    const { cluster } = connections.home;
+    const place = { namespace: owner.stateNamespace, name: owner.stateName };
+    const [head, lease] = await Promise.all([
+      cluster.get({ resource: KNOWN.secrets, ...place }, { signal, metadataOnly: true }),
+      cluster.get({ resource: KNOWN.leases, ...place }, { signal }).catch(unless(403)),
+    ]);
+    const isFirst = !this.deployed;
+    const deployed = await this.load(head?.metadata.resourceVersion);
+    const running = activeHolder(lease);
+    const { steps, error } = this.drift;
+    this.shown = await this.describeAll(deployed, running ? [] : (steps ?? []));
+    // The first picture must not wait for it. And half way through a run, all that it has changed would pass for drift.
+    if (!isFirst && !running && this.drift.isDue && (this.watched.wasEdited || !steps)) {
+      this.watched.wasEdited = false;
+      void this.drift.take(this.session, deployed.inventory);
+    }
+    return {
+      ...storedFacts(owner, deployed.inventory),
+      running,
+      objects: [...this.shown.values()].map(({ summary }) => summary),
+      drift: error ? { state: "failed", message: error } : { state: steps && !running ? "measured" : "measuring" },
+    };
+  }
+
+  private async load(version: string | undefined): Promise<Deployed> {
+    if (this.deployed && this.deployed.version === version) return this.deployed;
+    const { session } = this;
+    const inventory = await readDeployed(session);
+    session.report.redactor.recognize = (text) => secretsIn(text, inventory);
+    session.report.redactor.addSecrets(inventory.facts.outputs);
+    // Without its revision, a stack still has its objects. The measurement of drift says what is wrong.
+    const program = await lastGoodSource(session, inventory).then(
+      (source) => source(),
+      () => new Program([]),
+    );
+    const nodes = new Map(program.nodes.filter(isKeyedNode).map((node) => [node.key, node]));
+    this.watched.reset();
+    this.drift.steps = undefined;
+    return (this.deployed = {
+      version,
+      inventory,
+      nodes,
+      liveObjects: new LiveObjects(session, program, inventory.entries),
+    });
+  }
+
+  private async describeAll(deployed: Deployed, steps: readonly Step[]): Promise<Map<string, Shown>> {
+    const { report } = this.session;
+    const entries = [...deployed.inventory.entries.values()].filter(({ tag }) => tag === "object" || tag === "patch");
+    const own = entries.filter(({ cluster }) => cluster === HOME);
+    const [pods, seen] = await Promise.all([
+      this.watched.podsOf(own),
+      Promise.all(own.map(async (entry) => [entry, await this.watched.find(entry, deployed.liveObjects)] as const)),
+    ]);
+    // A run that failed has left no revision, so the secrets that it deployed are known from their objects alone.
+    for (const [{ secrets }, value] of seen)
+      if (secrets && typeof value === "object" && !this.verdicts.has(value))
+        report.redactor.addSecrets({ value, secrets });
+
+    const found = new Map(seen);
+    const drifted = new Set(steps.filter((step) => !step.cluster && hasDrifted(step)).map(({ id }) => id));
+    const shown = new Map<string, Shown>();
+    const add = (
+      key: string,
+      object: ObjectName,
+      more: Omit<ObjectSummary, "id" | keyof ObjectName>,
+      rest: Omit<Shown, "summary" | "pods">,
+    ): Shown => {
+      const { apiVersion, kind, name, namespace } = object;
+      // Two names that are made from secrets may look the same.
+      const id = shown.has(report.shownName(key)) ? `${report.shownName(key)}#${shown.size}` : report.shownName(key);
+      const names = { name: report.shownName(name), namespace: namespace && report.shownName(namespace) };
+      return shown.set(id, { summary: { id, apiVersion, kind, ...names, ...more }, pods: [], ...rest }).get(id)!;
+    };
+    for (const entry of entries) {
+      const live = found.get(entry);
+      const component = (entry.component ?? []).map((name) => report.shownName(name));
+      const facts = {
+        urn: report.shownName(entry.urn),
+        component,
+        needs: entry.after.map((key) => report.shownName(key)),
+        health: await this.entryHealth(entry, live, deployed),
+        drifted: drifted.has(report.shownName(entry.key)) || undefined,
+      };
+      const parent = add(entry.key, entry, facts, { entry, live: live === FORBIDDEN ? undefined : live });
+      for (const pod of pods.get(entry) ?? []) {
+        const health = await this.judgeOnce(pod, () => this.podHealth(pod));
+        const name = { ...pod, ...pod.metadata };
+        parent.pods.push(
+          add(
+            `pod/${name.namespace}/${name.name}`,
+            name,
+            { component, needs: [parent.summary.id], health },
+            { live: pod },
+          ),
+        );
+      }
+    }
+    for (const { summary } of shown.values()) summary.needs = summary.needs.filter((id) => shown.has(id));
+    return shown;
+  }
+
+  private entryHealth(
+    entry: Entry,
+    live: KubeObject | typeof FORBIDDEN | undefined,
+    { inventory, liveObjects, nodes }: Deployed,
+  ): LiveHealth | Promise<LiveHealth> {
+    if (entry.cluster !== HOME)
+      return {
+        state: "unknown",
+        message: `It is in another cluster: context ${inventory.facts.contexts[entry.cluster]}.`,
+      };
+    if (live === FORBIDDEN) return { state: "unknown", message: "This user may not read it." };
+    if (!live)
+      return entry.completed
+        ? { state: "ready", message: "completed" }
+        : { state: "missing", message: "It is not in the cluster." };
+    return this.judgeOnce(live, async () => {
+      const verdict = await liveObjects.judgeReadiness(this.session.connections.home, live, nodes.get(entry.key));
+      if (verdict.state === "ready") return { state: "ready" };
+      const isOptional = verdict.state === "waiting" && verdict.optional;
+      return { state: isOptional ? "ready" : verdict.state, message: await this.cleaned(verdict.message, live) };
+    });
+  }
+
+  private async podHealth(pod: KubeObject): Promise<LiveHealth> {
+    const verdict = judgeReadiness(pod);
+    if (verdict.state === "ready") return { state: "ready" };
+    const [problem] = findProblems(pod, { pods: [pod], replicaSets: [], claims: [], events: [] });
+    const state = problem && problem.severity !== "slow" ? "failed" : verdict.state;
+    return { state, message: await this.cleaned(problem?.message ?? verdict.message, pod) };
+  }
+
+  private async cleaned(text: string, about: KubeObject): Promise<string> {
+    return (await inspectable(about, this.session.connections.home, this.session).cleanerFor(about))(text);
+  }
+
+  private judgeOnce(live: KubeObject, judge: () => Promise<LiveHealth>): Promise<LiveHealth> {
+    if (!this.verdicts.has(live)) {
+      const unknown = (error: unknown): LiveHealth => ({
+        state: "unknown",
+        message: this.session.report.explain(error),
+      });
+      this.verdicts.set(live, judge().catch(unknown));
+    }
+    return this.verdicts.get(live)!;
+  }
+}

@@ -1,0 +1,74 @@
+import type { Addition, Change, Health } from "../model/events";
+import type { RevisionSummary } from "../model/revision-summary";
+
+/** `unknown`: it is in another cluster, or this user may not look. */
+export interface LiveHealth {
+  state: Health["state"] | "unknown";
+  message?: string | undefined;
+}
+
+/** What is known of a stack without looking at its objects. */
+export interface StackFacts {
+  name: string;
+  stack: string;
+  stateNamespace: string;
+  /** The latest run that changed something, whatever came of it. */
+  lastRun?: RevisionSummary | undefined;
+  expires?: string | undefined;
+  /** The run that holds the stack's lock. */
+  running?: { holder: string; since: string | undefined } | undefined;
+}
+
+/** One stack of a cluster. */
+export interface StackOverview extends StackFacts {
+  objects?: number;
+  /** How many objects are in each state, and how many have drifted. Absent until that has been measured. */
+  condition?: { health: Partial<Record<LiveHealth["state"], number>>; drifted: number } | undefined;
+  /** Why the stack can't be read or measured. */
+  error?: string | undefined;
+}
+
+/** One of a stack's objects, or a pod of one. */
+export interface ObjectSummary {
+  id: string;
+  /** Absent for a pod that the stack doesn't declare. */
+  urn?: string;
+  apiVersion: string;
+  kind: string;
+  namespace?: string | undefined;
+  name: string;
+  /** The names of the components and charts that it is part of, outermost first. */
+  component: string[];
+  /** The ids of what it depends on. For a pod: its workload. */
+  needs: string[];
+  health: LiveHealth;
+  drifted?: boolean | undefined;
+}
+
+export interface StackSnapshot extends StackFacts {
+  objects: ObjectSummary[];
+  /** Whether drift has been measured, or else why it can't be. */
+  drift: { state: "measuring" | "measured" } | { state: "failed"; message: string };
+}
+
+export interface ObjectEvent {
+  type: string;
+  reason: string;
+  message: string;
+  count: number;
+  time: string;
+}
+
+/** All of it is masked. */
+export interface ObjectDetails {
+  urn: string | undefined;
+  /** With the causes, if it is not ready. */
+  health: LiveHealth;
+  manifest: unknown;
+  drift: Change[];
+  additions: Addition[];
+  /** Newest first. Undefined if this user may not list them. */
+  events: ObjectEvent[] | undefined;
+  /** Its own, or those of its pods. */
+  containers: { pod: string; podName: string; name: string }[];
+}

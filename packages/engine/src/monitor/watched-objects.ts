@@ -1,0 +1,98 @@
+import type { KubeObject, Mirror, Selection } from "@keelson/cluster";
+import { podOwners } from "@keelson/readiness";
+import { podTemplatePath } from "@keelson/schema";
+import { unless } from "../manifests/answers";
+import { memo } from "../model/collections";
+import type { Entry } from "../model/entry";
+import { isBuiltIn, toGroupKind } from "../model/identity";
+import { FEW_NAMESPACES, type LiveObjects } from "../plan/live-objects";
+import { KNOWN, addressIn } from "../session/connection";
+import type { Session } from "../session/session";
+
+/** How long the answer for an object that no watch shows is kept, in milliseconds. */
+const READ_AGAIN_AFTER = 10_000;
+
+export const FORBIDDEN = "forbidden";
+type Seen = KubeObject | typeof FORBIDDEN | undefined;
+
+/** What changes when someone edits an object, and not when its controller reports on it. */
+const editMark = ({ metadata: { uid, generation, resourceVersion, labels, annotations } }: KubeObject): string =>
+  JSON.stringify([uid, generation ?? resourceVersion, labels, annotations]);
+
+/** A stack's live objects and their pods, through one watch for each kind and namespace. */
+export class WatchedObjects {
+  /** Whether one of the stack's objects has been edited or deleted, since this was last cleared. */
+  wasEdited = false;
+  private readonly mirrors = new Map<string, Promise<Mirror | undefined>>();
+  private readonly reads = new Map<string, { at: number; seen: Promise<Seen> }>();
+  private readonly subscribed = new Set<Mirror>();
+  private readonly marks = new Map<string | undefined, string>();
+
+  constructor(private readonly session: Session) {}
+
+  /** The stack may have other kinds and namespaces now. */
+  reset(): void {
+    this.mirrors.clear();
+    this.reads.clear();
+  }
+
+  async find(entry: Entry, liveObjects: LiveObjects): Promise<Seen> {
+    const { home } = this.session.connections;
+    const mirror = await memo(this.mirrors, `${toGroupKind(entry)}/${entry.namespace}`, async () => {
+      const resource = await home.findResource(entry);
+      const found = resource && (await this.follow(liveObjects.selectionsFor(home, addressIn(resource, entry))));
+      if (found && !this.subscribed.has(found)) this.noteEdits(found);
+      return found;
+    });
+    const watched = mirror?.get(entry.namespace, entry.name);
+    if (watched) this.reads.delete(entry.key);
+    // An entry is stored before its object is created.
+    if (watched || (mirror && entry.tag === "object" && !entry.uid)) return watched;
+    // It may exist without the stack's label.
+    if (Date.now() - (this.reads.get(entry.key)?.at ?? 0) > READ_AGAIN_AFTER) {
+      const seen = this.session
+        .limit(() => home.read(entry))
+        .catch((error: unknown) => unless(403)(error) ?? FORBIDDEN);
+      this.reads.set(entry.key, { at: Date.now(), seen: seen as Promise<Seen> });
+    }
+    return this.reads.get(entry.key)!.seen;
+  }
+
+  /** The pods of these entries. */
+  async podsOf(entries: readonly Entry[]): Promise<Map<Entry, KubeObject[]>> {
+    const workloads = entries.filter((one) => one.namespace && (podTemplatePath(one) || !isBuiltIn(one)));
+    const byName = new Map(workloads.map((one) => [`${one.namespace}/${one.kind}/${one.name}`, one]));
+    const namespaces = new Set(workloads.map(({ namespace }) => namespace));
+    const wide = namespaces.size > FEW_NAMESPACES ? [{ resource: KNOWN.pods }] : [];
+    const mirrors = await Promise.all(
+      [...namespaces].map((namespace) =>
+        memo(this.mirrors, `pods ${namespace}`, () => this.follow([...wide, { resource: KNOWN.pods, namespace }])),
+      ),
+    );
+    const pods = new Map<Entry, KubeObject[]>();
+    for (const pod of [...new Set(mirrors)].flatMap((mirror) => [...(mirror?.objects() ?? [])])) {
+      const [owner] = podOwners(pod).flatMap((one) => byName.get(`${pod.metadata.namespace}/${one}`) ?? []);
+      if (owner) memo(pods, owner, () => []).push(pod);
+    }
+    return pods;
+  }
+
+  /** The first of these that the user may list. */
+  private async follow(selections: readonly Selection[]): Promise<Mirror | undefined> {
+    for (const selection of selections) {
+      const mirror = this.session.connections.home.cluster.follow(selection);
+      if (await mirror.synced.then(() => true, unless(403, 404, 405))) return mirror;
+    }
+    return undefined;
+  }
+
+  private noteEdits(mirror: Mirror): void {
+    this.subscribed.add(mirror);
+    mirror.subscribe((object, deleted) => {
+      const { uid } = object.metadata;
+      this.wasEdited ||= deleted || this.marks.get(uid) !== editMark(object);
+      if (deleted) this.marks.delete(uid);
+      else this.marks.set(uid, editMark(object));
+    });
+  }
+}
