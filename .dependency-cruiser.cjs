@@ -13,6 +13,7 @@ const libraries = [
   "rehearsal",
   "pods",
   "pulumi",
+  "ui",
 ];
 
 /** What each package may import. Data flows one way: program, graph, plan, apply, events, terminal. */
@@ -29,7 +30,8 @@ const mayImport = {
   engine: ["core", "schema", "sources", "cluster", "readiness", "program", "policy"],
   sandbox: ["cluster"],
   pods: ["core", "cluster", "readiness"],
-  rehearsal: ["core", "schema", "cluster", "sandbox"],
+  rehearsal: ["core", "schema", "cluster", "readiness", "sandbox"],
+  ui: ["core", "schema", "sources", "cluster", "engine"],
   pulumi: ["core", "kinds", "sources", "values", "program"],
   cli: libraries,
   sdk: [...libraries, "cli"],
@@ -48,6 +50,7 @@ const layers = [
   "effects",
   "apply",
   "operations",
+  "monitor",
 ];
 
 module.exports = {

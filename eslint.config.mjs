@@ -4,7 +4,7 @@ import globals from "globals";
 import ts from "typescript-eslint";
 
 export default defineConfig(
-  { ignores: ["dist", "coverage", "packages/*/src/generated"] },
+  { ignores: ["dist", "coverage", "docs/api", "packages/*/src/generated"] },
   js.configs.recommended,
   ts.configs.recommended,
   {
@@ -15,7 +15,7 @@ export default defineConfig(
     },
   },
   {
-    files: ["packages/*/src/**/*.ts", "packages/*/scripts/**/*.ts"],
+    files: ["packages/*/src/**/*.ts", "packages/*/scripts/**/*.ts", "packages/ui/web/**/*.{ts,tsx}"],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       "@typescript-eslint/explicit-module-boundary-types": "error",

@@ -16,6 +16,7 @@ import { registerRender } from "./commands/render";
 import { registerSandbox } from "./commands/sandbox";
 import { registerStackCommands } from "./commands/stack";
 import { registerStacks } from "./commands/stacks";
+import { registerUi } from "./commands/ui";
 import type { Context } from "./context";
 import { normalized, remoteCommandIn } from "./launch/arguments";
 import { failureDocument } from "./launch/crash";
@@ -41,7 +42,14 @@ function commandsFor(context: Context): Command {
   program.commandsGroup("On a program, without a cluster:");
   for (const register of [registerRender, registerCheck, registerGraph, registerLock]) register(program, context);
   program.commandsGroup("Others:");
-  for (const register of [registerConfig, registerCompletion, registerInit, registerSandbox, registerStacks])
+  for (const register of [
+    registerUi,
+    registerConfig,
+    registerCompletion,
+    registerInit,
+    registerSandbox,
+    registerStacks,
+  ])
     register(program, context);
   for (const register of [registerExplain, registerHistory, registerImport]) register(program, terminal);
   return program.helpCommand("help [command]", "show a command's flags, with an example");

@@ -66,3 +66,7 @@ test.each([
     message: expect.stringContaining(message),
   });
 });
+
+test.each([[[]], [["stack.ts"]], [["my-release"]]])("history %j points to revisions", async (args) => {
+  await expect(keelson("history", ...args)).rejects.toThrow("run `keelson revisions`");
+});

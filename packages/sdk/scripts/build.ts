@@ -3,6 +3,7 @@ import path from "node:path";
 import { type SourceMapSegment, decode, encode } from "@jridgewell/sourcemap-codec";
 import { build } from "tsup";
 import { copySchemaData } from "../../schema/scripts/copy-data";
+import { buildUi } from "../../ui/scripts/build";
 import { writeDeclarations } from "./declarations";
 import { writeNotices, writeSbom } from "./notices";
 import { writeSubpaths } from "./subpaths";
@@ -65,8 +66,9 @@ async function bundle(): Promise<void> {
   const metafile = path.join(dist, "metafile-cjs.json");
   const { inputs } = JSON.parse(readFileSync(metafile, "utf8")) as { inputs: object };
   rmSync(metafile);
-  writeNotices(Object.keys(inputs), path.join(dist, "THIRD-PARTY-NOTICES.txt"));
-  writeSbom(Object.keys(inputs), path.join(dist, "sbom.cdx.json"));
+  const bundled = [...Object.keys(inputs), ...(await buildUi(dist))];
+  writeNotices(bundled, path.join(dist, "THIRD-PARTY-NOTICES.txt"));
+  writeSbom(bundled, path.join(dist, "sbom.cdx.json"));
   copySchemaData(dist);
 }
 

@@ -35,6 +35,12 @@ async function scaleByHand(kubeconfig: string): Promise<void> {
   cluster.close();
 }
 
+/** It shows the drift, and a plan that repairs it. Ctrl-C reaches the child too, and the sandbox is stopped after it. */
+async function browse(kubeconfig: string): Promise<void> {
+  process.on("SIGINT", () => {});
+  await keelson(kubeconfig, "Look at it all in a browser.", "ui", "--config", "replicas=3");
+}
+
 async function demo(): Promise<void> {
   const { startSandbox } = (await import(path.join(root, "dist/testing.js"))) as typeof Testing;
   const sandbox = await startSandbox({ onProgress: console.log });
@@ -44,6 +50,7 @@ async function demo(): Promise<void> {
     await keelson(kubeconfig, "Deploy, and wait until all is ready.", "up");
     await keelson(kubeconfig, "Change a setting.", "up", "--config", "replicas=3");
     await scaleByHand(kubeconfig);
+    if (process.argv.includes("--ui")) return await browse(kubeconfig);
     await keelson(kubeconfig, "The next run shows the drift, and repairs it.", "up", "--config", "replicas=3");
     await keelson(kubeconfig, "Remove it all.", "destroy", "--yes");
   } finally {

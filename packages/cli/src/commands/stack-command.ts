@@ -30,7 +30,10 @@ export interface StackCommand {
   streams?: boolean;
   run(invocation: Invocation, operands: string[], flags: StackFlags, context: Context): Promise<Result>;
   /** What to print in place of the outputs. */
-  print?(result: Result, run: { flags: StackFlags; operands: string[]; display: Display }): string | undefined;
+  print?(
+    result: Result,
+    run: { flags: StackFlags; operands: string[]; display: Display; locations: Record<string, string> },
+  ): string | undefined | Promise<string>;
 }
 
 const MAX_ERRORS = 25;
@@ -59,6 +62,7 @@ export async function runOnStack(
   const display = await Display.open(terminal, flags, Boolean(flags.json || flags.format || spec.aside));
   const { signal, release } = interruption((text) => spec.streams || display.print(text));
   let started = Date.now();
+  let locations: Record<string, string> = {};
   // What a command doesn't use has been called idle, and must not reach the engine either.
   const used = Object.fromEntries(
     Object.entries(flags).filter(([flag]) => spec.flags.includes(flag as FlagName)),
@@ -95,6 +99,7 @@ export async function runOnStack(
       policies: async () => target.policies,
       inherited: takeover?.inherited,
       warnings: [...warnings, ...(takeover?.warnings ?? [])],
+      onLocations: flags.format === "html" ? (found) => (locations = found) : undefined,
       nameOption: flagName,
       redactor: ambientRedactor(),
       load: finished && spec.program !== "name" ? async () => finished : undefined,
@@ -106,7 +111,7 @@ export async function runOnStack(
   display.stop();
   release();
 
-  const own = flags.json ? undefined : spec.print?.(result, { flags, operands, display });
+  const own = flags.json ? undefined : await spec.print?.(result, { flags, operands, display, locations });
   const outputs = own === undefined && !flags.json && result.ok ? renderOutputs(result.outputs, display.layout) : [];
   if (own !== undefined) {
     if (flags.rehearse) display.gap();

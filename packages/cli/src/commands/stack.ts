@@ -67,20 +67,26 @@ const COMMANDS: StackCommand[] = [
     program: "needed",
     flags: [...WHERE, "namespace", ...PLANNING, "policy", "fromPulumi", "ttl", "savePlan", "timeout", ...SHOWING],
     options: () => [
-      new Option("--format <format>", "markdown makes a pull-request comment").choices(["markdown"]).conflicts("json"),
+      new Option("--format <format>", "markdown makes a pull-request comment, and html a web page")
+        .choices(["markdown", "html"])
+        .conflicts("json"),
       new Option("--rehearse", "really run up, in a private copy of the cluster").conflicts("savePlan"),
       new Option("--kube-version <release>", "the release to rehearse on, such as 1.35"),
     ],
     async run(invocation, _, flags) {
+      if (flags.format === "html" && process.stdout.isTTY)
+        throw new KeelsonError("--format html prints a web page. Send it to a file, as in > plan.html, or run ui.");
       if (flags.rehearse) return (await import("./rehearse")).rehearse(invocation, flags);
       if (flags.kubeVersion)
         throw new KeelsonError("--kube-version needs --rehearse. A plain preview asks the cluster itself.");
       return engine.preview(invocation);
     },
-    print: (result, { flags, display }) =>
-      flags.format
-        ? renderMarkdown(result, display.context, display.layout.full, display.pending)
-        : renderRehearsal(result, display.layout),
+    print(result, run) {
+      const { flags, display } = run;
+      if (flags.format === "html") return import("../render/html").then(({ renderHtml }) => renderHtml(result, run));
+      if (flags.format) return renderMarkdown(result, display.context, display.layout.full, display.pending);
+      return renderRehearsal(result, display.layout);
+    },
   },
   {
     name: "up",

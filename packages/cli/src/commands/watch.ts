@@ -2,19 +2,15 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { watch as watchFiles } from "chokidar";
 import { WATCHING } from "../confirm";
 import type { Context } from "../context";
+import { watchProgramFolder } from "../launch/file-watcher";
 
 /** An editor's save is often several writes. */
 const SETTLE = 150;
 
-/** What is no input to a program: dependencies, version control, logs, and the files that editors keep beside ours. */
-const NOISE = /(^|[\\/])(node_modules|\.(?!env)[^\\/]+|#[^\\/]*|4913)([\\/]|$)|(~|\.(log|out|tmp|sw[a-p]))$/;
-
 /** Runs `up` again on each save. Each run is a process of its own, so that nothing of the old program lingers. */
 export async function watch({ args, script, terminal }: Context, file: string): Promise<void> {
-  const folder = path.dirname(path.resolve(file));
   const command = [
     path.join(__dirname, "bin.js"),
     ...args.filter((arg) => arg !== "--watch"),
@@ -35,16 +31,11 @@ export async function watch({ args, script, terminal }: Context, file: string): 
   let isWaiting = false;
   // An interrupted run saves its state and unlocks, and the next one goes on from there.
   const takeOver = (): void => void (isWaiting && changed && !child?.killed && child?.kill("SIGINT"));
-  const watcher = watchFiles(folder, {
-    ignoreInitial: true,
-    ignored: (place) => NOISE.test(path.relative(folder, place)),
-  });
-  watcher.on("all", (_event, place) => {
-    changed = path.relative(folder, place);
+  const stopWatching = await watchProgramFolder(file, (name) => {
+    changed = name;
     takeOver();
     wake();
   });
-  await once(watcher, "ready");
 
   for (let first = true; !stopped; first = false) {
     [changed, isWaiting] = [undefined, false];
@@ -64,5 +55,5 @@ export async function watch({ args, script, terminal }: Context, file: string): 
     await sleep(SETTLE);
     if (!stopped) terminal.err(terminal.clean(`\n${changed} changed.\n`));
   }
-  await watcher.close();
+  await stopWatching();
 }

@@ -15,6 +15,7 @@ const SWITCHES = [
     "--remove-additions",
     "--rehearse",
     "--logs",
+    "--no-open",
     "--follow",
     "-f",
   ],
@@ -85,8 +86,11 @@ export const PROGRAM_COMMANDS = [
   "check",
   "graph",
   "lock",
+  "ui",
 ];
 
-/** Whether a pull-request comment is asked for. */
-export const wantsMarkdown = (args: readonly string[]): boolean =>
-  args.some((arg, index) => arg === "--format=markdown" || (arg === "--format" && args[index + 1] === "markdown"));
+/** The format of the document that a plan is asked for in, if it is. */
+export const planFormat = (args: readonly string[]): string | undefined =>
+  ["markdown", "html"].find((format) =>
+    args.some((arg, index) => arg === `--format=${format}` || (arg === "--format" && args[index + 1] === format)),
+  );

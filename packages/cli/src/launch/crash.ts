@@ -1,14 +1,17 @@
 import { writeSync } from "node:fs";
 import { inspect } from "node:util";
 import { KeelsonError, errorMessage } from "@keelson/core";
-import { failureComment } from "../render/comment";
-import { earlyFlags, wantsMarkdown } from "./arguments";
+import { failureComment, failurePage } from "../render/comment";
+import { earlyFlags, planFormat } from "./arguments";
 import { ambientRedactor, masked } from "./masking";
 
 /** The `--json` document or the comment, if one is asked for, of a command that failed before it had a result of its own. */
 export function failureDocument(message: string, args: readonly string[], name = ""): string | undefined {
   const { stack } = earlyFlags(args);
-  if (!args.includes("--json")) return wantsMarkdown(args) ? failureComment(name, stack, message) : undefined;
+  if (!args.includes("--json")) {
+    if (planFormat(args) === "html") return process.stdout.isTTY ? undefined : failurePage(message);
+    return planFormat(args) && failureComment(name, stack, message);
+  }
   const summary = { create: 0, update: 0, replace: 0, delete: 0, same: 0 };
   return JSON.stringify(
     {

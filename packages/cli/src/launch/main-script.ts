@@ -2,7 +2,7 @@ import { subscribe } from "node:diagnostics_channel";
 import { readFileSync } from "node:fs";
 import { KeelsonError, type Settings, ambientGraph, onAmbientUse, provideAmbientSettings } from "@keelson/core";
 import { type StackFile, handoff, programSettings, readStackFile } from "@keelson/program";
-import { PROGRAM_COMMANDS, earlyFlags, normalized, wantsMarkdown } from "./arguments";
+import { PROGRAM_COMMANDS, earlyFlags, normalized, planFormat } from "./arguments";
 import { holdOutput } from "./clean-output";
 import { quotesSecret, reportCrash } from "./crash";
 import { watchForFailures } from "./failures";
@@ -53,7 +53,7 @@ function watchProgram(args: string[]): void {
     if (
       KeelsonError.isInstance(error) ||
       quotesSecret(error) ||
-      ((args.includes("--json") || wantsMarkdown(args)) && !embeds)
+      ((args.includes("--json") || planFormat(args)) && !embeds)
     )
       fail(error);
   });

@@ -85,6 +85,19 @@ function checkNameIsCertain(command: string, name: string, { standIns }: Graph):
 const MAY_BE_IN_PULUMI =
   "If Pulumi has deployed this stack, take it over with --from-pulumi. Without that, what has an automatic name is created a second time, and random values are new.";
 
+/** Finds a program's settings, without running it. For a Pulumi project, the process moves to its folder. */
+export function locateProgram(
+  context: Context,
+  command: string,
+  given: string | undefined,
+  flags: ProgramFlags & ClusterFlags,
+): RunSettings & { file: string | undefined; project: ReturnType<typeof enterPulumiProject> } {
+  const absolute = given && path.resolve(given);
+  const project = absolute && !context.script ? enterPulumiProject(absolute, flags) : undefined;
+  const file = project && absolute ? path.relative(".", absolute) : given;
+  return { ...readSettings(context, command, file, flags, project), file, project };
+}
+
 /** Runs the program to its end, or takes over the one that is running as the main script. */
 export async function launch(
   context: Context,
@@ -93,10 +106,7 @@ export async function launch(
   flags: ProgramFlags & ClusterFlags,
 ): Promise<Launched> {
   const typedIn = process.cwd();
-  const absolute = given && path.resolve(given);
-  const project = absolute && !context.script ? enterPulumiProject(absolute, flags) : undefined;
-  const file = project && absolute ? path.relative(".", absolute) : given;
-  const { settings, ...found } = readSettings(context, command, file, flags, project);
+  const { settings, file, project, ...found } = locateProgram(context, command, given, flags);
   if (!file) return { ...found, name: flags.name!, finished: undefined };
   // Before the program runs, so that it can't get between.
   const policies = await loadPolicies(command, flags.policy ?? [], typedIn, found.stackFile);

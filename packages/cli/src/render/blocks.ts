@@ -1,10 +1,11 @@
+import { visible } from "@keelson/core";
 import { type Change, type Op, type Step, formatTitle, groupBy, isDestructive } from "@keelson/engine";
 import type { Colors } from "../terminal";
 import { type Layout, renderChange } from "./changes";
 import { renderEffect } from "./effects";
 import { createdManifest, describeEssentials, findEssentials } from "./essentials";
 import { shareChanges } from "./sharing";
-import { block, inline, visible } from "./values";
+import { block, inline } from "./values";
 
 /** A part of a plan: one step, or several that are alike. */
 export interface Block {

@@ -1,8 +1,9 @@
+import { visible } from "@keelson/core";
 import { trimAlike } from "./fragments";
 import type { Change } from "@keelson/engine";
 import { structuredPatch } from "diff";
 import type { Colors } from "../terminal";
-import { block, inline, visible } from "./values";
+import { block, inline } from "./values";
 
 export interface Layout {
   colors: Colors;

@@ -24,3 +24,10 @@ export const NO_PLAN = "**The preview failed, so there is no plan.**";
 export function failureComment(name: string, stack: string, message: string): string {
   return [heading(name, stack), NO_PLAN, "❌ **1 error**", fenced(message.split("\n"), "text")].join("\n\n");
 }
+
+/** The same, in place of a plan's web page. */
+export function failurePage(message: string): string {
+  const text = message.replace(/[<>&]/g, (character) => `&#${character.charCodeAt(0)};`);
+  const title = "The preview failed, so there is no plan";
+  return `<!doctype html><html lang="en"><meta charset="utf-8"><title>${title}</title><h1>${title}</h1><pre>${text}</pre></html>`;
+}

@@ -1,3 +1,4 @@
+import { visible } from "@keelson/core";
 import type { PendingEvent, StackEvent, Step } from "@keelson/engine";
 import type { StackFlags } from "../flags";
 import { type Terminal, colorsFor, isInteractive } from "../terminal";
@@ -6,7 +7,6 @@ import type { Layout } from "./changes";
 import { warningLine } from "./messages";
 import { PlainProgress, type Progress } from "./plain-progress";
 import { renderPlan } from "./plan";
-import { visible } from "./values";
 import { wrapFor } from "./wrap";
 
 type Live = typeof import("./live-progress").LiveProgress;

@@ -1,7 +1,7 @@
+import { visible } from "@keelson/core";
 import { type Effect, type Step, groupBy } from "@keelson/engine";
 import { type Layout, renderChange } from "./changes";
 import { plural } from "./messages";
-import { visible } from "./values";
 
 export function renderEffect({ severity, message }: Effect, { colors }: Layout): string {
   const text = visible(message);

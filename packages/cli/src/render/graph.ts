@@ -1,5 +1,5 @@
+import { visible } from "@keelson/core";
 import type { RenderedResource } from "@keelson/engine";
-import { visible } from "./values";
 
 type Resources = readonly RenderedResource[];
 

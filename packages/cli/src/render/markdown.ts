@@ -1,4 +1,4 @@
-import { type PendingEvent, type Result, type Step, isDestructive } from "@keelson/engine";
+import { type PendingEvent, type Result, type Step, dangerRank, isDestructive } from "@keelson/engine";
 import { createColors } from "picocolors";
 import { type Block, groupHead, manifestLines, stepTitle, toBlocks } from "./blocks";
 import type { Layout } from "./changes";
@@ -23,20 +23,6 @@ const signFirst = (line: string): string =>
 
 const size = (lines: readonly string[]): number => lines.reduce((sum, line) => sum + Buffer.byteLength(line) + 3, 0);
 
-function danger(step: Step): number {
-  const hasEffect = (severity: string): boolean =>
-    step.effects?.some((effect) => effect.severity === severity) ?? false;
-  const ranks = [
-    hasEffect("error"),
-    isDestructive(step) && step.op === "delete",
-    isDestructive(step),
-    hasEffect("warning"),
-    step.op !== "create",
-    true,
-  ];
-  return ranks.indexOf(true);
-}
-
 function cutTo(lines: readonly string[], room: number): string[] {
   if (size(lines) <= room) return [...lines];
   let used = 30;
@@ -55,7 +41,8 @@ function shareRoom(texts: readonly string[][], room: number): string[][] {
 
 /** Every changed object by name, the most dangerous first, and as much detail as there is room for. */
 function fitChanges(steps: readonly Step[], layout: Layout, room: number): string[] {
-  const rank = ({ steps: own }: Block): number => own.reduce((least, step) => Math.min(least, danger(step)), Infinity);
+  const rank = ({ steps: own }: Block): number =>
+    own.reduce((least, step) => Math.min(least, dangerRank(step)), Infinity);
   // What one object has of its own says more than what many share.
   const blocks = toBlocks(steps, layout, Infinity).sort(
     (a, b) => rank(a) - rank(b) || Number(a.steps.length > 1) - Number(b.steps.length > 1),
@@ -68,7 +55,7 @@ function fitChanges(steps: readonly Step[], layout: Layout, room: number): strin
     );
     return blocks.flatMap(({ head }, index) => [...head, ...details[index]!]);
   }
-  const changing = steps.filter(({ op }) => op !== "same").sort((a, b) => danger(a) - danger(b));
+  const changing = steps.filter(({ op }) => op !== "same").sort((a, b) => dangerRank(a) - dangerRank(b));
   return cutTo(groupHead(changing, { ...layout, width: 400 }), room);
 }
 

@@ -1,10 +1,10 @@
+import { visible } from "@keelson/core";
 import { type Op, type PendingEvent, type Step, type Summary, groupBy, isDestructive } from "@keelson/engine";
 import type { Colors } from "../terminal";
 import { LONG_PLAN, SIGNS, stepTitle, toBlocks } from "./blocks";
 import type { Layout } from "./changes";
 import { renderAdditions, summarizeEffects } from "./effects";
 import { plural } from "./messages";
-import { visible } from "./values";
 
 const NOTE_COLUMN = 48;
 

@@ -1,12 +1,13 @@
+import { visible } from "@keelson/core";
 import { renderAdditions } from "./effects";
 import { refine } from "./fragments";
-import { type Result, type Step, listSome, summarizeSteps } from "@keelson/engine";
+import { type Result, type Step, hasDrifted, listSome, summarizeSteps } from "@keelson/engine";
 import type { Colors } from "../terminal";
 import { type Layout, renderChange } from "./changes";
 import { elapsed, plural } from "./messages";
 import { stepTitle } from "./blocks";
 import { countRetained, renderSummary } from "./plan";
-import { block, visible } from "./values";
+import { block } from "./values";
 
 export function renderOutputs(outputs: Result["outputs"], { width }: Layout, indent = "  "): string[] {
   return Object.entries(outputs).flatMap(([name, value]) => {
@@ -40,8 +41,6 @@ export function renderStatus({ steps }: Result, layout: Layout): string {
     44,
     shown.reduce((widest, step) => Math.max(widest, stepTitle(step).length), 0),
   );
-  const hasDrifted = ({ changes, health, additions }: Step): boolean =>
-    health?.state === "missing" || additions !== undefined || (changes ?? []).some(({ drift }) => drift);
   const lines = shown.flatMap((step) => {
     const ready = step.health?.state === "ready";
     const drift = (step.changes ?? []).filter((change) => change.drift);

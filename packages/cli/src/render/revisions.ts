@@ -1,8 +1,8 @@
+import { visible } from "@keelson/core";
 import type { DiffResult, RevisionSummary } from "@keelson/engine";
 import { type Layout, renderChange } from "./changes";
 import { elapsed, table } from "./messages";
 import { countRetained, renderSteps, renderSummary } from "./plan";
-import { visible } from "./values";
 
 const oneLine = (text: string): string => visible(text.replace(/\s+/g, " "));
 

@@ -1,14 +1,5 @@
 import { stringifyJson } from "@keelson/cluster";
-import { isRecord } from "@keelson/core";
-
-/** JSON leaves some characters as they are that a terminal obeys or hides. */
-export function visible(text: string): string {
-  return text.replace(
-    // eslint-disable-next-line no-control-regex
-    /[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2066-\u2069]/g,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
-}
+import { isRecord, visible } from "@keelson/core";
 
 /** Text goes without quotes, unless it could be taken for something else. */
 const isPlain = (text: string): boolean =>

@@ -1,5 +1,14 @@
 import { stringifyJson } from "@keelson/cluster";
-import { KeelsonError, SECRET_MARK, getPath, isRecord, mapLeaves, someLeaf, withoutControlCodes } from "@keelson/core";
+import {
+  KeelsonError,
+  SECRET_MARK,
+  getPath,
+  isRecord,
+  mapLeaves,
+  someLeaf,
+  withoutControlCodes,
+  visible,
+} from "@keelson/core";
 import {
   Encrypted,
   type StackFile,
@@ -12,7 +21,7 @@ import {
 } from "@keelson/program";
 import type { Context } from "../../context";
 import { table, warningLine } from "../../render/messages";
-import { inline, visible } from "../../render/values";
+import { inline } from "../../render/values";
 import { colorsFor } from "../../terminal";
 import { type ConfigFlags, checkStackName, parseKey } from "./target";
 

@@ -1,0 +1,103 @@
+// What the server sends to the browser. It reaches past the packages' entry points, so that the browser's code is
+// checked without the engine's.
+import type { Diagnostic } from "../../engine/src/model/diagnostics";
+import type { PendingEvent, Result, Step, Summary } from "../../engine/src/model/events";
+import type { RevisionSummary } from "../../engine/src/model/revision-summary";
+import type { ObjectDetails, StackOverview } from "../../engine/src/monitor/types";
+import type { Explanation } from "../../schema/src/explain";
+import type { History } from "../../schema/src/history";
+
+export type * from "../../engine/src/monitor/types";
+export type { ExplainedField } from "../../schema/src/explain";
+export type { ReleaseChanges } from "../../schema/src/history";
+export type { Diagnostic, RevisionSummary, Summary };
+
+/** One row of a side-by-side diff. A side that is absent has no line there. */
+export type DiffRow = { before?: string | undefined; after?: string | undefined; same?: true } | { skipped: number };
+
+export interface ChangeView {
+  path: string;
+  /** Who or what is behind it: `drift: set by kubectl`. */
+  note?: string | undefined;
+  rows: DiffRow[];
+}
+
+export interface StepView extends Omit<Step, "patch" | "changes" | "additions"> {
+  /** From 0, the most dangerous, to 5. */
+  danger: number;
+  changes: ChangeView[];
+  additions: ChangeView[];
+  /** Of a new object, as YAML. */
+  manifest?: string | undefined;
+  location?: string | undefined;
+}
+
+export interface PlanView {
+  name: string;
+  stack: string;
+  context?: string | undefined;
+  /** When it was made, in ISO 8601. */
+  time: string;
+  summary: Summary;
+  /** The effects in one sentence. */
+  effects?: string | undefined;
+  /** Those that change something, or that have additions; the most dangerous first. */
+  steps: StepView[];
+  diagnostics: (Diagnostic & { about?: string | undefined })[];
+  pending: readonly PendingEvent[];
+  /** As YAML. */
+  outputs?: string | undefined;
+  rehearsal?: Result["rehearsal"];
+}
+
+export interface PlanState {
+  /** Absent if there is no program. */
+  file?: string | undefined;
+  planning: boolean;
+  plan?: PlanView | undefined;
+  /** Why the latest attempt gave no plan. */
+  error?: string | undefined;
+}
+
+export interface StackList {
+  context: string;
+  stacks: StackOverview[];
+  warnings: string[];
+}
+
+export interface ObjectView extends Omit<ObjectDetails, "manifest" | "drift" | "additions"> {
+  manifest?: string | undefined;
+  drift: ChangeView[];
+  additions: ChangeView[];
+  location?: string | undefined;
+}
+
+export interface RevisionDiff {
+  from?: RevisionSummary | undefined;
+  to?: RevisionSummary | undefined;
+  summary: Summary;
+  steps: StepView[];
+  outputs: ChangeView[];
+}
+
+export interface KindName {
+  apiVersion: string;
+  kind: string;
+}
+
+export interface Catalogue {
+  /** Newest first. */
+  releases: string[];
+  release: string;
+  kinds: KindName[];
+}
+
+export interface ClusterKinds {
+  release: string;
+  kinds: KindName[];
+}
+
+export interface KindView extends Omit<Explanation, "example" | "path"> {
+  /** Absent for a custom kind. */
+  history?: History | undefined;
+}

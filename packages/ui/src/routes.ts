@@ -1,0 +1,120 @@
+import { KeelsonError } from "@keelson/core";
+import * as engine from "@keelson/engine";
+import { formatYaml } from "@keelson/sources";
+import { HttpError } from "./access";
+import type { ObjectView, PlanState, RevisionDiff, StackList } from "./api";
+import { Monitors } from "./monitors";
+import { toAdditionViews, toChangeView, toStepViews } from "./plan-view";
+import { catalogue, clusterKinds, describeKind } from "./schema";
+
+export interface SiteOptions {
+  cluster: Pick<engine.StackSettings, "kubeconfig" | "context" | "stateNamespace">;
+  /** The latest plan of the program, and where each of its resources is declared, by URN. */
+  program(): { state: PlanState; locations: Record<string, string> };
+}
+
+function required(query: URLSearchParams, name: string): string {
+  const value = query.get(name);
+  if (!value) throw new HttpError(400, `The parameter ${name} is missing.`);
+  return value;
+}
+
+function revisionNumber(text: string): number {
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw new HttpError(400, `"${text}" is not a revision's number.`);
+  return Number(text);
+}
+
+function succeeded<T extends engine.Result>(result: T): T {
+  if (!result.ok) throw new KeelsonError(result.errors.join("\n"));
+  return result;
+}
+
+/** What is under `/api/`. Each route only reads, and the engine has masked what it returns. */
+export class Routes {
+  private readonly clusters = new Monitors<engine.ClusterMonitor>();
+  private readonly stacks = new Monitors<engine.StackMonitor>();
+
+  constructor(private readonly options: SiteOptions) {}
+
+  async get(path: string, query: URLSearchParams): Promise<unknown> {
+    const [, stateNamespace, name, stack, part] =
+      /^stacks\/([\w.-]+)\/([\w.-]+)\/([\w.-]+)(?:\/(\w+))?$/.exec(path) ?? [];
+    if (name) return this.ofStack({ ...this.options.cluster, stateNamespace, name, stack }, part, query);
+    const cluster = async (): Promise<engine.ClusterMonitor["cluster"]> => (await this.clusterMonitor()).cluster;
+    switch (path) {
+      case "stacks":
+        return this.stackList();
+      case "plan":
+        return this.options.program().state;
+      case "schema":
+        return catalogue(query.get("release") || undefined);
+      case "schema/cluster":
+        return clusterKinds(await cluster());
+      case "schema/kind":
+        return describeKind(required(query, "kind"), query.get("release") || undefined, cluster);
+    }
+    throw new HttpError(404, "There is no such route.");
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.clusters.closeAll(), this.stacks.closeAll()]);
+  }
+
+  private clusterMonitor(): Promise<engine.ClusterMonitor> {
+    return this.clusters.get("", async () =>
+      (await engine.loadMonitors()).ClusterMonitor.open(this.options.cluster, engine.flagName),
+    );
+  }
+
+  private async stackList(): Promise<StackList> {
+    const monitor = await this.clusterMonitor();
+    return { context: monitor.cluster.target.context, ...(await monitor.stacks()) };
+  }
+
+  private async ofStack(
+    settings: engine.StackSettings,
+    part: string | undefined,
+    query: URLSearchParams,
+  ): Promise<unknown> {
+    const invocation = { settings, options: { timeout: "10s" }, nameOption: engine.flagName };
+    const monitor = (): Promise<engine.StackMonitor> =>
+      this.stacks.get(JSON.stringify(settings), async () =>
+        (await engine.loadMonitors()).StackMonitor.open(settings, engine.flagName),
+      );
+    switch (part) {
+      case undefined:
+        return (await monitor()).snapshot();
+      case "object":
+        return this.objectView(await monitor(), required(query, "id"));
+      case "log": {
+        const which = { container: required(query, "container"), previous: query.has("previous") };
+        return { text: await (await monitor()).log(required(query, "id"), which) };
+      }
+      case "revisions":
+        return succeeded(await engine.revisions(invocation)).revisions;
+      case "diff": {
+        const numbers = [query.get("from") || [], required(query, "to")].flat().map(revisionNumber);
+        const { from, to, summary, steps, outputChanges } = succeeded(await engine.diff(invocation, ...numbers));
+        return {
+          from,
+          to,
+          summary,
+          steps: toStepViews(steps),
+          outputs: outputChanges.map(toChangeView),
+        } satisfies RevisionDiff;
+      }
+    }
+    throw new HttpError(404, "There is no such route.");
+  }
+
+  private async objectView(monitor: engine.StackMonitor, id: string): Promise<ObjectView> {
+    const { manifest, drift, additions, ...rest } = await monitor.details(id);
+    return {
+      ...rest,
+      manifest: manifest === undefined ? undefined : formatYaml(manifest),
+      drift: drift.map(toChangeView),
+      additions: toAdditionViews(additions),
+      location: rest.urn && this.options.program().locations[rest.urn],
+    };
+  }
+}

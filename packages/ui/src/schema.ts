@@ -1,0 +1,88 @@
+import type { Cluster } from "@keelson/cluster";
+import * as schema from "@keelson/schema";
+import { HttpError } from "./access";
+import type { Catalogue, ClusterKinds, KindView } from "./api";
+
+/** A page that needs no cluster doesn't wait for one. */
+const briefly = (): { signal: AbortSignal; retryUntil: number } => ({
+  signal: AbortSignal.timeout(5_000),
+  retryUntil: 0,
+});
+
+/** A kind or a release that doesn't exist is the address's fault. */
+function lookUp<T>(read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw error instanceof schema.SchemaError ? new HttpError(404, error.message) : error;
+  }
+}
+
+/** The built-in kinds of a release, by default the newest. */
+export function catalogue(asked: string | undefined): Catalogue {
+  const releases = schema.knownReleases();
+  const minor = lookUp(() => schema.knownRelease(asked ?? releases[0]!));
+  const served = schema.builtInKinds().filter((kind) => schema.isServed(kind, minor));
+  return { releases, release: `1.${minor}`, kinds: served.map(({ apiVersion, kind }) => ({ apiVersion, kind })) };
+}
+
+/** The cluster's release, and the kinds of its CRDs. */
+export async function clusterKinds(cluster: Cluster): Promise<ClusterKinds> {
+  const { discovery } = cluster;
+  const [version, { resources }] = await Promise.all([discovery.version(), discovery.all()]);
+  // The next look is to find the CRDs that have been added since.
+  discovery.invalidate();
+  const resource = resources.find(({ kind }) => kind === "CustomResourceDefinition")!;
+  const names = new Set(
+    (await cluster.list({ resource }, { metadataOnly: true })).map(({ metadata }) => metadata.name),
+  );
+  const custom = resources.filter(({ plural, group }) => names.has(`${plural}.${group}`));
+  return {
+    release: schema.nearestRelease(version),
+    kinds: custom.map(({ apiVersion, kind }) => ({ apiVersion, kind })),
+  };
+}
+
+/** The cluster's own descriptions, if it is of this release. Otherwise those of the build stand in. */
+async function descriptionsOf(
+  cluster: Cluster,
+  apiVersion: string,
+  release: string | undefined,
+): Promise<schema.ExplainOptions["descriptions"]> {
+  const { gitVersion } = await cluster.request<{ gitVersion: string }>({
+    method: "GET",
+    path: "/version",
+    ...briefly(),
+  });
+  if (schema.nearestRelease(gitVersion) !== release) return undefined;
+  const path = `/openapi/v3/${schema.apiGroup(apiVersion) ? "apis" : "api"}/${apiVersion}`;
+  return schema.descriptionsIn(await cluster.request({ method: "GET", path, ...briefly() }));
+}
+
+/** @param id `apps/v1/Deployment` */
+export async function describeKind(
+  id: string,
+  version: string | undefined,
+  connect: () => Promise<Cluster>,
+): Promise<KindView> {
+  const [, apiVersion = "", kind = ""] = /^([a-z0-9][a-z0-9.-]*(?:\/[a-z0-9-]+)?)\/([\w-]+)$/.exec(id) ?? [];
+  const explain = (options: schema.ExplainOptions): KindView => {
+    const {
+      example: _example,
+      path: _path,
+      ...view
+    } = lookUp(() => schema.explain(id, { ...options, recursive: true }));
+    return view;
+  };
+  if (schema.kindFacts(apiVersion, kind)) {
+    const descriptions = await connect()
+      .then((cluster) => descriptionsOf(cluster, apiVersion, version))
+      .catch(() => undefined);
+    return { ...explain({ version, descriptions }), history: schema.history(id) };
+  }
+  const cluster = kind ? await connect() : undefined;
+  const resource = await cluster?.discovery.find(apiVersion, kind);
+  if (!cluster || !resource) throw new HttpError(404, schema.noSuchKind(id, schema.builtInKinds()));
+  const path = `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${resource.plural}.${resource.group}`;
+  return explain({ crds: [await cluster.request<object>({ method: "GET", path })] });
+}

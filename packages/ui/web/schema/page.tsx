@@ -1,0 +1,124 @@
+import type { VNode } from "preact";
+import type { Catalogue, ClusterKinds, KindName, KindView } from "../../src/api";
+import { hrefWith } from "../address";
+import { Badge } from "../parts/badges";
+import { Search, Select, Tabs, tabsFor } from "../parts/controls";
+import { Await, Empty } from "../parts/states";
+import { matchesSearch } from "../text";
+import { useApi } from "../use-api";
+import { Changes } from "./changes";
+import { Fields } from "./fields";
+
+const idOf = ({ apiVersion, kind }: KindName): string => `${apiVersion}/${kind}`;
+
+function KindList({
+  title,
+  kinds,
+  query,
+  release,
+}: {
+  title: string;
+  kinds: readonly KindName[];
+  query: URLSearchParams;
+  release: string;
+}): VNode | null {
+  const shown = kinds
+    .filter((one) => matchesSearch(query.get("kinds") ?? "", idOf(one)))
+    .sort((a, b) => a.kind.localeCompare(b.kind));
+  if (kinds.length === 0) return null;
+  return (
+    <>
+      <h2>
+        {title} <span class="count">{shown.length}</span>
+      </h2>
+      <ul>
+        {shown.map((one) => (
+          <li key={idOf(one)}>
+            <a
+              href={hrefWith({ release, kind: idOf(one), field: undefined, q: undefined, tab: undefined })}
+              aria-current={idOf(one) === query.get("kind") || undefined}
+            >
+              {one.kind} <span class="muted">{one.apiVersion.split("/").reverse().join(" ")}</span>
+            </a>
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}
+
+function Kind({ view, query }: { view: KindView; query: URLSearchParams }): VNode {
+  const { apiVersion, namespaced, release, since, removed, successor, field, history } = view;
+  const tab = history && query.get("tab") === "history" ? "history" : "fields";
+  return (
+    <>
+      <p class="facts">
+        <code>{apiVersion}</code>
+        <Badge tone="plain">{namespaced ? "namespaced" : "cluster-scoped"}</Badge>
+        <Badge tone="plain">{release ? `Kubernetes ${release}` : "from the cluster's CRD"}</Badge>
+        {since && <Badge tone="info">{`since ${since}`}</Badge>}
+        {removed && (
+          <Badge tone="bad" icon="warning">{`removed in ${removed}${successor ? `; use ${successor}` : ""}`}</Badge>
+        )}
+      </p>
+      <p class="description">{field.description}</p>
+      {history && <Tabs label="Views of the kind" tabs={tabsFor(["fields", "history"], tab)} />}
+      {history && tab === "history" ? (
+        <Changes history={history} />
+      ) : (
+        <Fields key={idOf(view)} root={field} query={query} />
+      )}
+    </>
+  );
+}
+
+export function SchemaPage({ query }: { query: URLSearchParams }): VNode {
+  const cluster = useApi<ClusterKinds>("schema/cluster", 60_000);
+  const asked = query.get("release") ?? cluster.data?.release ?? "";
+  const catalogue = useApi<Catalogue>(`schema?${new URLSearchParams({ release: asked })}`);
+  const { release = asked, releases = [], kinds = [] } = catalogue.data ?? {};
+  const id = query.get("kind");
+  const kind = useApi<KindView>(
+    id && release ? `schema/kind?${new URLSearchParams({ kind: id, release })}` : undefined,
+  );
+  const options = releases.map((one): [string, string] => [
+    one,
+    `Kubernetes ${one}${one === cluster.data?.release ? " (this cluster)" : ""}`,
+  ]);
+  return (
+    <div class="schema">
+      <nav class="kinds" aria-label="Kinds">
+        <Select label="Kubernetes version" name="release" value={release} options={options} />
+        <Search label="Search the kinds" name="kinds" query={query} />
+        <div class="scroll">
+          {catalogue.error && <a href="#/schema">Go to the newest version</a>}
+          <KindList title="Custom resources" kinds={cluster.data?.kinds ?? []} query={query} release={release} />
+          <KindList title="Built in" kinds={kinds} query={query} release={release} />
+          {cluster.error && !cluster.data && (
+            <p class="muted" title={cluster.error}>
+              The cluster's CRDs can't be read, so only built-in kinds are listed.
+            </p>
+          )}
+        </div>
+      </nav>
+      <div class="scroll">
+        <div class="page">
+          <h1>{id?.split("/").at(-1) ?? "Schema"}</h1>
+          {id ? (
+            <Await what="the schema" from={kind}>
+              {(view) => <Kind view={view} query={query} />}
+            </Await>
+          ) : (
+            <Await what="the kinds" from={catalogue}>
+              {() => (
+                <Empty title="Choose a kind.">
+                  You will see its fields, and what each Kubernetes version changed in them.
+                </Empty>
+              )}
+            </Await>
+          )}
+        </div>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,52 @@
+import type { VNode } from "preact";
+import type { RevisionSummary, StackFacts } from "../../src/api";
+import { Badge } from "../parts/badges";
+import { Time } from "../parts/states";
+
+export function Running({ holder, since }: NonNullable<StackFacts["running"]>): VNode {
+  return (
+    <span>
+      <Badge tone="info">
+        <span class="spinner" />
+        run in progress
+      </Badge>{" "}
+      <span class="muted">
+        {`by ${holder.replace(/ \(process .*/, "")}`}
+        {since && (
+          <>
+            , started <Time time={since} />
+          </>
+        )}
+      </span>
+    </span>
+  );
+}
+
+export function LastRun({ number, ok, time, user }: RevisionSummary): VNode {
+  return (
+    <span>
+      {`Revision ${number}${ok ? "," : ""} `}
+      {!ok && (
+        <Badge tone="bad" icon="failed">
+          failed
+        </Badge>
+      )}{" "}
+      <span class="muted">
+        <Time time={time} />
+        {user && ` by ${user}`}
+      </span>
+    </span>
+  );
+}
+
+export function Expiry({ time }: { time: string }): VNode {
+  return Date.parse(time) < Date.now() ? (
+    <Badge tone="warn" icon="warning">
+      expired <Time time={time} />
+    </Badge>
+  ) : (
+    <span>
+      expires <Time time={time} />
+    </span>
+  );
+}

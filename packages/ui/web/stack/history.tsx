@@ -1,0 +1,144 @@
+import type { VNode } from "preact";
+import type { RevisionDiff, RevisionSummary } from "../../src/api";
+import { hrefWith } from "../address";
+import { Badge, SummaryBadges } from "../parts/badges";
+import { Select } from "../parts/controls";
+import { Diff } from "../parts/diff";
+import { Await, Empty, Time } from "../parts/states";
+import { Steps } from "../parts/steps";
+import { useApi } from "../use-api";
+
+function Row({
+  revision,
+  isRunning,
+  isChosen,
+}: {
+  revision: RevisionSummary;
+  isRunning: boolean;
+  isChosen: boolean;
+}): VNode {
+  const { number, ok, time, cause, user, message, summary, commit, branch, dirty, ciUrl } = revision;
+  const source = [commit?.slice(0, 8), branch, dirty && "with local changes"].filter(Boolean).join(" · ");
+  return (
+    <tr class={isChosen ? "chosen" : undefined}>
+      <th scope="row">
+        {ok ? (
+          <a
+            href={hrefWith({ to: String(number), from: undefined })}
+            aria-current={isChosen || undefined}
+          >{`Revision ${number}`}</a>
+        ) : (
+          `Revision ${number}`
+        )}
+      </th>
+      <td>
+        {ok ? (
+          <Badge tone="good" icon="ready">
+            succeeded
+          </Badge>
+        ) : isRunning ? (
+          <Badge tone="info" icon="waiting">
+            running
+          </Badge>
+        ) : (
+          <Badge tone="bad" icon="failed">
+            failed
+          </Badge>
+        )}
+      </td>
+      <td>
+        <Time time={time} />
+        <div class="muted">{user}</div>
+      </td>
+      <td>
+        <div class="message">{message ?? cause}</div>
+        <div class="muted">
+          {[message && cause, source].filter(Boolean).join(" · ")}{" "}
+          {ciUrl && /^https?:\/\//.test(ciUrl) && (
+            <a href={ciUrl} rel="noreferrer">
+              CI run
+            </a>
+          )}
+        </div>
+      </td>
+      <td>
+        <SummaryBadges summary={summary} isDone={ok} />
+      </td>
+    </tr>
+  );
+}
+
+function Comparison({ api, from, to }: { api: string; from: string; to: string }): VNode {
+  const diff = useApi<RevisionDiff>(`${api}/diff?${new URLSearchParams({ from, to })}`);
+  return (
+    <Await what="the difference" from={diff}>
+      {({ from: earlier, steps, outputs }) => {
+        const sides = [earlier ? `Revision ${earlier.number}` : "Before", `Revision ${to}`] as const;
+        return (
+          <>
+            {steps.length + outputs.length === 0 && (
+              <Empty title="These revisions hold the same objects and outputs." />
+            )}
+            {steps.length > 0 && <Steps key={`${from} ${to}`} title="Changed objects" steps={steps} sides={sides} />}
+            {outputs.length > 0 && (
+              <section>
+                <h2>Changed outputs</h2>
+                <Diff changes={outputs} sides={sides} />
+              </section>
+            )}
+          </>
+        );
+      }}
+    </Await>
+  );
+}
+
+export function History({ api, query, isRunning }: { api: string; query: URLSearchParams; isRunning: boolean }): VNode {
+  return (
+    <Await what="the revisions" from={useApi<RevisionSummary[]>(`${api}/revisions`)}>
+      {(oldestFirst) => {
+        const revisions = oldestFirst.toReversed();
+        const good = revisions
+          .filter(({ ok }) => ok)
+          .map(({ number }): [string, string] => [String(number), `revision ${number}`]);
+        const [from, to] = [query.get("from") ?? "", query.get("to") ?? good[0]?.[0]];
+        if (revisions.length === 0) return <Empty title="The stack has no revisions yet." />;
+        return (
+          <>
+            <table class="card list">
+              <thead>
+                <tr>
+                  {["Revision", "Result", "When and who", "Why", "Changes"].map((title) => (
+                    <th key={title} scope="col">
+                      {title}
+                    </th>
+                  ))}
+                </tr>
+              </thead>
+              <tbody>
+                {revisions.map((one, index) => (
+                  <Row
+                    key={one.number}
+                    revision={one}
+                    isRunning={isRunning && index === 0}
+                    isChosen={String(one.number) === to}
+                  />
+                ))}
+              </tbody>
+            </table>
+            {to && (
+              <>
+                <div class="toolbar compare">
+                  Compare{" "}
+                  <Select label="Compare from" name="from" value={from} options={[["", "the one before"], ...good]} />
+                  with <Select label="Compare to" name="to" value={to} options={good} />
+                </div>
+                <Comparison api={api} from={from} to={to} />
+              </>
+            )}
+          </>
+        );
+      }}
+    </Await>
+  );
+}

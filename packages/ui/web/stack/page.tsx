@@ -1,0 +1,135 @@
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import type { ObjectSummary, StackSnapshot } from "../../src/api";
+import { type Address, href } from "../address";
+import { Badge, HEALTH_STATES, HealthCounts } from "../parts/badges";
+import { Search, Select, Tabs } from "../parts/controls";
+import { Await, Empty, Notice } from "../parts/states";
+import { matchesSearch, objectName, plural } from "../text";
+import { useApi } from "../use-api";
+import { Expiry, LastRun, Running } from "./facts";
+import { Graph, countHealth } from "./graph";
+import { History } from "./history";
+import { ObjectPanel } from "./object";
+
+function passes({ health, drifted }: ObjectSummary, filter: string): boolean {
+  if (filter === "drifted") return drifted === true;
+  return filter === "unready" ? health.state !== "ready" : !filter || health.state === filter;
+}
+
+const FILTERS: [string, string][] = [
+  ["", "Any state"],
+  ["unready", "not ready"],
+  ...[...HEALTH_STATES, "drifted"].map((state): [string, string] => [state, state]),
+];
+
+function Objects({
+  api,
+  snapshot: { objects, drift },
+  query,
+}: {
+  api: string;
+  snapshot: StackSnapshot;
+  query: URLSearchParams;
+}): VNode {
+  const [search = "", kind = "", state = "", selected] = ["q", "kind", "state", "object"].map(
+    (name) => query.get(name) ?? undefined,
+  );
+  const kinds = useMemo(() => [...new Set(objects.map((one) => one.kind))].sort(), [objects]);
+  const shown = useMemo(
+    () =>
+      objects.filter(
+        (one) =>
+          (!kind || one.kind === kind) &&
+          passes(one, state) &&
+          matchesSearch(search, one.kind, objectName(one), ...one.component),
+      ),
+    [objects, search, kind, state],
+  );
+  return (
+    <>
+      <div class="toolbar">
+        <Search label="Search the objects" name="q" query={query} />
+        <Select
+          label="Kind"
+          name="kind"
+          value={kind}
+          options={[["", "Any kind"], ...kinds.map((one): [string, string] => [one, one])]}
+        />
+        <Select label="State" name="state" value={state} options={FILTERS} />
+        <span class="muted" role="status">
+          {shown.length < objects.length ? `${shown.length} of ` : ""}
+          {plural(objects.length, "object")}, pods included
+        </span>
+      </div>
+      {drift.state === "failed" && (
+        <Notice tone="warn" title="Drift can't be measured">
+          {drift.message}
+        </Notice>
+      )}
+      <div class="split">
+        {shown.length > 0 ? (
+          <Graph objects={shown} selected={selected} />
+        ) : (
+          <Empty title={objects.length > 0 ? "No object matches." : "The stack has no objects."} />
+        )}
+        {selected && (
+          <ObjectPanel
+            key={selected}
+            api={api}
+            id={selected}
+            objects={objects}
+            isMeasured={drift.state === "measured"}
+            query={query}
+          />
+        )}
+      </div>
+    </>
+  );
+}
+
+function Facts({ objects, drift, running, lastRun, expires }: StackSnapshot): VNode {
+  const drifted = objects.filter((one) => one.drifted).length;
+  return (
+    <p class="facts">
+      <HealthCounts counts={countHealth(objects)} />
+      {drifted > 0 && <Badge tone="info" icon="drift">{`${drifted} drifted`}</Badge>}
+      {drifted === 0 && drift.state !== "failed" && !running && (
+        <span class="muted">{drift.state === "measured" ? "No drift" : "Measuring drift…"}</span>
+      )}
+      {running ? <Running {...running} /> : lastRun && <LastRun {...lastRun} />}
+      {expires && <Expiry time={expires} />}
+    </p>
+  );
+}
+
+export function StackPage({ path, query }: Address): VNode {
+  const [base, isHistory] = [path.slice(0, 4), path[4] === "history"];
+  const api = base.join("/");
+  const snapshot = useApi<StackSnapshot>(api, 1_000);
+  const { lastRun, running } = snapshot.data ?? {};
+  const tabs = [
+    { text: "Graph", href: href(base), isCurrent: !isHistory },
+    { text: "History", href: href([...base, "history"]), isCurrent: isHistory },
+  ];
+  return (
+    <div class={isHistory ? "page" : "page full"}>
+      <header class="heading">
+        <div class="grow">
+          <h1>{`${path[2]}/${path[3]}`}</h1>
+          {snapshot.data && <Facts {...snapshot.data} />}
+        </div>
+        <Tabs label="Views of the stack" tabs={tabs} />
+      </header>
+      <Await what="the stack" from={snapshot}>
+        {(data) =>
+          isHistory ? (
+            <History key={`${lastRun?.number} ${lastRun?.ok}`} api={api} query={query} isRunning={!!running} />
+          ) : (
+            <Objects api={api} snapshot={data} query={query} />
+          )
+        }
+      </Await>
+    </div>
+  );
+}
