@@ -1,3 +1,4 @@
+/** @module keelson */
 export { type RunArgs, run } from "../../cli/src/run";
 export * from "../../core/src/public";
 export * from "../../engine/src/public";

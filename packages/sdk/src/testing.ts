@@ -1,3 +1,4 @@
+/** @module keelson/testing */
 export {
   type KindClass,
   type ObjectOf,

@@ -2,11 +2,14 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, readdirSync } from "node:fs";
 import path from "node:path";
 import ts from "typescript";
+import { DIAGNOSTIC_CODES } from "../../engine/src/model/codes";
 import { REPORT, commandLine, parseReport, publicNames } from "../scripts/public-api";
 import { ROOT, project } from "./support/project";
 
 const pages = [
   "README.md",
+  "CONTRIBUTING.md",
+  "SECURITY.md",
   ...readdirSync(path.join(ROOT, "docs"))
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
@@ -94,6 +97,11 @@ describe("the manual", () => {
           `${path.basename(file?.fileName ?? "")}: ${ts.flattenDiagnosticMessageText(messageText, " ")}`,
       ),
     ).toEqual([]);
+  });
+
+  test("the page of diagnostics explains each code once", () => {
+    const explained = [...textOf("docs/diagnostics.md").matchAll(/^\| `([a-z-]+)` /gm)].map(([, code]) => code);
+    expect(explained.sort()).toEqual([...DIAGNOSTIC_CODES].sort());
   });
 
   test("every link leads somewhere, and the README lists every page", () => {

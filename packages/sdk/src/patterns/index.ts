@@ -1,3 +1,4 @@
+/** @module keelson/patterns */
 export { StatefulService, type StatefulServiceArgs } from "./stateful-service";
 export { ScheduledTask, type ScheduledTaskArgs, Task, type TaskArgs } from "./tasks";
 export { WebService, type WebServiceArgs } from "./web-service";
