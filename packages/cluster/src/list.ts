@@ -26,7 +26,7 @@ function isPage(body: unknown): boolean {
 export async function listAll(
   transport: Transport,
   selection: Selection,
-  { metadataOnly, limit = Infinity, ...options }: ListOptions & Pick<Request, "explainNotFound">,
+  { metadataOnly, limit = Infinity, pageSize = PAGE_SIZE, ...options }: ListOptions & Pick<Request, "explainNotFound">,
 ): Promise<{ items: KubeObject[]; resourceVersion: string }> {
   const { resource, namespace, labelSelector, fieldSelector } = selection;
   const path = resourcePath({ resource, namespace });
@@ -39,7 +39,7 @@ export async function listAll(
         ...options,
         method: "GET",
         path,
-        query: { labelSelector, fieldSelector, limit: Math.min(PAGE_SIZE, limit - items.length || 1), continue: token },
+        query: { labelSelector, fieldSelector, limit: Math.min(pageSize, limit - items.length || 1), continue: token },
         headers: metadataOnly ? acceptMetadata("PartialObjectMetadataList") : undefined,
         isExpected: isPage,
       });

@@ -117,6 +117,8 @@ export interface ListOptions extends RequestOptions {
   metadataOnly?: boolean;
   /** Stops after this many objects. */
   limit?: number;
+  /** How many objects to ask for at a time. @default 1000 */
+  pageSize?: number;
 }
 
 export interface Discovery {
@@ -210,7 +212,7 @@ export interface Cluster {
   /** The credentials, TLS settings and proxy of this connection, for a WebSocket. */
   socketOptions(): Promise<{ agent: object; headers: object }>;
   /** Undefined only if the API server says that there is no such object, or no such kind. */
-  get(address: Address, options?: Omit<ListOptions, "limit">): Promise<KubeObject | undefined>;
+  get(address: Address, options?: Omit<ListOptions, "limit" | "pageSize">): Promise<KubeObject | undefined>;
   /** Every page. The items get their `apiVersion` and `kind`. */
   list(selection: Selection, options?: ListOptions): Promise<KubeObject[]>;
   /** Server-side apply. */

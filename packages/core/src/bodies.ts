@@ -217,8 +217,16 @@ export interface Expansion {
   readonly cluster: ClusterFacts | undefined;
   /** Offline, the release that the user asked to render for, such as `1.30`. */
   readonly kubeVersion: string | undefined;
+  /** Absent offline, and when the user has asked to verify everything. */
+  readonly parseCache?: ParseCache | undefined;
   readonly signal: AbortSignal | undefined;
   warn(message: string): void;
+}
+
+/** Keeps what was parsed from a text on disk, between runs. Nothing secret may be put in it. */
+export interface ParseCache {
+  get(content: string | Uint8Array): unknown;
+  set(content: string | Uint8Array, parsed: unknown): void;
 }
 
 /** A kind in one API version. */

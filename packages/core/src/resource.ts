@@ -34,7 +34,8 @@ export abstract class Resource implements ResourceLike {
       props,
       options: options ?? {},
       body,
-      location: location ? () => location : captureLocation(new.target),
+      // Only a component of Keelson's own puts many frames between.
+      location: location ? () => location : captureLocation(new.target, options?.parent ? undefined : 2),
     });
     Object.defineProperty(this, DECLARATION, { value: declaration });
   }

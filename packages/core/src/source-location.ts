@@ -16,10 +16,16 @@ function isOurs(file: string): boolean {
   return /^[a-z]+[\\/]src[\\/]/.test(path.relative(path.join(__dirname, "../.."), file));
 }
 
-/** Notes the caller of `entry`. Formatting a stack is costly, so it is put off until a message needs the line. */
-export function captureLocation(entry: object): () => SourceLocation | undefined {
+/**
+ * Notes the caller of `entry`. Formatting a stack is costly, so it is put off until a message needs the line.
+ * @param frames how far the user's own code may be. Each frame costs time, and memory for the whole run.
+ */
+export function captureLocation(entry: object, frames = Error.stackTraceLimit): () => SourceLocation | undefined {
   const holder: { stack?: string } = {};
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = frames;
   Error.captureStackTrace(holder, entry as () => void);
+  Error.stackTraceLimit = stackTraceLimit;
   return () => locationIn(holder.stack);
 }
 

@@ -71,6 +71,7 @@ function withTypeAndName({ apiVersion, kind }: typeof KindResource, name: string
       checked.refuse(`${field} is ${given}, but this class is for ${fixed}. Leave it out, or use the matching class.`);
     }
   }
-  const manifest = { ...checked.values, apiVersion, kind };
+  const manifest = { apiVersion, kind, ...checked.values };
+  Object.assign(manifest, { apiVersion, kind });
   return kind === "CustomResourceDefinition" ? (respellCrd(manifest) as object) : manifest;
 }

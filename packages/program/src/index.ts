@@ -8,7 +8,7 @@ export { importedModules } from "./imports";
 /** @internal */
 export { type StandIns, nearestModule } from "./stand-ins";
 /** @internal */
-export { type LoadOptions, importModule, loadProgram } from "./loader";
+export { type LoadOptions, importModule, loadProgram, preloadCompiler } from "./loader";
 /** @internal */
 export { findProjectNames } from "./project-name";
 /** @internal */
@@ -49,3 +49,4 @@ export { type Checkout, describeOtherCheckout, readCheckout } from "./provenance
 export type { Exemption } from "./policy-settings";
 /** @internal */
 export { type PolicyListing, policiesFromEnvironment, readExemptions } from "./policy-settings";
+export { privateCache } from "./cache-folder";

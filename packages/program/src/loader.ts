@@ -36,11 +36,20 @@ function subpath(sdk: object, specifier: string): object | undefined {
   return typeof found === "object" && found !== null ? found : undefined;
 }
 
+const loadCompiler = (): Promise<[typeof import("jiti"), typeof import("./transpile")]> =>
+  Promise.all([import("jiti"), import("./transpile")]);
+
+/** For a process that has time to spare before its program is to run. */
+export async function preloadCompiler(): Promise<void> {
+  const [, { transpileQuickly }] = await loadCompiler();
+  transpileQuickly(
+    { source: 'import a from "a"; export const b: number = a;', filename: "warm-up.ts", ts: true },
+    false,
+  );
+}
+
 async function createLoader(file: string, { sdk, standIns, assignsFields }: LoadOptions): Promise<Jiti> {
-  const [{ createJiti }, { transpileQuickly, withoutEmptyFields }] = await Promise.all([
-    import("jiti"),
-    import("./transpile"),
-  ]);
+  const [{ createJiti }, { transpileQuickly, withoutEmptyFields }] = await loadCompiler();
   const entry = path.resolve(file);
   const withBabel = (options: TransformOptions): string =>
     createJiti(entry, { fsCache: false }).transform(

@@ -6,11 +6,12 @@ import type { WriteChecks } from "../checks";
 import { type Action, makesChanges } from "../model/actions";
 import { memo } from "../model/collections";
 import { Skipped } from "../model/errors";
-import { type Edge, NO_STATE, type NodeId, NotYet, type ResolvedNode, type State } from "../model/nodes";
+import { type Edge, NO_STATE, type NodeId, NotYet, type ResolvedNode, type State, type Strength } from "../model/nodes";
 import type { Plan } from "../model/plan";
 import type { LiveObjects } from "../plan/live-objects";
 import type { Deployed } from "../plan/planner";
 import type { LateEdges, Program, Reader } from "../resolve/program";
+import { startInBatches } from "../session/pacing";
 import type { Session } from "../session/session";
 import type { Inventory } from "../state/inventory";
 import type { Lock } from "../state/lock";
@@ -41,9 +42,6 @@ interface Task {
   /** It reads a resource that a callback has declared since the plan, and so is planned again. */
   postponed?: boolean;
 }
-
-const succeed = async (work: Promise<unknown>[]): Promise<boolean> =>
-  (await Promise.allSettled(work)).every((result) => result.status === "fulfilled" || result.reason instanceof NotYet);
 
 const outcomeState = async ({ state }: Outcome): Promise<State> => (typeof state === "function" ? state() : state);
 
@@ -112,12 +110,18 @@ export class Applier implements Deployed {
     [this.stage, this.waiter.liveObjects, this.pruner] = [stage, stage.liveObjects, this.prunerFor(plan)];
     this.actions = new Map(plan.actions.map((action) => [action.node.id, action]));
     for (const [id, { postponed }] of this.tasks) if (postponed || this.actions.has(id)) this.tasks.delete(id);
-    const written = plan.actions.map(({ node: { id } }) => this.reach({ id, until: "exists" }));
-    const all = (): Edge[] => [...this.tasks.keys()].map((id) => ({ id, until: "ready" }));
-    const awaited = plan.pending.length > 0 ? plan.pending.flatMap(({ waitsFor }) => waitsFor) : all();
-    const ok = await succeed([...written, ...awaited.map((edge) => this.reach(edge))]);
+    const edges = (ids: Iterable<NodeId>, until: Strength): Edge[] => Array.from(ids, (id) => ({ id, until }));
+    const awaited =
+      plan.pending.length > 0
+        ? [...plan.pending.flatMap(({ waitsFor }) => waitsFor), ...edges(this.actions.keys(), "exists")]
+        : edges(new Set([...this.tasks.keys(), ...this.actions.keys()]), "ready");
+    const failures = await startInBatches(
+      awaited,
+      (edge) => this.reach(edge),
+      () => this.session.limit(() => {}),
+    );
     await this.pruner.settle();
-    return ok;
+    return failures.every((error) => error instanceof NotYet);
   }
 
   /** Carries out the removals of the last stage. Resolves to whether all have succeeded. */
@@ -167,10 +171,11 @@ export class Applier implements Deployed {
   private async awaitReadiness(task: Task): Promise<Outcome> {
     const written = await task.exists;
     const latest = await written.ready?.().catch((error: unknown) => this.fail(task, error));
-    task.isReady = true;
+    // It holds all that its step has worked with.
+    [task.isReady, written.ready] = [true, undefined];
     task.tracker.done();
     if (makesChanges(task.action)) this.waiter.noteProgress();
-    return latest ? this.takeIn(task, { ...written, ...latest }) : written;
+    return latest ? this.takeIn(task, { state: latest.state, entry: latest.entry, record: written.record }) : written;
   }
 
   private takeIn(task: Task, outcome: Outcome): Outcome {

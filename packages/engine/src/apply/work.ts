@@ -28,7 +28,7 @@ export interface Work extends Progress {
   /** Has a change to the entry stored at once, for a fact that must hold whatever happens next. */
   checkpoint(update: EntryUpdate): Promise<void>;
   /** Stores a document with the stack's state, and resolves to the names of its Secrets. It stays while an entry names them. */
-  store<T>(kind: DocumentKind<T>, document: T): Promise<string[]>;
+  store<T extends object>(kind: DocumentKind<T>, document: T): Promise<string[]>;
   /** Runs requests once the others that are under this key have ended. */
   inTurn<T>(key: string, requests: () => Promise<T>): Promise<T>;
   /** Ends the next of several steps. */
@@ -44,5 +44,5 @@ export interface Outcome {
   /** The plain inputs that a revision keeps to do the same again. */
   readonly record?: State | undefined;
   /** Waits until it is ready. */
-  ready?(): Promise<Pick<Outcome, "state" | "entry">>;
+  ready?: (() => Promise<Pick<Outcome, "state" | "entry">>) | undefined;
 }

@@ -8,7 +8,7 @@ import { CRD, NAMESPACE, formatTitle, isInEveryNamespace, listSome, toGroupKind 
 import { reachableFrom } from "../model/order";
 import { owningStack } from "../model/owner";
 import type { Plan } from "../model/plan";
-import { FEW_NAMESPACES } from "../plan/live-objects";
+import { FEW_NAMESPACES } from "../plan/listings";
 import { kindDefinedBy } from "./cascade";
 import { type Check, type CheckContext, type ClusterReader, type Deletion, dataLoss, listDeletions } from "./check";
 

@@ -81,7 +81,7 @@ export async function withEffects(
         message: effect.type === "pods-refused" ? report.clean(effect.message) : withoutControlCodes(effect.message),
       }));
       for (const { type, severity, message } of effects ?? []) {
-        if (severity === "info" || type === "permission") continue;
+        if (severity === "info" || type === "permission" || type === "grow") continue;
         const about = "node" in item && item.steps.length === 1 ? item.node : step;
         const text = `${message[0]!.toUpperCase()}${message.slice(1)}.`;
         report.add({ severity, code: type, about, message: text }, { isShown: severity === "warning" });

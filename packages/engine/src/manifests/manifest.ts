@@ -179,3 +179,18 @@ export function statePart(whole: State, path: Path): State {
   }
   return { value, secrets } as State;
 }
+
+/** What changes when someone edits or deletes an object, and not when its controller reports on it. */
+export function editMark({ metadata }: KubeObject): string {
+  const { uid, generation, resourceVersion, labels, annotations, finalizers, ownerReferences, deletionTimestamp } =
+    metadata;
+  return JSON.stringify([
+    uid,
+    generation ?? resourceVersion,
+    labels,
+    annotations,
+    finalizers,
+    ownerReferences,
+    deletionTimestamp,
+  ]);
+}

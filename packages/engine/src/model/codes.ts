@@ -23,7 +23,6 @@ export const DIAGNOSTIC_CODES = [
   "gateway",
   "generated-value",
   "grant",
-  "grow",
   "helm-release",
   "hook",
   "hooks-not-undone",

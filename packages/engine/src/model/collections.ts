@@ -1,12 +1,17 @@
 /** The map's value for the key, made on first use. */
 export function memo<K, V>(map: Map<K, V>, key: K, make: () => V): V {
-  if (!map.has(key)) map.set(key, make());
-  return map.get(key)!;
+  let value = map.get(key);
+  if (value === undefined && !map.has(key)) map.set(key, (value = make()));
+  return value!;
 }
 
 export function groupBy<T, K>(items: Iterable<T>, identityKey: (item: T) => K): Map<K, T[]> {
   const groups = new Map<K, T[]>();
-  for (const item of items) memo(groups, identityKey(item), () => []).push(item);
+  for (const item of items) {
+    const key = identityKey(item);
+    // Most groups have one item, and pushing to an empty array makes room for 17.
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
   return groups;
 }
 

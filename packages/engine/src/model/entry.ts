@@ -1,4 +1,4 @@
-import { type Generator, type SecretPath, qualifiedTypeIn } from "@keelson/core";
+import { type Generator, type SecretPath, isRecord, qualifiedTypeIn } from "@keelson/core";
 import { type Identity, identityKey } from "./identity";
 
 /** The options that deletion needs, stored so that they hold once the code is gone. */
@@ -33,6 +33,10 @@ interface EntryFields extends Identity {
   declared?: string;
   /** The digest of the live object's fields that our manager owns, as they were after that. */
   live?: string;
+  /** The `resourceVersion` at which `live` was taken. While the object has it, there is no need to take that again. */
+  version?: string | undefined;
+  /** The size of a large object. It decides how many are listed at a time. */
+  kilobytes?: number | undefined;
   secrets?: readonly SecretPath[];
   /** It existed before the stack, and goes back instead of being deleted. */
   borrowed?: boolean;
@@ -89,8 +93,65 @@ export function recordedComponents({ urn, component = [] }: Pick<Entry, "urn" | 
 /** An entry as it is stored: edges are positions in the list, and an object's key is left to be derived. */
 export type StoredEntry = Omit<Entry, "key" | "after"> & { key?: string; after: number[] };
 
+/** All entries have these fields in this order. V8 then gives them one compact layout, where it would use dictionaries. */
+const blankEntry = (): Record<keyof Entry, undefined> => ({
+  tag: undefined,
+  key: undefined,
+  urn: undefined,
+  cluster: undefined,
+  apiVersion: undefined,
+  kind: undefined,
+  namespace: undefined,
+  name: undefined,
+  after: undefined,
+  deletion: undefined,
+  component: undefined,
+  uid: undefined,
+  manager: undefined,
+  declared: undefined,
+  live: undefined,
+  version: undefined,
+  kilobytes: undefined,
+  secrets: undefined,
+  borrowed: undefined,
+  namespaceImported: undefined,
+  shared: undefined,
+  yielded: undefined,
+  completed: undefined,
+  rollout: undefined,
+  generated: undefined,
+  rotations: undefined,
+  replacedValues: undefined,
+  recreating: undefined,
+  callbackReads: undefined,
+  data: undefined,
+});
+
+export function makeEntry(...parts: (Partial<Entry> | undefined)[]): Entry {
+  return Object.assign(blankEntry(), ...parts) as Entry;
+}
+
+/** Whether two values are the same as JSON, which has no undefined fields. */
+export function isSameWhenStored(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a))
+    return Array.isArray(b) && a.length === b.length && a.every((item, at) => isSameWhenStored(item, b[at]));
+  if (!isRecord(a) || !isRecord(b)) return false;
+  for (const key in a) if (!isSameWhenStored(a[key], b[key])) return false;
+  for (const key in b) if (b[key] !== undefined && !Object.hasOwn(a, key)) return false;
+  return true;
+}
+
+/** The entry with these changes: the very same one if they change nothing, as they don't for most of a large stack. */
+export function updatedEntry(entry: Entry, changes: Partial<Entry>): Entry {
+  for (const field in changes)
+    if (!isSameWhenStored(entry[field as keyof Entry], changes[field as keyof Entry])) return makeEntry(entry, changes);
+  return entry;
+}
+
 export function packEntries(entries: readonly Entry[]): StoredEntry[] {
-  const positions = new Map(entries.map(({ key }, index) => [key, index]));
+  const positions = new Map<string, number>();
+  entries.forEach(({ key }, index) => positions.set(key, index));
   return entries.map((entry) => ({
     ...entry,
     key: entry.tag === "object" ? undefined : entry.key,
@@ -100,5 +161,7 @@ export function packEntries(entries: readonly Entry[]): StoredEntry[] {
 
 export function unpackEntries(stored: readonly StoredEntry[]): Entry[] {
   const keys = stored.map((entry) => entry.key ?? identityKey(entry));
-  return stored.map((entry, index) => ({ ...entry, key: keys[index]!, after: entry.after.map((at) => keys[at]!) }));
+  return stored.map((entry, index) =>
+    makeEntry(entry as Omit<StoredEntry, "after">, { key: keys[index]!, after: entry.after.map((at) => keys[at]!) }),
+  );
 }

@@ -164,6 +164,7 @@ export function keyedEdges(nodes: readonly Node[]): Map<NodeId, Map<string, Stre
   const keys = new Map(nodes.map((node) => [node.id, nodeKey(node)]));
   const edges = new Map<NodeId, Map<string, Strength>>();
   for (const node of nodes) {
+    if (node.needs.length === 0) continue;
     const own = new Map<string, Strength>();
     for (const { id, until } of node.needs) {
       const key = keys.get(id);

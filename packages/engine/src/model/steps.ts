@@ -1,3 +1,4 @@
+import { setField } from "@keelson/core";
 import type { Entry } from "./entry";
 import type { Op, Step } from "./events";
 import { HOME, formatTarget } from "./identity";
@@ -6,21 +7,23 @@ import type { KeyedNode } from "./nodes";
 /** The step for a node's or an entry's own object. `details` may name another, as a hook's step does. */
 export function makeStep(op: Op, source: KeyedNode | Entry, details: Partial<Step> = {}): Step {
   const { apiVersion, kind, namespace, name, cluster } = "tag" in source ? source : source.identity;
-  const step: Step = {
+  const step = {
     id: source.key,
     op,
     urn: source.urn,
     apiVersion,
     kind,
-    namespace,
+    ...(namespace !== undefined && { namespace }),
     name,
     verified: true,
     patch: [],
-    component: source.component,
-    cluster: cluster === HOME ? undefined : cluster,
-    ...details,
-  };
-  for (const key of Object.keys(step) as (keyof Step)[]) if (step[key] === undefined) delete step[key];
+  } as Step;
+  if (source.component) step.component = source.component;
+  if (cluster !== HOME) step.cluster = cluster;
+  for (const [field, value] of Object.entries(details)) {
+    if (value !== undefined) setField(step, field, value);
+    else if (field in step) delete step[field as keyof Step];
+  }
   return step;
 }
 

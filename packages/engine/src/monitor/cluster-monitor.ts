@@ -10,7 +10,7 @@ import type { FoundStack } from "../operations/preparation";
 import { visibleStacks } from "../operations/stacks";
 import { KNOWN } from "../session/connection";
 import type { Session } from "../session/session";
-import { STATE_LABEL, STATE_OF_LABEL } from "../state/document-store";
+import { STATE_LABEL, STATE_OF_LABEL } from "../state/state-secrets";
 import { Inventory } from "../state/inventory";
 import { activeHolder } from "../state/lock";
 import { restoreMasking } from "../state/masking";

@@ -2,10 +2,12 @@ import type { KubeObject, Mirror, Selection } from "@keelson/cluster";
 import { podOwners } from "@keelson/readiness";
 import { podTemplatePath } from "@keelson/schema";
 import { unless } from "../manifests/answers";
+import { editMark } from "../manifests/manifest";
 import { memo } from "../model/collections";
 import type { Entry } from "../model/entry";
 import { isBuiltIn, toGroupKind } from "../model/identity";
-import { FEW_NAMESPACES, type LiveObjects } from "../plan/live-objects";
+import { FEW_NAMESPACES } from "../plan/listings";
+import type { LiveObjects } from "../plan/live-objects";
 import { KNOWN, addressIn } from "../session/connection";
 import type { Session } from "../session/session";
 
@@ -14,10 +16,6 @@ const READ_AGAIN_AFTER = 10_000;
 
 export const FORBIDDEN = "forbidden";
 type Seen = KubeObject | typeof FORBIDDEN | undefined;
-
-/** What changes when someone edits an object, and not when its controller reports on it. */
-const editMark = ({ metadata: { uid, generation, resourceVersion, labels, annotations } }: KubeObject): string =>
-  JSON.stringify([uid, generation ?? resourceVersion, labels, annotations]);
 
 /** A stack's live objects and their pods, through one watch for each kind and namespace. */
 export class WatchedObjects {

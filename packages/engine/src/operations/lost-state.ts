@@ -15,8 +15,8 @@ async function objectsOfRevisions(
   { connections, owner, signal, limit }: Session,
   { store }: Inventory,
 ): Promise<string[]> {
-  const names = await store.names({ signal }, "revision");
-  const revisions = await Promise.all(names.map((name) => store.read(name, REVISION, { signal })));
+  const heads = await store.secrets.list({ signal }, "revision");
+  const revisions = await Promise.all(heads.map(({ name }) => store.read(name, REVISION, { signal })));
   const nodes = new Map(revisions.flatMap((found) => found?.document.nodes ?? []).map((node) => [node.key, node]));
   const remains = async ({ identity, body, urn, policy }: StoredNode): Promise<string[]> => {
     const connection = connections.forCluster(identity.cluster);

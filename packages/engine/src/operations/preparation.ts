@@ -10,7 +10,7 @@ import { Resolver } from "../resolve/resolver";
 import { revisionProgram } from "../resolve/revision-program";
 import { KNOWN } from "../session/connection";
 import type { Session } from "../session/session";
-import { STATE_LABEL, STATE_OWNER_ANNOTATION } from "../state/document-store";
+import { STATE_LABEL, STATE_OWNER_ANNOTATION } from "../state/state-secrets";
 import { Inventory } from "../state/inventory";
 import { restoreMasking } from "../state/masking";
 import { type Revision, readRevision } from "../state/revisions";

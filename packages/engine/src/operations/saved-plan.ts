@@ -21,8 +21,10 @@ import { type Op, type Step, isDestructive } from "../model/events";
 import { formatTitle, listSome } from "../model/identity";
 import { isObjectNode, type Node, type ResolvedNode } from "../model/nodes";
 import { regeneratedIn } from "../plan/objects/regenerated";
-import { FORMAT, checkFormat } from "../state/document-store";
+import { checkFormat } from "../state/document-store";
 import type { PlannedStage } from "./stage";
+
+const FORMAT = 1;
 
 interface SavedStep {
   key: string;
@@ -175,7 +177,7 @@ export async function readSavedPlan(file: string): Promise<SavedPlan> {
     throw notAPlan("it is not JSON");
   }
   if (saved?.format === undefined) throw notAPlan("it names no format");
-  checkFormat(saved.format, `The saved plan ${file}`);
+  checkFormat(saved.format, FORMAT, `The saved plan ${file}`);
   const missing = lackedBy(saved, ["owner", "context", "origin", "salt"]);
   if (missing) throw notAPlan(`its "${missing}" is missing or is not text`);
   if (!Array.isArray(saved.steps)) throw notAPlan("it lacks its steps");

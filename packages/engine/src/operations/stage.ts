@@ -11,6 +11,7 @@ import { checkInheritance } from "../checks/inheritance";
 import { shownOutputs } from "../manifests/masking";
 import { isChange } from "../model/actions";
 import { DiagnosticError, issuesIn, option } from "../model/errors";
+import { checkStateSize } from "../checks/state-size";
 import { type Step, summarizeSteps } from "../model/events";
 import { formatTitle } from "../model/identity";
 import { type Plan, pendingResources, planSteps } from "../model/plan";
@@ -99,6 +100,7 @@ export async function planStage(
       ? undefined
       : session.policies && new PolicyChecks(session.policies, planner.program, report);
   const issues = [...(await checkPlan(plan, context)), ...((await policies?.checkPlan(plan, planner)) ?? [])];
+  issues.push(...(await checkStateSize(plan, inventory, session)));
   if (spec.makesDisposable && !earlier) issues.push(...checkIsNew(plan));
   if (session.inherited && !plan.goingBack)
     issues.push(...checkInheritance(plan, planner.program.nodes, session.inherited));

@@ -14,22 +14,16 @@ import { type ClusterConnection, KNOWN, addressIn } from "../session/connection"
 import type { Session } from "../session/session";
 import { Autoscalers } from "./autoscalers";
 import { diagnose } from "./diagnosis";
-
-/** A kind that the stack has in more namespaces than this is listed and watched once, across the cluster. */
-export const FEW_NAMESPACES = 3;
+import { Listings, Selections } from "./listings";
 
 const FORBIDDEN = "forbidden";
 
 /** Undefined if there is no such object. */
 type Lookup = KubeObject | typeof FORBIDDEN | undefined;
 
-type Listing = Map<string, KubeObject> | undefined;
-
 /** Reads what is live, with as few requests as it can, and judges it. */
 export class LiveObjects {
-  /** For each cluster and kind: how many of the stack's objects each namespace holds. */
-  private readonly spread = new Map<string, Map<string | undefined, number>>();
-  private readonly listings: Map<string, Promise<Listing>>;
+  private selections: Selections | undefined;
   private readonly nodes = new Map<string, Promise<KubeObject | undefined>>();
   private readonly lookups: Map<string, Promise<Lookup>>;
 
@@ -41,31 +35,26 @@ export class LiveObjects {
   constructor(
     private readonly session: Session,
     private readonly program: Program,
-    entries: ReadonlyMap<string, Entry>,
+    private readonly entries: ReadonlyMap<string, Entry>,
+    private readonly listings = new Listings(session, entries),
     earlier?: LiveObjects,
   ) {
     this.declared = program.declared;
     this.rules = program.code.readinessRules;
     this.autoscalers = new Autoscalers(session, program, entries);
-    this.listings = earlier?.listings ?? new Map();
     this.lookups = earlier?.lookups ?? new Map();
-    const fresh = program.nodes
-      .filter(isKeyedNode)
-      .filter(({ body, key }) => body.role === "object" && !entries.has(key));
-    for (const object of [
-      ...[...entries.values()].filter(({ tag }) => tag === "object"),
-      ...fresh.map(({ identity }) => identity),
-    ]) {
-      const counts = memo(this.spread, `${object.cluster}/${toGroupKind(object)}`, () => new Map());
-      counts.set(object.namespace, (counts.get(object.namespace) ?? 0) + 1);
-    }
   }
 
-  /** The selections that should hold one of the stack's objects, the widest first. A user may be refused the first. */
-  selectionsFor(connection: ClusterConnection, { resource, namespace }: Address): Selection[] {
-    const labelSelector = this.session.owner.selector;
-    const wide = namespace !== undefined && (this.namespaceCounts(connection, resource)?.size ?? 0) > FEW_NAMESPACES;
-    return [...(wide ? [{ resource, labelSelector }] : []), { resource, namespace, labelSelector }];
+  /** For watching the stack's objects, those that it is about to create included. */
+  selectionsFor(connection: ClusterConnection, address: Address): Selection[] {
+    const { session, program, entries } = this;
+    this.selections ??= new Selections(session, [
+      ...[...entries.values()].filter(({ tag }) => tag === "object"),
+      ...program.nodes
+        .filter(isKeyedNode)
+        .flatMap(({ body, key, identity }) => (body.role === "object" && !entries.has(key) ? [identity] : [])),
+    ]);
+    return this.selections.selectionsFor(connection, address);
   }
 
   /** The live object. What a list lacks may still exist without our label, so it is then asked for by name. */
@@ -77,15 +66,8 @@ export class LiveObjects {
     const resource = await connection.findResource(object);
     if (!resource) return undefined;
     const address = addressIn(resource, object);
-    const counts = this.namespaceCounts(connection, resource);
-    const alone = counts?.get(address.namespace) === 1 && counts.size <= FEW_NAMESPACES;
-    for (const selection of recorded && !alone ? this.selectionsFor(connection, address) : []) {
-      const listing = await this.list(connection, selection);
-      const found = listing?.get(formatId(address));
-      if (found) return found;
-      if (listing) break;
-    }
-    return this.session.limit(() => connection.cluster.get(address, { signal: this.session.signal }));
+    const listed = recorded && (await this.listings.listingFor(connection, address))?.get(formatId(address));
+    return listed ?? this.session.limit(() => connection.cluster.get(address, { signal: this.session.signal }));
   }
 
   /** A Node. It is read once for all its states. */
@@ -182,23 +164,5 @@ export class LiveObjects {
         .get({ resource, name }, { signal: this.session.signal })
         .catch((error: unknown) => unless(403)(error) ?? FORBIDDEN),
     );
-  }
-
-  private namespaceCounts(
-    connection: ClusterConnection,
-    resource: ApiResource,
-  ): Map<string | undefined, number> | undefined {
-    return this.spread.get(`${connection.id}/${toGroupKind(resource)}`);
-  }
-
-  /** Undefined if the user may not list it. */
-  private list(connection: ClusterConnection, selection: Selection): Promise<Listing> {
-    const { resource, namespace } = selection;
-    return memo(this.listings, `${connection.id}/${resource.apiVersion}/${resource.kind}/${namespace}`, async () => {
-      const objects = await connection.cluster
-        .list(selection, { signal: this.session.signal })
-        .catch(unless(403, 404, 405));
-      return objects && new Map(objects.map((object) => [formatId(object.metadata), object]));
-    });
   }
 }

@@ -1,5 +1,5 @@
 import type { Action, Removal } from "../model/actions";
-import type { Entry } from "../model/entry";
+import { type Entry, updatedEntry } from "../model/entry";
 import { Skipped, option } from "../model/errors";
 import type { Step } from "../model/events";
 import { type Node, NotYet, isKeyedNode, keyedEdges, nodeKey } from "../model/nodes";
@@ -10,6 +10,7 @@ import type { ClusterConnection } from "../session/connection";
 import type { Session } from "../session/session";
 import { planDisposableClaims } from "./claims";
 import { warnOfLeftOut } from "./left-out";
+import { Listings } from "./listings";
 import { dropEntry } from "./objects/removal";
 import { type Postponement, checkTargetedRemovals, findHeldEntries, findPendingNodes, listPostponed } from "./pending";
 import { Planner, type PlannerOptions } from "./planner";
@@ -44,9 +45,12 @@ export async function planProgram(
   source: ProgramSource,
   options: PlannerOptions,
 ): Promise<PlannedProgram> {
+  const listings = new Listings(session, inventory.entries);
+  // The server makes its lists while this process resolves the program.
+  if (!options.deployed && !session.options.targets) listings.startAll();
   let program = await source();
   for (let earlier: Planner | undefined; ;) {
-    const planner: Planner = new Planner(session, inventory, program, options, earlier);
+    const planner: Planner = new Planner(session, inventory, program, { ...options, listings }, earlier);
     await planner.planAll();
     const callbacks = await program.code.runCallbacks(planner.read);
     const grown = program.code.hasGrown();
@@ -87,10 +91,12 @@ function collectActions(planner: Planner, pending: Postponement["nodes"]): Actio
   return nodes.flatMap(({ id, needs }) => {
     const action = pending.has(id) || planner.isDeployed(id) ? undefined : planner.plannedAction(id);
     if (!action) return [];
-    const entry = action.entry && { ...action.entry, after: [...(edges.get(id)?.keys() ?? [])] };
+    const entry = action.entry && updatedEntry(action.entry, { after: [...(edges.get(id)?.keys() ?? [])] });
     return [
       withContexts(
-        { ...action, entry, node: needs === action.node.needs ? action.node : { ...action.node, needs } } as Action,
+        entry === action.entry && needs === action.node.needs
+          ? action
+          : ({ ...action, entry, node: { ...action.node, needs } } as Action),
         planner.session.connections.get(action.node.connectionKey),
       ),
     ];
@@ -99,6 +105,7 @@ function collectActions(planner: Planner, pending: Postponement["nodes"]): Actio
 
 /** An entry under another key may be the very object that the program declares, as when a kind's scope wasn't known. */
 function spareDeclared(removals: readonly Removal[], planner: Planner): Removal[] {
+  if (removals.length === 0) return [];
   const actions = planner.program.nodes.flatMap(({ id }) => planner.plannedAction(id) ?? []);
   const declared = new Set(
     actions.flatMap(({ entry, live }) => (entry?.tag === "object" && live ? [live.metadata.uid] : [])),

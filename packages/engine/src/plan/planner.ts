@@ -8,8 +8,10 @@ import { type Edge, type Node, type NodeId, NotYet, type ResolvedNode, type Stat
 import type { Plan } from "../model/plan";
 import { LateEdges, type Program, type Reader } from "../resolve/program";
 import type { Knowledge } from "../resolve/resolver";
+import { startInBatches } from "../session/pacing";
 import type { Session } from "../session/session";
 import { holdAction, planAction } from "./actions";
+import { Listings } from "./listings";
 import { LiveObjects } from "./live-objects";
 import { plannedState } from "./planned-state";
 import { type Planning, changingNodes } from "./planning";
@@ -27,6 +29,8 @@ export interface PlannerOptions {
   command: Plan["command"];
   goingBack?: boolean | undefined;
   deployed?: Deployed | undefined;
+  /** Those that have been started ahead. */
+  listings?: Listings | undefined;
 }
 
 /** Plans each node of a program once, as soon as what it reads has been planned. */
@@ -42,6 +46,7 @@ export class Planner implements Planning, Knowledge {
   private readonly states: Map<NodeId, Promise<State>>;
   /** Why a node has no action: its error, or what it waits for. */
   readonly obstacles = new Map<NodeId, unknown>();
+  private readonly listings: Listings;
   private untargeted: Planner | undefined;
 
   /** @param earlier the planner of the round before, when fewer nodes had been resolved */
@@ -54,7 +59,8 @@ export class Planner implements Planning, Knowledge {
   ) {
     this.command = options.command;
     this.goingBack = options.goingBack ?? false;
-    this.liveObjects = new LiveObjects(session, program, inventory.entries, earlier?.liveObjects);
+    this.listings = options.listings ?? new Listings(session, inventory.entries);
+    this.liveObjects = new LiveObjects(session, program, inventory.entries, this.listings, earlier?.liveObjects);
     this.targeting = new Targeting(session.options, program, inventory.entries);
     this.lateEdges = earlier?.lateEdges ?? new LateEdges();
     // What is targeted may change as the program grows.
@@ -84,7 +90,8 @@ export class Planner implements Planning, Knowledge {
   }
 
   async planAll(): Promise<void> {
-    await Promise.allSettled(this.program.nodes.map(({ id }) => this.action(id)));
+    const hasRoom = (): Promise<unknown> => Promise.all([this.listings.settled(), this.session.limit(() => {})]);
+    await startInBatches(this.program.nodes, ({ id }) => this.action(id), hasRoom);
     this.session.signal.throwIfAborted();
   }
 

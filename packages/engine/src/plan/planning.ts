@@ -1,5 +1,5 @@
 import { type Action, makesChanges } from "../model/actions";
-import type { Entry } from "../model/entry";
+import { type Entry, makeEntry, updatedEntry } from "../model/entry";
 import {
   type Edge,
   type KeyedNode,
@@ -70,18 +70,28 @@ export function entryFor({ inventory }: Pick<Planning, "inventory">, node: Keyed
   const previous = inventory.entries.get(node.key);
   // A node from a stored revision doesn't know some things, and keeps what is on record.
   const isDeclared = node.id >= 0;
-  return Object.assign({ after: [] }, previous, node.identity, {
+  const { cluster, apiVersion, kind, namespace, name } = node.identity;
+  const declared: Partial<Entry> = {
     tag: body.role as Entry["tag"],
     key: node.key,
     urn: node.urn,
+    cluster,
+    apiVersion,
+    kind,
+    namespace,
+    name,
     component: node.component,
-    deletion: Object.assign({}, node.policy.deletion, { deletedWith: node.deletedWith }),
+    deletion:
+      node.deletedWith || node.policy.deletion.deletedWith
+        ? Object.assign({}, node.policy.deletion, { deletedWith: node.deletedWith })
+        : node.policy.deletion,
     shared: (body.role === "object" && body.shared) || undefined,
     generated: node.generated && body.role === "object" ? body.generated : undefined,
-    ...(body.role === "object" && { data: body.crdsOf && { crdsOf: body.crdsOf } }),
+    data: body.role === "object" ? body.crdsOf && { crdsOf: body.crdsOf } : previous?.data,
     namespaceImported: isDeclared ? node.namespaceImported || undefined : previous?.namespaceImported,
     callbackReads: isDeclared ? node.callback?.reads : previous?.callbackReads,
-  });
+  };
+  return previous ? updatedEntry(previous, declared) : makeEntry({ after: [] }, declared);
 }
 
 export function noAction(node: ResolvedNode, state: State = NO_STATE): Action {

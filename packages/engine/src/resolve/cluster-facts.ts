@@ -1,6 +1,6 @@
 import { type ClusterFacts, type LiveObject, getPath } from "@keelson/core";
 import { type ClusterConnection, addressIn } from "../session/connection";
-import { STATE_OF_LABEL } from "../state/document-store";
+import { STATE_OF_LABEL } from "../state/state-secrets";
 
 /** What a chart or a file may ask of its cluster. */
 export function clusterFacts({ cluster }: ClusterConnection, signal: AbortSignal): ClusterFacts {

@@ -47,12 +47,20 @@ export interface Placement {
   skipped?: boolean;
 }
 
+/** Most resources have no edges, and an empty map takes more memory than their manifest. */
+const NO_EDGES: ReadonlyMap<Draft, Strength> = new Map();
+
+function withEdge(edges: typeof NO_EDGES, target: Draft, strength: Strength): typeof NO_EDGES {
+  if (edges.get(target) === "ready") return edges;
+  return (edges === NO_EDGES ? new Map() : (edges as Map<Draft, Strength>)).set(target, strength);
+}
+
 /** What the resolver has found out about a declaration so far. It becomes a node once the whole program is linked. */
 export class Draft {
   /** What it depends on. A component still stands here for its descendants. */
-  readonly needs = new Map<Draft, Strength>();
+  needs = NO_EDGES;
   /** Those of them whose values it read and found incomplete. */
-  readonly incomplete = new Map<Draft, Strength>();
+  incomplete = NO_EDGES;
   aliases: string[] = [];
   component: string[] | undefined;
   callback: DeclaredNode["callback"];
@@ -116,7 +124,16 @@ export class Draft {
   }
 
   need(other: Draft, strength: Strength): void {
-    if (this.needs.get(other) !== "ready") this.needs.set(other, strength);
+    this.needs = withEdge(this.needs, other, strength);
+  }
+
+  noteIncomplete(other: Draft, strength: Strength): void {
+    this.incomplete = withEdge(this.incomplete, other.mergedInto ?? other, strength);
+  }
+
+  /** Makes way for another attempt to resolve it. */
+  retry(): void {
+    [this.incomplete, this.error] = [NO_EDGES, undefined];
   }
 
   /** Changes what is known of a resolved draft. */

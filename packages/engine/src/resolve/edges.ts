@@ -125,7 +125,7 @@ class Linker {
   private inApplyOrder(): Draft[] {
     return orderBreakingCycles(
       this.drafts,
-      (draft) => this.needs(draft).keys(),
+      (draft) => this.edges.get(draft)?.keys() ?? [],
       (_from, first, cycle) => {
         const edges = cycle.map((draft, index) => [draft, cycle[index + 1] ?? first] as const);
         const weak = edges.find(([draft, next]) => this.optional.get(draft)?.has(next));
@@ -140,9 +140,9 @@ function toNode(draft: Draft, needs: Edge[], report: Report): Node {
   const { id, urn, title, body, declaration, component, aliases, callback, resolved, error, placement } = draft;
   const parent = declaration.parent?.index;
   const plainBody = body.role === "deferred" || body.role === "value" ? { role: body.role } : body;
-  const declared = { id, urn, title, body: plainBody, parent, component, aliases, needs, callback };
-  if (error instanceof NotYet) return { ...declared, status: "pending", waitsFor: error.waitsFor };
-  if (error || !resolved)
+  if (error || !resolved) {
+    const declared = { id, urn, title, body: plainBody, parent, component, aliases, needs, callback };
+    if (error instanceof NotYet) return { ...declared, status: "pending", waitsFor: error.waitsFor };
     return {
       ...declared,
       status: "failed",
@@ -150,22 +150,42 @@ function toNode(draft: Draft, needs: Edge[], report: Report): Node {
       identity: resolved?.identity,
       key: resolved?.key,
     };
-  return Object.assign(declared, resolved, {
-    status: "resolved" as const,
+  }
+  const { inputs, policy, identity, key, generated, namespaceImported, namespaceFromRun, secretOutputs, inherited } =
+    resolved;
+  return {
+    id,
+    urn,
+    title,
     body: plainBody,
+    parent,
+    component,
+    aliases,
+    needs,
+    callback,
+    status: "resolved",
+    inputs,
+    policy,
+    identity,
+    key,
+    generated,
+    namespaceImported,
+    namespaceFromRun,
+    secretOutputs,
+    inherited,
     connectionKey: placement.connectionKey,
     routed: placement.routed,
     configs: draft.configs.flatMap(({ id, identity, mergedInto }) =>
       identity ? [{ id: mergedInto?.id ?? id, identity }] : [],
     ),
     deletedWith: draft.deletedWith?.resolved?.key,
-  });
+  };
 }
 
 /** Completes the edges of a program's drafts, which come in the order of declaration, and returns its nodes in apply order. */
 export function link(drafts: readonly Draft[], report: Report): Node[] {
   const linker = new Linker(drafts, report);
   const edgesFrom = (draft: Draft): Edge[] =>
-    Array.from(linker.edges.get(draft) ?? [], ([{ id }, until]) => ({ id, until }));
+    [...(linker.edges.get(draft) ?? [])].map(([{ id }, until]) => ({ id, until }));
   return linker.link().flatMap((draft) => (draft.mergedInto ? [] : [toNode(draft, edgesFrom(draft), report)]));
 }

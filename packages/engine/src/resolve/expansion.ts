@@ -18,6 +18,7 @@ import { clusterFacts } from "./cluster-facts";
 import type { Draft, ResolveContext } from "./draft";
 import type { Inheritance } from "./inheritance";
 import { inheritSecrets } from "./inputs";
+import { parseCache } from "./parse-cache";
 import { findReleaseName, findStoredRelease } from "./stored-release";
 
 /** Other arguments hold assets and functions. A chart's values are written out, and so must be data. */
@@ -86,6 +87,7 @@ export async function expand(
     toFiles: placement.renderTo !== undefined,
     cluster: online && clusterFacts(online.connections.get(placement.connectionKey), online.signal),
     kubeVersion: context.kubeVersion,
+    parseCache: session && !session.options.verify ? parseCache : undefined,
     signal: session?.signal,
     warn: (message) => report.warn("source", draft, report.clean(message)),
   };

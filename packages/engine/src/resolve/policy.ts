@@ -1,4 +1,4 @@
-import { type AnyOptions, type Fields, type WaitUntil, getPath, isRecord } from "@keelson/core";
+import { type AnyOptions, type Fields, type WaitUntil, getField, getPath, isRecord } from "@keelson/core";
 import { parsePattern } from "../manifests/field-paths";
 import { compileWaitUntil } from "../manifests/wait-until";
 import { parseDurationMs } from "../model/durations";
@@ -39,10 +39,17 @@ function checkTimeouts(timeouts: unknown = {}): void {
   );
 }
 
+const NOTHING = Object.freeze({});
+
+/** Most resources set none of these, and can share that. */
+const orNothing = <T extends object>(options: T): Partial<T> =>
+  Object.values(options).every((value) => value === undefined) ? NOTHING : options;
+
 /** A resource's policy. An option comes before Pulumi's annotation of the same meaning. */
 export function resolvePolicy(options: AnyOptions, inputs: Fields): { policy: Policy; tests: WaitUntil[] | undefined } {
+  const annotations = getPath(inputs, ["metadata", "annotations"]);
   const annotation = (name: string): string | undefined => {
-    const value = getPath(inputs, ["metadata", "annotations", `pulumi.com/${name}`]);
+    const value = annotations && getField(annotations, `pulumi.com/${name}`);
     return typeof value === "string" ? value : undefined;
   };
   const timeout = (operation: "create" | "update" | "delete" | "read"): number | undefined => {
@@ -65,14 +72,14 @@ export function resolvePolicy(options: AnyOptions, inputs: Fields): { policy: Po
   // A function can't be stored, so in a revision it gives way to the kind's own rule.
   const data = waitUntil?.filter((test) => typeof test !== "function");
   const policy: Policy = {
-    deletion: {
+    deletion: orNothing({
       protect: protect || undefined,
       retainOnDelete: retainOnDelete || undefined,
       skipAwait: skip === "true" || skip === "delete" || undefined,
       propagationPolicy: parsePropagation(options.propagationPolicy ?? annotation("deletionPropagationPolicy")),
       gracePeriodSeconds,
       timeout: timeout("delete"),
-    },
+    }),
     adopt: options.adopt || options.import !== undefined,
     imported: options.import !== undefined,
     forceConflicts: options.forceConflicts ?? annotation("patchForce") === "true",
@@ -84,7 +91,7 @@ export function resolvePolicy(options: AnyOptions, inputs: Fields): { policy: Po
     ignoreChanges,
     replaceOnChanges,
     waitUntil: data?.length ? data : undefined,
-    timeouts: { create: timeout("create"), update: timeout("update"), read: timeout("read") },
+    timeouts: orNothing({ create: timeout("create"), update: timeout("update"), read: timeout("read") }),
   };
   return { policy, tests: waitUntil?.length ? waitUntil : undefined };
 }

@@ -23,6 +23,7 @@ import { HOME, JOB, toGroupKind } from "../model/identity";
 import { NO_STATE, NotYet, type Edge, type NodeId, type Policy, type State, type Strength } from "../model/nodes";
 import { topologicalOrder } from "../model/order";
 import { valueData } from "../model/values";
+import { startInBatches } from "../session/pacing";
 import { defaultProviderSetting, providerDemand } from "../session/pulumi-settings";
 import { unlessAborted } from "../session/stopping";
 import { decidingValues, declaredValues, observedState, otherIdentity } from "./declared-values";
@@ -160,15 +161,14 @@ export class Resolver {
     for (const draft of this.drafts.values()) {
       if (!(draft.error instanceof NotYet)) continue;
       this.resolutions.delete(draft);
-      draft.incomplete.clear();
-      draft.error = undefined;
+      draft.retry();
     }
     for (let done = 0; done < declarations.length;) {
       await unlessAborted(this.graph.initialized(), signal);
       const batch = declarations.slice(done).filter((one) => !one.withdrawn && wanted(one));
       done = declarations.length;
       await unlessAborted(
-        Promise.all(batch.map((declaration) => this.resolveDraft(this.draftFor(declaration)))),
+        startInBatches(batch.map(this.draftFor), (draft) => this.resolveDraft(draft)),
         signal,
       );
     }
@@ -228,9 +228,7 @@ export class Resolver {
         )
       );
     };
-    const onIncomplete = (target: Draft, until: Strength): void => {
-      if (draft.incomplete.get(target) !== "ready") draft.incomplete.set(target.mergedInto ?? target, until);
-    };
+    const onIncomplete = (target: Draft, until: Strength): void => draft.noteIncomplete(target, until);
     const scope = createScope(
       { draftFor: this.draftFor, state, onIncomplete: deciding ? onIncomplete : undefined },
       this.context.report.redactor,
@@ -321,7 +319,7 @@ export class Resolver {
       ? earlier.deletion.protectInherited
       : inherited?.some(({ protect }) => protect) || (release?.release && release.protect);
     if (wasProtected && options.protect === undefined)
-      Object.assign(policy.deletion, { protect: true, protectInherited: true });
+      policy.deletion = { ...policy.deletion, protect: true, protectInherited: true };
   }
 
   /** A value that has been renamed keeps its key, which another may then ask for. */

@@ -1,62 +1,72 @@
-import { randomBytes } from "node:crypto";
-import { gunzipSync, gzipSync } from "node:zlib";
-import { type Cluster, type KubeObject, type RequestOptions, parseJson, stringifyJson } from "@keelson/cluster";
-import { answered } from "../manifests/answers";
+import { createHmac, randomBytes } from "node:crypto";
+import { promisify } from "node:util";
+import { gunzipSync, gzip } from "node:zlib";
+import type { KubeObject, RequestOptions } from "@keelson/cluster";
+import { answered, unless } from "../manifests/answers";
+import { jsonSize } from "../manifests/size";
 import { DiagnosticError, issuesIn } from "../model/errors";
-import type { Owner } from "../model/owner";
-import { KNOWN } from "../session/connection";
+import { MOST_BYTES, decodeDocument, encodeDocument, leastChunkBytes, splitIntoChunks } from "./encoding";
+import type { Role, StateSecrets } from "./state-secrets";
 
-export const FORMAT = 1;
-export const STATE_LABEL = "keelson/state";
-export const STATE_OF_LABEL = "keelson/state-of";
-export const STATE_OWNER_ANNOTATION = "keelson/state-owner";
+/** Format 2 has added chunks. A document of format 1 is read as one that has none. */
+const FORMAT = 2;
 
-/** A Secret holds 1 MiB, and etcd takes 1.5 MiB a request. */
-const SHARD_BYTES = 700_000;
 /** More than etcd could hold: a head that claims more is damaged. */
 const MOST_SHARDS = 20_000;
+/** How many chunks are on their way at a time. It bounds the memory that a large document takes. */
+const CHUNKS_IN_FLIGHT = 16;
 
 interface Head {
   format: number;
   /** Random for each write. It names the shards, and tells our own write from another's when an answer is lost. */
   writeId: string;
-  /** How many Secrets hold the rest of the content. */
+  /** How many Secrets hold the rest of the content, for this write alone. */
   shards: number;
+  /** Or else the keyed digests of the chunks that it consists of, which other documents may share. */
+  chunks?: string[] | undefined;
 }
 
 /** Which stored state of a document was read, so that a write can't replace one that it hasn't seen. */
 export interface Version {
   resourceVersion: string;
-  shards: string[];
+  /** The names of its shards or its chunks. */
+  parts: string[];
 }
 
 /** What a stored document is, and how to tell that it is whole. */
 export interface DocumentKind<T> {
-  /** The value of its state label. */
-  role: "inventory" | "revision" | "rendering" | "helm-records";
+  role: Exclude<Role, "shard" | "chunk">;
+  /** For one that is kept in many similar versions: the field with its long list, and the least size of a chunk. */
+  chunked?: { list: string; leastBytes: number };
   isWhole(document: Partial<T>): boolean;
   /** What to do if it is not. */
   remedy: string;
 }
 
-export function checkFormat(format: unknown, what: string): void {
-  if (format === FORMAT) return;
-  if (typeof format !== "number" || !(format > FORMAT))
+export function checkFormat(format: unknown, newest: number, what: string): void {
+  if (typeof format !== "number" || format < 1 || (format < newest && !Number.isInteger(format)))
     throw new DiagnosticError("damaged-state", `${what} is damaged: it names no known format.`);
+  if (format <= newest) return;
   throw new DiagnosticError(
     "damaged-state",
-    `${what} has format ${format}, and this Keelson reads only up to ${FORMAT}.`,
+    `${what} has format ${format}, and this Keelson reads only up to ${newest}.`,
     `Upgrade Keelson.`,
   );
 }
 
+const compress = (content: Buffer): Promise<Buffer> => promisify(gzip)(content, { level: 3, chunkSize: 1 << 16 });
+
 const decodeField = (secret: KubeObject, key: string): Buffer =>
   Buffer.from((secret.data as Record<string, string> | undefined)?.[key] ?? "", "base64");
-const shardNames = (name: string, { writeId, shards }: Head): string[] =>
-  Array.from({ length: shards }, (_, index) => `${name}.${writeId}.${index + 1}`);
 
-const isWholeHead = ({ writeId, shards }: Head): boolean =>
-  /^[0-9a-f]+$/.test(writeId) && Number.isInteger(shards) && shards >= 0 && shards <= MOST_SHARDS;
+const isHex = (text: string): boolean => /^[0-9a-f]+$/.test(text);
+const isWholeHead = ({ writeId, shards, chunks = [] }: Head): boolean =>
+  isHex(writeId) &&
+  Number.isInteger(shards) &&
+  shards >= 0 &&
+  shards <= MOST_SHARDS &&
+  Array.isArray(chunks) &&
+  chunks.every(isHex);
 
 /** The result, or undefined if there is none to be had. */
 function attempt<T>(read: () => T): T | undefined {
@@ -69,11 +79,12 @@ function attempt<T>(read: () => T): T | undefined {
 
 const CHANGED_MEANWHILE = "state-changed";
 
-/** Keeps JSON documents of any size, compressed, in a head Secret and as many shard Secrets as they need. */
+/** Keeps JSON documents of any size, compressed, in a head Secret and as many more as they need. */
 export class DocumentStore {
+  /** @param digestKey keys the names of the chunks that it writes, so that they give nothing away */
   constructor(
-    private readonly cluster: Cluster,
-    private readonly owner: Owner,
+    readonly secrets: StateSecrets,
+    private readonly digestKey: string,
   ) {}
 
   async read<T>(
@@ -81,128 +92,130 @@ export class DocumentStore {
     kind: DocumentKind<T>,
     options: RequestOptions,
   ): Promise<{ document: T; version: Version } | undefined> {
-    const what = `The Secret ${this.owner.stateNamespace}/${name}`;
+    const what = `The Secret ${this.secrets.owner.stateNamespace}/${name}`;
     const damaged = (cause: string): DiagnosticError =>
       new DiagnosticError(
         "damaged-state",
         `${what}, which holds the stack's ${kind.role}, is damaged: ${cause}. ${kind.remedy}`,
       );
     for (let previous: string | undefined; ;) {
-      const secret = await this.get(name, options);
+      const secret = await this.secrets.get(name, options);
       if (!secret) return undefined;
       const head = attempt(() => JSON.parse(decodeField(secret, "head").toString()) as Head | null);
       if (typeof head?.format !== "number") throw damaged("its head can't be decoded");
-      checkFormat(head.format, what);
+      checkFormat(head.format, FORMAT, what);
       if (!isWholeHead(head)) throw damaged("its head can't be decoded");
-      const version = { resourceVersion: secret.metadata.resourceVersion!, shards: shardNames(name, head) };
-      const shards = await Promise.all(version.shards.map((shard) => this.get(shard, options)));
-      if (shards.every((shard) => shard !== undefined)) {
-        const content = Buffer.concat([secret, ...shards].map((part) => decodeField(part, "content")));
-        const document = attempt(() => parseJson<T>(gunzipSync(content).toString()));
+      const version = { resourceVersion: secret.metadata.resourceVersion!, parts: this.partNames(name, head) };
+      const parts = await Promise.all(
+        version.parts.map((part) =>
+          this.secrets.get(part, options).then((found) => found && decodeField(found, "content")),
+        ),
+      );
+      if (parts.every((part) => part !== undefined)) {
+        // Gzipped chunks in a row are one gzip stream.
+        const content = Buffer.concat([decodeField(secret, "content"), ...parts]);
+        const document = attempt(() =>
+          decodeDocument<T>(gunzipSync(content, { chunkSize: 1 << 18 }), kind.chunked?.list),
+        );
         if (!document || !attempt(() => kind.isWhole(document))) throw damaged("its content can't be decoded");
         return { document, version };
       }
-      // Another run may have switched the head, and removed the old shards, since we read it.
-      if (previous === head.writeId) throw damaged(`its shard ${version.shards[shards.indexOf(undefined)]} is missing`);
+      // Another run may have switched or deleted the head, and removed its parts, since we read it.
+      if (previous === head.writeId)
+        throw damaged(`its ${head.chunks ? "chunk" : "shard"} ${version.parts[parts.indexOf(undefined)]} is missing`);
       previous = head.writeId;
     }
   }
 
   /**
-   * Writes the shards, then switches the head to them. A crash in between leaves the old document whole.
-   * The shards of the old one are left for the inventory's sweep.
+   * Writes the parts, then switches the head to them. A crash in between leaves the old document whole.
+   * The parts of the old one are left for the inventory's sweep.
    */
-  async write<T>(
+  async write<T extends object>(
     name: string,
-    { role }: DocumentKind<T>,
+    kind: DocumentKind<T>,
     document: T,
     over: Version | undefined,
     options: RequestOptions,
   ): Promise<Version> {
-    const content = gzipSync(stringifyJson(document), { level: 3 });
-    const part = (index: number): string =>
-      content.subarray(index * SHARD_BYTES, (index + 1) * SHARD_BYTES).toString("base64");
-    const head = {
-      format: FORMAT,
-      writeId: randomBytes(5).toString("hex"),
-      shards: Math.ceil(content.length / SHARD_BYTES) - 1,
-    };
-    const shards = shardNames(name, head);
-    const collection = { resource: KNOWN.secrets, namespace: this.owner.stateNamespace };
+    const { role, chunked } = kind;
+    const [pieces, bytes] = [encodeDocument(document, chunked?.list), chunked ? jsonSize(document) : 0];
+    const chunks =
+      chunked && bytes > 4 * chunked.leastBytes
+        ? await this.storeChunks(splitIntoChunks(pieces, leastChunkBytes(bytes, chunked.leastBytes)), options)
+        : undefined;
+    const content = chunks ? Buffer.alloc(0) : await compress(Buffer.concat([...pieces]));
+    const piece = (index: number): Buffer => content.subarray(index * MOST_BYTES, (index + 1) * MOST_BYTES);
+    const shards = Math.max(0, Math.ceil(content.length / MOST_BYTES) - 1);
+    const head: Head = { format: FORMAT, writeId: randomBytes(5).toString("hex"), shards, chunks };
+    const parts = this.partNames(name, head);
     await Promise.all(
-      shards.map(async (shard, index) => {
-        await this.cluster
-          .create(collection, this.secret(shard, "shard", { content: part(index + 1) }), options)
-          .catch((error) => {
-            if (!answered(error, 409)) throw error;
-          });
-      }),
+      parts.slice(0, shards).map((shard, index) => this.secrets.addPart(shard, "shard", piece(index + 1), options)),
     );
 
-    const data = { head: Buffer.from(JSON.stringify(head)).toString("base64"), content: part(0) };
-    const secret = this.secret(name, role, data, over?.resourceVersion);
-    const request = over
-      ? this.cluster.put({ ...collection, name }, secret, options)
-      : this.cluster.create(collection, secret, options);
-    const written = await request.catch(async (error: unknown) => {
-      if (!answered(error, 409, 404) || (error.status === 404 && !over)) throw error;
-      const current = await this.get(name, options);
-      if (current && (current.data as typeof data | undefined)?.head === data.head) return current;
-      throw new DiagnosticError(
-        CHANGED_MEANWHILE,
-        `The Secret ${collection.namespace}/${name} was changed by someone else during this run.`,
-        "Run again.",
-      );
-    });
-    return { resourceVersion: written.metadata.resourceVersion!, shards };
+    const data = { head: JSON.stringify(head), content: piece(0) };
+    const written = await this.secrets
+      .write({ name, role, resourceVersion: over?.resourceVersion }, data, options)
+      .catch(async (error: unknown) => {
+        if (!answered(error, 409, 404) || (error.status === 404 && !over)) throw error;
+        const current = await this.secrets.get(name, options);
+        if (current && decodeField(current, "head").toString() === data.head) return current;
+        throw new DiagnosticError(
+          CHANGED_MEANWHILE,
+          `The Secret ${this.secrets.owner.stateNamespace}/${name} was changed by someone else during this run.`,
+          "Run again.",
+        );
+      });
+    return { resourceVersion: written.metadata.resourceVersion!, parts };
   }
 
   /** Writes a document under a new name, and resolves to the names of its Secrets, the head first. */
-  async add<T>(kind: DocumentKind<T>, document: T, options: RequestOptions): Promise<string[]> {
-    const name = `${this.owner.stateName}-${kind.role}-${randomBytes(5).toString("hex")}`;
-    return [name, ...(await this.write(name, kind, document, undefined, options)).shards];
+  async add<T extends object>(kind: DocumentKind<T>, document: T, options: RequestOptions): Promise<string[]> {
+    const name = `${this.secrets.owner.stateName}-${kind.role}-${randomBytes(5).toString("hex")}`;
+    return [name, ...(await this.write(name, kind, document, undefined, options)).parts];
   }
 
   /** Writes a document that nothing refers to yet. A run that crashed may have left one of that name. */
-  async overwrite<T>(name: string, kind: DocumentKind<T>, document: T, options: RequestOptions): Promise<Version> {
+  async overwrite<T extends object>(
+    name: string,
+    kind: DocumentKind<T>,
+    document: T,
+    options: RequestOptions,
+  ): Promise<Version> {
     return this.write(name, kind, document, undefined, options).catch(async (error: unknown) => {
       if (issuesIn(error)?.[0]?.code !== CHANGED_MEANWHILE) throw error;
-      await this.remove([name], options);
+      await this.secrets.remove([{ name, role: kind.role }], options);
       return this.write(name, kind, document, undefined, options);
     });
   }
 
-  async remove(names: readonly string[], options: RequestOptions): Promise<void> {
-    const namespace = this.owner.stateNamespace;
-    await Promise.all(names.map((name) => this.cluster.delete({ resource: KNOWN.secrets, namespace, name }, options)));
+  /** Stores those that are not there yet, and resolves to the digests of all. Under the lock, nobody deletes one meanwhile. */
+  private async storeChunks(chunks: Iterable<Buffer>, options: RequestOptions): Promise<string[]> {
+    const stored = new Set((await this.secrets.list(options, "chunk").catch(unless(403)))?.map(({ name }) => name));
+    const digests: string[] = [];
+    const queue = chunks[Symbol.iterator]() as IterableIterator<Buffer>;
+    const work = async (): Promise<void> => {
+      for (const chunk of queue) {
+        const digest = createHmac("sha256", this.digestKey).update(chunk).digest("hex").slice(0, 32);
+        const name = this.chunkName(digest);
+        digests.push(digest);
+        if (stored.has(name)) continue;
+        stored.add(name);
+        await this.secrets.addPart(name, "chunk", await compress(chunk), options);
+      }
+    };
+    await Promise.all(Array.from({ length: CHUNKS_IN_FLIGHT }, work));
+    return digests;
   }
 
-  /** The names of all the stack's Secrets, those that a crash left behind included. */
-  async names(options: RequestOptions, role?: DocumentKind<unknown>["role"]): Promise<string[]> {
-    const { stateNamespace: namespace, hash } = this.owner;
-    const selection = {
-      resource: KNOWN.secrets,
-      namespace,
-      labelSelector: `${STATE_OF_LABEL}=${hash}${role ? `,${STATE_LABEL}=${role}` : ""}`,
-    };
-    return (await this.cluster.list(selection, { ...options, metadataOnly: true })).map(
-      ({ metadata }) => metadata.name,
+  private chunkName(digest: string): string {
+    return `${this.secrets.owner.stateName}-chunk-${digest}`;
+  }
+
+  private partNames(name: string, { writeId, shards, chunks }: Head): string[] {
+    return (
+      chunks?.map((digest) => this.chunkName(digest)) ??
+      Array.from({ length: shards }, (_, index) => `${name}.${writeId}.${index + 1}`)
     );
-  }
-
-  private get(name: string, options: RequestOptions): Promise<KubeObject | undefined> {
-    return this.cluster.get({ resource: KNOWN.secrets, namespace: this.owner.stateNamespace, name }, options);
-  }
-
-  private secret(name: string, role: string, data: object, resourceVersion?: string): object {
-    const labels = { [STATE_LABEL]: role, [STATE_OF_LABEL]: this.owner.hash };
-    const annotations = { [STATE_OWNER_ANNOTATION]: this.owner.id };
-    return {
-      apiVersion: "v1",
-      kind: "Secret",
-      type: "keelson/state",
-      metadata: { name, resourceVersion, labels, annotations },
-      data,
-    };
   }
 }

@@ -12,10 +12,9 @@ import { REVISION, type Revision, type StoredNode, lastGood, revisionName } from
 const KEPT = 10;
 
 /** However many runs fail, the last good revision stays. */
-function setRevisions(inventory: Inventory, rows: RevisionRow[]): void {
+export function keptRevisions<T extends { ok: boolean }>(rows: readonly T[], count = KEPT): T[] {
   const good = rows.findLast(({ ok }) => ok);
-  const kept = inventory.facts.keepRevisions ?? KEPT;
-  inventory.setFacts({ revisions: rows.filter((row, index) => index >= rows.length - kept || row === good) });
+  return rows.filter((row, index) => index >= rows.length - count || row === good);
 }
 
 /** Covers what can change without a step: which entries there are, and what happens when they are deleted. */
@@ -100,11 +99,11 @@ export class RevisionWriter {
     const revision = await this.compose(applied, options);
     const row = await this.begin(summary);
     const name = revisionName(this.owner, row.number);
-    const { shards } = await inventory.store.overwrite(name, REVISION, revision, options);
+    const { parts } = await inventory.store.overwrite(name, REVISION, revision, options);
     const renderings = revision.nodes.flatMap(({ body, inputs }) =>
       body.role === "release" ? (inputs.value as unknown as StoredRendering).secrets : [],
     );
-    this.list({ ...row, ok: true, time: new Date().toISOString(), digest, secrets: [name, ...shards, ...renderings] });
+    this.list({ ...row, ok: true, time: new Date().toISOString(), digest, secrets: [name, ...parts, ...renderings] });
   }
 
   /** Notes how long the run has taken, whatever came of it. */
@@ -113,10 +112,17 @@ export class RevisionWriter {
   }
 
   private list(row: RevisionRow): RevisionRow {
-    setRevisions(this.inventory, [
-      ...this.inventory.facts.revisions.filter(({ number }) => number !== row.number),
-      row,
-    ]);
+    const { revisions, keepRevisions } = this.inventory.facts;
+    // Good revisions go oldest first, so a Secret need only be listed by the last one that uses it.
+    const taken = new Set(row.secrets);
+    const others = revisions
+      .filter(({ number }) => number !== row.number)
+      .map((other) =>
+        taken.size > 0 && other.secrets
+          ? { ...other, secrets: other.secrets.filter((name) => !taken.has(name)) }
+          : other,
+      );
+    this.inventory.setFacts({ revisions: keptRevisions([...others, row], keepRevisions) });
     return (this.row = row);
   }
 

@@ -1,20 +1,29 @@
 import { randomBytes } from "node:crypto";
-import { type RequestOptions, stringifyJson } from "@keelson/cluster";
+import type { RequestOptions } from "@keelson/cluster";
 import type { Evaluated, Fields } from "@keelson/core";
 import { type Digest, keyedDigest } from "../model/digest";
-import { type Entry, type EntryUpdate, type StoredEntry, packEntries, unpackEntries } from "../model/entry";
+import {
+  type Entry,
+  type EntryUpdate,
+  type StoredEntry,
+  isSameWhenStored,
+  packEntries,
+  unpackEntries,
+  updatedEntry,
+} from "../model/entry";
 import type { Owner } from "../model/owner";
 import { helmRecordsData, releaseData } from "../model/releases";
 import type { Expiry } from "../model/expiry";
 import type { RevisionSummary } from "../model/revision-summary";
 import type { ClusterConnection } from "../session/connection";
 import { type DocumentKind, DocumentStore, type Version } from "./document-store";
+import { StateSecrets } from "./state-secrets";
 
 /** A revision as the inventory lists it. */
 export interface RevisionRow extends RevisionSummary {
   /** Of what the stack consisted of, to notice a change that no step shows. */
   digest?: string;
-  /** The names of the Secrets that hold it and its renderings. Only a run that succeeded has any. */
+  /** The Secrets that hold it and its renderings, but for those that a later one lists. Only a run that succeeded has any. */
   secrets?: string[];
 }
 
@@ -65,7 +74,8 @@ export class Inventory {
   readonly existed: boolean;
   private readonly byKey: Map<string, Entry>;
   private current: InventoryFacts;
-  private saved: string | undefined;
+  /** Whether it differs from what is stored. */
+  private isChanged: boolean;
   private saving: Promise<unknown> = Promise.resolve();
 
   private constructor(
@@ -78,6 +88,7 @@ export class Inventory {
     this.current = facts;
     this.digest = keyedDigest(facts.digestKey);
     this.existed = version !== undefined;
+    this.isChanged = !this.existed;
   }
 
   get entries(): ReadonlyMap<string, Entry> {
@@ -89,10 +100,10 @@ export class Inventory {
   }
 
   static async read(connection: ClusterConnection, owner: Owner, options: RequestOptions): Promise<Inventory> {
-    const store = new DocumentStore(connection.cluster, owner);
-    const found = await store.read(owner.stateName, INVENTORY, options);
+    const [secrets, newKey] = [new StateSecrets(connection.cluster, owner), randomBytes(24).toString("base64url")];
+    const found = await new DocumentStore(secrets, newKey).read(owner.stateName, INVENTORY, options);
     const stored = found?.document ?? {
-      digestKey: randomBytes(24).toString("base64url"),
+      digestKey: newKey,
       defaultNamespace: connection.namespace,
       entries: [],
       outputs: { value: {}, secrets: [] },
@@ -101,25 +112,25 @@ export class Inventory {
       revisions: [],
       updated: "",
     };
-    return new Inventory(store, owner.stateName, found?.version, stored);
+    return new Inventory(new DocumentStore(secrets, stored.digestKey), owner.stateName, found?.version, stored);
   }
 
   put(entry: Entry): void {
-    this.beginChanges();
+    this.isChanged ||= !isSameWhenStored(this.byKey.get(entry.key), entry);
     this.byKey.set(entry.key, entry);
   }
 
   /** Takes in what a step has learnt about its entry. */
   fold(key: string, update: EntryUpdate): void {
-    this.beginChanges();
     const entry = this.byKey.get(key);
-    if (update === "remove") this.byKey.delete(key);
-    else if (entry) this.byKey.set(key, { ...entry, ...update });
+    if (update === "remove") this.isChanged = this.byKey.delete(key) || this.isChanged;
+    else if (entry) this.put(updatedEntry(entry, update));
   }
 
   setFacts(facts: Partial<InventoryFacts>): void {
-    this.beginChanges();
-    this.current = { ...this.current, ...facts };
+    const earlier = this.current;
+    this.current = { ...earlier, ...facts };
+    this.isChanged ||= !isSameWhenStored(earlier, this.current);
   }
 
   /** Saves take turns, each on the version of the last. */
@@ -130,39 +141,48 @@ export class Inventory {
     return saved;
   }
 
-  /** Notes the present state as the stored one, so that `save` can tell whether there is anything to write. */
-  private beginChanges(): void {
-    if (this.version) this.saved ??= stringifyJson(this.document());
+  private async write(options: RequestOptions): Promise<void> {
+    if (!this.isChanged) return;
+    // What changes from here on is for the next save.
+    this.isChanged = false;
+    const document = {
+      ...this.facts,
+      entries: packEntries([...this.entries.values()]),
+      updated: new Date().toISOString(),
+    };
+    this.version = await this.store
+      .write(this.name, INVENTORY, document, this.version, options)
+      .catch((error: unknown) => {
+        this.isChanged = true;
+        throw error;
+      });
   }
 
-  private async write(options: RequestOptions): Promise<void> {
-    this.beginChanges();
-    const document = this.document();
-    const text = stringifyJson(document);
-    if (text === this.saved) return;
-    const stamped = { ...document, updated: new Date().toISOString() };
-    this.version = await this.store.write(this.name, INVENTORY, stamped, this.version, options);
-    this.saved = text;
+  /** The Secrets that it refers to, its own included. */
+  secretNames(): Set<string> {
+    const names = new Set([
+      this.name,
+      ...(this.version?.parts ?? []),
+      ...this.facts.revisions.flatMap(({ secrets = [] }) => secrets),
+    ]);
+    for (const entry of this.entries.values())
+      for (const name of (releaseData(entry) ?? helmRecordsData(entry))?.secrets ?? []) names.add(name);
+    return names;
   }
 
   /** Deletes the stack's Secrets that the saved inventory doesn't refer to: old shards, dropped revisions, and what a crash left. */
   async sweep(options: RequestOptions): Promise<void> {
-    const revisions = this.facts.revisions.flatMap(({ secrets = [] }) => secrets);
-    const releases = [...this.entries.values()].flatMap(
-      (entry) => (releaseData(entry) ?? helmRecordsData(entry))?.secrets ?? [],
+    const [{ secrets }, wanted] = [this.store, this.secretNames()];
+    await secrets.remove(
+      (await secrets.list(options)).filter(({ name }) => !wanted.has(name)),
+      options,
     );
-    const wanted = new Set([this.name, ...(this.version?.shards ?? []), ...revisions, ...releases]);
-    const unwanted = (await this.store.names(options)).filter((name) => !wanted.has(name));
-    await this.store.remove(unwanted, options);
   }
 
   /** Deletes all the stack's state. The head goes first, so that what a crash leaves is never taken for an inventory. */
   async erase(options: RequestOptions): Promise<void> {
-    if (this.version) await this.store.remove([this.name], options);
-    await this.store.remove(await this.store.names(options), options);
-  }
-
-  private document(): Stored {
-    return { ...this.facts, entries: packEntries([...this.entries.values()]) };
+    const { secrets } = this.store;
+    if (this.version) await secrets.remove([{ name: this.name, role: "inventory" }], options);
+    await secrets.remove(await secrets.list(options), options);
   }
 }

@@ -8,7 +8,7 @@ import { formatDuration } from "../model/durations";
 import { DiagnosticError, option } from "../model/errors";
 import { KNOWN } from "../session/connection";
 import type { Session } from "../session/session";
-import { STATE_LABEL, STATE_OF_LABEL } from "./document-store";
+import { STATE_LABEL, STATE_OF_LABEL } from "./state-secrets";
 
 const LEASE = 15_000;
 const RENEW_EVERY = 3_000;

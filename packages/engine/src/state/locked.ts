@@ -4,7 +4,7 @@ import { DiagnosticError, option } from "../model/errors";
 import { KNOWN } from "../session/connection";
 import type { Session } from "../session/session";
 import { GRACE, laterThan, untilStopped } from "../session/stopping";
-import { STATE_LABEL } from "./document-store";
+import { STATE_LABEL } from "./state-secrets";
 import { Lock } from "./lock";
 
 export interface HeldLock {

@@ -6,6 +6,8 @@ import type { DocumentKind, DocumentStore } from "./document-store";
 
 export const RENDERING: DocumentKind<ReleaseRendering> = {
   role: "rendering",
+  // Every preview reads it, so its chunks are large.
+  chunked: { list: "objects", leastBytes: 2 ** 17 },
   isWhole: ({ record, shownNotes }) => typeof record?.version === "number" && typeof shownNotes === "string",
   remedy: "Restore it from a backup, or delete it and run up, which renders the chart anew.",
 };

@@ -35,6 +35,7 @@ export interface Revision {
 
 export const REVISION: DocumentKind<Revision> = {
   role: "revision",
+  chunked: { list: "nodes", leastBytes: 2 ** 15 },
   isWhole: ({ nodes, outputs, installed, unrecorded }) =>
     [nodes, outputs?.secrets, installed, unrecorded].every(Array.isArray),
   remedy: "Choose another revision, or run up with the program.",
@@ -73,7 +74,7 @@ export async function readListedRevision(session: Session, inventory: Inventory,
     throw new DiagnosticError(
       "no-revision",
       `The Secret ${revisionName(session.owner, number)}, which held revision ${number}, has been deleted.`,
-      `Choose another revision.`,
+      "A run may have dropped it just now, as too old. Choose another revision.",
     );
   return found.document;
 }

@@ -3,6 +3,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
+import { ConfigMap } from "keelson";
 import { NAME, program } from "./format-1/program";
 import { api, changes, history, ok, stateful } from "./support";
 
@@ -94,4 +95,19 @@ test("the saved plan is carried out", async () => {
   expect(changes(await ok(stack.with(program(3)).up({ plan: resourcePath("plan") })))).toEqual([
     "create ConfigMap/planned",
   ]);
+});
+
+test("the first write migrates the inventory, and revisions of both formats can be compared and returned to", async () => {
+  const stack = await restored();
+  const format = async (suffix = "") => JSON.parse(atob((await api("GET", stack.headPath + suffix)).data.head)).format;
+  await ok(stack.with(program(2)).preview());
+  expect(await format()).toBe(1);
+  const large = () => (new ConfigMap("large", { data: { value: "x".repeat(200_000) } }), program(2)());
+  await ok(stack.with(large).up());
+  expect(await Promise.all(["", "-r1", "-r2", "-r3"].map(format))).toEqual([2, 1, 1, 2]);
+  expect(changes(await ok(stack.with().diff(2, 3)))).toEqual(["create ConfigMap/large"]);
+  await ok(stack.with().rollback(1));
+  expect([(await stack.values()).settings, (await stack.values()).large]).toEqual(["v1", undefined]);
+  await ok(stack.with().rollback(3));
+  expect([(await stack.values()).settings, (await stack.values()).large!.length]).toEqual(["v2", 200_000]);
 });

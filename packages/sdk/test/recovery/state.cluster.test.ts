@@ -20,16 +20,19 @@ const contextIn = async (namespace: string) =>
   editKubeconfig(await testCluster(), ({ context }) => void (context.namespace = namespace));
 
 describe("the inventory", () => {
-  test.concurrent("is sharded when it is large, as are revisions, and no old shard stays", async () => {
+  test.concurrent("is sharded when it is large, and no old shard stays", async () => {
     const stack = await stateful();
     const [first, second] = [noise(800_000), noise(800_000)];
     const program = (text: string) => () => {
       maps({ a: text.slice(0, 600_000), b: text.slice(600_000) })();
       return { text };
     };
-    const shapes = async () => (await stack.stateSecrets()).map((name) => name.replace(/\.\w+\./, ".*."));
+    const shapes = async () =>
+      (await stack.stateSecrets())
+        .filter((name) => !name.includes("-chunk-"))
+        .map((name) => name.replace(/\.\w+\./, ".*."));
     await ok(stack.with(program(first)).up());
-    expect(await shapes()).toEqual(["state", "state-r1", "state-r1.*.1", "state-r1.*.2", "state.*.1"]);
+    expect(await shapes()).toEqual(["state", "state-r1", "state.*.1"]);
 
     // The new shards are written, and the head never is.
     let heads = 0;
@@ -40,9 +43,7 @@ describe("the inventory", () => {
     await ok(stack.with().rollback());
     const { a, b } = await stack.values();
     expect(a! + b === first).toBe(true);
-    expect(await shapes()).toEqual(
-      ["", "-r1", "-r1.*.1", "-r1.*.2", "-r3", "-r3.*.1", "-r3.*.2", ".*.1"].map((end) => `state${end}`),
-    );
+    expect(await shapes()).toEqual(["", "-r1", "-r3", ".*.1"].map((end) => `state${end}`));
 
     const shard = (await stack.stateSecrets()).at(-1)!.replace("state", "");
     await api("DELETE", stack.headPath + shard);
@@ -52,13 +53,13 @@ describe("the inventory", () => {
   test.concurrent("of a newer format is refused by every command, and left as it is", async () => {
     const stack = await stateful();
     await ok(stack.with(maps({ a: "1" })).up());
-    const { metadata } = await stack.tamper({ head: '{"format":2}' });
+    const { metadata } = await stack.tamper({ head: '{"format":3}' });
     const empty = stack.with();
     for (const run of [
       ...(["preview", "up", "destroy", "status", "outputs", "rollback"] as const).map((name) => () => empty[name]()),
       () => empty.forget(["ConfigMap/a"]),
     ]) {
-      expect(await failure(run())).toMatch(/has format 2, and this Keelson reads only up to 1\. Upgrade/);
+      expect(await failure(run())).toMatch(/has format 3, and this Keelson reads only up to 2\. Upgrade/);
     }
     expect((await api("GET", stack.headPath)).metadata.resourceVersion).toBe(metadata.resourceVersion);
     expect(await stack.values()).toEqual({ a: "1" });

@@ -96,7 +96,8 @@ export class LoadedChart {
   /** Reads its `crds/`, and resolves to the files that count. Helm installs them before it renders the templates. */
   async useCrds(known?: string[]): Promise<string[]> {
     const files = known ?? (await findCrdFiles(this.workspace, this.input, this.contents, await this.kubeVersion()));
-    if (!this.request.skipCrds) this.crds = readCrds(this.contents, files, this.warn);
+    if (!this.request.skipCrds)
+      this.crds = readCrds(this.contents, files, { warn: this.warn, parseCache: this.expansion.parseCache });
     return files;
   }
 

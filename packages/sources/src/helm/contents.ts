@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import path from "node:path";
 import { gunzipSync } from "node:zlib";
@@ -37,12 +38,11 @@ async function unpack(archive: Buffer): Promise<Entry[]> {
 async function readFolder(folder: string): Promise<Entry[]> {
   const rules = await readFile(path.join(folder, ".helmignore"), "utf8").catch(() => "");
   const names = await tinyglobby().glob("**", { cwd: folder, dot: true, ignore: ["**/.git/**"] });
-  const entries: Entry[] = [];
-  for (const name of ignore({ ignorecase: false })
+  const kept = ignore({ ignorecase: false })
     .add(rules.split("\n").map((rule) => rule.trim()))
-    .filter(names))
-    entries.push([name, await readFile(path.join(folder, name))]);
-  return entries;
+    .filter(names);
+  // A chart has hundreds of small files, for which the thread pool costs more than the reading.
+  return kept.map((name) => [name, readFileSync(path.join(folder, name))]);
 }
 
 async function withSubcharts(entries: Entry[]): Promise<Entry[]> {

@@ -1,5 +1,5 @@
-import { getField, getPath, type ServedKind } from "@keelson/core";
-import { parseManifests } from "../reader/manifests";
+import { getField, getPath, type Expansion, type ServedKind } from "@keelson/core";
+import { parseManifestsOnce } from "../reader/cached";
 import { isInCrdsFolder, type Contents, type Entry } from "./contents";
 import type { Rendered } from "./output";
 import { renderOffline, type RenderInput } from "./renderer";
@@ -32,12 +32,16 @@ export async function findCrdFiles(
 }
 
 /** The objects in these files. Subcharts often bring the same CRD, and Helm installs the first. */
-export function readCrds(contents: Contents, names: readonly string[], warn: (message: string) => void): Rendered[] {
+export function readCrds(
+  contents: Contents,
+  names: readonly string[],
+  { warn, parseCache }: Pick<Expansion, "warn" | "parseCache">,
+): Rendered[] {
   const files = new Map(crdFiles(contents));
   const objects = new Map<string, Rendered>();
   for (const name of names) {
     const file = `${contents.name}/${name.replace(/(-v?\d+\.[^/]*)?\.tgz\//g, "/")}`;
-    for (const { object } of parseManifests(files.get(name) ?? "", file, { allowEmpty: true, warn })) {
+    for (const { object } of parseManifestsOnce(parseCache, files.get(name) ?? "", file, { allowEmpty: true, warn })) {
       const key = `${object.kind}/${object.metadata.name}`;
       if (!objects.has(key)) objects.set(key, { object, file, fromCrdsFolder: true });
     }

@@ -2,6 +2,7 @@ import { KeelsonError, Output, deepCopy, isRecord, replaceSecrets, secret, type 
 import { decode, lineAt } from "../reader/decode";
 import { allOrErrors } from "../reader/errors";
 import { readLocations } from "../reader/locations";
+import { parseManifestsOnce } from "../reader/cached";
 import { toManifests, parseManifests, type Manifest, type ParseOptions } from "../reader/manifests";
 import { type SopsFile, asSopsFile } from "../sops/detection";
 import { choice, textList } from "../source/arguments";
@@ -77,7 +78,7 @@ async function fromContent(
   if (encrypted) return fromEncrypted(loading, encrypted, template, options);
   return template
     ? fromTemplate(loading, content, file, options)
-    : parseManifests(content, file, { ...options, warn: loading.warn });
+    : parseManifestsOnce(loading.expansion.parseCache, content, file, { ...options, warn: loading.warn });
 }
 
 const isPending = (value: unknown): boolean => Output.isInstance(value) || value instanceof Promise;

@@ -1,17 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Address, KubeObject } from "@keelson/cluster";
 import { type Fields, UNKNOWN, errorMessage, sameData } from "@keelson/core";
+import { unless } from "../../manifests/answers";
 import { isTokenSecret } from "../../manifests/assigned";
 import { completeManifest, declaredManifest } from "../../manifests/desired-object";
 import { ownedValues, withoutManagedFields } from "../../manifests/field-sets";
 import { completionRecord } from "../../manifests/jobs";
-import { objectState } from "../../manifests/manifest";
+import { editMark, objectState } from "../../manifests/manifest";
+import { kilobytesIfLarge } from "../../manifests/size";
 import { computeRollout, configsReadBy } from "../../manifests/rollout";
 import type { Action, DesiredObject } from "../../model/actions";
 import type { Entry } from "../../model/entry";
 import { DiagnosticError, option } from "../../model/errors";
 import { CRD, toGroupKind } from "../../model/identity";
-import type { NodeId } from "../../model/nodes";
+import type { NodeId, State } from "../../model/nodes";
 import { type ManagedObject, manage, servedAddress } from "../../plan/objects/managed-object";
 import { notServed } from "../../plan/objects/refusals";
 import type { Outcome, Work } from "../work";
@@ -86,6 +88,10 @@ export async function whileProvisional<T>({ provisional }: Action, work: Work, w
   }
 }
 
+/** Most states are never read. It is made out here, so that it keeps nothing else of its step alive. */
+const lazyState = (object: KubeObject, secrets: DesiredObject["secrets"]) => async (): Promise<State> =>
+  objectState(object, secrets);
+
 /** The outcome for an object that has been written, or needed no writing. */
 export async function objectOutcome(
   managed: ManagedObject,
@@ -94,35 +100,45 @@ export async function objectOutcome(
   op: "create" | "update" | "same",
 ): Promise<Outcome> {
   const { node, manager, connection, manifest, secrets, digest, rollout } = managed;
-  const { object } = written;
   const entry: Partial<Entry> = {
-    ...written.entry,
-    ...(op !== "same" && {
-      uid: object.metadata.uid,
-      manager,
-      declared: digest,
-      // Taken from the answer to our write, and never from a later look, which would pass drift off as ours.
-      live: work.digest(ownedValues(object, manager)),
-      secrets: secrets.length > 0 ? secrets : undefined,
-    }),
     rollout,
     rotations: node.generated?.rotations,
     replacedValues: undefined,
-    ...completionRecord(managed, object),
+    ...written.entry,
+    ...(op !== "same" && {
+      uid: written.object.metadata.uid,
+      manager,
+      declared: digest,
+      // Taken from the answer to our write, and never from a later look, which would pass drift off as ours.
+      live: work.digest(ownedValues(written.object, manager)),
+      version: written.object.metadata.resourceVersion,
+      kilobytes: kilobytesIfLarge(manifest),
+      secrets: secrets.length > 0 ? secrets : undefined,
+    }),
+    ...completionRecord(managed, written.object),
   };
+  // It is kept until the run ends. An unchanged one is in the plan anyway, and logs go by the time of the write.
+  const object = op === "same" || work.session.onWait ? written.object : withoutManagedFields(written.object);
   const ready = async (): ReturnType<NonNullable<Outcome["ready"]>> => {
-    let latest = withoutManagedFields(object);
+    let latest = object;
     // How the copy of an unchanged object fares says nothing about the real one.
     const isCopy = work.session.rehearsal && op === "same";
     if (!node.policy.skipAwait && !work.session.options.skipAwait && !isCopy) {
       const timeout = node.policy.timeouts?.[op === "create" ? "create" : "update"];
       latest = await work.waiter.ready(work, connection, latest, { node, timeout });
     }
-    if (toGroupKind(latest) === CRD && op !== "same") await work.waiter.served(work, connection, latest);
-    return { state: objectState(latest, secrets), entry: completionRecord(managed, latest) };
+    const state = lazyState(latest, secrets);
+    if (toGroupKind(latest) !== CRD || op === "same") return { state, entry: completionRecord(managed, latest) };
+    await work.waiter.served(work, connection, latest);
+    // Its status has moved since the write. Its digest is costly, and is spared for as long as nothing else does.
+    const current = await connection.read(managed.identity).catch(unless(403));
+    return {
+      state,
+      entry: current && editMark(current) === editMark(object) ? { version: current.metadata.resourceVersion } : {},
+    };
   };
   const record = { value: manifest, secrets };
   // A token Secret is of no use to a reader until its controller has filled it in.
   if (isTokenSecret(object)) return { state: (await ready()).state, entry, record };
-  return { state: objectState(object, secrets), entry, record, ready };
+  return { state: lazyState(object, secrets), entry, record, ready };
 }

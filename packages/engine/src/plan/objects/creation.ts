@@ -6,7 +6,7 @@ import { withValue } from "../../manifests/edits";
 import { withoutManagedFields } from "../../manifests/field-sets";
 import { completedJob, hasRun, removesItself } from "../../manifests/jobs";
 import type { Action } from "../../model/actions";
-import type { Entry } from "../../model/entry";
+import { type Entry, makeEntry, updatedEntry } from "../../model/entry";
 import { HOME, isBuiltIn } from "../../model/identity";
 import { makeStep } from "../../model/steps";
 import { awaitsChanges } from "../planning";
@@ -89,15 +89,15 @@ async function dryRunCreation(
 
 /** Its entry as that of an object which may or may not exist. */
 export function entryForNewObject({ entry, manager }: PlannedObject): Entry {
-  return {
-    ...entry,
+  return makeEntry(entry, {
     manager,
     uid: undefined,
     declared: undefined,
     live: undefined,
+    version: undefined,
     completed: undefined,
     borrowed: undefined,
-  };
+  });
 }
 
 function creationNote(
@@ -145,10 +145,10 @@ export async function planCreation(
       makeStep("create", node, { verified: result !== undefined, patch, note: creationNote(managed, terminating) }),
     ],
     // Should the run fail before this step, a Job's success must still be on record.
-    entry: {
-      ...entryForNewObject(managed),
-      ...(previous?.completed && mayHaveRun && { completed: true, declared: previous.declared }),
-    },
+    entry: updatedEntry(
+      entryForNewObject(managed),
+      previous?.completed && mayHaveRun ? { completed: true, declared: previous.declared } : {},
+    ),
     live: terminating,
     inputs: managed.inputs.value,
     after: result && withAssignedUnknown(result, manifest, undefined),

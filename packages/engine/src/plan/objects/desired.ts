@@ -4,7 +4,7 @@ import { completeManifest, declaredManifest } from "../../manifests/desired-obje
 import { secretsToMask } from "../../manifests/masking";
 import { type Rollout, changesData, computeRollout, configsReadBy, liveAnnotation } from "../../manifests/rollout";
 import { type DesiredObject, makesChanges } from "../../model/actions";
-import type { Entry } from "../../model/entry";
+import { type Entry, updatedEntry } from "../../model/entry";
 import { identityKey } from "../../model/identity";
 import type { KeyedNode, NodeId, State } from "../../model/nodes";
 import { type Planning, entryFor, willChange } from "../planning";
@@ -75,7 +75,7 @@ export async function desire(
     completeManifest({ node, inputs, manifest }, rollout, { owner: session.owner, digest: inventory.digest }),
   );
   const secrets = secretsToMask(desired);
-  const entry: Entry = Object.assign(entryFor(planning, node), {
+  const entry = updatedEntry(entryFor(planning, node), {
     // The earlier manager stays on record until its fields have been handed over.
     manager: previous?.manager ?? manager,
     rollout: desired.rollout,

@@ -12,7 +12,7 @@ import { planCreation } from "./creation";
 import { type PlannedObject, namespaceIsNew } from "./desired";
 import { decideOwnership, mayBeOfAnotherInventory } from "./ownership";
 import { planReplacement } from "./replacement";
-import { planUpdate } from "./update";
+import { isSettled, planUpdate } from "./update";
 
 /** An object that the stack owns. */
 export async function planObject(managed: PlannedObject): Promise<Action> {
@@ -53,7 +53,7 @@ export async function planObject(managed: PlannedObject): Promise<Action> {
   const terminating = live.metadata.deletionTimestamp || (await namespaceIsNew(managed));
   return (
     (terminating ? await planCreation(managed, { absent: true, terminating: live }) : undefined) ??
-    (chart && avoidDowngrade(managed, live, chart)) ??
+    (chart && !(await isSettled(managed, live)) ? avoidDowngrade(managed, live, chart) : undefined) ??
     (isToRunAgain(managed, live, ownership)
       ? planReplacement(managed, live, {
           asked: policy.rerun ? "rerun, since it has failed" : "pulumi.com/replaceUnready",

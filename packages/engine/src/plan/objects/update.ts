@@ -10,7 +10,7 @@ import { completionRecord } from "../../manifests/jobs";
 import { secretsToMask } from "../../manifests/masking";
 import { withUnknowns } from "../../manifests/unknowns";
 import type { Action, Ownership } from "../../model/actions";
-import type { Entry } from "../../model/entry";
+import { type Entry, updatedEntry } from "../../model/entry";
 import { DiagnosticError, option } from "../../model/errors";
 import type { Step } from "../../model/events";
 import { toGroupKind } from "../../model/identity";
@@ -43,11 +43,15 @@ interface Decision {
 }
 
 /** Whether the digests show that neither the declaration nor our part of the live object has changed. */
-async function isSettled(managed: PlannedObject, live: KubeObject): Promise<boolean> {
+export async function isSettled(managed: PlannedObject, live: KubeObject): Promise<boolean> {
   const { previous, planning, manager, digest, connection, identity } = managed;
   if (!previous || digest === undefined || previous.declared !== digest || planning.session.options.verify)
     return false;
-  if (previous.live !== planning.inventory.digest(ownedValues(live, manager))) return false;
+  const { uid, resourceVersion } = live.metadata;
+  const isUntouched =
+    resourceVersion && previous.version === resourceVersion && previous.uid === uid && previous.manager === manager;
+  if (!previous.live || (!isUntouched && previous.live !== planning.inventory.digest(ownedValues(live, manager))))
+    return false;
   return !previous.yielded || planning.liveObjects.autoscalers.controls(connection, identity);
 }
 
@@ -63,7 +67,7 @@ async function updateAction(
     node,
     desired,
     steps: [step],
-    entry: Object.assign({}, managed.entry, record, completionRecord(desired, live)),
+    entry: updatedEntry(managed.entry, { ...record, ...completionRecord(desired, live) }),
     live,
     ownership,
     after,
@@ -177,6 +181,7 @@ function decide(
     manager,
     declared: digest,
     live: fingerprint,
+    version: live.metadata.resourceVersion,
     yielded: update.yielded || undefined,
   };
   return { step, after, write, record };

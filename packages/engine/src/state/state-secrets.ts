@@ -1,0 +1,86 @@
+import type { Cluster, KubeObject, RequestOptions } from "@keelson/cluster";
+import pLimit from "p-limit";
+import { unless } from "../manifests/answers";
+import type { Owner } from "../model/owner";
+import { KNOWN } from "../session/connection";
+import { MOST_BYTES } from "./encoding";
+
+export const STATE_LABEL = "keelson/state";
+export const STATE_OF_LABEL = "keelson/state-of";
+export const STATE_OWNER_ANNOTATION = "keelson/state-owner";
+/** The size of a Secret's content, so that a list of metadata tells how large the state is. */
+const BYTES_ANNOTATION = "keelson/bytes";
+
+/** The value of a Secret's state label. A `shard` or a `chunk` is part of a document, and any other is its head. */
+export type Role = "inventory" | "revision" | "rendering" | "helm-records" | "shard" | "chunk";
+
+export interface ListedSecret {
+  name: string;
+  role: Role;
+  bytes: number;
+}
+
+/** The Secrets that hold one stack's state. */
+export class StateSecrets {
+  /** Each request in flight needs a connection, whose handshake costs more than reading a Secret. */
+  private readonly reading = pLimit(6);
+
+  constructor(
+    private readonly cluster: Cluster,
+    readonly owner: Owner,
+  ) {}
+
+  get(name: string, options: RequestOptions): Promise<KubeObject | undefined> {
+    return this.reading(() => this.cluster.get(this.address(name), options));
+  }
+
+  /** Creates a Secret or, given the `resourceVersion` that it has, replaces it. */
+  write(
+    { name, role, resourceVersion }: { name: string; role: Role; resourceVersion?: string | undefined },
+    { head, content }: { head?: string; content: Buffer },
+    options: RequestOptions,
+  ): Promise<KubeObject> {
+    const labels = { [STATE_LABEL]: role, [STATE_OF_LABEL]: this.owner.hash };
+    const annotations = { [STATE_OWNER_ANNOTATION]: this.owner.id, [BYTES_ANNOTATION]: String(content.length) };
+    const secret = {
+      apiVersion: "v1",
+      kind: "Secret",
+      type: "keelson/state",
+      metadata: { name, resourceVersion, labels, annotations },
+      // Later revisions rely on a chunk without reading it.
+      immutable: role === "chunk" || undefined,
+      data: { head: head && Buffer.from(head).toString("base64"), content: content.toString("base64") },
+    };
+    const address = this.address(name);
+    return resourceVersion ? this.cluster.put(address, secret, options) : this.cluster.create(address, secret, options);
+  }
+
+  /** Its name stands for its content, so one that exists is the same. */
+  async addPart(name: string, role: "shard" | "chunk", content: Buffer, options: RequestOptions): Promise<void> {
+    await this.write({ name, role }, { content }, options).catch(unless(409));
+  }
+
+  /** All of them, those that a crash left behind included. */
+  async list(options: RequestOptions, only?: Role): Promise<ListedSecret[]> {
+    const labelSelector = `${STATE_OF_LABEL}=${this.owner.hash}${only ? `,${STATE_LABEL}=${only}` : ""}`;
+    const selection = { resource: KNOWN.secrets, namespace: this.owner.stateNamespace, labelSelector };
+    const found = await this.cluster.list(selection, { ...options, metadataOnly: true });
+    return found.map(({ metadata: { name, labels, annotations } }) => {
+      const role = labels?.[STATE_LABEL] as Role;
+      // Format 1 didn't note it. For each shard, there is one full Secret before it.
+      return { name, role, bytes: Number(annotations?.[BYTES_ANNOTATION]) || (role === "shard" ? MOST_BYTES : 0) };
+    });
+  }
+
+  /** Heads go first, so that neither a reader nor a crash ever finds one whose parts are missing. */
+  async remove(secrets: readonly Omit<ListedSecret, "bytes">[], options: RequestOptions): Promise<void> {
+    for (const parts of [false, true]) {
+      const own = secrets.filter(({ role }) => (role === "shard" || role === "chunk") === parts);
+      await Promise.all(own.map(({ name }) => this.cluster.delete(this.address(name), options)));
+    }
+  }
+
+  private address(name: string): Parameters<Cluster["get"]>[0] {
+    return { resource: KNOWN.secrets, namespace: this.owner.stateNamespace, name };
+  }
+}
