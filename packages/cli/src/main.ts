@@ -23,6 +23,7 @@ import { failureDocument } from "./launch/crash";
 import { keepOutputClean } from "./launch/clean-output";
 import { keepHeapSmall } from "./launch/heap";
 import { masked } from "./launch/masking";
+import { STANDBY, standBy } from "./launch/standby";
 import { errorLine } from "./render/messages";
 import { colorsFor, flush, processTerminal } from "./terminal";
 
@@ -101,6 +102,7 @@ async function exit({ terminal, exitCode }: Context, finished: () => void): Prom
  * @param origin the program that called `run`, or the package's exports if the executable is to load the program
  */
 export async function main(typed: string[], origin: Context["script"] | { sdk: object }): Promise<never> {
+  if (process.env[STANDBY]) await standBy();
   const args = normalized(typed);
   const script = origin && "file" in origin ? origin : undefined;
   const context: Context = {

@@ -1,9 +1,17 @@
-import { setFlagsFromString } from "node:v8";
+import { getHeapStatistics, setFlagsFromString } from "node:v8";
+
+const LARGE = 64 * 2 ** 20;
 
 /**
  * With memory to spare, V8 lets garbage grow to several times what is live, which a small CI runner can't afford. A
- * short run is left alone: it never grows that far, and a changed flag makes V8 reject the bytecode that it has cached.
+ * small heap is left alone, since V8 rejects cached bytecode while a flag is changed.
  */
 export function keepHeapSmall(): void {
-  setTimeout(() => setFlagsFromString("--heap-growing-percent=15"), 1_000).unref();
+  const timer = setInterval(() => {
+    if (getHeapStatistics().used_heap_size < LARGE) return;
+    clearInterval(timer);
+    setFlagsFromString("--heap-growing-percent=25");
+    // What is cached at exit must suit the next start.
+    process.prependListener("exit", () => setFlagsFromString("--heap-growing-percent=0"));
+  }, 200).unref();
 }

@@ -1,15 +1,18 @@
 import { type Path, getField, getPath, isRecord } from "@keelson/core";
-import type { Step } from "@keelson/engine";
+import { type Step, groupBy } from "@keelson/engine";
 import { inline } from "./values";
 
 /** What a reviewer asks first about a new object: by label, its values. */
 export type Essentials = Map<string, string[]>;
 
 /** The values at a path, in which `*` is each item of a list. */
-function all(value: unknown, [step, ...rest]: Path): unknown[] {
+function all(value: unknown, path: Path, from = 0): unknown[] {
+  const step = path[from];
   if (value == null) return [];
   if (step === undefined) return [value];
-  return step === "*" ? [value].flat().flatMap((item) => all(item, rest)) : all(getField(value, step), rest);
+  return step === "*"
+    ? [value].flat().flatMap((item) => all(item, path, from + 1))
+    : all(getField(value, step), path, from + 1);
 }
 
 const at = (value: unknown, path: string): unknown[] => all(value, path.split("."));
@@ -45,12 +48,17 @@ const describeRule = (rule: unknown): string =>
 
 export function findEssentials(manifest: unknown): Essentials {
   const kind = getField(manifest, "kind");
+  if (kind === "ConfigMap" || kind === "Secret") {
+    const keys = ["data", "binaryData"]
+      .flatMap((field) => at(manifest, field))
+      .filter(isRecord)
+      .flatMap(Object.keys);
+    return new Map(keys.length > 0 ? [["keys", keys.map(word)]] : []);
+  }
   const [pod] = ["spec.template.spec", "spec.jobTemplate.spec.template.spec", "spec"]
     .flatMap((path) => at(manifest, path))
     .filter((spec) => getField(spec, "containers"));
   const containers = [...at(pod, "containers.*"), ...at(pod, "initContainers.*")];
-  const keys = (field: string): string[] =>
-    at(manifest, field).flatMap((data) => (isRecord(data) ? Object.keys(data).map(word) : []));
   const facts: Record<string, string[]> = {
     privileges: privilegesOf(pod, containers),
     image: [...words(containers, "*.image"), ...words(manifest, "spec.image").filter((one) => !one.startsWith("{"))],
@@ -83,7 +91,6 @@ export function findEssentials(manifest: unknown): Essentials {
     allows: /Role$/.test(String(kind)) ? at(manifest, "rules.*").map(describeRule) : [],
     role: at(manifest, "roleRef").map((role) => words(role, "kind", "name").join(" ")),
     webhooks: getPath(manifest, ["webhooks"]) ? words(manifest, "webhooks.*.name") : [],
-    keys: kind === "ConfigMap" || kind === "Secret" ? [...keys("data"), ...keys("binaryData")] : [],
   };
   return new Map(Object.entries(facts).filter(([, values]) => values.length > 0));
 }
@@ -92,10 +99,12 @@ const MOST_VALUES = 6;
 
 /** The essentials of one object, or of several that are shown together: `image: nginx:1.28`, and so on. */
 export function describeEssentials(manifests: readonly unknown[]): { label: string; text: string }[] {
-  const merged: Essentials = new Map();
-  for (const [label, values] of manifests.flatMap((manifest) => [...findEssentials(manifest)]))
-    merged.set(label, [...new Set([...(merged.get(label) ?? []), ...values])].slice(0, 1000));
-  return [...merged].map(([label, values]) => {
+  const found = groupBy(
+    manifests.flatMap((manifest) => [...findEssentials(manifest)]),
+    ([label]) => label,
+  );
+  return [...found].map(([label, lists]) => {
+    const values = [...new Set(lists.flatMap(([, own]) => own))].slice(0, 1000);
     const shown = label === "privileges" ? values : values.slice(0, MOST_VALUES);
     return { label, text: `${label}: ${shown.join(", ")}${values.length > shown.length ? ", …" : ""}` };
   });

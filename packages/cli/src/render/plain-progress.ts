@@ -15,11 +15,14 @@ export interface Progress {
 const HEARTBEAT = 15_000;
 /** A wait is mentioned once it has lasted this long, and a change in it no more often. */
 const CALM = 2_000;
+/** How long the lines of finished steps are gathered, to be written together. */
+const GATHER = 50;
 
 /** Progress as lines that are only ever appended, for logs. */
 export class PlainProgress implements Progress {
   private readonly said = new Map<Step, string>();
   private readonly timer: NodeJS.Timeout;
+  private readonly unwritten: string[] = [];
   private printedAt = Date.now();
 
   constructor(
@@ -32,17 +35,29 @@ export class PlainProgress implements Progress {
 
   step(event: StepEvent): void {
     const milliseconds = this.activity.note(event);
-    if (event.state === "done" || event.state === "failed") this.print(endLine(event, milliseconds, this.colors));
+    if (event.state === "done" || event.state === "failed") this.printSoon(endLine(event, milliseconds, this.colors));
     else if (event.problem) this.mention(event);
   }
 
   print(text: string): void {
-    this.printedAt = Date.now();
-    this.write(text);
+    this.unwritten.push(text);
+    this.flush();
   }
 
   stop(): void {
     clearInterval(this.timer);
+    this.flush();
+  }
+
+  /** A write for each of thousands of lines would take a tenth of the run. */
+  private printSoon(line: string): void {
+    if (this.unwritten.push(line) === 1) setTimeout(() => this.flush(), GATHER).unref();
+  }
+
+  private flush(): void {
+    if (this.unwritten.length === 0) return;
+    this.printedAt = Date.now();
+    this.write(this.unwritten.splice(0).join("\n"));
   }
 
   private mention(event: StepEvent): void {
