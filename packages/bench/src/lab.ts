@@ -79,6 +79,8 @@ export class Lab {
       PATH: peersPath(sandbox.version),
       KUBECACHEDIR: path.join(this.scratch, "kube-cache"),
       XDG_CACHE_HOME: path.join(this.scratch, "cache"),
+      // Node parses that bundle at each start, and the peers don't.
+      NODE_EXTRA_CA_CERTS: undefined,
     };
     const view = ["config", "view", "--raw", "--flatten", "-o", "json", "--kubeconfig", sandbox.kubeconfig];
     this.admin = JSON.parse(this.output("kubectl", view)) as Lab["admin"];
@@ -137,7 +139,13 @@ export class Lab {
   /** Runs a command once the controllers have finished with the one before. */
   async measure(
     [program, ...args]: string[],
-    { cwd = this.scratch, link = "loopback" as Link, exitCode = 0, env = {}, withChildren = false } = {},
+    {
+      cwd = this.scratch,
+      link = "loopback" as Link,
+      exitCode = 0 as number | number[],
+      env = {},
+      withChildren = false,
+    } = {},
   ): Promise<Sample> {
     await this.settle();
     const before = await this.dispatched("bench");
@@ -155,12 +163,12 @@ export class Lab {
     const [code] = (await once(child, "exit")) as [number];
     const seconds = (performance.now() - started) / 1000;
     clearInterval(sampler);
-    if (code !== exitCode)
+    if (![exitCode].flat().includes(code))
       throw new Error(`${program} ${args.join(" ")} ended with ${code}:\n${(await errors).join("").slice(0, 2000)}`);
     return { seconds, megabytes, requests: (await this.dispatched("bench")) - before };
   }
 
-  private async settle(): Promise<void> {
+  async settle(): Promise<void> {
     for (let before = -Infinity; ; await sleep(400)) {
       const now = await this.dispatched();
       if (now - before < 12) return;

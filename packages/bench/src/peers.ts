@@ -75,6 +75,17 @@ export const TARGETS: { title: string; ours: RunName; theirs: RunName; factor: R
   },
 ];
 
+/** How many times as long as the bare requests Keelson may take. */
+export const FLOORS: { title: string; ours: RunName; floor: RunName; factor: Partial<Record<Link, number>> }[] = [
+  { title: "`preview`, nothing changed", ours: "preview", floor: "floorList", factor: { loopback: 2 } },
+  {
+    title: "First `up`, with plan and readiness",
+    ours: "create",
+    floor: "floorCreate",
+    factor: { loopback: 1.4, "20 ms": 1.2 },
+  },
+];
+
 /** One round of 1,000 objects for each tool, in namespaces of their own. */
 export async function comparePeers(
   lab: Lab,

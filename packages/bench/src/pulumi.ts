@@ -7,11 +7,17 @@ import { type Workload, pulumiProgram } from "./workload";
 
 export const PULUMI_APPS = 40;
 
-/** In the order in which they run. */
+/** In the order in which they run, with how many times faster Keelson is to be. It is to take a fifth of the memory in all. */
 export const PULUMI_TASKS = [
-  { title: "First `up`", pulumi: ["up", "--yes"], keelson: ["up"], edition: 0 },
+  { title: "First `up`", pulumi: ["up", "--yes"], keelson: ["up"], edition: 0, factor: 5 },
   { title: "`preview`, nothing changed", pulumi: ["preview"], keelson: ["preview"], edition: 0 },
-  { title: "`preview --refresh`, nothing changed", pulumi: ["preview", "--refresh"], keelson: ["preview"], edition: 0 },
+  {
+    title: "`preview --refresh`, nothing changed",
+    pulumi: ["preview", "--refresh"],
+    keelson: ["preview"],
+    edition: 0,
+    factor: 20,
+  },
   { title: "`up`, one object changed", pulumi: ["up", "--yes"], keelson: ["up"], edition: 1 },
 ];
 

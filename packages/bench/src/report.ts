@@ -1,14 +1,9 @@
+import { judged, memory, table, time } from "./figures";
 import { LINKS, type Sample } from "./lab";
-import { RUNS, TARGETS } from "./peers";
+import { FLOORS, RUNS, TARGETS } from "./peers";
 import { PULUMI_APPS, PULUMI_TASKS } from "./pulumi";
 import { type Samples, median } from "./tools";
 import type { Waiting } from "./waiting";
-
-const table = (head: string[], rows: string[][]): string =>
-  rows.length ? [head, head.map(() => "---"), ...rows].map((row) => `| ${row.join(" | ")} |`).join("\n") : "";
-const time = ({ seconds }: Sample): string => `${seconds.toFixed(seconds < 10 ? 2 : 1)} s`;
-const memory = ({ megabytes }: Sample): string => `${megabytes.toFixed(0)} MB`;
-const judged = (text: string, met: boolean): string => (met ? text : `**${text}, missed**`);
 
 function ratios(samples: Samples): string[][] {
   return TARGETS.flatMap(({ title, ours, theirs, factor }) => {
@@ -16,6 +11,17 @@ function ratios(samples: Samples): string[][] {
       const [keelson, peer] = [samples.of(`${ours} ${link}`), samples.of(`${theirs} ${link}`)];
       const ratio = keelson && peer && peer.seconds / keelson.seconds;
       return ratio ? judged(`${ratio.toFixed(ratio < 10 ? 2 : 1)}× (${factor[link]}×)`, ratio >= factor[link]) : "";
+    });
+    return cells.some(Boolean) ? [[title, ...cells]] : [];
+  });
+}
+
+function floorRatios(samples: Samples): string[][] {
+  return FLOORS.flatMap(({ title, ours, floor, factor }) => {
+    const cells = LINKS.map((link) => {
+      const [keelson, least] = [samples.of(`${ours} ${link}`), samples.of(`${floor} ${link}`)];
+      const [ratio, target] = [keelson && least && keelson.seconds / least.seconds, factor[link]];
+      return ratio ? judged(`${ratio.toFixed(2)}×${target ? ` (${target}×)` : ""}`, ratio <= (target ?? Infinity)) : "";
     });
     return cells.some(Boolean) ? [[title, ...cells]] : [];
   });
@@ -118,6 +124,7 @@ export function renderReport(samples: Samples, waiting: Waiting | undefined, set
   return [
     setting,
     table(["Times faster (target)", "Loopback", "20 ms"], ratios(samples)),
+    table(["Times as long as the floor (target)", "Loopback", "20 ms"], floorRatios(samples)),
     table(["1,000 objects", "Tool", "Loopback", "20 ms", "Peak memory", "Requests"], runs(samples)),
     table(["On loopback", "Measured", "Target"], others(samples, waiting)),
   ]
@@ -127,11 +134,15 @@ export function renderReport(samples: Samples, waiting: Waiting | undefined, set
 
 /** Empty if Pulumi was not run. */
 export function renderPulumiReport(samples: Samples): string {
-  const rows = PULUMI_TASKS.flatMap(({ title }) => {
+  const rows = PULUMI_TASKS.flatMap(({ title, factor = 0 }) => {
     const [ours, theirs] = ["keelson", "pulumi"].map((tool) => samples.of(`${tool} ${title}`));
     if (!ours || !theirs) return [];
-    const both = [ours, theirs].map((sample) => `${time(sample)}, ${memory(sample)}`);
-    return [[title, ...both, `${(theirs.seconds / ours.seconds).toFixed(1)}×`]];
+    const both = [
+      judged(`${time(ours)}, ${memory(ours)}`, ours.megabytes * 5 <= theirs.megabytes),
+      `${time(theirs)}, ${memory(theirs)}`,
+    ];
+    const ratio = theirs.seconds / ours.seconds;
+    return [[title, ...both, judged(`${ratio.toFixed(1)}×${factor ? ` (${factor}×)` : ""}`, ratio >= factor)]];
   });
   return table([`${PULUMI_APPS * 5} objects, on loopback`, "Keelson", "Pulumi", "Times faster"], rows);
 }

@@ -4,9 +4,9 @@ import { type Lab, ROOT } from "./lab";
 import { type Samples, floor, keelson, kubectl } from "./tools";
 import { type Workload, writeWorkload } from "./workload";
 
-const PREVIEW = keelson("preview", "--expect-no-changes");
+export const PREVIEW = keelson("preview", "--expect-no-changes");
 
-async function deploy(
+export async function deploy(
   lab: Lab,
   workload: Workload,
   command = keelson("up"),

@@ -12,7 +12,7 @@ export interface Workload {
   name: string;
   apps: number;
   /** `data` leaves each app its ConfigMap and Secret only, for sizes at which the server would be the limit. */
-  kinds: "all" | "data";
+  kinds: "all" | "data" | "configMaps";
   /** Gives each app a namespace of its own. */
   spread?: boolean;
   /** The value in the first app's ConfigMap. */
@@ -41,7 +41,7 @@ export function workloadManifests(workload: Workload): Manifest[] {
       },
       { apiVersion: "v1", kind: "Secret", metadata, stringData: { password: `password-${index}` } },
     ];
-    if (workload.kinds === "data") return data;
+    if (workload.kinds !== "all") return workload.kinds === "data" ? data : data.slice(0, 1);
     return [
       { apiVersion: "v1", kind: "ServiceAccount", metadata },
       ...data,
@@ -65,15 +65,15 @@ function declarations({ name, apps, kinds, spread, edition = 0 }: Workload, serv
   const container = { name: "app", image: "nginx:1.28", envFrom: [{ configMapRef: { name } }, { secretRef: { name } }] };
   const template = { metadata: { labels }, spec: { serviceAccountName: name, containers: [container] } };
   new Deployment(name, { metadata, spec: { replicas: 0, selector: { matchLabels: labels }, template } });`;
+  const secret = "\n  new Secret(name, { metadata, stringData: { password: `password-${index}` } });";
   return `for (let index: number = 0; index < ${apps}; index++) {
   const name = \`app-\${index}\`;
   const metadata = { name, namespace: \`${name}${spread ? "-${index}" : ""}\` };
-  new ConfigMap(name, { metadata, data: { edition: String(index === 0 ? ${edition} : 0) } });
-  new Secret(name, { metadata, stringData: { password: \`password-\${index}\` } });${kinds === "all" ? rest : ""}
+  new ConfigMap(name, { metadata, data: { edition: String(index === 0 ? ${edition} : 0) } });${kinds === "configMaps" ? "" : secret}${kinds === "all" ? rest : ""}
 }`;
 }
 
-const workloadProgram = (workload: Workload): string =>
+export const workloadProgram = (workload: Workload): string =>
   `import { ConfigMap, Deployment, Secret, Service, ServiceAccount, run } from "keelson";
 
 ${declarations(workload)}
