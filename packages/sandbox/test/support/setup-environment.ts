@@ -17,4 +17,6 @@ export default async function setUpEnvironment(): Promise<void> {
     KEELSON_TEST_SCRATCH: scratch,
   });
   delete process.env.KUBERNETES_SERVICE_HOST;
+  // No test leaves this machine, and with it each of their many processes would parse a bundle of certificates first.
+  delete process.env.NODE_EXTRA_CA_CERTS;
 }
