@@ -47,7 +47,7 @@ beforeAll(async () => {
   await up("--ttl", "72h");
   folder.write("stack.ts", program({ replicas: 2 }));
   await up("--message", MARKUP);
-  ui = await startUi(folder, ["--no-open", "--policy", "restricted"]);
+  ui = await startUi(folder, ["--no-open", "--show-secrets", "--policy", "restricted"]);
 });
 
 test("no route gives a secret away, also not one that was pasted or applied by hand", async () => {
