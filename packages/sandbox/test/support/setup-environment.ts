@@ -15,6 +15,8 @@ export default async function setUpEnvironment(): Promise<void> {
     KUBECONFIG: join(scratch, "no-ambient-kubeconfig"),
     KEELSON_HOME: join(scratch, "home"),
     KEELSON_TEST_SCRATCH: scratch,
+    // helm and kubectl are started a thousand times, and end before memory matters.
+    GOGC: "400",
   });
   delete process.env.KUBERNETES_SERVICE_HOST;
   // No test leaves this machine, and with it each of their many processes would parse a bundle of certificates first.

@@ -63,7 +63,8 @@ test.concurrent(
       expect(await killed).toBe(true);
       for (const { number } of (await stack.with().revisions()).revisions.filter((one) => one.ok))
         await ok(stack.with().diff(number, number));
-      await ok(stack.with(program(index + 12)).up());
+      // Two, so that the next run has a good revision to push out.
+      for (const edition of [12, 22]) await ok(stack.with(program(index + edition)).up());
       expect(await chunks(stack)).toEqual(await chunksInUse(stack));
     }
   },

@@ -1,5 +1,6 @@
 import { execSync } from "node:child_process";
 import { gunzipSync } from "node:zlib";
+import { decodeDocument } from "../../../engine/src/state/encoding";
 import { ConfigMap, Deployment, GeneratedSecret, Job, PersistentVolumeClaim, Pod, Secret, interpolate } from "keelson";
 import { chartOf } from "../../../sources/test/support/charts";
 import { writes } from "../recovery/support";
@@ -71,7 +72,7 @@ describe("a generated value", () => {
       await ok(stack.with(program()).up());
       for (const suffix of ["", "-r1"]) {
         const { data } = await api("GET", stack.headPath + suffix);
-        const stored = JSON.parse(gunzipSync(Buffer.from(data.content, "base64")).toString());
+        const stored = decodeDocument(gunzipSync(Buffer.from(data.content, "base64")), "nodes");
         await stack.tamper(
           { content: JSON.stringify(stored, (key, value) => (key === "generated" ? undefined : value)) },
           suffix,
