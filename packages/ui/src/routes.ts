@@ -34,7 +34,12 @@ export class Routes {
   private readonly clusters = new Monitors<engine.ClusterMonitor>();
   private readonly stacks = new Monitors<engine.StackMonitor>();
 
-  constructor(private readonly options: SiteOptions) {}
+  constructor(private readonly options: SiteOptions) {
+    // While the browser starts. The first request of a process pays for loading the engine and setting up TLS.
+    this.clusterMonitor()
+      .then(({ cluster }) => cluster.discovery.version())
+      .catch(() => {});
+  }
 
   async get(path: string, query: URLSearchParams): Promise<unknown> {
     const [, stateNamespace, name, stack, part] =

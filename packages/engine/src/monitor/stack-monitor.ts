@@ -22,10 +22,14 @@ import { containerNames, readEvents, shownManifest, tailLog } from "./object-det
 import type { LiveHealth, ObjectDetails, ObjectSummary, StackSnapshot } from "./types";
 import { FORBIDDEN, WatchedObjects } from "./watched-objects";
 
+/** How many entries a large stack has. */
+const LARGE = 1_000;
+
 /** One version of a stack's state. */
 interface Deployed {
   version: string | undefined;
   inventory: Inventory;
+  hasRevision: boolean;
   /** As the last good revision has them, by key. */
   nodes: Map<string, ResolvedNode>;
   liveObjects: LiveObjects;
@@ -39,6 +43,9 @@ interface Shown {
   pods: Shown[];
 }
 
+const shownEntries = ({ entries }: Inventory): Entry[] =>
+  [...entries.values()].filter(({ tag }) => tag === "object" || tag === "patch");
+
 /** One stack, kept current by watches. It needs no program, and takes no lock. */
 export class StackMonitor extends Monitor {
   private deployed: Deployed | undefined;
@@ -47,7 +54,7 @@ export class StackMonitor extends Monitor {
   private readonly watched = new WatchedObjects(this.session);
   private readonly drift = new Measurement(1_000);
   /** A watch replaces an object that has changed, so each is judged once. */
-  private readonly verdicts = new WeakMap<KubeObject, Promise<LiveHealth>>();
+  private verdicts = new WeakMap<KubeObject, Promise<LiveHealth>>();
 
   static async open(settings: StackSettings, nameOption: OptionNamer): Promise<StackMonitor> {
     return new StackMonitor(await Monitor.openSession(settings, nameOption));
@@ -127,34 +134,31 @@ export class StackMonitor extends Monitor {
   }
 
   private async load(version: string | undefined): Promise<Deployed> {
-    if (this.deployed && this.deployed.version === version) return this.deployed;
-    const { session } = this;
-    const inventory = await readDeployed(session);
+    const { session, deployed: earlier } = this;
+    const isCurrent = earlier !== undefined && earlier.version === version;
+    if (isCurrent && earlier.hasRevision) return earlier;
+    const inventory = isCurrent ? earlier.inventory : await readDeployed(session);
+    if (!isCurrent) this.watched.reset(shownEntries(inventory).filter(({ cluster }) => cluster === HOME));
     session.report.redactor.recognize = (text) => secretsIn(text, inventory);
     session.report.redactor.addSecrets(inventory.facts.outputs);
-    // Without its revision, a stack still has its objects. The measurement of drift says what is wrong.
-    const program = await lastGoodSource(session, inventory).then(
-      (source) => source(),
-      () => new Program([]),
-    );
+    // The revision only adds the objects' own `waitUntil`, which the first picture of a large stack does without.
+    const hasRevision = earlier !== undefined || inventory.entries.size <= LARGE;
+    // If it can't be read, a stack still has its objects. The measurement of drift says what is wrong.
+    const source = hasRevision ? await lastGoodSource(session, inventory).catch(() => undefined) : undefined;
+    const program = (await source?.()) ?? new Program([]);
     const nodes = new Map(program.nodes.filter(isKeyedNode).map((node) => [node.key, node]));
-    this.watched.reset();
-    this.drift.steps = undefined;
-    return (this.deployed = {
-      version,
-      inventory,
-      nodes,
-      liveObjects: new LiveObjects(session, program, inventory.entries),
-    });
+    [this.drift.steps, this.verdicts] = [undefined, new WeakMap()];
+    const liveObjects = new LiveObjects(session, program, inventory.entries);
+    return (this.deployed = { version, inventory, hasRevision, nodes, liveObjects });
   }
 
   private async describeAll(deployed: Deployed, steps: readonly Step[]): Promise<Map<string, Shown>> {
     const { report } = this.session;
-    const entries = [...deployed.inventory.entries.values()].filter(({ tag }) => tag === "object" || tag === "patch");
+    const entries = shownEntries(deployed.inventory);
     const own = entries.filter(({ cluster }) => cluster === HOME);
     const [pods, seen] = await Promise.all([
       this.watched.podsOf(own),
-      Promise.all(own.map(async (entry) => [entry, await this.watched.find(entry, deployed.liveObjects)] as const)),
+      Promise.all(own.map(async (entry) => [entry, await this.watched.find(entry)] as const)),
     ]);
     // A run that failed has left no revision, so the secrets that it deployed are known from their objects alone.
     for (const [{ secrets }, value] of seen)

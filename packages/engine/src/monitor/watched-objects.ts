@@ -6,8 +6,7 @@ import { editMark } from "../manifests/manifest";
 import { memo } from "../model/collections";
 import type { Entry } from "../model/entry";
 import { isBuiltIn, toGroupKind } from "../model/identity";
-import { FEW_NAMESPACES } from "../plan/listings";
-import type { LiveObjects } from "../plan/live-objects";
+import { FEW_NAMESPACES, Selections } from "../plan/listings";
 import { KNOWN, addressIn } from "../session/connection";
 import type { Session } from "../session/session";
 
@@ -16,6 +15,8 @@ const READ_AGAIN_AFTER = 10_000;
 
 export const FORBIDDEN = "forbidden";
 type Seen = KubeObject | typeof FORBIDDEN | undefined;
+
+const placeOf = (entry: Entry): string => `${toGroupKind(entry)}/${entry.namespace}`;
 
 /** A stack's live objects and their pods, through one watch for each kind and namespace. */
 export class WatchedObjects {
@@ -26,22 +27,23 @@ export class WatchedObjects {
   private readonly subscribed = new Set<Mirror>();
   private readonly marks = new Map<string | undefined, string>();
 
-  constructor(private readonly session: Session) {}
+  private selections: Selections;
 
-  /** The stack may have other kinds and namespaces now. */
-  reset(): void {
-    this.mirrors.clear();
-    this.reads.clear();
+  constructor(private readonly session: Session) {
+    this.selections = new Selections(session, []);
   }
 
-  async find(entry: Entry, liveObjects: LiveObjects): Promise<Seen> {
+  /** Starts the watches for a new version of the stack, which may have other kinds and namespaces. */
+  reset(entries: readonly Entry[]): void {
+    this.mirrors.clear();
+    this.reads.clear();
+    this.selections = new Selections(this.session, entries);
+    for (const entry of entries) if (!this.mirrors.has(placeOf(entry))) this.mirrorFor(entry).catch(() => {});
+  }
+
+  async find(entry: Entry): Promise<Seen> {
     const { home } = this.session.connections;
-    const mirror = await memo(this.mirrors, `${toGroupKind(entry)}/${entry.namespace}`, async () => {
-      const resource = await home.findResource(entry);
-      const found = resource && (await this.follow(liveObjects.selectionsFor(home, addressIn(resource, entry))));
-      if (found && !this.subscribed.has(found)) this.noteEdits(found);
-      return found;
-    });
+    const mirror = await this.mirrorFor(entry);
     const watched = mirror?.get(entry.namespace, entry.name);
     if (watched) this.reads.delete(entry.key);
     // An entry is stored before its object is created.
@@ -73,6 +75,16 @@ export class WatchedObjects {
       if (owner) memo(pods, owner, () => []).push(pod);
     }
     return pods;
+  }
+
+  private mirrorFor(entry: Entry): Promise<Mirror | undefined> {
+    const { home } = this.session.connections;
+    return memo(this.mirrors, placeOf(entry), async () => {
+      const resource = await home.findResource(entry);
+      const found = resource && (await this.follow(this.selections.selectionsFor(home, addressIn(resource, entry))));
+      if (found && !this.subscribed.has(found)) this.noteEdits(found);
+      return found;
+    });
   }
 
   /** The first of these that the user may list. */
