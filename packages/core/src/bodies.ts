@@ -225,8 +225,8 @@ export interface Expansion {
 
 /** Keeps what was parsed from a text on disk, between runs. Nothing secret may be put in it. */
 export interface ParseCache {
-  get(content: string | Uint8Array): unknown;
-  set(content: string | Uint8Array, parsed: unknown): void;
+  get(content: Uint8Array): unknown;
+  set(content: Uint8Array, parsed: unknown): void;
 }
 
 /** A kind in one API version. */

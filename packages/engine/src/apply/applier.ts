@@ -43,6 +43,9 @@ interface Task {
   postponed?: boolean;
 }
 
+/** Started at once, steps go in waves, with the workloads last. The controllers then don't compete with the other writes. */
+const MOST_AT_ONCE = 2_000;
+
 const outcomeState = async ({ state }: Outcome): Promise<State> => (typeof state === "function" ? state() : state);
 
 /** Carries out the stages of a run. Each step starts as soon as its own edges allow, and a failure stops only what depends on it. */
@@ -119,6 +122,7 @@ export class Applier implements Deployed {
       awaited,
       (edge) => this.reach(edge),
       () => this.session.limit(() => {}),
+      awaited.length <= MOST_AT_ONCE ? MOST_AT_ONCE : undefined,
     );
     await this.pruner.settle();
     return failures.every((error) => error instanceof NotYet);

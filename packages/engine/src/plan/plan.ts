@@ -88,10 +88,16 @@ export function withContexts<T extends { steps: readonly Step[] }>(
 function collectActions(planner: Planner, pending: Postponement["nodes"]): Action[] {
   const nodes = planner.program.nodes.map((node) => planner.lateEdges.addedTo(node));
   const edges = keyedEdges(nodes);
+  let planned: Set<string | undefined> | undefined;
+  // An edge to something without an entry can't be stored, and would pass for a change in every run.
+  const hasEntry = (key: string): boolean =>
+    planner.inventory.entries.has(key) ||
+    (planned ??= new Set(nodes.map(({ id }) => planner.plannedAction(id)?.entry?.key))).has(key);
   return nodes.flatMap(({ id, needs }) => {
     const action = pending.has(id) || planner.isDeployed(id) ? undefined : planner.plannedAction(id);
     if (!action) return [];
-    const entry = action.entry && updatedEntry(action.entry, { after: [...(edges.get(id)?.keys() ?? [])] });
+    const entry =
+      action.entry && updatedEntry(action.entry, { after: [...(edges.get(id)?.keys() ?? [])].filter(hasEntry) });
     return [
       withContexts(
         entry === action.entry && needs === action.node.needs

@@ -5,7 +5,7 @@ import { parseJson, stringifyJson } from "@keelson/cluster";
 import type { ParseCache } from "@keelson/core";
 import { privateCache } from "@keelson/program";
 
-function fileFor(content: string | Uint8Array): string | undefined {
+function fileFor(content: Uint8Array): string | undefined {
   const folder = privateCache("parsed");
   // Another build of Keelson may read the same text differently.
   const build = hash("sha256", `${__filename} ${statSync(__filename).mtimeMs}`).slice(0, 12);

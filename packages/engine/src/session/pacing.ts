@@ -1,7 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 
-const BATCH = 100;
-
 /**
  * Starts work on each item, a batch at a time, and resolves to the errors, once all has ended. Started at once, the steps of a
  * large stack would all be half done together, and their memory could not be reused. Nothing waits for a batch to end,
@@ -12,12 +10,13 @@ export async function startInBatches<T>(
   items: readonly T[],
   start: (item: T) => Promise<unknown>,
   hasRoom?: () => Promise<unknown>,
+  size = 100,
 ): Promise<unknown[]> {
   const failures: unknown[] = [];
   const fail = (error: unknown): void => void failures.push(error);
   const batches: Promise<unknown>[] = [];
   let room: Promise<unknown> | undefined;
-  for (let first = 0; first < items.length; first += BATCH) {
+  for (let first = 0; first < items.length; first += size) {
     if (first > 0) {
       await nextTurn();
       // It stays a batch ahead, so that the queue never runs dry.
@@ -26,7 +25,7 @@ export async function startInBatches<T>(
       await earlier;
     }
     batches.push(
-      Promise.all(items.slice(first, first + BATCH).map((item) => start(item).then(undefined, fail))).then(() => {}),
+      Promise.all(items.slice(first, first + size).map((item) => start(item).then(undefined, fail))).then(() => {}),
     );
   }
   await Promise.all(batches);

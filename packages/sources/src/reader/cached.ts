@@ -14,7 +14,9 @@ export function parseManifestsOnce(
   file: string,
   options: ParseOptions,
 ): Manifest[] {
-  if (!cache || content.length < LEAST_BYTES || options.complete) return parseManifests(content, file, options);
+  // Text, unlike a file's bytes, comes from the program, which may have put a secret in it.
+  if (!cache || typeof content === "string" || content.length < LEAST_BYTES || options.complete)
+    return parseManifests(content, file, options);
   let isClean = true;
   const warn = (message: string): void => ((isClean = false), options.warn?.(message));
   let parsed: Manifest[] | undefined;
