@@ -3,6 +3,7 @@ import type { StackList, StackOverview } from "../src/api";
 import { href } from "./address";
 import { Badge, HealthCounts } from "./parts/badges";
 import { Search } from "./parts/controls";
+import { Table } from "./parts/lists";
 import { Await, Empty, Notice } from "./parts/states";
 import { Expiry, LastRun, Running } from "./stack/facts";
 import { matchesSearch } from "./text";
@@ -86,22 +87,11 @@ export function StacksPage({ query }: { query: URLSearchParams }): VNode {
               )}
               {all.length > 0 && stacks.length === 0 && <Empty title="No stack matches the search." />}
               {stacks.length > 0 && (
-                <table class="card list">
-                  <thead>
-                    <tr>
-                      {["Stack", "Objects", "Health", "Drift", "Last deployment", "Expires"].map((title) => (
-                        <th key={title} scope="col">
-                          {title}
-                        </th>
-                      ))}
-                    </tr>
-                  </thead>
-                  <tbody>
-                    {stacks.map((one) => (
-                      <Row key={`${one.stateNamespace}/${one.name}/${one.stack}`} one={one} />
-                    ))}
-                  </tbody>
-                </table>
+                <Table columns={["Stack", "Objects", "Health", "Drift", "Last deployment", "Expires"]}>
+                  {stacks.map((one) => (
+                    <Row key={`${one.stateNamespace}/${one.name}/${one.stack}`} one={one} />
+                  ))}
+                </Table>
               )}
             </>
           );

@@ -4,6 +4,7 @@ import type { StepView } from "../../src/api";
 import { objectName, plural } from "../text";
 import { Badge, Icon, OpBadge } from "./badges";
 import { Diff } from "./diff";
+import { Section } from "./lists";
 import { Code } from "./states";
 
 /** How many steps of a section are open at first, and how many are listed at a time. */
@@ -64,10 +65,7 @@ export function Steps({ title, steps, ...options }: { title: string; steps: read
   const [shown, setShown] = useState(options.isStatic ? Infinity : PAGE);
   const isOpen = ({ op }: StepView, index: number): boolean => index < OPEN && (op !== "create" || steps.length === 1);
   return (
-    <section>
-      <h2>
-        {title} <span class="count">{steps.length}</span>
-      </h2>
+    <Section title={title} count={steps.length}>
       <div class="card">
         {steps.slice(0, shown).map((step, index) => (
           <Step key={step.id} step={step} isOpen={isOpen(step, index)} {...options} />
@@ -76,6 +74,6 @@ export function Steps({ title, steps, ...options }: { title: string; steps: read
       {steps.length > shown && (
         <button onClick={() => setShown(shown + PAGE)}>{`Show more (${steps.length - shown} left)`}</button>
       )}
-    </section>
+    </Section>
   );
 }

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { PlanView, StepView } from "../../src/api";
 import { Badge, SummaryBadges } from "../parts/badges";
+import { Section } from "../parts/lists";
 import { Code, Empty } from "../parts/states";
 import { Steps } from "../parts/steps";
 import { matchesSearch, objectName } from "../text";
@@ -14,10 +15,7 @@ const sectionOf = ({ op, danger }: StepView): string => (op === "same" && danger
 function Findings({ title, findings }: { title: string; findings: PlanView["diagnostics"] }): VNode | null {
   if (findings.length === 0) return null;
   return (
-    <section>
-      <h2>
-        {title} <span class="count">{findings.length}</span>
-      </h2>
+    <Section title={title} count={findings.length}>
       <ul class="card rows">
         {findings.map(({ severity, code, policy, about, location, message, hint }, index) => (
           <li key={index}>
@@ -38,23 +36,20 @@ function Findings({ title, findings }: { title: string; findings: PlanView["diag
           </li>
         ))}
       </ul>
-    </section>
+    </Section>
   );
 }
 
 function Listing({ title, items }: { title: string; items: readonly string[] }): VNode | null {
   if (items.length === 0) return null;
   return (
-    <section>
-      <h2>
-        {title} <span class="count">{items.length}</span>
-      </h2>
+    <Section title={title} count={items.length}>
       <ul class="card rows">
         {items.map((item, index) => (
           <li key={index}>{item}</li>
         ))}
       </ul>
-    </section>
+    </Section>
   );
 }
 

@@ -4,6 +4,7 @@ import { hrefWith } from "../address";
 import { Badge, SummaryBadges } from "../parts/badges";
 import { Select } from "../parts/controls";
 import { Diff } from "../parts/diff";
+import { Table } from "../parts/lists";
 import { Await, Empty, Time } from "../parts/states";
 import { Steps } from "../parts/steps";
 import { useApi } from "../use-api";
@@ -105,27 +106,16 @@ export function History({ api, query, isRunning }: { api: string; query: URLSear
         if (revisions.length === 0) return <Empty title="The stack has no revisions yet." />;
         return (
           <>
-            <table class="card list">
-              <thead>
-                <tr>
-                  {["Revision", "Result", "When and who", "Why", "Changes"].map((title) => (
-                    <th key={title} scope="col">
-                      {title}
-                    </th>
-                  ))}
-                </tr>
-              </thead>
-              <tbody>
-                {revisions.map((one, index) => (
-                  <Row
-                    key={one.number}
-                    revision={one}
-                    isRunning={isRunning && index === 0}
-                    isChosen={String(one.number) === to}
-                  />
-                ))}
-              </tbody>
-            </table>
+            <Table columns={["Revision", "Result", "When and who", "Why", "Changes"]}>
+              {revisions.map((one, index) => (
+                <Row
+                  key={one.number}
+                  revision={one}
+                  isRunning={isRunning && index === 0}
+                  isChosen={String(one.number) === to}
+                />
+              ))}
+            </Table>
             {to && (
               <>
                 <div class="toolbar compare">
