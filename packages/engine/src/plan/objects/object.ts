@@ -51,14 +51,16 @@ export async function planObject(managed: PlannedObject): Promise<Action> {
   if (ownership === "leave")
     return chart ? leaveOthersCrd(managed, live) : noAction(node, objectState(live, managed.secrets));
   const terminating = live.metadata.deletionTimestamp || (await namespaceIsNew(managed));
+  const recreation = terminating ? await planCreation(managed, { absent: true, terminating: live }) : undefined;
+  if (recreation) return recreation;
+  const settled = chart && (await isSettled(managed, live));
   return (
-    (terminating ? await planCreation(managed, { absent: true, terminating: live }) : undefined) ??
-    (chart && !(await isSettled(managed, live)) ? avoidDowngrade(managed, live, chart) : undefined) ??
+    (chart && !settled ? avoidDowngrade(managed, live, chart) : undefined) ??
     (isToRunAgain(managed, live, ownership)
       ? planReplacement(managed, live, {
           asked: policy.rerun ? "rerun, since it has failed" : "pulumi.com/replaceUnready",
         })
-      : planUpdate(managed, live, ownership))
+      : planUpdate(managed, live, ownership, settled))
   );
 }
 

@@ -236,8 +236,16 @@ async function planByDryRun(managed: PlannedObject, live: KubeObject, ownership:
   return updateAction(managed, live, ownership, decision);
 }
 
-/** Plans an object that exists, by the server's own verdict where it can give one. */
-export async function planUpdate(object: PlannedObject, live: KubeObject, ownership: Ownership): Promise<Action> {
+/**
+ * Plans an object that exists, by the server's own verdict where it can give one.
+ * @param settled what `isSettled` has said, if the caller has asked. A large CRD's digest is costly.
+ */
+export async function planUpdate(
+  object: PlannedObject,
+  live: KubeObject,
+  ownership: Ownership,
+  settled?: boolean,
+): Promise<Action> {
   const { node, previous, planning, inputs } = object;
   let managed = node.configs?.length && !previous?.rollout ? await desire(node, planning, inputs, live) : object;
   const { options, report } = planning.session;
@@ -246,7 +254,7 @@ export async function planUpdate(object: PlannedObject, live: KubeObject, owners
   const removes = options.removeAdditions && additions.length > 0;
   const listed = (action: Action): Action =>
     additions.length > 0 ? withAdditions(action, additions, { removes }) : action;
-  if (!forced && !removes && ownership !== "reclaim" && (await isSettled(managed, live)))
+  if (!forced && !removes && ownership !== "reclaim" && (settled ?? (await isSettled(managed, live))))
     return listed(
       await updateAction(managed, live, ownership, { step: makeStep("same", node), after: live, write: false }),
     );
