@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { toPageJson } from "../src/json";
 import { sideBySide, toStepViews } from "../src/plan-view";
 import { NODE, layOut } from "../web/stack/layout";
+import { noDrift } from "../web/text";
 
 const numbered = (count: number) => Array.from({ length: count }, (_, index) => `line ${index}`);
 
@@ -90,4 +91,12 @@ describe("the graph's layout", () => {
     const { nodes, groups, edges } = layOut(objects, 1200);
     expect([nodes.length, edges.length, groups[0]!.isSimplified]).toEqual([5000, 0, true]);
   });
+});
+
+test("a stack is called free of drift only if all its objects could be read", () => {
+  expect([noDrift(undefined), noDrift(0), noDrift(2)]).toEqual([
+    "No drift",
+    "No drift",
+    "No drift found; 2 objects not checked",
+  ]);
 });

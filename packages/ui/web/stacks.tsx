@@ -6,7 +6,7 @@ import { Search } from "./parts/controls";
 import { Table } from "./parts/lists";
 import { Await, Empty, Notice } from "./parts/states";
 import { Expiry, LastRun, Running } from "./stack/facts";
-import { matchesSearch } from "./text";
+import { matchesSearch, noDrift } from "./text";
 import { useApi } from "./use-api";
 
 function Condition({ condition, error, running }: StackOverview): VNode {
@@ -34,7 +34,7 @@ function Condition({ condition, error, running }: StackOverview): VNode {
         {condition.drifted > 0 ? (
           <Badge tone="info" icon="drift">{`${condition.drifted} drifted`}</Badge>
         ) : (
-          <span class="muted">none</span>
+          <span class="muted">{noDrift(condition.health.unknown)}</span>
         )}
       </td>
     </>

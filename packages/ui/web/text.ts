@@ -1,6 +1,10 @@
 export const plural = (count: number, word: string): string =>
   `${count.toLocaleString("en")} ${word}${count === 1 ? "" : "s"}`;
 
+/** An object whose health is unknown can't be read, so nothing is claimed of it. */
+export const noDrift = (unknown = 0): string =>
+  unknown > 0 ? `No drift found; ${plural(unknown, "object")} not checked` : "No drift";
+
 export const objectName = ({ namespace, name }: { namespace?: string | undefined; name: string }): string =>
   namespace ? `${namespace}/${name}` : name;
 

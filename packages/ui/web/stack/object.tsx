@@ -71,9 +71,11 @@ function Overview({
         <p class="muted">
           {object.drifted
             ? "It has been deleted."
-            : isMeasured && health.state !== "unknown"
-              ? "None: it is as it was deployed."
-              : "Not measured yet."}
+            : health.state === "unknown"
+              ? "It can't be measured from here."
+              : isMeasured
+                ? "None: it is as it was deployed."
+                : "Not measured yet."}
         </p>
       )}
       <Related title="Needs" objects={objects.filter(({ id }) => object.needs.includes(id))} />

@@ -5,7 +5,7 @@ import { type Address, href } from "../address";
 import { Badge, HEALTH_STATES, HealthCounts } from "../parts/badges";
 import { Search, Select, Tabs } from "../parts/controls";
 import { Await, Empty, Notice } from "../parts/states";
-import { matchesSearch, objectName, plural } from "../text";
+import { matchesSearch, noDrift, objectName, plural } from "../text";
 import { useApi } from "../use-api";
 import { Expiry, LastRun, Running } from "./facts";
 import { Graph, countHealth } from "./graph";
@@ -89,13 +89,13 @@ function Objects({
 }
 
 function Facts({ objects, drift, running, lastRun, expires }: StackSnapshot): VNode {
-  const drifted = objects.filter((one) => one.drifted).length;
+  const [counts, drifted] = [countHealth(objects), objects.filter((one) => one.drifted).length];
   return (
     <p class="facts">
-      <HealthCounts counts={countHealth(objects)} />
+      <HealthCounts counts={counts} />
       {drifted > 0 && <Badge tone="info" icon="drift">{`${drifted} drifted`}</Badge>}
       {drifted === 0 && drift.state !== "failed" && !running && (
-        <span class="muted">{drift.state === "measured" ? "No drift" : "Measuring drift…"}</span>
+        <span class="muted">{drift.state === "measured" ? noDrift(counts.unknown) : "Measuring drift…"}</span>
       )}
       {running ? <Running {...running} /> : lastRun && <LastRun {...lastRun} />}
       {expires && <Expiry time={expires} />}
