@@ -1,3 +1,6 @@
+/** For a list that most resources leave empty, and so can share. */
+export const NONE: readonly never[] = [];
+
 /** The map's value for the key, made on first use. */
 export function memo<K, V>(map: Map<K, V>, key: K, make: () => V): V {
   let value = map.get(key);
@@ -15,7 +18,7 @@ export function groupBy<T, K>(items: Iterable<T>, identityKey: (item: T) => K): 
   return groups;
 }
 
-/** A copy that is going to get more fields. On Node 20, adding them to a spread copy takes several times as long. */
+/** A copy that is going to get more fields. On Node 20, adding them to a spread copy takes several times the time and memory. */
 export function shallowCopy<T extends object>(source: T | undefined): T {
   return (source && Object.hasOwn(source, "__proto__") ? { ...source } : Object.assign({}, source)) as T;
 }

@@ -1,4 +1,5 @@
 import { type Generator, type SecretPath, isRecord, qualifiedTypeIn } from "@keelson/core";
+import { NONE } from "./collections";
 import { type Identity, identityKey } from "./identity";
 
 /** The options that deletion needs, stored so that they hold once the code is gone. */
@@ -23,7 +24,7 @@ interface EntryFields extends Identity {
   key: string;
   urn: string;
   /** The keys of the entries that must outlive this one. */
-  after: string[];
+  after: readonly string[];
   deletion: DeletionPolicy;
   component?: string[];
   /** Absent while the object may or may not have been created. */
@@ -150,18 +151,30 @@ export function updatedEntry(entry: Entry, changes: Partial<Entry>): Entry {
 }
 
 export function packEntries(entries: readonly Entry[]): StoredEntry[] {
-  const positions = new Map<string, number>();
-  entries.forEach(({ key }, index) => positions.set(key, index));
+  let positions: Map<string, number> | undefined;
+  const positionOf = (key: string): number | never[] =>
+    (positions ??= new Map(entries.map((entry, index) => [entry.key, index]))).get(key) ?? [];
   return entries.map((entry) => ({
     ...entry,
     key: entry.tag === "object" ? undefined : entry.key,
-    after: entry.after.flatMap((key) => positions.get(key) ?? []),
+    after: entry.after.flatMap(positionOf),
   }));
 }
 
 export function unpackEntries(stored: readonly StoredEntry[]): Entry[] {
   const keys = stored.map((entry) => entry.key ?? identityKey(entry));
-  return stored.map((entry, index) =>
-    makeEntry(entry as Omit<StoredEntry, "after">, { key: keys[index]!, after: entry.after.map((at) => keys[at]!) }),
-  );
+  let neighbour: Entry | undefined;
+  return stored.map((entry, index) => {
+    // Neighbours mostly have the same, and so can share one copy.
+    const shared = <K extends "namespace" | "manager" | "deletion" | "component">(field: K): Entry[K] =>
+      neighbour && isSameWhenStored(entry[field], neighbour[field]) ? neighbour[field] : (entry[field] as Entry[K]);
+    return (neighbour = makeEntry(entry as Omit<StoredEntry, "after">, {
+      key: keys[index]!,
+      after: entry.after.length > 0 ? entry.after.map((at) => keys[at]!) : NONE,
+      namespace: shared("namespace"),
+      manager: shared("manager"),
+      deletion: shared("deletion"),
+      component: shared("component"),
+    }));
+  });
 }

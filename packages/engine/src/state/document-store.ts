@@ -22,22 +22,30 @@ interface Head {
   writeId: string;
   /** How many Secrets hold the rest of the content, for this write alone. */
   shards: number;
-  /** Or else the keyed digests of the chunks that it consists of, which other documents may share. */
+  /** The keyed digests of the chunks that follow those. Other documents and versions may share them. */
   chunks?: string[] | undefined;
 }
 
 /** Which stored state of a document was read, so that a write can't replace one that it hasn't seen. */
 export interface Version {
   resourceVersion: string;
-  /** The names of its shards or its chunks. */
+  /** The names of its shards and its chunks. */
   parts: string[];
+  chunks: Head["chunks"];
 }
 
 /** What a stored document is, and how to tell that it is whole. */
 export interface DocumentKind<T> {
   role: Exclude<Role, "shard" | "chunk">;
-  /** For one that is kept in many similar versions: the field with its long list, and the least size of a chunk. */
-  chunked?: { list: string; leastBytes: number };
+  /** For one that is written in many similar versions. */
+  chunked?: {
+    /** The field with its long list. */
+    list: string;
+    /** The least size of a chunk. */
+    leastBytes: number;
+    /** The other fields change with each write, and stay out of the chunks. */
+    listOnly?: boolean;
+  };
   isWhole(document: Partial<T>): boolean;
   /** What to do if it is not. */
   remedy: string;
@@ -105,7 +113,7 @@ export class DocumentStore {
       if (typeof head?.format !== "number") throw damaged("its head can't be decoded");
       checkFormat(head.format, FORMAT, what);
       if (!isWholeHead(head)) throw damaged("its head can't be decoded");
-      const version = { resourceVersion: secret.metadata.resourceVersion!, parts: this.partNames(name, head) };
+      const version = this.versionOf(secret, head);
       const parts = await Promise.all(
         version.parts.map((part) =>
           this.secrets.get(part, options).then((found) => found && decodeField(found, "content")),
@@ -120,9 +128,10 @@ export class DocumentStore {
         if (!document || !attempt(() => kind.isWhole(document))) throw damaged("its content can't be decoded");
         return { document, version };
       }
+      const missing = parts.indexOf(undefined);
       // Another run may have switched or deleted the head, and removed its parts, since we read it.
       if (previous === head.writeId)
-        throw damaged(`its ${head.chunks ? "chunk" : "shard"} ${version.parts[parts.indexOf(undefined)]} is missing`);
+        throw damaged(`its ${missing < head.shards ? "shard" : "chunk"} ${version.parts[missing]} is missing`);
       previous = head.writeId;
     }
   }
@@ -139,12 +148,28 @@ export class DocumentStore {
     options: RequestOptions,
   ): Promise<Version> {
     const { role, chunked } = kind;
-    const [pieces, bytes] = [encodeDocument(document, chunked?.list), chunked ? jsonSize(document) : 0];
-    const chunks =
-      chunked && bytes > 4 * chunked.leastBytes
-        ? await this.storeChunks(splitIntoChunks(pieces, leastChunkBytes(bytes, chunked.leastBytes)), options)
-        : undefined;
-    const content = chunks ? Buffer.alloc(0) : await compress(Buffer.concat([...pieces]));
+    const bytes = chunked ? jsonSize(document) : 0;
+    if (!chunked || bytes <= 4 * chunked.leastBytes)
+      return this.switchHead({ name, role, over }, [...encodeDocument(document, undefined)], undefined, options);
+    const pieces = encodeDocument(document, chunked.list);
+    const own = chunked.listOnly ? [pieces.next().value as Buffer] : [];
+    const chunks = await this.storeChunks(splitIntoChunks(pieces, leastChunkBytes(bytes, chunked.leastBytes)), options);
+    return this.switchHead({ name, role, over }, own, chunks, options);
+  }
+
+  /** Replaces all of a document but its list, which `over` has in chunks of their own. */
+  writeAroundList(name: string, role: Role, rest: object, over: Version, options: RequestOptions): Promise<Version> {
+    return this.switchHead({ name, role, over }, [...encodeDocument(rest, undefined)], over.chunks, options);
+  }
+
+  /** @param own the content that comes before the chunks */
+  private async switchHead(
+    { name, role, over }: { name: string; role: Role; over: Version | undefined },
+    own: readonly Buffer[],
+    chunks: Head["chunks"],
+    options: RequestOptions,
+  ): Promise<Version> {
+    const content = own.length > 0 ? await compress(Buffer.concat(own)) : Buffer.alloc(0);
     const piece = (index: number): Buffer => content.subarray(index * MOST_BYTES, (index + 1) * MOST_BYTES);
     const shards = Math.max(0, Math.ceil(content.length / MOST_BYTES) - 1);
     const head: Head = { format: FORMAT, writeId: randomBytes(5).toString("hex"), shards, chunks };
@@ -166,7 +191,7 @@ export class DocumentStore {
           "Run again.",
         );
       });
-    return { resourceVersion: written.metadata.resourceVersion!, parts };
+    return this.versionOf(written, head);
   }
 
   /** Writes a document under a new name, and resolves to the names of its Secrets, the head first. */
@@ -212,10 +237,18 @@ export class DocumentStore {
     return `${this.secrets.owner.stateName}-chunk-${digest}`;
   }
 
-  private partNames(name: string, { writeId, shards, chunks }: Head): string[] {
-    return (
-      chunks?.map((digest) => this.chunkName(digest)) ??
-      Array.from({ length: shards }, (_, index) => `${name}.${writeId}.${index + 1}`)
-    );
+  private partNames(name: string, { writeId, shards, chunks = [] }: Head): string[] {
+    return [
+      ...Array.from({ length: shards }, (_, index) => `${name}.${writeId}.${index + 1}`),
+      ...chunks.map((digest) => this.chunkName(digest)),
+    ];
+  }
+
+  private versionOf({ metadata }: KubeObject, head: Head): Version {
+    return {
+      resourceVersion: metadata.resourceVersion!,
+      parts: this.partNames(metadata.name, head),
+      chunks: head.chunks,
+    };
   }
 }

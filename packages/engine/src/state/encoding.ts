@@ -9,9 +9,10 @@ const WINDOW = 1024;
 const FACTOR = 0x01000193;
 const OLDEST_FACTOR = Array.from({ length: WINDOW }).reduce<number>((power) => Math.imul(power, FACTOR), 1);
 
-/** A document as JSON Lines, piece by piece: first itself with its list empty, then each item of that list. */
+/** A document as JSON Lines, piece by piece. The first is the document with its list empty, and the others have the items. */
 export function* encodeDocument(document: object, list: string | undefined): Generator<Buffer> {
-  let text = stringifyJson(list ? { ...document, [list]: [] } : document);
+  yield Buffer.from(stringifyJson(list ? { ...document, [list]: [] } : document));
+  let text = "";
   for (const item of list ? ((document as Fields)[list] as unknown[]) : []) {
     text += `\n${stringifyJson(item)}`;
     if (text.length < 2 * MOST_BYTES) continue;
@@ -21,7 +22,7 @@ export function* encodeDocument(document: object, list: string | undefined): Gen
   yield Buffer.from(text);
 }
 
-/** It goes by line, since the whole may be longer than a string can be. A document of format 1 is a single line. */
+/** It goes by line, since the whole may be longer than a string can be. A document without chunks is a single line. */
 export function decodeDocument<T>(content: Buffer, list: string | undefined): T {
   const lines: unknown[] = [];
   for (let start = 0, end; start < content.length; start = end + 1) {

@@ -1,5 +1,6 @@
 import type { Provenance } from "../model/revision-summary";
 import type { RequestOptions } from "@keelson/cluster";
+import { canonical } from "../model/digest";
 import { DiagnosticError } from "../model/errors";
 import type { Summary } from "../model/events";
 import { SECRET, toGroupKind } from "../model/identity";
@@ -17,13 +18,19 @@ export function keptRevisions<T extends { ok: boolean }>(rows: readonly T[], cou
   return rows.filter((row, index) => index >= rows.length - count || row === good);
 }
 
-/** Covers what can change without a step: which entries there are, and what happens when they are deleted. */
-function contentDigest({ entries, digest }: Inventory): string {
-  const facts = [...entries.values()]
+/** What can change without a step: which entries there are, and what happens when they are deleted. */
+function contentFacts({ entries }: Inventory, describe: (facts: unknown[]) => string): string[] {
+  return [...entries.values()]
     .filter((entry) => !isBookkeeping(entry))
-    .map(({ key, tag, deletion, data }) => digest([key, deletion, tag === "on-delete" ? data : undefined]));
-  return digest(facts.sort());
+    .map(({ key, tag, deletion, data }) => describe([key, deletion, tag === "on-delete" ? data : undefined]))
+    .sort();
 }
+
+const contentDigest = (inventory: Inventory): string => inventory.digest(contentFacts(inventory, canonical).join("\n"));
+
+/** Format 1 took a digest of each entry first. */
+const hasFormat1Digest = (inventory: Inventory, { digest }: RevisionRow): boolean =>
+  digest !== undefined && digest === inventory.digest(contentFacts(inventory, inventory.digest));
 
 /** What a successful run has applied. */
 export interface Applied {
@@ -94,7 +101,9 @@ export class RevisionWriter {
     const { inventory } = this;
     const digest = contentDigest(inventory);
     const last = inventory.facts.revisions.at(-1);
-    if (!this.row && (last ? last.digest === digest : inventory.entries.size === 0)) return;
+    const isRecorded = (): boolean =>
+      last ? last.digest === digest || hasFormat1Digest(inventory, last) : inventory.entries.size === 0;
+    if (!this.row && isRecorded()) return;
 
     const revision = await this.compose(applied, options);
     const row = await this.begin(summary);
@@ -129,8 +138,8 @@ export class RevisionWriter {
   private async compose(applied: Applied, options: RequestOptions): Promise<Revision> {
     const { entries, facts } = this.inventory;
     const nodes = storedNodes(applied);
-    const unrecorded = new Set(entries.keys());
-    for (const { key } of nodes) unrecorded.delete(key);
+    const recorded = new Set(nodes.map(({ key }) => key));
+    const unrecorded = new Set([...entries.keys()].filter((key) => !recorded.has(key)));
     // In a whole run of the program, what has no record never had one.
     for (const node of applied.partial && unrecorded.size > 0 ? await this.earlierNodes(options) : []) {
       if (unrecorded.delete(node.key)) nodes.push(node);

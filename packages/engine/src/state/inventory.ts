@@ -56,6 +56,8 @@ interface Stored {
 
 const INVENTORY: DocumentKind<Stored> = {
   role: "inventory",
+  // Every run reads it, so only that of thousands of objects has chunks.
+  chunked: { list: "entries", leastBytes: 2 ** 18, listOnly: true },
   isWhole: ({ digestKey, entries, outputs, installed, contexts, revisions }) =>
     typeof digestKey === "string" &&
     [entries, outputs?.secrets, installed, revisions].every(Array.isArray) &&
@@ -74,8 +76,8 @@ export class Inventory {
   readonly existed: boolean;
   private readonly byKey: Map<string, Entry>;
   private current: InventoryFacts;
-  /** Whether it differs from what is stored. */
-  private isChanged: boolean;
+  /** Which parts differ from what is stored. */
+  private changed: { entries: boolean; facts: boolean };
   private saving: Promise<unknown> = Promise.resolve();
 
   private constructor(
@@ -88,7 +90,7 @@ export class Inventory {
     this.current = facts;
     this.digest = keyedDigest(facts.digestKey);
     this.existed = version !== undefined;
-    this.isChanged = !this.existed;
+    this.changed = { entries: false, facts: !this.existed };
   }
 
   get entries(): ReadonlyMap<string, Entry> {
@@ -116,21 +118,21 @@ export class Inventory {
   }
 
   put(entry: Entry): void {
-    this.isChanged ||= !isSameWhenStored(this.byKey.get(entry.key), entry);
+    this.changed.entries ||= !isSameWhenStored(this.byKey.get(entry.key), entry);
     this.byKey.set(entry.key, entry);
   }
 
   /** Takes in what a step has learnt about its entry. */
   fold(key: string, update: EntryUpdate): void {
     const entry = this.byKey.get(key);
-    if (update === "remove") this.isChanged = this.byKey.delete(key) || this.isChanged;
+    if (update === "remove") this.changed.entries = this.byKey.delete(key) || this.changed.entries;
     else if (entry) this.put(updatedEntry(entry, update));
   }
 
   setFacts(facts: Partial<InventoryFacts>): void {
     const earlier = this.current;
     this.current = { ...earlier, ...facts };
-    this.isChanged ||= !isSameWhenStored(earlier, this.current);
+    this.changed.facts ||= !isSameWhenStored(earlier, this.current);
   }
 
   /** Saves take turns, each on the version of the last. */
@@ -142,20 +144,19 @@ export class Inventory {
   }
 
   private async write(options: RequestOptions): Promise<void> {
-    if (!this.isChanged) return;
+    const { store, name, version, changed } = this;
+    if (!changed.entries && !changed.facts) return;
     // What changes from here on is for the next save.
-    this.isChanged = false;
-    const document = {
-      ...this.facts,
-      entries: packEntries([...this.entries.values()]),
-      updated: new Date().toISOString(),
-    };
-    this.version = await this.store
-      .write(this.name, INVENTORY, document, this.version, options)
-      .catch((error: unknown) => {
-        this.isChanged = true;
-        throw error;
-      });
+    this.changed = { entries: false, facts: false };
+    const rest = { ...this.facts, entries: [], updated: new Date().toISOString() };
+    const written =
+      version?.chunks && !changed.entries
+        ? store.writeAroundList(name, INVENTORY.role, rest, version, options)
+        : store.write(name, INVENTORY, { ...rest, entries: packEntries([...this.entries.values()]) }, version, options);
+    this.version = await written.catch((error: unknown) => {
+      this.changed = { entries: changed.entries || this.changed.entries, facts: true };
+      throw error;
+    });
   }
 
   /** The Secrets that it refers to, its own included. */

@@ -23,19 +23,15 @@ async function store(text: string) {
   const bytes = gzipSync(JSON.stringify(content));
   const [first, rest] = [bytes.subarray(0, 100), bytes.subarray(100)].map((part) => part.toString("base64"));
   const labels = { ...metadata.labels, "keelson/state": "shard" };
-  // The inventory lists the Secrets of each revision, so only its own can be split here.
-  const sharded = metadata.labels["keelson/state"] === "inventory";
-  const data = {
-    head: btoa(JSON.stringify({ ...head, shards: Number(sharded) })),
-    content: sharded ? first : bytes.toString("base64"),
-  };
+  const name = `${metadata.name}.${head.writeId}.1`;
+  const data = { head: btoa(JSON.stringify({ ...head, shards: 1 })), content: first };
   await api("POST", `${inNamespace}/secrets`, { type, metadata, data });
-  const shard = {
+  await api("POST", `${inNamespace}/secrets`, {
     type,
-    metadata: { ...metadata, name: `${metadata.name}.${head.writeId}.1`, labels },
+    metadata: { ...metadata, name, labels },
     data: { content: rest },
-  };
-  if (sharded) await api("POST", `${inNamespace}/secrets`, shard);
+  });
+  return [metadata.name, name];
 }
 
 /** Puts the stack back as it was. Only the UIDs differ, which the server chooses. */
@@ -49,7 +45,10 @@ async function restored() {
     // A create makes its sender the manager of every field.
     if (managedFields) await api("PATCH", `${path}/${metadata.name}`, { metadata: { managedFields } });
   }
-  for (const text of [inventory, textOf("revision-1"), textOf("revision-2")]) await store(text);
+  // The inventory lists the Secrets of each revision, its shards too.
+  const stored = JSON.parse(inventory);
+  for (const row of stored.content.revisions) row.secrets = await store(textOf(`revision-${row.number}`));
+  await store(JSON.stringify(stored));
   return stateful({ name: NAME, namespace: NAME });
 }
 
