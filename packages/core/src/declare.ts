@@ -70,6 +70,20 @@ export function declare(resource: ResourceLike, request: Request): Declaration {
   }
 }
 
+const NOTHING_HANDED_DOWN: Declaration["handedDown"] = { transformations: [], transforms: [] };
+
+/** Most resources add nothing, and share their parent's lists. */
+function handDown(
+  { transformations, transforms }: Pick<AnyOptions, "transformations" | "transforms">,
+  above: Declaration["handedDown"],
+): Declaration["handedDown"] {
+  if (!transformations && !transforms) return above;
+  return {
+    transformations: [...(transformations ?? []), ...above.transformations],
+    transforms: [...(transforms ?? []), ...above.transforms],
+  };
+}
+
 function register(resource: ResourceLike, { type, name, props, options, body, location }: Request): Declaration {
   if (typeof type !== "string" || !type) throw new KeelsonError("The type must be a string, such as acme:web:App.");
   if (typeof name !== "string" || !name)
@@ -85,11 +99,8 @@ function register(resource: ResourceLike, { type, name, props, options, body, lo
   if (invocation && isGroup(body) && isPartial(invocation.input.value)) someLeaf(props, () => false);
 
   checkOptions(options);
-  [options.dependsOn, options.aliases].flat().forEach(deferRejection);
-  const handedDown = {
-    transformations: [...(options.transformations ?? []), ...(parent?.handedDown.transformations ?? [])],
-    transforms: [...(options.transforms ?? []), ...(parent?.handedDown.transforms ?? [])],
-  };
+  if (options.dependsOn || options.aliases) [options.dependsOn, options.aliases].flat().forEach(deferRejection);
+  const handedDown = handDown(options, parent?.handedDown ?? NOTHING_HANDED_DOWN);
   const declaration: Declaration = {
     graph,
     index: -1,
@@ -105,10 +116,10 @@ function register(resource: ResourceLike, { type, name, props, options, body, lo
     ownOptions: { ...options },
     options,
     handedDown,
-    transforms: [],
+    transforms: handedDown.transforms,
     madeBy: invocation,
   };
-  for (const transformation of [...handedDown.transformations, ...graph.transformations]) {
+  for (const transformation of handedDown.transformations.concat(graph.transformations)) {
     accept(
       declaration,
       transformation({ resource, type, name, props: declaration.props, opts: declaration.ownOptions }),
@@ -116,8 +127,9 @@ function register(resource: ResourceLike, { type, name, props, options, body, lo
   }
   settleOptions(declaration);
   const added = declaration.ownOptions.transforms?.filter((transform) => !options.transforms?.includes(transform));
-  handedDown.transforms.unshift(...(added ?? []));
-  declaration.transforms = [...handedDown.transforms, ...graph.transforms];
+  declaration.handedDown = handDown({ transforms: added }, handedDown);
+  const own = declaration.handedDown.transforms;
+  declaration.transforms = own.length > 0 ? [...own, ...graph.transforms] : graph.transforms;
   if (inCallback) invocation.declarations.push(declaration);
   else addToGraph(declaration);
   return declaration;
@@ -161,7 +173,8 @@ function settleOptions(declaration: Declaration): void {
 
 /** Runs a declaration's transforms, and inherits what those of its ancestors have changed. Parents go first. */
 export async function runTransforms(declaration: Declaration): Promise<void> {
-  const { type, name, body, transforms } = declaration;
+  const { type, name, body, transforms, parent } = declaration;
+  if (transforms.length === 0 && !parent) return;
   declaration.transforms = [];
   for (const transform of transforms) {
     const { props, ownOptions } = declaration;

@@ -27,7 +27,7 @@ export interface Declaration {
   /** With those inherited. */
   options: AnyOptions;
   /** Its own transformations and transforms, then its ancestors'. Its children get them, whatever these return. */
-  readonly handedDown: { transformations: ResourceTransformation[]; transforms: ResourceTransform[] };
+  handedDown: { transformations: readonly ResourceTransformation[]; transforms: readonly ResourceTransform[] };
   /** The transforms that are still to run, in order. */
   transforms: readonly ResourceTransform[];
   /** True while a deferred resource may declare children. */

@@ -89,6 +89,7 @@ export function inherit(own: AnyOptions, above: Record<"parent" | "group", AnyOp
   for (const [name, value] of Object.entries(own)) if (value != null) options[name] = value;
   // There is one kind of provider, so its key in the record doesn't matter.
   if (own.providers) options.provider ??= providersIn(own.providers).at(-1);
+  if (!above.parent) return options;
   for (const { name, from } of INHERITED) if (above[from]?.[name] !== undefined) options[name] ??= above[from][name];
   return options;
 }

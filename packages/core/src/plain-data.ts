@@ -42,19 +42,26 @@ export function deepCopy<T>(value: T): T {
 }
 
 export function someLeaf(value: unknown, test: (leaf: unknown) => boolean): boolean {
-  if (Array.isArray(value)) return value.some((item) => someLeaf(item, test));
-  return isRecord(value) ? Object.values(value).some((field) => someLeaf(field, test)) : test(value);
+  if (Array.isArray(value)) {
+    for (const item of value) if (someLeaf(item, test)) return true;
+  } else if (isRecord(value)) {
+    for (const key in value) if (someLeaf(value[key], test)) return true;
+  } else return test(value);
+  return false;
 }
 
 /** Deep equality of records and arrays. Anything else is compared by identity. */
 export function sameData(a: unknown, b: unknown): boolean {
   if (a === b) return true;
-  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => sameData(item, b[i]));
+  if (Array.isArray(a)) {
+    if (!Array.isArray(b) || a.length !== b.length) return false;
+    for (let index = 0; index < a.length; index++) if (!sameData(a[index], b[index])) return false;
+    return true;
+  }
   if (!isRecord(a) || !isRecord(b)) return false;
-  const keys = Object.keys(a);
-  return (
-    keys.length === Object.keys(b).length && keys.every((key) => Object.hasOwn(b, key) && sameData(a[key], b[key]))
-  );
+  for (const key in a) if (!Object.hasOwn(b, key) || !sameData(a[key], b[key])) return false;
+  for (const key in b) if (!Object.hasOwn(a, key)) return false;
+  return true;
 }
 
 /** Writes a path as a manifest's reader would: `spec.ports[0].name`, `metadata.labels["a.b/c"]`. */

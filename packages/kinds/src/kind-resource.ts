@@ -65,13 +65,14 @@ export abstract class KindResource extends ObjectResource {
 
 function withTypeAndName({ apiVersion, kind }: typeof KindResource, name: string, args: object | undefined): object {
   const checked = new Arguments(`${kind} ${name}`, args);
-  for (const [field, fixed] of Object.entries({ apiVersion, kind })) {
+  const type = { apiVersion, kind };
+  for (const field of ["apiVersion", "kind"] as const) {
     const given = checked.values[field];
+    const fixed = type[field];
     if (typeof given === "string" && given !== fixed) {
       checked.refuse(`${field} is ${given}, but this class is for ${fixed}. Leave it out, or use the matching class.`);
     }
   }
-  const manifest = { apiVersion, kind, ...checked.values };
-  Object.assign(manifest, { apiVersion, kind });
+  const manifest = Object.assign({ apiVersion, kind, ...checked.values }, type);
   return kind === "CustomResourceDefinition" ? (respellCrd(manifest) as object) : manifest;
 }

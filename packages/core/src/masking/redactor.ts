@@ -51,7 +51,7 @@ export class Redactor {
 
   /** Adds the secret parts of a value. A Secret's `data` is known by its plain text too. */
   addSecrets({ value, secrets }: Evaluated): void {
-    replaceSecrets(value, secrets, (secret) => this.add(secret));
+    if (secrets.length > 0) replaceSecrets(value, secrets, (secret) => this.add(secret));
     if (getField(value, "kind") !== "Secret") return;
     this.add([getField(value, "stringData"), getField(value, "data")]);
     const plain = secretTexts(getField(value, "data")).map((text) => Buffer.from(text, "base64").toString());
@@ -89,6 +89,7 @@ export class Redactor {
 
   /** For names, URNs and URLs. */
   scrubName(text: string): string {
+    if (this.names.size === 0) return text;
     const hide = (rest: string, name: string): string => {
       const spelled = [name, encodeURIComponent(name.toWellFormed())]
         .map((one) => one.replace(/[^\w]/g, "\\$&"))

@@ -32,10 +32,28 @@ import { OWNER_ANNOTATION, STACK_LABEL } from "../model/owner";
 /** On a generated Secret: the `rotation` that each value was made for, as JSON. It is written along with the values. */
 export const ROTATION_ANNOTATION = "keelson/rotation";
 
+const NOT_DECLARED = [...SERVER_METADATA, "namespace"];
+
 export function without<T extends object>(source: T, keys: readonly string[]): T {
   const copy = shallowCopy(source) as Fields;
   for (const key of keys) if (key in copy) delete copy[key];
   return copy as T;
+}
+
+const isJsonLeaf = (leaf: unknown): boolean =>
+  typeof leaf === "string"
+    ? !pulumiProblem(leaf)
+    : leaf === null || typeof leaf === "boolean" || typeof leaf === "bigint" || Number.isFinite(leaf);
+
+/** Whether `toJson` would only copy it. */
+function isJson(value: unknown): boolean {
+  if (Array.isArray(value)) {
+    for (const item of value) if (!isJson(item)) return false;
+    return true;
+  }
+  if (!isRecord(value)) return isJsonLeaf(value);
+  for (const key in value) if (!isJson(value[key])) return false;
+  return !pulumiProblem(value);
 }
 
 /** The value as JSON would carry it, or an error that names the field which JSON can't. */
@@ -113,8 +131,9 @@ function dropOwnership(metadata: Fields, field: string, keys: readonly string[])
 export function buildManifest(node: Pick<ObjectNode, "identity" | "generated">, inputs: Fields): KubeObject {
   const { identity } = node;
   const { apiVersion, kind, name, namespace } = identity;
-  const json = toJson(inputs) as Fields;
-  const metadata = without((json.metadata ?? {}) as Fields, [...SERVER_METADATA, "namespace"]);
+  // A manifest is never changed in place, so it may share its parts with the arguments.
+  const json = isJson(inputs) ? shallowCopy(inputs) : (toJson(inputs) as Fields);
+  const metadata = without((json.metadata ?? {}) as Fields, NOT_DECLARED);
   dropOwnership(metadata, "labels", [STACK_LABEL]);
   dropOwnership(metadata, "annotations", [OWNER_ANNOTATION, LAST_APPLIED]);
   const { rotations } = node.generated ?? {};

@@ -1,5 +1,5 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getPath, isUnknown, opened, shortType, type Fields, type Wait } from "@keelson/core";
+import { getField, isUnknown, opened, shortType, type Fields, type Wait } from "@keelson/core";
 import { compileCondition } from "../manifests/conditions";
 import { buildManifest, declaredState, objectSecretPaths, objectState, unseenState } from "../manifests/manifest";
 import { parseNodeState } from "../manifests/nodes/desired-state";
@@ -26,7 +26,7 @@ export function decidingValues({ body }: Draft, inputs: Fields, online: boolean)
   if ("kind" in body)
     return isUnknown(metadata)
       ? metadata
-      : [...["name", "namespace", "generateName"].map((field) => getPath(metadata, [field])), id];
+      : [getField(metadata, "name"), getField(metadata, "namespace"), getField(metadata, "generateName"), id];
   if (body.role === "value") return undefined;
   if (body.role === "node-state") return [node, key, prefix, effect];
   if (body.role === "provider") return online ? inputs : namespace;

@@ -1,5 +1,6 @@
-import type { Policies } from "@keelson/core";
+import type { Policies, Scope } from "@keelson/core";
 import { shortType, type Body, type Declaration, type InheritedResource, type WaitUntil } from "@keelson/core";
+import { NONE } from "../model/collections";
 import { type Identity, formatTitle } from "../model/identity";
 import {
   NO_STATE,
@@ -47,6 +48,17 @@ export interface Placement {
   skipped?: boolean;
 }
 
+/** How the work on one draft gets at the others. */
+export interface DraftReader {
+  draftFor(declaration: Declaration): Draft;
+  /** Resolves once `target` is resolved. Rejects if it has failed or is pending, or if the wait would close a cycle. */
+  waitFor(draft: Draft, target: Draft): Promise<void>;
+  /** A scope for one draft, which notes what it reads as edges. With `deciding`, it takes all that is known. */
+  scopeFor(draft: Draft, options?: { deciding?: boolean; onRead?: (target: Draft) => void }): Scope;
+  /** Evaluates on declared values and, only if those are not enough, on all that is known. */
+  decide<T>(draft: Draft, evaluation: (scope: Scope) => Promise<T>, suffices: (result: T) => boolean): Promise<T>;
+}
+
 /** Most resources have no edges, and an empty map takes more memory than their manifest. */
 const NO_EDGES: ReadonlyMap<Draft, Strength> = new Map();
 
@@ -61,16 +73,16 @@ export class Draft {
   needs = NO_EDGES;
   /** Those of them whose values it read and found incomplete. */
   incomplete = NO_EDGES;
-  aliases: string[] = [];
+  aliases: readonly string[] = NONE;
   component: string[] | undefined;
   callback: DeclaredNode["callback"];
   deletedWith: Draft | undefined;
   /** Texts that make any of its strings secret: the secret inputs of the chart, template or callback that it came from. */
-  secretTexts: readonly string[] = [];
+  secretTexts: readonly string[] = NONE;
   /** Whether its arguments read other resources, and so must be evaluated again in each phase. */
   dynamic = false;
   /** The ConfigMaps and Secrets whose changes restart its pods. */
-  configs: Draft[] = [];
+  configs: readonly Draft[] = NONE;
   /** All its `waitUntil` tests, functions too. */
   tests: WaitUntil[] | undefined;
   /** What another tool has deployed under its URN, in a run that takes that over. */
@@ -94,7 +106,11 @@ export class Draft {
     | undefined;
   /** Changes its arguments as policies ask. */
   remediate: ((inputs: State) => Promise<State>) | undefined;
-  /** Why it has not been: a failure, or `NotYet`. */
+  /** The work on it, once that has begun. */
+  resolution: Promise<void> | undefined;
+  /** The drafts that it has had to wait for, until that work has ended. */
+  waitsFor: Set<Draft> | undefined;
+  /** Why it has not been resolved: a failure, or `NotYet`. */
   error: unknown;
 
   constructor(
@@ -133,7 +149,7 @@ export class Draft {
 
   /** Makes way for another attempt to resolve it. */
   retry(): void {
-    [this.incomplete, this.error] = [NO_EDGES, undefined];
+    [this.incomplete, this.error, this.resolution] = [NO_EDGES, undefined, undefined];
   }
 
   /** Changes what is known of a resolved draft. */

@@ -1,6 +1,6 @@
 import { type Declaration, isGroup, selfAndAncestors } from "@keelson/core";
 import { findReferences } from "@keelson/schema";
-import { groupBy, memo } from "../model/collections";
+import { NONE, groupBy, memo } from "../model/collections";
 import { toGroupKind } from "../model/identity";
 import { type Edge, type Node, NotYet, type Strength } from "../model/nodes";
 import { orderBreakingCycles, reachableFrom } from "../model/order";
@@ -125,7 +125,7 @@ class Linker {
   private inApplyOrder(): Draft[] {
     return orderBreakingCycles(
       this.drafts,
-      (draft) => this.edges.get(draft)?.keys() ?? [],
+      (draft) => this.edges.get(draft)?.keys() ?? NONE,
       (_from, first, cycle) => {
         const edges = cycle.map((draft, index) => [draft, cycle[index + 1] ?? first] as const);
         const weak = edges.find(([draft, next]) => this.optional.get(draft)?.has(next));
@@ -136,7 +136,7 @@ class Linker {
   }
 }
 
-function toNode(draft: Draft, needs: Edge[], report: Report): Node {
+function toNode(draft: Draft, needs: readonly Edge[], report: Report): Node {
   const { id, urn, title, body, declaration, component, aliases, callback, resolved, error, placement } = draft;
   const parent = declaration.parent?.index;
   const plainBody = body.role === "deferred" || body.role === "value" ? { role: body.role } : body;
@@ -175,9 +175,10 @@ function toNode(draft: Draft, needs: Edge[], report: Report): Node {
     inherited,
     connectionKey: placement.connectionKey,
     routed: placement.routed,
-    configs: draft.configs.flatMap(({ id, identity, mergedInto }) =>
-      identity ? [{ id: mergedInto?.id ?? id, identity }] : [],
-    ),
+    configs:
+      draft.configs.length === 0
+        ? NONE
+        : draft.configs.map(({ id, identity, mergedInto }) => ({ id: mergedInto?.id ?? id, identity: identity! })),
     deletedWith: draft.deletedWith?.resolved?.key,
   };
 }
@@ -185,7 +186,12 @@ function toNode(draft: Draft, needs: Edge[], report: Report): Node {
 /** Completes the edges of a program's drafts, which come in the order of declaration, and returns its nodes in apply order. */
 export function link(drafts: readonly Draft[], report: Report): Node[] {
   const linker = new Linker(drafts, report);
-  const edgesFrom = (draft: Draft): Edge[] =>
-    [...(linker.edges.get(draft) ?? [])].map(([{ id }, until]) => ({ id, until }));
-  return linker.link().flatMap((draft) => (draft.mergedInto ? [] : [toNode(draft, edgesFrom(draft), report)]));
+  const edgesFrom = (draft: Draft): readonly Edge[] => {
+    const edges = linker.edges.get(draft);
+    return edges ? Array.from(edges, ([{ id }, until]) => ({ id, until })) : NONE;
+  };
+  return linker
+    .link()
+    .filter(({ mergedInto }) => !mergedInto)
+    .map((draft) => toNode(draft, edgesFrom(draft), report));
 }

@@ -2,7 +2,7 @@ import { getPath, sameData } from "@keelson/core";
 import { findDowngrade, type BundledCrd } from "../manifests/crd-versions";
 import { buildManifest } from "../manifests/manifest";
 import { describeSlot, parseNodeState } from "../manifests/nodes/desired-state";
-import { groupBy } from "../model/collections";
+import { memo } from "../model/collections";
 import { DiagnosticError } from "../model/errors";
 import { type Identity, identityKey, isBuiltIn } from "../model/identity";
 import { NotYet } from "../model/nodes";
@@ -12,11 +12,15 @@ import type { Draft, ResolveContext } from "./draft";
 
 /** Takes the namespace from objects of custom kinds that turn out to be cluster-scoped. */
 async function settleScopes(drafts: readonly Draft[], { session }: ResolveContext): Promise<void> {
+  const custom = drafts.filter(
+    ({ identity, body }) =>
+      "kind" in body && body.role !== "file" && identity?.namespace !== undefined && !isBuiltIn(identity),
+  );
+  if (custom.length === 0) return;
   const declared = new DeclaredObjects(drafts);
   await Promise.all(
-    drafts.map(async (draft) => {
-      const { identity, body, placement } = draft;
-      if (!("kind" in body) || body.role === "file" || identity?.namespace === undefined || isBuiltIn(identity)) return;
+    custom.map(async (draft) => {
+      const [identity, { placement }] = [draft.identity!, draft];
       const scope = getPath(declared.definition(identity)?.inputs.value, ["spec", "scope"]);
       // A group that doesn't answer is for the plan to report: an earlier step may bring it back.
       const served = scope
@@ -111,9 +115,16 @@ function settleOwner([earliest, ...others]: [Draft, ...Draft[]], report: Report)
 
 /** The groups of two or more. */
 function twinsBy(drafts: readonly Draft[], key: (draft: Draft) => string | undefined): [Draft, ...Draft[]][] {
-  return [...groupBy(drafts, key)].flatMap(([shared, [first, ...others]]) =>
-    shared !== undefined && first && others.length > 0 ? [[first, ...others]] : [],
-  );
+  const firsts = new Map<string, Draft>();
+  const twins = new Map<Draft, [Draft, ...Draft[]]>();
+  for (const draft of drafts) {
+    const shared = key(draft);
+    if (shared === undefined) continue;
+    const first = firsts.get(shared);
+    if (first) memo(twins, first, (): [Draft, ...Draft[]] => [first]).push(draft);
+    else firsts.set(shared, draft);
+  }
+  return [...twins.values()];
 }
 
 /** Gives each draft its final identity and its inventory key, and finds those that declare the same thing. */

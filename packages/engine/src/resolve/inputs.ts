@@ -12,11 +12,12 @@ import {
   secretEncodings,
   secretTexts,
   secretsOfMember,
+  someLeaf,
   toSecretPath,
 } from "@keelson/core";
 import { parseSecretPath } from "../manifests/field-paths";
 import { formatId } from "../model/identity";
-import type { State, Strength } from "../model/nodes";
+import { NO_STATE, type State, type Strength } from "../model/nodes";
 import type { Draft } from "./draft";
 
 /** Where an evaluation finds the resources that it reads. */
@@ -60,23 +61,31 @@ export function pathsContaining(root: unknown, texts: readonly string[]): Secret
   return paths;
 }
 
-/** Evaluates a resource's arguments, and tells the redactor of the secrets among them. */
-export async function evaluateInputs(
-  { declaration, secretTexts, remediate }: Draft,
-  scope: Scope,
-  redactor: Redactor,
-): Promise<State> {
-  const declared = (await evaluate(declaration.props, scope)) as State;
-  const { value, secrets } = remediate ? await remediate(declared) : declared;
-  const texts = [...secretTexts, ...declaration.graph.decryptedTexts];
+const mayBeLazy = (leaf: unknown): boolean => (typeof leaf === "object" && leaf !== null) || typeof leaf === "function";
+
+/** Tells the redactor of the secrets among a resource's arguments. */
+function withSecrets({ declaration, secretTexts }: Draft, { value, secrets }: State, redactor: Redactor): State {
+  const texts = secretTexts.concat(declaration.graph.decryptedTexts);
   const inputs = { value, secrets: texts.length ? [...secrets, ...pathsContaining(value, texts)] : secrets };
   // What is derived from a secret is one too, and a server or a log may echo it.
-  redactor.addSecrets({ value, secrets: [...inputs.secrets, ...secretOutputPaths(declaration)] });
+  redactor.addSecrets({ value, secrets: inputs.secrets.concat(secretOutputPaths(declaration)) });
   return inputs;
 }
 
-export function secretOutputPaths({ options }: Declaration): SecretPath[] {
-  return options.additionalSecretOutputs?.map(parseSecretPath) ?? [];
+/** A resource's arguments, if there is nothing to evaluate in them. They are the declaration's own copy. */
+export function plainInputs(draft: Draft, redactor: Redactor): State | undefined {
+  const { props } = draft.declaration;
+  if (draft.remediate || someLeaf(props, mayBeLazy)) return undefined;
+  return withSecrets(draft, { value: props, secrets: NO_STATE.secrets }, redactor);
+}
+
+export async function evaluateInputs(draft: Draft, scope: Scope, redactor: Redactor): Promise<State> {
+  const declared = (await evaluate(draft.declaration.props, scope)) as State;
+  return withSecrets(draft, draft.remediate ? await draft.remediate(declared) : declared, redactor);
+}
+
+export function secretOutputPaths({ options }: Declaration): readonly SecretPath[] {
+  return options.additionalSecretOutputs?.map(parseSecretPath) ?? NO_STATE.secrets;
 }
 
 /** Makes those strings of a resource and its descendants secret that contain a secret of this value. */

@@ -2,16 +2,17 @@ import { type Fields, type Typed, getField, isRecord } from "@keelson/core";
 import { kindFacts } from "@keelson/schema";
 import type { Entry } from "../model/entry";
 import { DiagnosticError } from "../model/errors";
-import { parseId, toGroupKind } from "../model/identity";
+import { apiGroup, parseId } from "../model/identity";
 import type { ObjectNode } from "../model/nodes";
 import { shortHash } from "../model/owner";
 import type { Draft } from "./draft";
+import type { RecordedEntries } from "./recorded";
 
-function knownText(value: unknown, path: string[]): string | undefined {
-  const field = path.join(".");
-  if (value != null && typeof value !== "string")
-    throw new DiagnosticError("invalid", `${field} must be a string.`, undefined, path);
-  return value || undefined;
+function knownText(holder: Fields, field: string, ...above: string[]): string | undefined {
+  const value = getField(holder, field);
+  if (value == null || typeof value === "string") return value || undefined;
+  const path = [...above, field];
+  throw new DiagnosticError("invalid", `${path.join(".")} must be a string.`, undefined, path);
 }
 
 interface DeclaredName {
@@ -24,13 +25,13 @@ interface DeclaredName {
 
 function declaredName({ body, declaration }: Draft, inputs: Fields): DeclaredName {
   if (body.role === "read") {
-    const id = knownText(inputs.id, ["id"]);
+    const id = knownText(inputs, "id");
     if (!id) throw new DiagnosticError("invalid", "get() needs the object's id: namespace/name, or just its name.");
     return parseId(id);
   }
   const metadata = inputs.metadata ?? {};
   if (!isRecord(metadata)) throw new DiagnosticError("invalid", "metadata must be an object.", undefined, ["metadata"]);
-  const field = (key: string): string | undefined => knownText(getField(metadata, key), ["metadata", key]);
+  const field = (key: string): string | undefined => knownText(metadata, key, "metadata");
   const declared = { name: field("name"), namespace: field("namespace"), generateName: field("generateName") };
 
   const id = declaration.options.import;
@@ -67,7 +68,7 @@ export function findIdentity(
   node: Draft,
   body: Typed,
   inputs: Fields,
-  recorded: (urn: string) => Entry[],
+  recorded: RecordedEntries,
 ): Pick<ObjectNode, "identity" | "namespaceImported" | "namespaceFromRun"> {
   const { placement } = node;
   const { apiVersion, kind } = body;
@@ -76,9 +77,10 @@ export function findIdentity(
   }
   const declared = declaredName(node, inputs);
   const isSameKind = (entry: Entry): boolean =>
-    [node.body.role, "file"].includes(entry.tag) && toGroupKind(entry) === toGroupKind(body);
-  // Its own URN comes first: another resource may have taken up the name that an alias still mentions.
-  const earlier = [node.urn, ...node.aliases].map((urn) => recorded(urn).findLast(isSameKind)).find(Boolean);
+    (entry.tag === node.body.role || entry.tag === "file") &&
+    entry.kind === kind &&
+    apiGroup(entry.apiVersion) === apiGroup(apiVersion);
+  const earlier = recorded.find(node, isSameKind);
   const remembered = earlier?.namespaceImported && !declared.namespace ? earlier.namespace : undefined;
   const inherited = earlier ? undefined : node.inherited?.object;
   const usual = body.fallbackNamespace ?? placement.namespace;

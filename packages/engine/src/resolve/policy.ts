@@ -30,7 +30,8 @@ function parseWaitFor(text: string | undefined): string[] | undefined {
   }
 }
 
-function checkTimeouts(timeouts: unknown = {}): void {
+function checkTimeouts(timeouts: unknown): void {
+  if (timeouts === undefined) return;
   const operations = ["create", "update", "delete", "read"];
   if (isRecord(timeouts) && Object.keys(timeouts).every((key) => operations.includes(key))) return;
   throw new DiagnosticError(
@@ -42,8 +43,10 @@ function checkTimeouts(timeouts: unknown = {}): void {
 const NOTHING = Object.freeze({});
 
 /** Most resources set none of these, and can share that. */
-const orNothing = <T extends object>(options: T): Partial<T> =>
-  Object.values(options).every((value) => value === undefined) ? NOTHING : options;
+function orNothing<T extends object>(options: T): Partial<T> {
+  for (const name in options) if (options[name] !== undefined) return options;
+  return NOTHING;
+}
 
 /** A resource's policy. An option comes before Pulumi's annotation of the same meaning. */
 export function resolvePolicy(options: AnyOptions, inputs: Fields): { policy: Policy; tests: WaitUntil[] | undefined } {
@@ -66,7 +69,8 @@ export function resolvePolicy(options: AnyOptions, inputs: Fields): { policy: Po
   const waitUntil = options.waitUntil === undefined ? parseWaitFor(annotation("waitFor")) : [options.waitUntil].flat();
   // Compiled now, so that a mistake stops the run before its first write.
   if (waitUntil) compileWaitUntil(waitUntil);
-  [...(ignoreChanges ?? []), ...(replaceOnChanges ?? [])].forEach(parsePattern);
+  ignoreChanges?.forEach(parsePattern);
+  replaceOnChanges?.forEach(parsePattern);
   checkTimeouts(options.customTimeouts);
 
   // A function can't be stored, so in a revision it gives way to the kind's own rule.

@@ -126,8 +126,9 @@ export class LateEdges {
 
   /** A node with its late edges. */
   addedTo<T extends Node>(node: T): T {
-    const late = [...(this.edges.get(node.id) ?? [])].map((id): Edge => ({ id, until: "exists" }));
-    return late.length > 0 ? { ...node, needs: [...node.needs, ...late] } : node;
+    const late = this.edges.get(node.id);
+    if (!late?.size) return node;
+    return { ...node, needs: [...node.needs, ...Array.from(late, (id): Edge => ({ id, until: "exists" }))] };
   }
 }
 

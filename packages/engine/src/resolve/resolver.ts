@@ -1,26 +1,18 @@
 import {
-  type Alias,
   type Declaration,
-  type Evaluated,
   type Graph,
   type Scope,
-  type Typed,
   containsUnknown,
   evaluate,
-  getDeclaration,
-  getPath,
   isGroup,
   isPartial,
   opened,
-  runTransforms,
   selfAndAncestors,
 } from "@keelson/core";
-import { podTemplatePath } from "@keelson/schema";
-import { groupBy, memo } from "../model/collections";
-import type { Entry } from "../model/entry";
+import { NONE, memo } from "../model/collections";
 import { DiagnosticError, Skipped } from "../model/errors";
 import { HOME, JOB, toGroupKind } from "../model/identity";
-import { NO_STATE, NotYet, type Edge, type NodeId, type Policy, type State, type Strength } from "../model/nodes";
+import { NO_STATE, NotYet, type Edge, type NodeId, type State, type Strength } from "../model/nodes";
 import { topologicalOrder } from "../model/order";
 import { valueData } from "../model/values";
 import { startInBatches } from "../session/pacing";
@@ -28,25 +20,29 @@ import { defaultProviderSetting, providerDemand } from "../session/pulumi-settin
 import { unlessAborted } from "../session/stopping";
 import { decidingValues, declaredValues, observedState, otherIdentity } from "./declared-values";
 import { divertedBody } from "./diversion";
-import { Draft, type Placement, type ResolveContext } from "./draft";
+import { Draft, type DraftReader, type Placement, type ResolveContext } from "./draft";
 import { link } from "./edges";
 import { type ExpansionSupport, expand } from "./expansion";
 import { settleIdentities } from "./identities";
 import { Inheritance } from "./inheritance";
-import { createScope, evaluateInputs, inheritSecrets, secretOutputPaths } from "./inputs";
+import { createScope, evaluateInputs, plainInputs, secretOutputPaths } from "./inputs";
 import { keepGeneratedValues } from "./live-generated";
 import { findIdentity } from "./naming";
+import { settleOrigin } from "./origin";
 import { GraphCode } from "./outputs";
+import { Placer } from "./placement";
 import { resolvePolicy } from "./policy";
 import { Program, type Reader, cycleError } from "./program";
 import { Providers, providerEffects } from "./providers";
 import { checkNoCiphertext } from "./ciphertext";
+import { findConfigs } from "./configs";
+import { RecordedEntries } from "./recorded";
 import { remediationFor } from "./remediation";
 import { noteNames } from "./secret-names";
 import { Urns } from "./urns";
 
-/** The kinds that replace their pods when the template changes. */
-const ROLLING = ["apps/Deployment", "apps/StatefulSet", "apps/DaemonSet"];
+/** What every draft holds in place of its own promise, once the work on it has ended. */
+const ENDED = Promise.resolve();
 
 /** What is known beyond the declarations: from the plan so far, and from earlier stages. */
 export interface Knowledge {
@@ -62,16 +58,13 @@ const NO_KNOWLEDGE: Knowledge = { knownState: async () => undefined, changingDep
  * Turns a graph into nodes. It evaluates a program on declared values, which yields identities and edges, and expands
  * charts and files into their objects. What needs more than that is pending, and is tried again by the next `resolve`.
  */
-export class Resolver {
+export class Resolver implements DraftReader {
   private readonly drafts = new Map<Declaration, Draft>();
-  private readonly resolutions = new Map<Draft, Promise<void>>();
   private readonly states = new Map<Draft, Promise<State>>();
-  /** What each unfinished draft is waiting for. */
-  private readonly waits = new Map<Draft, Set<Draft>>();
-  private readonly recorded: Map<string, Entry[]>;
+  private readonly recorded: RecordedEntries;
   private readonly urns: Urns;
   private readonly providers: Providers;
-  private readonly providerDemand: string | undefined;
+  private readonly placer: Placer;
   private readonly home: Placement;
   private readonly inheritance: Inheritance | undefined;
   private known = NO_KNOWLEDGE;
@@ -85,9 +78,9 @@ export class Resolver {
   ) {
     this.urns = new Urns(context.name, context.stack);
     this.providers = new Providers(context);
-    this.providerDemand = context.session && providerDemand(context.session);
-    this.recorded = groupBy(context.inventory?.entries.values() ?? [], (entry) => entry.urn);
-    const { session } = context;
+    const { session, report, inventory } = context;
+    this.placer = new Placer(this, this.urns, report.redactor, session && providerDemand(session));
+    this.recorded = new RecordedEntries(inventory?.entries.values() ?? []);
     this.inheritance = session?.inherited && new Inheritance(session.inherited, this.urns);
     this.home = {
       ...(session && providerEffects((name) => defaultProviderSetting(session, name))),
@@ -117,7 +110,7 @@ export class Resolver {
       const declaration = this.graph.declarations[id];
       const draft = declaration && this.draftFor(declaration);
       if (draft) await this.resolveDraft(draft);
-      if (draft?.body.role === "value") return valueData(this.earlierEntry(draft))?.state;
+      if (draft?.body.role === "value") return valueData(this.recorded.find(draft))?.state;
       const live =
         draft?.identity && (await session?.connections.get(draft.placement.connectionKey).read(draft.identity));
       return draft?.identity && live
@@ -143,7 +136,7 @@ export class Resolver {
     }
   }
 
-  private readonly draftFor = (declaration: Declaration): Draft =>
+  readonly draftFor = (declaration: Declaration): Draft =>
     memo(this.drafts, declaration, () => {
       if (declaration.graph === this.graph) return new Draft(this.urns.of(declaration), declaration, this.home);
       throw new DiagnosticError(
@@ -158,11 +151,7 @@ export class Resolver {
     const { declarations } = this.graph;
     const signal = this.context.session?.signal;
     this.known = known;
-    for (const draft of this.drafts.values()) {
-      if (!(draft.error instanceof NotYet)) continue;
-      this.resolutions.delete(draft);
-      draft.retry();
-    }
+    for (const draft of this.drafts.values()) if (draft.error instanceof NotYet) draft.retry();
     for (let done = 0; done < declarations.length;) {
       await unlessAborted(this.graph.initialized(), signal);
       const batch = declarations.slice(done).filter((one) => !one.withdrawn && wanted(one));
@@ -176,27 +165,26 @@ export class Resolver {
   }
 
   private resolveDraft(draft: Draft): Promise<void> {
-    return memo(this.resolutions, draft, async () => {
-      this.waits.set(draft, new Set());
+    // Starting from a resolved promise unwinds the stack, which a long chain of references would otherwise fill.
+    return (draft.resolution ??= ENDED.then(async () => {
       try {
-        // Unwinds the stack, which a long chain of references would otherwise fill.
-        await Promise.resolve();
         await this.work(draft);
       } catch (error) {
         draft.error = error;
       }
-      this.waits.delete(draft);
-    });
+      draft.resolution = ENDED;
+      draft.waitsFor = undefined;
+    }));
   }
 
-  private async waitFor(draft: Draft, target: Draft): Promise<void> {
+  async waitFor(draft: Draft, target: Draft): Promise<void> {
     const resolution = this.resolveDraft(target);
-    if (this.waits.has(target)) {
-      this.waits.get(draft)?.add(target);
+    if (resolution !== ENDED) {
+      if (draft.resolution !== ENDED) (draft.waitsFor ??= new Set()).add(target);
       this.forwardReferences ||= target.id >= draft.id;
-      const ordering = this.forwardReferences && topologicalOrder([draft], (other) => this.waits.get(other) ?? []);
+      const ordering = this.forwardReferences && topologicalOrder([draft], (other) => other.waitsFor ?? NONE);
       if (ordering && "cycle" in ordering) {
-        this.waits.get(draft)?.delete(target);
+        draft.waitsFor?.delete(target);
         throw cycleError(ordering.cycle, this.context.report);
       }
       await resolution;
@@ -205,11 +193,7 @@ export class Resolver {
     if (target.error) throw new Skipped();
   }
 
-  /** A scope for one draft, which notes what it reads as edges. With `deciding`, it takes all that is known. */
-  private scopeFor(
-    draft: Draft,
-    { deciding = false, onRead }: { deciding?: boolean; onRead?: (target: Draft) => void } = {},
-  ): Scope {
+  scopeFor(draft: Draft, { deciding = false, onRead }: Parameters<DraftReader["scopeFor"]>[1] = {}): Scope {
     const state = async (target: Draft, until: Strength): Promise<State> => {
       draft.need(target, until);
       draft.dynamic = true;
@@ -237,8 +221,7 @@ export class Resolver {
     return scope;
   }
 
-  /** Evaluates on declared values and, only if those are not enough, on all that is known. */
-  private async decide<T>(
+  async decide<T>(
     draft: Draft,
     evaluation: (scope: Scope) => Promise<T>,
     suffices: (result: T) => boolean,
@@ -251,7 +234,7 @@ export class Resolver {
     const { declaration } = draft;
     const { body } = declaration;
     const { report, session } = this.context;
-    await this.place(draft);
+    await this.placer.place(draft);
     draft.inherited = this.inheritance?.underUrn(draft);
     if (body.role === "deferred") await expand(draft, body, this.supportFor(draft), this.context);
     if (isGroup(body)) return void (draft.resolved = { inputs: NO_STATE, policy: { deletion: {} } });
@@ -259,7 +242,9 @@ export class Resolver {
     draft.remediate = remediationFor(draft, this.context);
     const isDecided = ({ value }: State): boolean =>
       !containsUnknown(decidingValues(draft, value, session !== undefined));
-    const inputs = await this.decide(draft, (scope) => evaluateInputs(draft, scope, report.redactor), isDecided);
+    const inputs =
+      plainInputs(draft, report.redactor) ??
+      (await this.decide(draft, (scope) => evaluateInputs(draft, scope, report.redactor), isDecided));
     if (!isDecided(inputs)) throw draft.notYet();
     checkNoCiphertext(draft, inputs.value, report);
     if (declaration.ownOptions.rerun && !("kind" in body && toGroupKind(body) === JOB))
@@ -268,7 +253,7 @@ export class Resolver {
 
     const naming =
       "kind" in body
-        ? findIdentity(draft, body, inputs.value, (urn) => this.recorded.get(urn) ?? [])
+        ? findIdentity(draft, body, inputs.value, this.recorded)
         : { identity: otherIdentity(draft, inputs.value) };
     draft.resolved = Object.assign(
       { inputs, policy: { deletion: {} }, secretOutputs: secretOutputPaths(declaration) },
@@ -290,100 +275,13 @@ export class Resolver {
     draft.tests = tests;
     const diverted = divertedBody(draft);
     draft.amend({ policy, generated, ...(diverted && { body: diverted }) });
-    this.settleOrigin(draft, policy);
-    if (draft.dynamic && body.role === "object" && ROLLING.includes(toGroupKind(body)))
-      await this.findConfigs(draft, body);
-  }
-
-  /** The entry that it has had under its URN, or under a former one. */
-  private earlierEntry({ urn, aliases, body }: Draft): Entry | undefined {
-    return [urn, ...aliases]
-      .map((one) => this.recorded.get(one)?.findLast(({ tag }) => tag === body.role))
-      .find(Boolean);
-  }
-
-  /** Completes a resource's policy from its provider, and from what the stack takes over or has taken over. */
-  private settleOrigin(draft: Draft, policy: Policy): void {
-    const { declaration, placement, identity, body } = draft;
-    const { options, parent } = declaration;
-    if (placement.forceConflicts) policy.forceConflicts = options.forceConflicts ?? true;
-    if (placement.adopt) policy.adopt = options.adopt ?? true;
-    const earlier = this.earlierEntry(draft);
-    const inherited =
-      body.role === "value" ? [draft.inherited ?? []].flat() : identity && this.inheritance?.matching(draft, identity);
-    if (inherited?.length) draft.amend({ inherited });
-    if (inherited?.length && body.role === "object") policy.adopt = true;
-    if (body.role === "value") draft.amend({ key: earlier?.key ?? this.newValueKey(draft) });
-    const release = parent && this.draftFor(parent).inherited;
-    const wasProtected = earlier
-      ? earlier.deletion.protectInherited
-      : inherited?.some(({ protect }) => protect) || (release?.release && release.protect);
-    if (wasProtected && options.protect === undefined)
-      policy.deletion = { ...policy.deletion, protect: true, protectInherited: true };
-  }
-
-  /** A value that has been renamed keeps its key, which another may then ask for. */
-  private newValueKey({ urn }: Draft): string {
-    let key = `value:${urn}`;
-    while (this.context.inventory?.entries.has(key)) key += "'";
-    return key;
-  }
-
-  /** Takes in what a resource gets from its parent, its callback and its options. */
-  private async place(draft: Draft): Promise<void> {
-    const { declaration } = draft;
-    const parent = declaration.parent && this.draftFor(declaration.parent);
-    const groups = selfAndAncestors(declaration.parent).filter(({ body }) => isGroup(body));
-    draft.component = groups.length > 0 ? groups.map(({ name }) => name).reverse() : undefined;
-    if (parent) await this.waitFor(draft, parent);
-    await runTransforms(declaration);
-    draft.secretTexts = parent?.secretTexts ?? [];
-    draft.callback = parent?.callback;
-    if (declaration.madeBy) await this.followCallback(draft, declaration.madeBy);
-
-    const { dependsOn, aliases, provider, deletedWith } = declaration.options;
-    const resourceIn = (name: string, value: unknown): Draft => {
-      const target = getDeclaration(value);
-      if (target) return this.draftFor(target);
-      throw new DiagnosticError("invalid-option", `The option ${name} takes resources, not their names or fields.`);
-    };
-    const isKnown = ({ value }: Evaluated): boolean => !containsUnknown(value);
-    const own =
-      aliases || dependsOn
-        ? await this.decide(draft, (scope) => evaluate({ aliases, dependsOn }, scope), isKnown)
-        : NO_STATE;
-    if (!isKnown(own)) throw draft.notYet();
-    const known = own.value as { aliases?: (string | Alias)[]; dependsOn?: unknown };
-    for (const target of [known.dependsOn].flat(2))
-      if (target != null) draft.need(resourceIn("dependsOn", target), "ready");
-    if (aliases || parent?.aliases.length)
-      draft.aliases = this.urns.resolveAliases(declaration, known.aliases ?? [], parent?.aliases ?? []);
-    if (deletedWith) draft.deletedWith = resourceIn("deletedWith", deletedWith);
-
-    const source = provider && resourceIn("provider", provider);
-    // A value is kept with the state, wherever its siblings go.
-    if (draft.body.role === "value") return;
-    if (source && source.body.role !== "provider")
-      throw new DiagnosticError("invalid-option", "The option provider must be a Provider.");
-    if (source) {
-      draft.need(source, "exists");
-      await this.waitFor(draft, source);
-      draft.placement = source.placement;
-    } else if (this.providerDemand && !["component", "provider", "stack-reference"].includes(draft.body.role)) {
-      throw new DiagnosticError(
-        "no-provider",
-        `${this.providerDemand} rules out the default provider.`,
-        "Give it the option provider.",
-      );
-    }
-  }
-
-  /** What is declared inside `apply` depends on all that the callback was given, and is as secret. */
-  private async followCallback(draft: Draft, { callback, input }: NonNullable<Declaration["madeBy"]>): Promise<void> {
-    const reads = new Set<string>();
-    await evaluate(callback.source, this.scopeFor(draft, { onRead: ({ urn }) => reads.add(urn) }));
-    inheritSecrets(draft, input, this.context.report.redactor);
-    draft.callback = { urn: this.urns.forCallback(callback), reads: [...reads].sort() };
+    settleOrigin(draft, policy, {
+      earlier: this.recorded.find(draft),
+      parent: declaration.parent && this.draftFor(declaration.parent),
+      inheritance: this.inheritance,
+      entries: this.context.inventory?.entries,
+    });
+    if (draft.dynamic && body.role === "object") draft.configs = await findConfigs(draft, body, this);
   }
 
   private supportFor(draft: Draft): ExpansionSupport {
@@ -408,20 +306,5 @@ export class Resolver {
         );
       },
     };
-  }
-
-  /** Finds the ConfigMaps and Secrets that a workload's pod template reads through an Output. */
-  private async findConfigs(draft: Draft, type: Typed): Promise<void> {
-    const isConfig = ({ identity }: Draft): boolean =>
-      identity?.apiVersion === "v1" && ["ConfigMap", "Secret"].includes(identity.kind);
-    if (![...draft.needs.keys()].some(isConfig)) return;
-    // An Output above the template hides what is read where, so then all of it counts.
-    const template = (podTemplatePath(type) ?? []).reduce<unknown>(
-      (part, key) => getPath(part, [key]) ?? part,
-      draft.declaration.props,
-    );
-    const read = new Set<Draft>();
-    await evaluate(template, this.scopeFor(draft, { onRead: (target) => read.add(target) }));
-    draft.configs = [...read].filter(isConfig);
   }
 }

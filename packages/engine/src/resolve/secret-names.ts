@@ -6,6 +6,10 @@ export function noteNames({ identity, inputs, body, secretTexts }: Draft, redact
   if (!identity) return;
   for (const field of ["name", "namespace"] as const) {
     const name = identity[field];
+    if (inputs.secrets.length === 0) {
+      redactor.addPublicName(name);
+      continue;
+    }
     const path = body.role === "read" ? ["id"] : body.role === "node-state" ? ["node"] : ["metadata", field];
     const covered =
       path.reduce((secrets, step) => secretsOfMember(secrets, step, undefined), inputs.secrets).length > 0;
