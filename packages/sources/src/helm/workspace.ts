@@ -1,3 +1,4 @@
+import { mkdtempSync } from "node:fs";
 import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
@@ -20,12 +21,12 @@ const MEMORY = "/dev/shm";
 /** A private folder in which helm runs. No value or credential reaches helm as an argument. */
 export class Workspace {
   private count = 0;
+  private madeFolder: string | undefined;
   private loginFolder: Promise<string> | undefined;
   private knownVersion: Promise<number[]> | undefined;
 
   private constructor(
     private readonly program: string,
-    readonly folder: string,
     readonly signal: AbortSignal | undefined,
     private readonly readFile: (location: string) => Promise<SourceFile>,
   ) {}
@@ -33,14 +34,18 @@ export class Workspace {
   static async use<T>(fetcher: Fetcher, work: (workspace: Workspace) => Promise<T>): Promise<T> {
     const program = findProgram("helm");
     if (!program) throw notInstalled("helm", "kubernetes-helm", "https://helm.sh/docs/intro/install/");
-    const folder = await mkdtemp(path.join(tmpdir(), "keelson-helm-"));
-    const workspace = new Workspace(program, folder, fetcher.expansion.signal, fetcher.readFile);
+    const workspace = new Workspace(program, fetcher.expansion.signal, fetcher.readFile);
     try {
       return await work(workspace);
     } finally {
-      for (const used of [folder, (await workspace.loginFolder) ?? []].flat())
+      for (const used of [(await workspace.loginFolder) ?? [], workspace.madeFolder ?? []].flat())
         await rm(used, { recursive: true, force: true, maxRetries: 3 });
     }
+  }
+
+  /** It is made on first use: a local chart whose rendering is stored needs none. */
+  get folder(): string {
+    return (this.madeFolder ??= mkdtempSync(path.join(tmpdir(), "keelson-helm-")));
   }
 
   /** The absolute path for a file with a login, which helm takes in no other way. It is in memory where that can be. */
