@@ -1,10 +1,12 @@
 import { createHmac } from "node:crypto";
 import fc from "fast-check";
 import { judgeStateSize } from "../src/checks/state-size";
+import { compactAnswer } from "../src/manifests/compact";
+import { buildManifest } from "../src/manifests/manifest";
 import { jsonSize } from "../src/manifests/size";
 import { canonical, keyedDigest } from "../src/model/digest";
 import { isSameWhenStored } from "../src/model/entry";
-import { startInBatches } from "../src/session/pacing";
+import { flatMapInBatches, startInBatches } from "../src/session/pacing";
 import { MOST_BYTES, decodeDocument, encodeDocument, splitIntoChunks } from "../src/state/encoding";
 
 const anyText = fc.string({ unit: fc.integer({ min: 0, max: 0xffff }).map((code) => String.fromCharCode(code)) });
@@ -101,4 +103,33 @@ test("work in batches may wait for a later batch, and a failure stops nothing", 
   const last = new Promise<void>((resolve) => (open = resolve));
   const start = async (item: number) => (item === 999 ? open() : item % 400 === 0 ? Promise.reject(item) : last);
   expect(await startInBatches([...Array(1000).keys()], start)).toEqual([0, 400, 800]);
+});
+
+test("results of work in batches come in the order of the items, and a failure is not passed over", async () => {
+  const items = [...Array(250).keys()];
+  const late = (item: number) =>
+    new Promise<number[]>((resolve) => setTimeout(resolve, item < 5 ? 20 : 0, [item, -item]));
+  expect(await flatMapInBatches(items, late)).toEqual(items.flatMap((item) => [item, -item]));
+  await expect(flatMapInBatches(items, async (item) => (item === 200 ? Promise.reject(item) : []))).rejects.toBe(200);
+});
+
+test("a manifest that shares its parts with the arguments is the one that a copy gives, and leaves them as they were", () => {
+  const identity = { cluster: "home", apiVersion: "example.com/v1", kind: "Thing", name: "a", namespace: "b" };
+  const property = fc.property(fc.jsonValue(), (spec) => {
+    const inputs = { metadata: { uid: "1", labels: { "keelson/stack": "other", own: "1" } }, spec };
+    const before = JSON.stringify(inputs);
+    // A field without a value is not JSON, so then all is copied.
+    const copied = buildManifest({ identity }, { ...inputs, none: undefined });
+    expect(JSON.stringify(buildManifest({ identity }, inputs))).toBe(JSON.stringify(copied));
+    expect(JSON.stringify(inputs)).toBe(before);
+  });
+  fc.assert(property, { seed: 19 });
+});
+
+test("an answer that is kept loses only its managedFields, and shares what repeats the manifest", () => {
+  const manifest = { apiVersion: "v1", kind: "Service", metadata: { name: "a", labels: { b: "c" } }, spec: { d: 1 } };
+  const answer = JSON.parse(JSON.stringify({ ...manifest, spec: { d: 1, type: "ClusterIP" } }));
+  const kept = compactAnswer({ ...answer, metadata: { ...answer.metadata, managedFields: [] } }, manifest);
+  expect(kept).toEqual(answer);
+  expect(kept.metadata.labels).toBe(manifest.metadata.labels);
 });

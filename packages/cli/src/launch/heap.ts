@@ -10,7 +10,7 @@ export function keepHeapSmall(): void {
   const timer = setInterval(() => {
     if (getHeapStatistics().used_heap_size < LARGE) return;
     clearInterval(timer);
-    setFlagsFromString("--heap-growing-percent=25");
+    setFlagsFromString("--heap-growing-percent=20");
     // What is cached at exit must suit the next start.
     process.prependListener("exit", () => setFlagsFromString("--heap-growing-percent=0"));
   }, 200).unref();

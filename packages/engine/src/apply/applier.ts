@@ -68,7 +68,9 @@ export class Applier implements Deployed {
 
   /** By node: the plain inputs that do the same again. */
   get records(): Map<NodeId, State> {
-    return new Map([...this.tasks].flatMap(([id, { outcome }]) => (outcome?.record ? [[id, outcome.record]] : [])));
+    const records = new Map<NodeId, State>();
+    this.tasks.forEach(({ outcome }, id) => outcome?.record && records.set(id, outcome.record));
+    return records;
   }
 
   /** The actions that have been carried out. */
@@ -121,7 +123,7 @@ export class Applier implements Deployed {
     const failures = await startInBatches(
       awaited,
       (edge) => this.reach(edge),
-      () => this.session.limit(() => {}),
+      this.hasRoom,
       awaited.length <= MOST_AT_ONCE ? MOST_AT_ONCE : undefined,
     );
     await this.pruner.settle();
@@ -130,18 +132,20 @@ export class Applier implements Deployed {
 
   /** Carries out the removals of the last stage. Resolves to whether all have succeeded. */
   prune(): Promise<boolean> {
-    return this.pruner.removeAll();
+    return this.pruner.removeAll(this.hasRoom);
   }
 
   /** Ends the steps that are still open: an object that was written is done, and a removal that never began is skipped. */
   async finish(): Promise<void> {
-    await Promise.allSettled([...this.tasks.values()].map(({ ready }) => ready));
+    await Promise.allSettled([...this.tasks.values()].filter(({ isReady }) => !isReady).map(({ ready }) => ready));
     for (const { tracker, outcome } of this.tasks.values()) {
       if (outcome) tracker.done();
       else tracker.failed(new Skipped());
     }
     for (const { steps } of await this.pruner.settle()) this.session.report.skip(steps);
   }
+
+  private readonly hasRoom = (): Promise<void> => this.session.limit(() => {});
 
   private prunerFor({ removals }: Plan): Pruner {
     return new Pruner(removals, this.inventory, ({ type, steps, entry }) => {
@@ -182,10 +186,10 @@ export class Applier implements Deployed {
     return latest ? this.takeIn(task, { state: latest.state, entry: latest.entry, record: written.record }) : written;
   }
 
-  private takeIn(task: Task, outcome: Outcome): Outcome {
+  private takeIn(task: Task, { state, entry, record, ready }: Outcome): Outcome {
     const { key } = task.action.node;
-    if (key && outcome.entry) this.inventory.fold(key, outcome.entry);
-    return (task.outcome = outcome);
+    if (key && entry) this.inventory.fold(key, entry);
+    return (task.outcome = { state, record, ready });
   }
 
   private fail(task: Task, error: unknown): never {
@@ -207,7 +211,7 @@ export class Applier implements Deployed {
     return executeAction(action, this.workFor(tracker, node.key, node));
   }
 
-  private workFor({ subject, write, waiting, endStep }: Tracker, key: string | undefined, node?: ResolvedNode): Work {
+  private workFor(tracker: Tracker, key: string | undefined, node?: ResolvedNode): Work {
     const { session, inventory, waiter } = this;
     const { program, liveObjects, lateEdges, checks } = this.stage;
     const read: Reader = (id, until) => {
@@ -219,19 +223,19 @@ export class Applier implements Deployed {
       liveObjects,
       waiter,
       checks,
-      subject,
-      write,
-      waiting,
-      endStep,
+      subject: tracker.subject,
+      write: (action, timeout) => tracker.write(action, timeout),
+      waiting: (message, progress, problem) => tracker.waiting(message, progress, problem),
+      endStep: () => tracker.endStep(),
       digest: inventory.digest,
       inputs: async () => (node ? program.code.inputs(node, read) : NO_STATE),
       maker: () => node && program.code.maker(node),
       outcome: (id) => this.reach({ id, until: "exists" }),
       inTurn: (name, requests) => memo(this.turns, name, () => pLimit(1))(requests),
-      store: (kind, document) => write((request) => inventory.store.add(kind, document, request)),
+      store: (kind, document) => tracker.write((request) => inventory.store.add(kind, document, request)),
       checkpoint(update) {
         if (key) inventory.fold(key, update);
-        return write((request) => inventory.save(request));
+        return tracker.write((request) => inventory.save(request));
       },
     };
   }

@@ -4,6 +4,7 @@ import { Skipped } from "../model/errors";
 import { formatTitle } from "../model/identity";
 import type { ResolvedNode } from "../model/nodes";
 import { reachableFrom } from "../model/order";
+import { startInBatches } from "../session/pacing";
 import type { Inventory } from "../state/inventory";
 import { executeRemoval } from "./executors/removals";
 import { removalOrder } from "./removal-order";
@@ -37,10 +38,12 @@ export class Pruner {
     );
   }
 
-  /** Resolves to whether all have succeeded. */
-  async removeAll(): Promise<boolean> {
-    const results = await Promise.allSettled(this.removals.map((removal) => this.remove(removal)));
-    return results.every(({ status }) => status === "fulfilled");
+  /**
+   * Resolves to whether all have succeeded.
+   * @param hasRoom as for `startInBatches`
+   */
+  async removeAll(hasRoom: () => Promise<unknown>): Promise<boolean> {
+    return (await startInBatches(this.removals, (removal) => this.remove(removal), hasRoom)).length === 0;
   }
 
   /** Waits for those that have begun, and resolves to the others. */

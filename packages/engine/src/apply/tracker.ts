@@ -19,10 +19,7 @@ export class Tracker {
     private readonly isSequence: boolean,
   ) {}
 
-  readonly write = <T>(
-    action: (request: RequestOptions) => Promise<T>,
-    timeout = this.session.limits.timeout,
-  ): Promise<T> => {
+  write<T>(action: (request: RequestOptions) => Promise<T>, timeout = this.session.limits.timeout): Promise<T> {
     const { limit, signal, report } = this.session;
     return limit(async () => {
       signal.throwIfAborted();
@@ -36,9 +33,9 @@ export class Tracker {
         onRetry: (error) => this.waiting("retrying", undefined, errorMessage(error)),
       });
     });
-  };
+  }
 
-  readonly waiting = (message: string, progress?: StepEvent["progress"], problem?: string): void => {
+  waiting(message: string, progress?: StepEvent["progress"], problem?: string): void {
     const key = `${message}\n${problem}`;
     if (key === this.last) return;
     const { report } = this.session;
@@ -49,16 +46,16 @@ export class Tracker {
       ...(problem && { problem: report.clean(problem) }),
     });
     this.last = key;
-  };
+  }
 
   blocked(by: string): void {
     if (this.steps[0]?.op !== "same") this.emit({ state: "blocked", message: `after ${by}` });
   }
 
-  readonly endStep = (): void => {
+  endStep(): void {
     this.last = "done";
     this.endNext("done");
-  };
+  }
 
   done(): void {
     this.end("done");

@@ -40,7 +40,8 @@ export interface Deletion {
 }
 
 export function listDeletions({ actions, removals }: Plan): Deletion[] {
-  return [...actions, ...removals].flatMap((item) => {
+  const deleting = [...actions, ...removals].filter(({ deletes, alsoDeletes }) => deletes ?? alsoDeletes);
+  return deleting.flatMap((item) => {
     const { deletes, alsoDeletes = [], steps } = item;
     const [about, { propagationPolicy }] =
       "node" in item ? [item.node, item.node.policy.deletion] : [item.entry, item.entry.deletion];

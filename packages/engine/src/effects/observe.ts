@@ -5,6 +5,7 @@ import { answered } from "../manifests/answers";
 import { groupBy } from "../model/collections";
 import { CRD, type Identity, identityKey } from "../model/identity";
 import { KNOWN } from "../session/connection";
+import { flatMapInBatches } from "../session/pacing";
 import type { Session } from "../session/session";
 import { type Found, type ObjectChange, isKind } from "./changes";
 import { definitionEffects, droppedFields } from "./definitions";
@@ -34,7 +35,7 @@ export class Observer {
   }
 
   async effects(): Promise<Found[]> {
-    const own = this.changes.map(async (change) => {
+    const own = flatMapInBatches(this.changes, async (change) => {
       const effects = [
         ...restartEffects(change),
         ...growthEffects(change),
@@ -47,7 +48,7 @@ export class Observer {
     const together = namespaces.map(([namespace, changes]) =>
       namespace ? this.namespaceEffects(namespace, changes) : [],
     );
-    return (await Promise.all([...own, ...together])).flat();
+    return (await Promise.all([own, ...together])).flat();
   }
 
   /** Undefined if the server won't say. A rule that can't look stays silent, since no effect is worth failing a plan for. */

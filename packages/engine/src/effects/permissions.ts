@@ -3,6 +3,7 @@ import type { Action, Removal } from "../model/actions";
 import { groupBy, memo } from "../model/collections";
 import type { Identity } from "../model/identity";
 import type { ClusterConnection } from "../session/connection";
+import { flatMapInBatches } from "../session/pacing";
 import type { Session } from "../session/session";
 import { inWords } from "./changes";
 
@@ -102,7 +103,7 @@ function accessReviewer(
 /** The needs that the server says this user lacks. */
 export async function findLacking(needs: readonly Need[], session: Session): Promise<(Need & Attributes)[]> {
   const reviewers = new Map<string, ReturnType<typeof accessReviewer>>();
-  const judged = needs.map(async (need) => {
+  const judge = async (need: Need): Promise<(Need & Attributes)[]> => {
     const { verb, identity } = need;
     const connection = session.connections.forCluster(identity.cluster);
     const found = await connection?.findResource(identity).catch(() => undefined);
@@ -118,8 +119,9 @@ export async function findLacking(needs: readonly Need[], session: Session): Pro
     };
     const isAllowed = memo(reviewers, connection.id, () => accessReviewer(connection, session));
     return (await isAllowed(attributes)) ? [] : [{ ...need, ...attributes, namespace: identity.namespace }];
-  });
-  return (await Promise.all(judged)).flat();
+  };
+  // The first asks what most others need to know, so that they don't all wait for that answer at once.
+  return [...(await flatMapInBatches(needs.slice(0, 1), judge)), ...(await flatMapInBatches(needs.slice(1), judge))];
 }
 
 /** `create, patch deployments.apps in shop`, a line for each resource. */

@@ -1,5 +1,6 @@
 import type { KubeObject } from "@keelson/cluster";
 import { UNKNOWN, getPath } from "@keelson/core";
+import { shallowCopy } from "../model/collections";
 import { toGroupKind } from "../model/identity";
 import { withValue } from "./edits";
 import { type PathPattern, matchingPaths, parsePattern } from "./field-paths";
@@ -48,14 +49,11 @@ export function withAssignedUnknown(
     ...[...invented, ...filledIn].filter((path) => !given(path)),
     ...(!live && isTokenSecret(result) ? [["data"]] : []),
   ];
-  const metadata = {
-    ...result.metadata,
-    resourceVersion: UNKNOWN,
-    ...(!live && { uid: UNKNOWN, creationTimestamp: UNKNOWN }),
-  };
-  return paths.reduce((object, path) => withValue(object, path, UNKNOWN), {
-    ...result,
-    metadata,
-    status: UNKNOWN,
-  } as unknown as KubeObject);
+  const metadata = Object.assign(
+    shallowCopy(result.metadata),
+    { resourceVersion: UNKNOWN },
+    !live && { uid: UNKNOWN, creationTimestamp: UNKNOWN },
+  );
+  const unassigned: KubeObject = Object.assign(shallowCopy(result), { metadata, status: UNKNOWN });
+  return paths.reduce((object, path) => withValue(object, path, UNKNOWN), unassigned);
 }

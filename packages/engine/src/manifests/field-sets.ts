@@ -122,9 +122,3 @@ export function ownedValues(live: KubeObject, manager: string): unknown {
   const fields = ownedFields(live, manager);
   return [live.metadata.uid, live.metadata.deletionTimestamp, fields && ownedPart(live, fields)];
 }
-
-/** For an object that is kept until the run ends: the record of its managers is most of its size. */
-export function withoutManagedFields(object: KubeObject): KubeObject {
-  const { managedFields: _, ...metadata } = object.metadata;
-  return { ...object, metadata };
-}

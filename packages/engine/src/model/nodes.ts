@@ -161,10 +161,11 @@ export class NotYet extends Error {
  * @param nodes dependencies first
  */
 export function keyedEdges(nodes: readonly Node[]): Map<NodeId, Map<string, Strength>> {
-  const keys = new Map(nodes.map((node) => [node.id, nodeKey(node)]));
+  let keys: Map<NodeId, string | undefined> | undefined;
   const edges = new Map<NodeId, Map<string, Strength>>();
   for (const node of nodes) {
     if (node.needs.length === 0) continue;
+    keys ??= new Map(nodes.map((one) => [one.id, nodeKey(one)]));
     const own = new Map<string, Strength>();
     for (const { id, until } of node.needs) {
       const key = keys.get(id);

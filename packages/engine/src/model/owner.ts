@@ -28,6 +28,8 @@ export class Owner {
   readonly hash: string;
   readonly manager: string;
   readonly selector: string;
+  /** Objects that have no others share these. */
+  private readonly own: Record<"labels" | "annotations", Readonly<Record<string, string>>>;
 
   constructor(
     readonly stateNamespace: string,
@@ -41,6 +43,10 @@ export class Owner {
     const manager = `keelson/${name}/${stack}`;
     this.manager = manager.length > MAX_MANAGER_LENGTH ? `keelson/${this.hash}` : manager;
     this.selector = `${STACK_LABEL}=${this.hash}`;
+    this.own = {
+      labels: Object.freeze({ [STACK_LABEL]: this.hash }),
+      annotations: Object.freeze({ [OWNER_ANNOTATION]: this.id }),
+    };
   }
 
   /** The name of the inventory's head Secret, and of the lock. */
@@ -61,8 +67,10 @@ export class Owner {
 
   label<T extends { metadata: KubeObject["metadata"] }>(object: T): T {
     const { metadata } = object;
-    const labels = Object.assign(shallowCopy(metadata.labels), { [STACK_LABEL]: this.hash });
-    const annotations = Object.assign(shallowCopy(metadata.annotations), { [OWNER_ANNOTATION]: this.id });
+    const labels = metadata.labels ? Object.assign(shallowCopy(metadata.labels), this.own.labels) : this.own.labels;
+    const annotations = metadata.annotations
+      ? Object.assign(shallowCopy(metadata.annotations), this.own.annotations)
+      : this.own.annotations;
     return { ...object, metadata: Object.assign(shallowCopy(metadata), { labels, annotations }) };
   }
 

@@ -9,6 +9,7 @@ import { findHeldEntries, findPendingNodes } from "../plan/pending";
 import { type PlannedProgram, type ProgramSource, planProgram, reportObstacles, withContexts } from "../plan/plan";
 import { liveHealth } from "../plan/planned-state";
 import type { Planner } from "../plan/planner";
+import { flatMapInBatches } from "../session/pacing";
 import type { Session } from "../session/session";
 import type { Inventory } from "../state/inventory";
 import { secretsIn } from "../state/masking";
@@ -102,7 +103,7 @@ export async function statusSteps(session: Session, inventory: Inventory, finish
     };
     return withContexts({ steps: [makeStep("same", entry, details)] }, connection).steps;
   };
-  return (await Promise.all([...inventory.entries.values()].map(entrySteps))).flat();
+  return flatMapInBatches([...inventory.entries.values()], entrySteps);
 }
 
 export function status(invocation: Invocation): Promise<Result> {

@@ -3,8 +3,8 @@ import { sameData } from "@keelson/core";
 import { unless } from "../manifests/answers";
 import { memo } from "../model/collections";
 import type { Entry } from "../model/entry";
-import { HOME, type Identity, formatId, toGroupKind } from "../model/identity";
-import { type ClusterConnection, addressIn } from "../session/connection";
+import { HOME, type Identity, type ObjectName, formatId, toGroupKind } from "../model/identity";
+import type { ClusterConnection } from "../session/connection";
 import type { Session } from "../session/session";
 
 /** A kind that the stack has in more namespaces than this is listed and watched once, across the cluster. */
@@ -65,7 +65,8 @@ function shareMetadata({ metadata }: KubeObject, { metadata: neighbour }: KubeOb
   });
 }
 
-type Listing = Map<string, KubeObject> | undefined;
+/** Finds an object in a list. */
+type Listing = ((object: ObjectName) => KubeObject | undefined) | undefined;
 
 /** The objects that the inventory has on record, read with one labelled list for each kind. */
 export class Listings extends Selections {
@@ -83,11 +84,7 @@ export class Listings extends Selections {
   startAll(): void {
     const { home } = this.session.connections;
     for (const { sample } of [...this.byKind.values()].flatMap(({ namespaces }) => [...namespaces.values()])) {
-      if (sample.cluster !== HOME) continue;
-      home
-        .findResource(sample)
-        .then((resource) => resource && this.listingFor(home, addressIn(resource, sample)))
-        .catch(() => {});
+      if (sample.cluster === HOME) this.listingFor(home, sample).catch(() => {});
     }
   }
 
@@ -97,9 +94,12 @@ export class Listings extends Selections {
   }
 
   /** The listing that should have an object. Undefined if it is to be asked for by name. */
-  listingFor(connection: ClusterConnection, address: Address): Promise<Listing> {
-    const { resource, namespace } = address;
-    return memo(this.places, `${connection.id}/${resource.apiVersion}/${resource.kind}/${namespace}`, async () => {
+  listingFor(connection: ClusterConnection, object: ObjectName): Promise<Listing> {
+    return memo(this.places, `${connection.id}/${object.apiVersion}/${object.kind}/${object.namespace}`, async () => {
+      // If discovery fails, the request by name asks it again.
+      const address = await connection.findAddress(object).catch(() => undefined);
+      if (!address) return undefined;
+      const { resource, namespace } = address;
       const spread = this.spreadOf(connection, resource);
       const isAlone = spread?.namespaces.get(namespace)?.count === 1 && spread.namespaces.size <= FEW_NAMESPACES;
       if (!spread || spread.count <= FEW_OBJECTS || isAlone) return undefined;
@@ -119,7 +119,12 @@ export class Listings extends Selections {
         .list(selection, { signal: this.session.signal, pageSize })
         .catch(unless(403, 404, 405));
       objects?.forEach((object, index) => index > 0 && shareMetadata(object, objects[index - 1]!));
-      return objects && new Map(objects.map((object) => [formatId(object.metadata), object]));
+      if (!objects) return undefined;
+      const isWide = resource.namespaced && namespace === undefined;
+      const idOf = (object: Pick<ObjectName, "namespace" | "name">): string =>
+        isWide ? formatId(object) : object.name;
+      const byId = new Map(objects.map((object) => [idOf(object.metadata), object]));
+      return (object: ObjectName) => byId.get(idOf(object));
     });
   }
 }

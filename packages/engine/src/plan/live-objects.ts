@@ -6,11 +6,11 @@ import { compileRule, compileWaitUntil } from "../manifests/wait-until";
 import { memo } from "../model/collections";
 import type { Entry } from "../model/entry";
 import type { Health } from "../model/events";
-import { type ObjectName, PVC, formatId, formatTitle, isBuiltIn, toGroupKind } from "../model/identity";
+import { type ObjectName, PVC, formatTitle, isBuiltIn, toGroupKind } from "../model/identity";
 import { type ResolvedNode, isKeyedNode } from "../model/nodes";
 import type { DeclaredObjects } from "../resolve/declared-objects";
 import type { Program } from "../resolve/program";
-import { type ClusterConnection, KNOWN, addressIn } from "../session/connection";
+import { type ClusterConnection, KNOWN } from "../session/connection";
 import type { Session } from "../session/session";
 import { Autoscalers } from "./autoscalers";
 import { diagnose } from "./diagnosis";
@@ -63,11 +63,10 @@ export class LiveObjects {
     object: ObjectName,
     recorded: Entry | undefined,
   ): Promise<KubeObject | undefined> {
-    const resource = await connection.findResource(object);
-    if (!resource) return undefined;
-    const address = addressIn(resource, object);
-    const listed = recorded && (await this.listings.listingFor(connection, address))?.get(formatId(address));
-    return listed ?? this.session.limit(() => connection.cluster.get(address, { signal: this.session.signal }));
+    const listed = recorded && (await this.listings.listingFor(connection, object))?.(object);
+    if (listed) return listed;
+    const address = await connection.findAddress(object);
+    return address && this.session.limit(() => connection.cluster.get(address, { signal: this.session.signal }));
   }
 
   /** A Node. It is read once for all its states. */

@@ -32,9 +32,10 @@ function possibleSources(
   program: Program,
   callbacks: readonly WaitingCallback[],
 ): Edge[] {
-  const [issue] = issuesIn(obstacle) ?? [];
+  const issue = issuesIn(obstacle)?.[0];
+  if (!issue) return [];
   const isCustom = isObjectNode(node) && !isBuiltIn(node.identity);
-  const kind = issue?.code === "no-namespace" ? NAMESPACE : issue?.code === "not-served" && isCustom ? CRD : undefined;
+  const kind = issue.code === "no-namespace" ? NAMESPACE : issue.code === "not-served" && isCustom ? CRD : undefined;
   if (!kind) return [];
   const mayDeclare = ({ status, body }: Node): boolean =>
     status === "pending" && (body.role === "deferred" || ("kind" in body && toGroupKind(body) === kind));

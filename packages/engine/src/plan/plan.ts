@@ -125,11 +125,11 @@ function listUntouched(
   { program, inventory }: Planner,
   actions: readonly Action[],
   removals: readonly Removal[],
+  undeclared: readonly Entry[],
 ): Plan["untouched"] {
   const touched = new Set([...actions, ...removals].map(({ entry }) => entry?.key));
   const declared = program.nodes.filter(isKeyedNode).filter(({ body }) => body.role === "object");
-  const keys = new Set(program.nodes.map(nodeKey));
-  const others = [...inventory.entries.values()].filter(({ tag, key }) => tag === "object" && !keys.has(key));
+  const others = undeclared.filter(({ tag }) => tag === "object");
   return [
     ...declared
       .filter(({ key }) => !touched.has(key))
@@ -155,11 +155,13 @@ export async function makePlan(
   );
 
   const entries = [...inventory.entries.values()];
-  const declared = new Set([...program.nodes.map(nodeKey), ...sparing]);
+  const declared = new Set(program.nodes.map(nodeKey));
+  const withoutNode = entries.filter(({ key }) => !declared.has(key));
+  for (const key of sparing) declared.add(key);
   // A resource that failed to resolve, or whose cluster doesn't answer, may well declare what seems to have left.
   const undeclared = program.nodes.some(({ status, body }) => status === "failed" || body.role === "skipped")
     ? []
-    : entries.filter(({ key }) => !declared.has(key));
+    : withoutNode.filter(({ key }) => !declared.has(key));
   const mayGo = (entry: Entry): boolean => targeting.includes(entry) && (prunable?.has(entry.key) ?? true);
   const held = findHeldEntries(
     undeclared,
@@ -195,7 +197,7 @@ export async function makePlan(
     actions,
     removals,
     pending: listPostponed({ nodes, callbacks: awaited, held: included }, program),
-    untouched: listUntouched(planner, actions, removals),
+    untouched: listUntouched(planner, actions, removals, withoutNode),
     outputs,
   };
 }

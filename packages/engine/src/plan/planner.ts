@@ -42,6 +42,7 @@ export class Planner implements Planning, Knowledge {
   readonly lateEdges: LateEdges;
   /** The actions that have been planned, also by an earlier round. */
   private readonly planned: Map<NodeId, Action>;
+  /** Those that are under way, or have failed. */
   private readonly attempts = new Map<NodeId, Promise<Action>>();
   private readonly states: Map<NodeId, Promise<State>>;
   /** Why a node has no action: its error, or what it waits for. */
@@ -131,21 +132,27 @@ export class Planner implements Planning, Knowledge {
   }
 
   action(id: NodeId): Promise<Action> {
-    return memo(this.attempts, id, async () => {
-      const node = this.program.node(id);
-      try {
-        // Unwinds the stack, which a long chain of dependencies would otherwise fill.
-        await Promise.resolve();
-        if (!node) throw new NotYet([]);
-        const action = this.options.deployed?.action(id) ?? this.planned.get(id) ?? (await this.plan(node));
-        this.planned.set(id, action);
-        return action;
-      } catch (error) {
-        const obstacle = node && error instanceof ApiError ? await this.postponeFailedRead(node, error) : error;
-        this.obstacles.set(id, obstacle);
-        throw obstacle instanceof NotYet ? new NotYet([{ id, until: "exists" }]) : new Skipped();
-      }
-    });
+    const known = this.planned.get(id) ?? this.options.deployed?.action(id);
+    if (!known || !this.program.node(id)) return memo(this.attempts, id, () => this.attempt(id));
+    this.planned.set(id, known);
+    return Promise.resolve(known);
+  }
+
+  private async attempt(id: NodeId): Promise<Action> {
+    const node = this.program.node(id);
+    try {
+      // Unwinds the stack, which a long chain of dependencies would otherwise fill.
+      await Promise.resolve();
+      if (!node) throw new NotYet([]);
+      const action = await this.plan(node);
+      this.planned.set(id, action);
+      this.attempts.delete(id);
+      return action;
+    } catch (error) {
+      const obstacle = node && error instanceof ApiError ? await this.postponeFailedRead(node, error) : error;
+      this.obstacles.set(id, obstacle);
+      throw obstacle instanceof NotYet ? new NotYet([{ id, until: "exists" }]) : new Skipped();
+    }
   }
 
   async changingDependencies(id: NodeId, what: "apis" | "objects"): Promise<Edge[] | undefined> {

@@ -1,4 +1,5 @@
 import { type Action, makesChanges } from "../model/actions";
+import { NONE } from "../model/collections";
 import { type Entry, makeEntry, updatedEntry } from "../model/entry";
 import {
   type Edge,
@@ -91,7 +92,7 @@ export function entryFor({ inventory }: Pick<Planning, "inventory">, node: Keyed
     namespaceImported: isDeclared ? node.namespaceImported || undefined : previous?.namespaceImported,
     callbackReads: isDeclared ? node.callback?.reads : previous?.callbackReads,
   };
-  return previous ? updatedEntry(previous, declared) : makeEntry({ after: [] }, declared);
+  return previous ? updatedEntry(previous, declared) : makeEntry({ after: NONE }, declared);
 }
 
 export function noAction(node: ResolvedNode, state: State = NO_STATE): Action {

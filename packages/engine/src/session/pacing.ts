@@ -31,3 +31,17 @@ export async function startInBatches<T>(
   await Promise.all(batches);
   return failures;
 }
+
+/** Like `flatMap`, for work that is started in batches. Once all has ended, it rejects with the first error, if there is one. */
+export async function flatMapInBatches<T, R>(
+  items: readonly T[],
+  work: (item: T) => Promise<readonly R[]>,
+): Promise<R[]> {
+  const results = new Array<readonly R[]>(items.length);
+  const failures = await startInBatches(
+    [...items.keys()],
+    async (index) => (results[index] = await work(items[index]!)),
+  );
+  if (failures.length > 0) throw failures[0];
+  return results.flat();
+}

@@ -14,6 +14,7 @@ import {
   withoutControlCodes,
 } from "@keelson/core";
 import type { DiagnosticCode } from "../model/codes";
+import { shallowCopy } from "../model/collections";
 import type { Diagnostic } from "../model/diagnostics";
 import { type Issue, type OptionNamer, Skipped, type Subject, issueText, issuesIn, nameOptions } from "../model/errors";
 import type { PendingEvent, StackEvent, Step, StepEvent } from "../model/events";
@@ -80,8 +81,8 @@ export class Report {
   /** The steps as the user sees them. Their progress is told on these very copies. */
   showSteps(steps: readonly Step[]): Step[] {
     return steps.map((step) => {
-      const named = step.note ? { ...step, note: nameOptions(step.note, this.options.nameOption) } : { ...step };
-      const shown = this.showSecrets ? named : maskStep(named, this.redactor);
+      const named = step.note ? { ...step, note: nameOptions(step.note, this.options.nameOption) } : step;
+      const shown = this.showSecrets ? shallowCopy(named) : maskStep(named, this.redactor);
       this.steps.set(step.id, shown);
       return shown;
     });

@@ -1,4 +1,5 @@
 import { type Redactor, SECRET_MARK, isRecord, mapFields, mapLeaves, setField, someLeaf } from "@keelson/core";
+import { shallowCopy } from "../model/collections";
 import type { Change, PatchOperation, Step } from "../model/events";
 
 const holdsSecret = (value: unknown): boolean => someLeaf(value, (leaf) => leaf === SECRET_MARK);
@@ -26,7 +27,8 @@ export function maskStep(step: Step, redactor: Redactor): Step {
       ? { path: mask(path), ...mapFields(rest, (value) => maskKeys(value, mask)) }
       : { path, ...rest };
 
-  const shown = { ...step, patch: step.patch.map(maskOperation) };
+  const shown = shallowCopy(step);
+  shown.patch = step.patch.map(maskOperation);
   for (const field of ["id", "name", "namespace", "urn"] as const) {
     if (step[field] !== undefined) shown[field] = redactor.scrubName(step[field]);
   }

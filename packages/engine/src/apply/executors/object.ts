@@ -3,8 +3,9 @@ import type { Address, KubeObject } from "@keelson/cluster";
 import { type Fields, UNKNOWN, errorMessage, sameData } from "@keelson/core";
 import { unless } from "../../manifests/answers";
 import { isTokenSecret } from "../../manifests/assigned";
+import { compactAnswer } from "../../manifests/compact";
 import { completeManifest, declaredManifest } from "../../manifests/desired-object";
-import { ownedValues, withoutManagedFields } from "../../manifests/field-sets";
+import { ownedValues } from "../../manifests/field-sets";
 import { completionRecord } from "../../manifests/jobs";
 import { editMark, objectState } from "../../manifests/manifest";
 import { kilobytesIfLarge } from "../../manifests/size";
@@ -118,7 +119,8 @@ export async function objectOutcome(
     ...completionRecord(managed, written.object),
   };
   // It is kept until the run ends. An unchanged one is in the plan anyway, and logs go by the time of the write.
-  const object = op === "same" || work.session.onWait ? written.object : withoutManagedFields(written.object);
+  const object = op === "same" || work.session.onWait ? written.object : compactAnswer(written.object, manifest);
+  const first = lazyState(object, secrets);
   const ready = async (): ReturnType<NonNullable<Outcome["ready"]>> => {
     let latest = object;
     // How the copy of an unchanged object fares says nothing about the real one.
@@ -127,7 +129,7 @@ export async function objectOutcome(
       const timeout = node.policy.timeouts?.[op === "create" ? "create" : "update"];
       latest = await work.waiter.ready(work, connection, latest, { node, timeout });
     }
-    const state = lazyState(latest, secrets);
+    const state = latest === object ? first : lazyState(latest, secrets);
     if (toGroupKind(latest) !== CRD || op === "same") return { state, entry: completionRecord(managed, latest) };
     await work.waiter.served(work, connection, latest);
     // Its status has moved since the write. Its digest is costly, and is spared for as long as nothing else does.
@@ -140,5 +142,5 @@ export async function objectOutcome(
   const record = { value: manifest, secrets };
   // A token Secret is of no use to a reader until its controller has filled it in.
   if (isTokenSecret(object)) return { state: (await ready()).state, entry, record };
-  return { state: lazyState(object, secrets), entry, record, ready };
+  return { state: first, entry, record, ready };
 }

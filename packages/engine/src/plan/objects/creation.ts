@@ -1,9 +1,9 @@
 import type { Address, KubeObject } from "@keelson/cluster";
 import { answered } from "../../manifests/answers";
 import { withAssignedUnknown } from "../../manifests/assigned";
+import { compactAnswer } from "../../manifests/compact";
 import { creationPatch } from "../../manifests/diff";
 import { withValue } from "../../manifests/edits";
-import { withoutManagedFields } from "../../manifests/field-sets";
 import { completedJob, hasRun, removesItself } from "../../manifests/jobs";
 import type { Action } from "../../model/actions";
 import { type Entry, makeEntry, updatedEntry } from "../../model/entry";
@@ -73,7 +73,7 @@ async function dryRunCreation(
   if (askable && !newNamespace) {
     try {
       const dryRun = (): Promise<KubeObject> => applyNew(managed, address, manifest, dryRunOptions(managed));
-      return withoutManagedFields(await limit(dryRun));
+      return compactAnswer(await limit(dryRun), manifest);
     } catch (error) {
       if (answered(error, 409)) return "exists";
       // An `up` makes the state namespace with its lock, before it plans.

@@ -17,6 +17,8 @@ export interface PlannedObject extends ManagedObject {
   readonly entry: Entry;
 }
 
+const NO_CONFIGS: DesiredObject["heldConfigs"] = {};
+
 function fieldManagerFor(node: KeyedNode, { session: { owner }, inventory: { entries } }: Planning): string {
   if (node.policy.fieldManager !== undefined) return node.policy.fieldManager;
   if (node.body.role !== "patch") return owner.manager;
@@ -69,7 +71,7 @@ export async function desire(
   const { rollout, heldConfigs } =
     configs.length > 0
       ? await planRollout(planning, configs, previous?.rollout, live)
-      : { rollout: undefined, heldConfigs: {} };
+      : { rollout: undefined, heldConfigs: NO_CONFIGS };
   const desired: DesiredObject = Object.assign(
     { node, manager, previous, rollout: rollout === UNKNOWN ? previous?.rollout : rollout, heldConfigs },
     completeManifest({ node, inputs, manifest }, rollout, { owner: session.owner, digest: inventory.digest }),
