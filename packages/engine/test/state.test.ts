@@ -2,7 +2,7 @@ import { createHmac } from "node:crypto";
 import fc from "fast-check";
 import { judgeStateSize } from "../src/checks/state-size";
 import { compactAnswer } from "../src/manifests/compact";
-import { buildManifest } from "../src/manifests/manifest";
+import { buildManifest, editMark } from "../src/manifests/manifest";
 import { jsonSize } from "../src/manifests/size";
 import { canonical, keyedDigest } from "../src/model/digest";
 import { isSameWhenStored } from "../src/model/entry";
@@ -132,4 +132,12 @@ test("an answer that is kept loses only its managedFields, and shares what repea
   const kept = compactAnswer({ ...answer, metadata: { ...answer.metadata, managedFields: [] } }, manifest);
   expect(kept).toEqual(answer);
   expect(kept.metadata.labels).toBe(manifest.metadata.labels);
+});
+
+test("an answer that is kept counts as unedited, though the server has sorted its labels", () => {
+  const manifest = { apiVersion: "v1", kind: "Service", metadata: { name: "a", labels: { z: "1", a: "2" } } };
+  const answer = (labels: Record<string, string>) => ({ ...manifest, metadata: { name: "a", generation: 1, labels } });
+  const kept = compactAnswer(answer({ a: "2", z: "1" }), manifest);
+  expect(editMark(kept)).toBe(editMark(answer({ a: "2", z: "1" })));
+  expect(editMark(kept)).not.toBe(editMark(answer({ a: "2", z: "3" })));
 });

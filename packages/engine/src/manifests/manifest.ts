@@ -24,6 +24,7 @@ import {
   setField,
 } from "@keelson/core";
 import { shallowCopy } from "../model/collections";
+import { canonical } from "../model/digest";
 import { DiagnosticError } from "../model/errors";
 import { SECRET, isBuiltIn, toGroupKind } from "../model/identity";
 import type { ObjectNode, State } from "../model/nodes";
@@ -203,7 +204,7 @@ export function statePart(whole: State, path: Path): State {
 export function editMark({ metadata }: KubeObject): string {
   const { uid, generation, resourceVersion, labels, annotations, finalizers, ownerReferences, deletionTimestamp } =
     metadata;
-  return JSON.stringify([
+  return canonical([
     uid,
     generation ?? resourceVersion,
     labels,
