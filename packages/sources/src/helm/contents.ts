@@ -79,6 +79,11 @@ export async function readContents(location: string, label: string): Promise<Con
 
   entries.sort(([a], [b]) => (a < b ? -1 : 1));
   const isDotfile = ([name]: Entry): boolean => isFolder && /(^|\/)\./.test(name.replace(/\.tgz\/.*/, ""));
+  let texts: string[] | undefined;
+  const readTexts = (): string[] =>
+    entries.flatMap(([name, content]) =>
+      name.endsWith(".md") || isInCrdsFolder(name) ? [] : content.toString("latin1"),
+    );
   return {
     name: field("name"),
     version: field("version"),
@@ -87,9 +92,6 @@ export async function readContents(location: string, label: string): Promise<Con
     digest: digestFiles(entries.filter((entry) => !isDotfile(entry) && !entry[0].endsWith("Chart.lock"))),
     dotfilesDigest: digestFiles(entries.filter(isDotfile)),
     files: entries,
-    mentions: (pattern) =>
-      entries.some(
-        ([name, content]) => !name.endsWith(".md") && !isInCrdsFolder(name) && pattern.test(content.toString("latin1")),
-      ),
+    mentions: (pattern) => (texts ??= readTexts()).some((text) => pattern.test(text)),
   };
 }
