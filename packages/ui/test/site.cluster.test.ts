@@ -110,7 +110,7 @@ test("a user who may read little sees that much, and is told of the rest", async
 
 browserTest("from the list of stacks to an object's drift, manifest and log, live and by keyboard", async () => {
   const { page, faults } = await visit(ui.url.href);
-  await page.getByRole("row", { name: /4 ready none Revision 2.* expires in 3 days/ }).waitFor();
+  await page.getByRole("row", { name: /4 ready No drift Revision 2.* expires in 3 days/ }).waitFor();
   expect(await accessibilityFaults(page)).toEqual([]);
   await page.getByRole("link", { name: `${name}/default` }).click();
   await page.getByRole("button", { name: `app ${MARKUP}` }).waitFor();
