@@ -62,6 +62,8 @@ const frontend = new Tier(
   { dependsOn: [leader, follower] },
 );
 
-const address = frontend.service.status.loadBalancer.ingress[0]!.apply(({ ip, hostname }) => ip ?? hostname);
+const address = frontend.service.status.loadBalancer.ingress[0]!.apply(({ ip, hostname }) => ip ?? hostname, {
+  declares: false,
+});
 
 run({ name: "guestbook", outputs: { url: interpolate`http://${address}` } });

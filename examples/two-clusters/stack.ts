@@ -20,7 +20,9 @@ const collector = new Service("collector", {
 });
 
 // It reads the Service's status, so it waits until the load balancer has an address.
-const address = collector.status.loadBalancer.ingress[0]!.apply(({ ip, hostname }) => ip ?? hostname);
+const address = collector.status.loadBalancer.ingress[0]!.apply(({ ip, hostname }) => ip ?? hostname, {
+  declares: false,
+});
 const upstream = new ConfigMap(
   "upstream",
   { metadata: { namespace: edgeNamespace.metadata.name }, data: { address } },

@@ -10,12 +10,12 @@ import { UNKNOWN, callOnKnownParts, isPartial } from "./unknown";
 type UserFunction = (value: unknown) => unknown;
 
 /** Has a value evaluated in every run, for its effects and errors, even if no resource uses it. */
-export function registerCallback(result: unknown, source: unknown, code?: UserFunction): Callback {
+export function registerCallback(result: unknown, source: unknown, code?: UserFunction, declares = true): Callback {
   const [graph, outer] = [currentGraph(), currentInvocation()];
   const siblings = outer?.callbacks ?? graph.callbacks;
   const callback: Callback = {
     name: `${outer ? `${outer.callback.name}.` : "apply-"}${++(outer ?? graph).callbackCount}`,
-    text: code ? String(code) : "",
+    mayDeclare: declares && (outer?.callback.mayDeclare ?? true),
     result,
     source: outer ? [source, outer.callback.source] : source,
     consumed: false,
@@ -52,8 +52,8 @@ function commit(graph: Graph, { declarations, callbacks }: Invocation): void {
  */
 export function callbackRunner(callback: Callback, code: UserFunction): (input: Evaluated) => Promise<unknown> {
   const graph = currentGraph();
-  // A callback that is made inside another is made anew by each call of that one.
-  const key = `${callback.name}\n${callback.text}`;
+  // A callback that is made inside another is made anew by each call of that one, perhaps from another function.
+  const key = `${callback.name}\n${String(code)}`;
   const call = async (input: Evaluated): Promise<unknown> => {
     const invocation: Invocation = {
       callback,

@@ -92,6 +92,10 @@ function register(resource: ResourceLike, { type, name, props, options, body, lo
   if (options.parent && !parent) throw new KeelsonError("The option parent must be a resource.");
   const graph = parent?.graph ?? currentGraph();
   const invocation = currentInvocation();
+  if (invocation && !invocation.callback.mayDeclare)
+    throw new KeelsonError(
+      "It is declared inside an apply() callback that has { declares: false }. Remove that option.",
+    );
   const inCallback = invocation !== undefined && invocation.state !== "committed";
   if (!inCallback && !graph.isOpen && !selfAndAncestors(parent).some(({ expanding }) => expanding))
     throw new TooLate(graph);

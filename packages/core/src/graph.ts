@@ -42,8 +42,8 @@ export interface Declaration {
 export interface Callback {
   /** By its place in the program: `apply-2`, and `apply-2.1` for the first one inside that. */
   readonly name: string;
-  /** The source code of its function. */
-  readonly text: string;
+  /** False if the program has said that this callback, or one around it, declares no resources. */
+  readonly mayDeclare: boolean;
   readonly result: unknown;
   /** What it is given, and what the callbacks around it are. */
   readonly source: unknown;

@@ -54,17 +54,20 @@ function selectPairs<T, V>(items: Input<Input<T>[]>, select: Selector<T, V>): Ou
 export const iterable = {
   /** A record of the key and value that `select` gives for each item. */
   toObject<T, V>(items: Input<Input<T>[]>, select: Selector<T, V>): Output<Record<string, V>> {
-    return selectPairs(items, select).apply((pairs) => Object.fromEntries(pairs));
+    return selectPairs(items, select).apply((pairs) => Object.fromEntries(pairs), { declares: false });
   },
   /** The same, with a list of all the values for each key. */
   groupBy<T, V>(items: Input<Input<T>[]>, select: Selector<T, V>): Output<Record<string, V[]>> {
-    return selectPairs(items, select).apply((pairs) => {
-      const groups: Record<string, V[]> = {};
-      for (const [key, value] of pairs) {
-        if (!Object.hasOwn(groups, key)) setField(groups, key, []);
-        groups[key]!.push(value);
-      }
-      return groups;
-    });
+    return selectPairs(items, select).apply(
+      (pairs) => {
+        const groups: Record<string, V[]> = {};
+        for (const [key, value] of pairs) {
+          if (!Object.hasOwn(groups, key)) setField(groups, key, []);
+          groups[key]!.push(value);
+        }
+        return groups;
+      },
+      { declares: false },
+    );
   },
 };

@@ -6,15 +6,25 @@ export type Input<T> = T | Promise<T> | OutputInstance<T>;
 /** Named arguments of any type. */
 export type Inputs = Record<string, Input<any>>;
 
+/** What a program says about an `apply` callback. */
+export interface ApplyOptions {
+  /**
+   * With `false`, the callback only computes a value, and declaring a resource in it is an error. Plans and `render`
+   * then need not wait for the callback's input.
+   * @default true
+   */
+  declares?: boolean;
+}
+
 /** The methods of an Output. */
 export interface OutputInstance<T> {
   /**
    * Derives an Output from this one. The result is secret if this one is, and unknown in a plan if the callback needs
    * a value that only the server can assign. The callback may run more than once. Resources that it creates are declared once.
    */
-  apply<U>(callback: (value: T) => Promise<U>): Output<U>;
-  apply<U>(callback: (value: T) => OutputInstance<U>): Output<U>;
-  apply<U>(callback: (value: T) => U): Output<U>;
+  apply<U>(callback: (value: T) => Promise<U>, options?: ApplyOptions): Output<U>;
+  apply<U>(callback: (value: T) => OutputInstance<U>, options?: ApplyOptions): Output<U>;
+  apply<U>(callback: (value: T) => U, options?: ApplyOptions): Output<U>;
   /** Always throws: while the program runs, an Output has no value yet. Use `apply`. */
   get(): T;
 }

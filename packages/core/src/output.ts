@@ -3,7 +3,7 @@ import { EXPRESSION, type Expression, compute, evaluate, outputExpression } from
 import { callbackRunner, registerCallback } from "./callbacks";
 import { currentGraph } from "./graph";
 import { thrownOnSecret } from "./masking/callback-errors";
-import type { Input, Output as OutputType, Unwrap } from "./output-types";
+import type { ApplyOptions, Input, Output as OutputType, Unwrap } from "./output-types";
 import { isRecord } from "./plain-data";
 import { type Evaluated, WHOLLY_SECRET, replaceSecrets, secretsOfMember } from "./secrecy";
 import { snapshot } from "./snapshot";
@@ -34,7 +34,7 @@ class LazyOutput {
     this[AS_RETURNED] = returned;
   }
 
-  apply(callback: (value: unknown) => unknown): unknown {
+  apply(callback: (value: unknown) => unknown, options?: ApplyOptions): unknown {
     if (typeof callback !== "function") throw new KeelsonError("apply takes a function: output.apply((value) => …).");
     const returned: Expression = async (scope) => {
       const source = await compute(asReturned(this)!, scope);
@@ -48,7 +48,7 @@ class LazyOutput {
       return secretIfAny(await evaluate(source.value, scope), source);
     };
     const derived = new Proxy(new LazyOutput(unwrapped, returned), lifting);
-    const call = callbackRunner(registerCallback(derived, this, callback), callback);
+    const call = callbackRunner(registerCallback(derived, this, callback, options?.declares), callback);
     return derived;
   }
 

@@ -28,22 +28,24 @@ export function registerLock(program: Command, context: Context): void {
     .description("record each remote chart's and file's version and digest in keelson.lock")
     .option("--update", "take what the servers have now, in place of what is on record")
     .action(async ({ update = false, json }: { update?: boolean; json?: boolean }) => {
-      let write = (): LockChange[] => [];
+      let write: (options: { keepUnused: boolean }) => LockChange[] = () => [];
       let file = "";
       const { errors, warnings, pending, doubt } = await renderProgram(context, command, {
         async prepare({ settings }, programFile) {
           const recorder = await recordLockFile(programFile, settings.stack, update);
           settings.remoteContent = async () => recorder;
-          [write, file] = [() => recorder.write(), formatLocation({ file: findLockFile(programFile) })];
+          [write, file] = [(options) => recorder.write(options), formatLocation({ file: findLockFile(programFile) })];
         },
       });
-      // What is pending has been fetched all the same, or is fetched with a warning when its time comes.
-      const beside = new Set([...pending.map(describePending), doubt]);
+      // A pending source has been fetched all the same, or is fetched with a warning when its time comes.
+      const beside = new Set([...pending.filter(({ kind }) => kind === "node").map(describePending), doubt]);
+      // A callback that can't run here may declare a chart that is on record.
+      const keepUnused = pending.some(({ kind }) => kind === "callback");
       const problems = {
         warnings: warnings.filter((text) => !beside.has(text)),
         errors: doubt ? [...errors, doubt] : errors,
       };
-      const sources = problems.errors.length === 0 ? write() : [];
+      const sources = problems.errors.length === 0 ? write({ keepUnused }) : [];
       const ok = conclude(context, problems);
       if (json) return terminal.out(JSON.stringify({ ok, file, sources, ...problems }, undefined, 2));
       if (!ok) return terminal.err(`${file} was not written.`);

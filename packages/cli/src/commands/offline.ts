@@ -15,7 +15,14 @@ import { printErrors } from "./stack-command";
 export interface OfflineFlags extends ProgramFlags {
   kubeVersion?: string;
   timeout?: string;
+  omitCallbacks?: boolean;
 }
+
+const REMEDY = {
+  node: "Give it a plain value, or deploy it with up.",
+  callback:
+    "Only running it can tell what it declares. If it declares nothing, write apply(…, { declares: false }), or pass --omit-callbacks.",
+};
 
 /** Adds a command that works on a program without a cluster. */
 export function offlineCommand(
@@ -53,7 +60,7 @@ function standInWarnings({ standIns, settings }: Graph): string[] {
 }
 
 /**
- * Runs the program and resolves it without a cluster. With `needsAll`, a resource that is pending is an error.
+ * Runs the program and resolves it without a cluster. With `needsAll`, a resource or a callback that is pending is an error.
  * `prepare` comes between the two.
  */
 export async function renderProgram(
@@ -90,10 +97,9 @@ export async function renderProgram(
     async () => finished!,
   );
   const doubt = await finished!.stillBusy?.();
-  // A callback that hasn't run may declare nothing at all.
-  const missing = rendering.pending.filter(({ kind }) => needsAll && kind === "node");
+  const missing = rendering.pending.filter(({ kind }) => needsAll && !(kind === "callback" && flags.omitCallbacks));
   const noted = rendering.pending.filter((one) => !missing.includes(one));
-  const unread = noted.some(({ kind }) => kind === "callback") ? [] : (finished!.lateWarnings?.() ?? []);
+  const unread = rendering.pending.some(({ kind }) => kind === "callback") ? [] : (finished!.lateWarnings?.() ?? []);
   return {
     ...rendering,
     warnings: [
@@ -101,12 +107,14 @@ export async function renderProgram(
       ...unread,
       ...standInWarnings(finished!.graph),
       ...rendering.warnings,
-      ...noted.map(describePending),
+      ...new Set(noted.map(describePending)),
       ...(doubt ? [doubt] : []),
     ],
     errors: [
       ...rendering.errors,
-      ...missing.map((one) => `${describePending(one)} Give it a plain value, or deploy it with up.`),
+      ...new Set(
+        missing.map((one) => `${describePending(one)} ${REMEDY[one.kind === "callback" ? "callback" : "node"]}`),
+      ),
     ],
     doubt,
   };

@@ -79,9 +79,9 @@ export function renderPending(pending: readonly PendingEvent[], { colors, full }
     ({ title, note }) =>
       `${colors.yellow(`? ${visible(title)}`.padEnd(NOTE_COLUMN - 2))}  ${colors.dim(`pending: ${visible(note)}`)}`,
   );
-  return shown.length < pending.length
-    ? [...lines, `? and ${pending.length - shown.length} more; --full lists each`]
-    : lines;
+  const rest = shown.length < pending.length ? [`? and ${pending.length - shown.length} more; --full lists each`] : [];
+  // The callbacks of one chain, or of one loop, have the same line.
+  return [...new Set(lines), ...rest];
 }
 
 export function renderPlan(

@@ -6,7 +6,16 @@ import type { WriteChecks } from "../checks";
 import { type Action, makesChanges } from "../model/actions";
 import { memo } from "../model/collections";
 import { Skipped } from "../model/errors";
-import { type Edge, NO_STATE, type NodeId, NotYet, type ResolvedNode, type State, type Strength } from "../model/nodes";
+import {
+  type Edge,
+  NO_STATE,
+  type NodeId,
+  NotYet,
+  type ResolvedNode,
+  type State,
+  type Strength,
+  nodeKey,
+} from "../model/nodes";
 import type { Plan } from "../model/plan";
 import type { LiveObjects } from "../plan/live-objects";
 import type { Deployed } from "../plan/planner";
@@ -29,6 +38,8 @@ export interface Stage {
   lateEdges: LateEdges;
   checks: WriteChecks;
 }
+
+const edgesTo = (ids: Iterable<NodeId>, until: Strength): Edge[] => Array.from(ids, (id) => ({ id, until }));
 
 /** One action on its way. Its promises reject with `Skipped` if it doesn't get that far, or with `NotYet`. */
 interface Task {
@@ -115,19 +126,32 @@ export class Applier implements Deployed {
     [this.stage, this.waiter.liveObjects, this.pruner] = [stage, stage.liveObjects, this.prunerFor(plan)];
     this.actions = new Map(plan.actions.map((action) => [action.node.id, action]));
     for (const [id, { postponed }] of this.tasks) if (postponed || this.actions.has(id)) this.tasks.delete(id);
-    const edges = (ids: Iterable<NodeId>, until: Strength): Edge[] => Array.from(ids, (id) => ({ id, until }));
-    const awaited =
-      plan.pending.length > 0
-        ? [...plan.pending.flatMap(({ waitsFor }) => waitsFor), ...edges(this.actions.keys(), "exists")]
-        : edges(new Set([...this.tasks.keys(), ...this.actions.keys()]), "ready");
-    const failures = await startInBatches(
-      awaited,
-      (edge) => this.reach(edge),
-      this.hasRoom,
-      awaited.length <= MOST_AT_ONCE ? MOST_AT_ONCE : undefined,
+    if (plan.pending.length === 0) return this.awaitAll();
+    return this.reachAll([
+      ...plan.pending.flatMap(({ waitsFor }) => waitsFor),
+      ...edgesTo(this.actions.keys(), "exists"),
+    ]);
+  }
+
+  /**
+   * Runs the callbacks, which have their values now. Resolves to whether a later stage has nothing to plan: only
+   * callbacks were pending, they have declared nothing, and no removal was put off for them.
+   */
+  async isLastStage(): Promise<boolean> {
+    const { plan, program } = this.stage;
+    if (plan.pending.some(({ kind }) => kind !== "callback")) return false;
+    const waiting = await program.code.runCallbacks(this.read);
+    if (program.code.hasGrown() || this.hasPostponed) return false;
+    if (plan.pending.length === 0) return true;
+    const planned = new Set([...program.nodes.map(nodeKey), ...plan.removals.map(({ entry }) => entry.key)]);
+    return (
+      (waiting.length === 0 || plan.targeted) && [...this.inventory.entries.keys()].every((key) => planned.has(key))
     );
-    await this.pruner.settle();
-    return failures.every((error) => error instanceof NotYet);
+  }
+
+  /** Resolves to whether all that the stages have applied has become ready. */
+  awaitAll(): Promise<boolean> {
+    return this.reachAll(edgesTo(new Set([...this.tasks.keys(), ...this.actions.keys()]), "ready"));
   }
 
   /** Carries out the removals of the last stage. Resolves to whether all have succeeded. */
@@ -143,6 +167,17 @@ export class Applier implements Deployed {
       else tracker.failed(new Skipped());
     }
     for (const { steps } of await this.pruner.settle()) this.session.report.skip(steps);
+  }
+
+  private async reachAll(edges: readonly Edge[]): Promise<boolean> {
+    const failures = await startInBatches(
+      edges,
+      (edge) => this.reach(edge),
+      this.hasRoom,
+      edges.length <= MOST_AT_ONCE ? MOST_AT_ONCE : undefined,
+    );
+    await this.pruner.settle();
+    return failures.every((error) => error instanceof NotYet);
   }
 
   private readonly hasRoom = (): Promise<void> => this.session.limit(() => {});

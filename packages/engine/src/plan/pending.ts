@@ -41,7 +41,7 @@ function possibleSources(
     status === "pending" && (body.role === "deferred" || ("kind" in body && toGroupKind(body) === kind));
   const sources = [
     ...program.nodes.filter(mayDeclare).map(({ id }): Edge[] => [{ id, until: "exists" }]),
-    ...callbacks.filter((callback) => callback.mayDeclare).map(({ waitsFor }) => waitsFor),
+    ...callbacks.map(({ waitsFor }) => waitsFor),
   ];
   return sources.filter((edges) => !program.reachable(edges).some(({ id }) => id === node.id)).flat();
 }
@@ -116,6 +116,7 @@ export function listPostponed({ nodes, callbacks, held }: Postponement, program:
           ]
         : [];
     });
+  const isSkipped = ({ id }: Edge): boolean => program.node(id)?.body.role === "skipped";
   const holding = new Set(held.values());
   const pending = program.nodes.filter(({ id }) => nodes.has(id));
   const isCovered = (entry: Entry): boolean =>
@@ -125,7 +126,7 @@ export function listPostponed({ nodes, callbacks, held }: Postponement, program:
       .filter(({ body, status }) => body.role !== "component" && (body.role !== "deferred" || status === "pending"))
       .map(({ id, urn, title }): Postponed => ({ kind: "node", urn, title, waitsFor: named(nodes.get(id) ?? []) })),
     ...callbacks
-      .filter(({ mayDeclare, waitsFor }) => mayDeclare || holding.has(waitsFor))
+      .filter(({ waitsFor }) => holding.has(waitsFor) || !waitsFor.some(isSkipped))
       .map(({ urn, title, waitsFor }): Postponed => ({ kind: "callback", urn, title, waitsFor: named(waitsFor) })),
     ...[...held]
       .filter(([entry]) => !isCovered(entry))

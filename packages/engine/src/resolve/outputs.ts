@@ -50,10 +50,6 @@ function lenient(scope: Scope): Scope {
   };
 }
 
-/** The callbacks that are known to declare nothing have no `new` but for these. */
-const DECLARES =
-  /\bnew\s+(?!(\w*Error|URL\w*|Date|Map|Set|RegExp|Promise|Array|Uint8Array|Text\w+coder|Intl\.\w+)\b)|\b[A-Z]\w*\.get\(/;
-
 /** The code of a program that was run in this process. */
 export class GraphCode implements ProgramCode {
   private readonly declarations: number;
@@ -108,8 +104,7 @@ export class GraphCode implements ProgramCode {
   async runCallbacks(read: Reader): Promise<WaitingCallback[]> {
     const waiting = new Map<Callback, WaitingCallback>();
     const run = async (callback: Callback): Promise<void> => {
-      const mayDeclare = DECLARES.test(callback.text);
-      if (callback.consumed && (callback.ran || !mayDeclare)) return;
+      if (callback.consumed && (callback.ran || !callback.mayDeclare)) return;
       const [reads, incomplete] = [new Set<NodeId>(), new Map<NodeId, Edge>()];
       const onIncomplete = ({ id }: Draft, until: Strength): void => void incomplete.set(id, { id, until });
       const noting: Reader = (id, until) => {
@@ -121,11 +116,12 @@ export class GraphCode implements ProgramCode {
       };
       const scope = lenient(this.scope(noting, onIncomplete));
       await evaluate(callback.source, scope).catch(() => {});
-      await evaluate(callback.result, scope).catch((error: unknown) => {
+      const result = await evaluate(callback.result, scope).catch((error: unknown) => {
         // One that another is derived from fails that one too, unless `recover` stands in between.
         if (!callback.consumed) this.report.fail(error, { title: "An apply() callback" });
       });
-      if (callback.ran || incomplete.size === 0) return;
+      const lacksSecret = result !== undefined && this.graph.standIns.length > 0;
+      if (callback.ran || !callback.mayDeclare || (incomplete.size === 0 && !lacksSecret)) return;
       const location = callback.location();
       const title = `The apply() callback${location ? ` at ${formatLocation(location)}` : ""}`;
       waiting.set(callback, {
@@ -133,7 +129,6 @@ export class GraphCode implements ProgramCode {
         title,
         reads: [...reads],
         waitsFor: [...incomplete.values()],
-        mayDeclare,
       });
     };
     // Callbacks add callbacks.

@@ -19,15 +19,13 @@ import { DeclaredObjects } from "./declared-objects";
 /** Where Outputs get their values in one phase of a run. */
 export type Reader = (id: NodeId, until: Strength) => Promise<State>;
 
-/** An `apply` callback that can't run yet. */
+/** An `apply` callback that can't run yet. Only running the callback can tell what it declares. */
 export interface WaitingCallback {
   urn: string;
   title: string;
   /** The resources that it reads, and those of them whose values are incomplete. */
   reads: NodeId[];
   waitsFor: Edge[];
-  /** Whether it looks as if it declares resources. Only running it can tell. */
-  mayDeclare: boolean;
 }
 
 /** The parts of a program that are code. All else about it is in its nodes. */

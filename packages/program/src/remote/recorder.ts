@@ -38,7 +38,7 @@ export class LockRecorder implements RemoteContent {
     return download;
   }
 
-  write(): LockChange[] {
+  write({ keepUnused = false } = {}): LockChange[] {
     const changes: LockChange[] = [];
     const sources: LockedSource[] = [];
     for (const key of [...new Set([...this.before.keys(), ...this.fetched.keys()])].sort()) {
@@ -50,7 +50,8 @@ export class LockRecorder implements RemoteContent {
         changes.push({ ...current, change, previousVersion: change === "updated" ? earlier?.version : undefined });
       } else if (earlier) {
         const { usedBy: _, ...source } = earlier;
-        if (others.length > 0) sources.push({ ...source, usedBy: others });
+        if (keepUnused) sources.push(earlier);
+        else if (others.length > 0) sources.push({ ...source, usedBy: others });
         else changes.push({ ...source, change: "removed" });
       }
     }

@@ -37,7 +37,7 @@ function extended<T>(own: Promise<T[]>, more: Input<Input<T>[] | undefined>): In
       ? items.length > 0
         ? items
         : undefined
-      : output(more).apply((added) => [...items, ...((added ?? []) as T[])]),
+      : output(more).apply((added) => [...items, ...((added ?? []) as T[])], { declares: false }),
   ) as Input<T[] | undefined>;
 }
 

@@ -162,8 +162,8 @@ test.concurrent("check runs with stand-ins for secrets, and still finds mistakes
     new k.ResourceQuota("q", { spec: { hard: { cpu: url } } });`;
   const { out, err } = await succeeds(check(secrets));
   expect([out, err]).toEqual([
-    "Checked 2 objects: 0 errors, 1 warning\n",
-    expect.stringContaining("this user lacks: url, login"),
+    "Checked 2 objects: 0 errors, 2 warnings\n",
+    expect.stringMatching(/this user lacks: url, login.*callback at .* is pending: it needs a secret/s),
   ]);
   expect(await refused(check(`${secrets} new k.ConfigMap("c", { dtaa: {} });`))).toContain("Did you mean data?");
   expect(await refused(check(`config.require("image");`))).toContain("The config value image is required");

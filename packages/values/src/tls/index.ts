@@ -180,5 +180,5 @@ export async function getPublicKey({ privateKeyPem = "" }: { privateKeyPem?: str
 
 /** The same for a key that is an Output. The result is not secret. */
 export function getPublicKeyOutput(args: { privateKeyPem: Input<string> }): Output<PublicKey> {
-  return unsecret(output(args).apply(getPublicKey));
+  return unsecret(output(args).apply(getPublicKey, { declares: false }));
 }

@@ -90,6 +90,7 @@ export function registerRender(program: Command, context: Context): void {
     .option("--out <folder>", "write one file for each object, and remove those of an earlier render")
     .addOption(new Option("--for <controller>", "add what a GitOps controller needs").choices(["argocd", "flux"]))
     .option("--omit-secrets", "leave Secrets out, and list them")
+    .option("--omit-callbacks", "leave out what apply() callbacks declare once the cluster gives their values")
     .action(async (flags: RenderFlags) => {
       const { resources, ...found } = await renderProgram(context, command, { needsAll: true });
       const adapted = await adapt(resources, flags);
