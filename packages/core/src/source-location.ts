@@ -35,7 +35,7 @@ export function locationIn(stack: string | undefined): SourceLocation | undefine
     const [, place, line] = FRAME.exec(frame) ?? [];
     if (!place || place.startsWith("node:")) continue;
     const file = place.startsWith("file://") ? fileURLToPath(place) : place;
-    if (!isOurs(file) && !/node_modules[\\/](jiti|ts-node|tsx)[\\/]/.test(file)) return { file, line: Number(line) };
+    if (!isOurs(file) && !/node_modules[\\/](ts-node|tsx)[\\/]/.test(file)) return { file, line: Number(line) };
   }
   return undefined;
 }

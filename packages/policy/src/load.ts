@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
-import { KeelsonError, errorMessage } from "@keelson/core";
-import { type StandIns, importModule, nearestModule } from "@keelson/program";
+import { KeelsonError, errorMessage, formatLocation } from "@keelson/core";
+import { type StandIns, findEditedModule, importModule, nearestModule } from "@keelson/program";
 import { type PolicyPack, collectPacks } from "./pack";
 
 /** The other entry points of the build. */
@@ -11,7 +11,7 @@ const entry = (name: string): object => createRequire(__filename)(`./${name}.js`
 function standInsForPacks(): StandIns {
   let modules: Map<string, object> | undefined;
   return (specifier) => {
-    if (/^(@pulumi|keelson)\/policy($|\/(?!.*\.json$))/.test(specifier)) return entry("policy");
+    if (/^@pulumi\/policy($|\/(?!.*\.json$))/.test(specifier) || specifier === "keelson/policy") return entry("policy");
     if (!specifier.startsWith("@pulumi/") || specifier.endsWith(".json")) return undefined;
     modules ??= (entry("pulumi") as { pulumiModules(sdk: object): Map<string, object> }).pulumiModules(entry("index"));
     return nearestModule(modules, specifier);
@@ -40,8 +40,13 @@ let latest: Promise<unknown> = Promise.resolve();
 
 export async function loadPacks(name: string, base: string): Promise<PolicyPack[]> {
   const file = findEntry(name, base);
+  const edited = findEditedModule();
+  if (edited)
+    throw new KeelsonError(
+      `${formatLocation({ file: edited })} has changed since this process loaded it, so the policy pack ${name} may be out of date. Start a new process.`,
+    );
   const load = (): Promise<PolicyPack[]> =>
-    collectPacks(() => importModule(file, { sdk: entry("index"), standIns: standInsForPacks(), assignsFields: true }));
+    collectPacks(() => importModule(file, { sdk: entry("index"), standIns: standInsForPacks() }));
   if (!loaded.has(file)) loaded.set(file, (latest = latest.then(load, load)) as Promise<PolicyPack[]>);
   const packs = await loaded.get(file)!.catch((error: unknown) => {
     throw new KeelsonError(

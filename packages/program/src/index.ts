@@ -4,11 +4,13 @@ export { announceEmbedding, runProgram } from "./embedded";
 export type { Finished } from "./finished";
 export { type Failures, type RunArgs, handoff } from "./handoff";
 /** @internal */
-export { importedModules } from "./imports";
+export { preloadCompiler, resolveImports } from "./modules/compiled";
+/** @internal */
+export { findEditedModule } from "./modules/registry";
 /** @internal */
 export { type StandIns, nearestModule } from "./stand-ins";
 /** @internal */
-export { type LoadOptions, importModule, loadProgram, preloadCompiler } from "./loader";
+export { type LoadOptions, importModule, loadProgram } from "./loader";
 /** @internal */
 export { findProjectNames } from "./project-name";
 /** @internal */
@@ -49,4 +51,4 @@ export { type Checkout, describeOtherCheckout, readCheckout } from "./provenance
 export type { Exemption } from "./policy-settings";
 /** @internal */
 export { type PolicyListing, policiesFromEnvironment, readExemptions } from "./policy-settings";
-export { privateCache } from "./cache-folder";
+export { privateCache, readCacheFile, writeCacheFile } from "./cache-folder";

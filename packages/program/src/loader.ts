@@ -1,20 +1,23 @@
+import { createRequire } from "node:module";
 import path from "node:path";
 import { type Fields, KeelsonError, getField, isRecord } from "@keelson/core";
-import type { Jiti, TransformOptions } from "jiti";
-import { privateCache } from "./cache-folder";
+import { exports as entryPoints } from "../../../package.json";
+import type { PulumiRuntime } from "./compiler/types";
 import { type RunArgs, handoff } from "./handoff";
+import { forgetCompiled } from "./modules/compiled";
+import { importFile } from "./modules/registry";
 import { redirectRequires, type StandIns } from "./stand-ins";
 
 /** A module's exports as outputs. As in Pulumi, a function that is the whole export is the program itself. */
 async function resolveOutputs(exported: unknown): Promise<unknown> {
   const module = (exported ?? {}) as Fields;
-  // jiti answers `default` with the module itself if it has none.
   const main = typeof exported === "function" ? exported : getField(module, "default");
   const named =
     typeof exported === "function"
       ? {}
       : Object.fromEntries(Object.entries(module).filter(([key]) => key !== "default"));
-  const result: unknown = await (typeof main === "function" && !/^class\b/.test(String(main)) ? main() : main);
+  const isClass = Object.getOwnPropertyDescriptor(Object(main), "prototype")?.writable === false;
+  const result: unknown = await (typeof main === "function" && !isClass ? main() : main);
   if (isRecord(result)) return { ...result, ...named };
   return Object.keys(named).length > 0 && result !== undefined ? { ...named, default: result } : (result ?? named);
 }
@@ -24,52 +27,32 @@ export interface LoadOptions {
   sdk: object;
   /** What it and its libraries get for other modules. */
   standIns: StandIns;
-  /** Compiles a class's field without a value to nothing, as TypeScript does below ES2022. */
-  assignsFields: boolean;
+  pulumi?: PulumiRuntime | undefined;
 }
 
-/** `keelson/core/v1` is the namespace `core.v1`. */
-function subpath(sdk: object, specifier: string): object | undefined {
+/** `keelson/core/v1` is the namespace `core.v1`. An entry point of the package comes before the API group of its name. */
+function keelsonModule(sdk: object, specifier: string): object | undefined {
   const [root, ...names] = specifier.split("/");
-  const found =
-    root === "keelson" ? names.reduce<unknown>((part, name) => (part as Fields | undefined)?.[name], sdk) : undefined;
+  if (root !== "keelson") return undefined;
+  const entry = (entryPoints as Record<string, unknown>)[[".", ...names].join("/")];
+  if (names.length > 0 && isRecord(entry))
+    return createRequire(__filename)(`./${path.basename(String(entry.default))}`) as object;
+  const found = names.reduce<unknown>((part, name) => (part as Fields | undefined)?.[name], sdk);
   return typeof found === "object" && found !== null ? found : undefined;
 }
 
-const loadCompiler = (): Promise<[typeof import("jiti"), typeof import("./transpile")]> =>
-  Promise.all([import("jiti"), import("./transpile")]);
-
-/** For a process that has time to spare before its program is to run. */
-export async function preloadCompiler(): Promise<void> {
-  const [, { transpileQuickly }] = await loadCompiler();
-  transpileQuickly(
-    { source: 'import a from "a"; export const b: number = a;', filename: "warm-up.ts", ts: true },
-    false,
-  );
-}
-
-async function createLoader(file: string, { sdk, standIns, assignsFields }: LoadOptions): Promise<Jiti> {
-  const [{ createJiti }, { transpileQuickly, withoutEmptyFields }] = await loadCompiler();
-  const entry = path.resolve(file);
-  const withBabel = (options: TransformOptions): string =>
-    createJiti(entry, { fsCache: false }).transform(
-      assignsFields && options.ts ? { ...options, babel: { plugins: [withoutEmptyFields] } } : options,
-    );
-  const virtual = (specifier: string | symbol): object | undefined =>
-    subpath(sdk, String(specifier)) ?? standIns(String(specifier));
-  return createJiti(entry, {
-    transform: (options) => ({ code: transpileQuickly(options, assignsFields) ?? withBabel(options) }),
-    fsCache: privateCache(assignsFields ? "programs-es2020" : "programs") ?? false,
-    tsconfigPaths: true,
-    virtualModules: new Proxy({}, { has: (_, name) => virtual(name) !== undefined, get: (_, name) => virtual(name) }),
+function run(file: string, { sdk, standIns, pulumi }: LoadOptions): Promise<unknown> {
+  const provided: StandIns = (specifier) => keelsonModule(sdk, specifier) ?? standIns(specifier);
+  return importFile(file, { standIns: provided, pulumi, compiled: new Map() }).catch((error: unknown) => {
+    if ((error as Error | undefined)?.name === "ReferenceError") forgetCompiled();
+    throw error;
   });
 }
 
 /** Runs a file that is no program, and gives its exports. The rest of the process keeps the modules that it has. */
-export async function importModule(file: string, options: LoadOptions): Promise<unknown> {
-  const jiti = await createLoader(file, options);
+export function importModule(file: string, options: LoadOptions): Promise<unknown> {
   const restore = redirectRequires(options.standIns);
-  return jiti.import(file).finally(restore);
+  return run(file, options).finally(restore);
 }
 
 /** Runs a program's file, without type checking. */
@@ -79,9 +62,8 @@ export async function loadProgram(
 ): Promise<{ args: RunArgs | undefined; outputs: unknown }> {
   let args: RunArgs | undefined;
   handoff.receive = (given) => void (args = given);
-  const jiti = await createLoader(file, options);
   redirectRequires(options.standIns);
-  const finished = jiti.import(path.resolve(file)).then(resolveOutputs);
+  const finished = run(file, options).then(resolveOutputs);
   const stalled = new Promise<never>((_, reject) => {
     const stall = (): void =>
       reject(

@@ -1,9 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
 import { getField } from "@keelson/core";
-import { importedModules } from "@keelson/program";
-import { createJiti } from "jiti";
+import { resolveImports } from "@keelson/program";
 
 /** The modules that the package around a file depends on. */
 function dependenciesAround(file: string): string[] {
@@ -19,19 +17,18 @@ function dependenciesAround(file: string): string[] {
  * it runs: none imports Keelson, and one imports Pulumi or there is a project.
  */
 export function isWrittenForPulumi(entry: string, hasProject: boolean): boolean {
-  const jiti = createJiti(entry, { tsconfigPaths: true, fsCache: false });
   const [own, libraries, files] = [new Set<string>(), new Set<string>(), new Set([entry])];
   const note = (specifier: string, into: Set<string>): boolean => {
     const sdk = /^keelson(\/|$)/.test(specifier) ? "keelson" : specifier.startsWith("@pulumi/") ? "pulumi" : undefined;
     return sdk !== undefined && into.add(sdk).size > 0;
   };
   for (const file of files) {
-    for (const specifier of importedModules(file)) {
+    for (const [specifier, resolution] of Object.entries(resolveImports(file))) {
       if (note(specifier, own)) continue;
-      const url = jiti.esmResolve(specifier, { parentURL: pathToFileURL(file), try: true });
-      const target = url?.startsWith("file:") ? fileURLToPath(url) : undefined;
+      const target = resolution?.file;
       if (target?.includes(`${path.sep}node_modules${path.sep}`))
-        for (const name of [...dependenciesAround(target), ...importedModules(target)]) note(name, libraries);
+        for (const name of [...dependenciesAround(target), ...Object.keys(resolveImports(target))])
+          note(name, libraries);
       else if (target && /\.[cm]?[jt]sx?$/.test(target)) files.add(target);
     }
   }

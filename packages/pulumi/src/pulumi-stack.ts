@@ -1,4 +1,5 @@
 import { readdirSync, existsSync } from "node:fs";
+import path from "node:path";
 import { type ConfigValue, KeelsonError, type Settings, getField } from "@keelson/core";
 import { readPulumiConfig, stackFolder } from "./config";
 import { providerVariables } from "./defaults";
@@ -10,6 +11,8 @@ export interface PulumiStack {
   /** The settings of a program for Keelson, with the project's name and config. */
   settings(own: Settings): Settings;
   isKnownToPulumi: boolean;
+  /** The file that the project names in place of tsconfig.json. */
+  tsconfig: string | undefined;
 }
 
 function stacksOf(project: Project): string[] {
@@ -69,5 +72,7 @@ export function openPulumiStack(project: Project | undefined, given: string | un
       ],
     };
   };
-  return { stack, settings, isKnownToPulumi: files?.isKnownToPulumi ?? false };
+  const named = getField(getField(getField(project?.spelled, "runtime"), "options"), "tsconfig");
+  const tsconfig = typeof named === "string" ? path.resolve(project!.root, named) : undefined;
+  return { stack, settings, tsconfig, isKnownToPulumi: files?.isKnownToPulumi ?? false };
 }

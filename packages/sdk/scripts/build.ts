@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { type SourceMapSegment, decode, encode } from "@jridgewell/sourcemap-codec";
@@ -30,7 +31,27 @@ function thinSourceMap(file: string): void {
   writeFileSync(file, JSON.stringify({ version, sources, names: [], mappings: encode(lines) }));
 }
 
+/** The files that went into the last bundle. */
+function takeInputs(): string[] {
+  const metafile = path.join(dist, "metafile-cjs.json");
+  const { inputs } = JSON.parse(readFileSync(metafile, "utf8")) as { inputs: object };
+  rmSync(metafile);
+  return Object.keys(inputs);
+}
+
+/** TypeScript is a bundle of its own, since minifying makes it less than half the size. */
+async function bundleCompiler(): Promise<string[]> {
+  await build({
+    ...{ config: false, silent: true, minify: true, metafile: true, format: "cjs", target: "node20", outDir: dist },
+    entry: { compiler: "packages/program/src/compiler/index.ts" },
+    // TypeScript asks for this only when it is being debugged.
+    external: ["source-map-support"],
+  });
+  return takeInputs();
+}
+
 async function bundle(): Promise<void> {
+  const compiler = await bundleCompiler();
   await build({
     config: false,
     entry: {
@@ -46,6 +67,7 @@ async function bundle(): Promise<void> {
       "types-output": "packages/kinds/src/types/output.ts",
     },
     outDir: dist,
+    define: { COMPILER_DIGEST: JSON.stringify(hash("sha256", readFileSync(path.join(dist, "compiler.js")))) },
     // tsup leaves out what package.json lists under `dependencies`, and bundles the rest.
     // One CommonJS build serves ESM importers too, so a process never holds two copies of a class.
     format: "cjs",
@@ -60,13 +82,10 @@ async function bundle(): Promise<void> {
     treeshake: true,
   });
   for (const name of readdirSync(dist)) {
-    if (name.endsWith(".js")) requireLazily(path.join(dist, name));
+    if (name.endsWith(".js") && name !== "compiler.js") requireLazily(path.join(dist, name));
     if (name.endsWith(".js.map")) thinSourceMap(path.join(dist, name));
   }
-  const metafile = path.join(dist, "metafile-cjs.json");
-  const { inputs } = JSON.parse(readFileSync(metafile, "utf8")) as { inputs: object };
-  rmSync(metafile);
-  const bundled = [...Object.keys(inputs), ...(await buildUi(dist))];
+  const bundled = [...compiler, ...takeInputs(), ...(await buildUi(dist))];
   writeNotices(bundled, path.join(dist, "THIRD-PARTY-NOTICES.txt"));
   writeSbom(bundled, path.join(dist, "sbom.cdx.json"));
   copySchemaData(dist);

@@ -1,27 +1,16 @@
 import { createHash } from "node:crypto";
-import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import Module, { createRequire } from "node:module";
 import path from "node:path";
 import { Script } from "node:vm";
-import { privateCache } from "../../../program/src/cache-folder";
+import { privateCache, readCacheFile, writeCacheFile } from "../../../program/src/cache-folder";
 
 interface Compiling {
   exports: unknown;
   _compile(this: Compiling, source: string, file: string, ...rest: unknown[]): unknown;
 }
 
-/** Our own chunks, and jiti's compiler. Neither has an `import()`, which a cached script couldn't run. */
-const isCacheable = (file: string): boolean =>
-  path.dirname(file) === __dirname || file.endsWith(path.join("jiti", "dist", "babel.cjs"));
-
-/** The cache only saves time, so a failure to read or write it is none of the user's concern. */
-function attempt<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
-}
+/** Our own chunks. None has an `import()`, which a cached script couldn't run. */
+const isCacheable = (file: string): boolean => path.dirname(file) === __dirname;
 
 const uncached = new Map<string, Script>();
 
@@ -29,7 +18,8 @@ function compile(source: string, file: string, folder: string): Script {
   // Bytecode holds its file's path, which stack traces then give.
   const key = createHash("sha1").update(`${process.version} ${process.arch} ${file}\n`).update(source).digest("hex");
   const cached = path.join(folder, key);
-  const cachedData = attempt(() => readFileSync(cached));
+  // V8 checks only the header of bytecode, and crashes on damage elsewhere.
+  const cachedData = readCacheFile(cached);
   const script = new Script(Module.wrap(source), { filename: file, cachedData });
   if (!cachedData || script.cachedDataRejected) uncached.set(cached, script);
   return script;
@@ -37,12 +27,7 @@ function compile(source: string, file: string, folder: string): Script {
 
 /** Done at exit, when a script also holds the functions that were compiled on their first call. */
 function store(): void {
-  for (const [file, script] of uncached) {
-    attempt(() => {
-      writeFileSync(`${file}.${process.pid}`, script.createCachedData());
-      renameSync(`${file}.${process.pid}`, file);
-    });
-  }
+  for (const [file, script] of uncached) writeCacheFile(file, script.createCachedData());
 }
 
 /** Keeps V8's bytecode between runs. Node does that itself from 22.1 on. */

@@ -39,15 +39,15 @@ async function runProgram(
   { script, sdk, terminal }: Context,
   file: string,
   { programTimeout }: ProgramFlags,
-  { needed, isPulumi }: { needed: boolean; isPulumi: boolean },
+  { needed, project }: { needed: boolean; project: ReturnType<typeof enterPulumiProject> },
 ): Promise<Partial<RunArgs> & { ended: boolean }> {
   const limit = programTimeout === undefined ? undefined : parseDurationMs(programTimeout, "--program-timeout");
   const loaded = script
     ? { args: script, outputs: undefined }
     : await loadProgram(file, {
         sdk: sdk!,
-        standIns: pulumiStandIns(sdk!, { esModulesToo: isPulumi }),
-        assignsFields: isPulumi,
+        standIns: pulumiStandIns(sdk!, { esModulesToo: project !== undefined }),
+        pulumi: project && { tsconfig: project.tsconfig },
       });
   const patience = loaded.args ? (needed ? PATIENCE.afterRun : MOMENT) : PATIENCE.otherwise;
   const ended = await programEnds(limit ?? patience, terminal.err);
@@ -117,7 +117,7 @@ export async function launch(
   const failed = new Promise<never>((_, reject) => (handoff.onFailure = reject));
   const needed = !NAME_ONLY.includes(command);
   const run = (): ReturnType<typeof runProgram> =>
-    Promise.race([runProgram(context, file, flags, { needed, isPulumi: found.isPulumi }), failed]);
+    Promise.race([runProgram(context, file, flags, { needed, project }), failed]);
   const program = await divertingOutput(context.args, run).catch((error: unknown) => {
     const failure =
       (/'@pulumi/.test(errorMessage(error)) && pulumi().explainMissingPackage(error)) || programError(error, file);

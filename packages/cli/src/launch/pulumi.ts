@@ -3,13 +3,14 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import { type InheritedResource, KeelsonError, formatLocation } from "@keelson/core";
 import { listSome } from "@keelson/engine";
-import { type StandIns, importedModules, nearestModule } from "@keelson/program";
+import { type StandIns, nearestModule, resolveImports } from "@keelson/program";
 import type * as Pulumi from "@keelson/pulumi";
 
 /** It is an entry point of the build, so that a program's `require` can load it, and no other program does. */
 export const pulumi = (): typeof Pulumi => createRequire(__filename)("./pulumi.js") as typeof Pulumi;
 
-const importsKeelson = (file: string): boolean => importedModules(file).some((name) => /^keelson(\/|$)/.test(name));
+const importsKeelson = (file: string): boolean =>
+  Object.keys(resolveImports(file)).some((name) => /^keelson(\/|$)/.test(name));
 
 const isProjectFolder = (folder: string): boolean =>
   ["yaml", "yml", "json"].some((ending) => existsSync(path.join(folder, `Pulumi.${ending}`)));

@@ -16,6 +16,8 @@ export async function standBy(): Promise<void> {
   builtInKinds();
   // The first of these parses Node's root certificates.
   createSecureContext();
-  await Promise.all([preloadCompiler(), once(process, "message")]);
+  const told = once(process, "message");
+  preloadCompiler();
+  await told;
   process.off("disconnect", leave);
 }

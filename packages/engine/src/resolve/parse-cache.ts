@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
-import { readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { statSync } from "node:fs";
 import path from "node:path";
 import { parseJson, stringifyJson } from "@keelson/cluster";
 import type { ParseCache } from "@keelson/core";
-import { privateCache } from "@keelson/program";
+import { privateCache, readCacheFile, writeCacheFile } from "@keelson/program";
 
 function fileFor(content: Uint8Array): string | undefined {
   const folder = privateCache("parsed");
@@ -12,23 +12,15 @@ function fileFor(content: Uint8Array): string | undefined {
   return folder && path.join(folder, `${hash("sha256", content)}-${build}.json`);
 }
 
-/** What has been parsed from a text, by that text's digest. It only saves time, so its failures are nobody's concern. */
+/** What has been parsed from a text, by that text's digest. */
 export const parseCache: ParseCache = {
   get(content) {
-    try {
-      return parseJson(readFileSync(fileFor(content)!, "utf8"));
-    } catch {
-      return undefined;
-    }
+    const file = fileFor(content);
+    const stored = file && readCacheFile(file);
+    return stored ? parseJson(String(stored)) : undefined;
   },
   set(content, parsed) {
-    try {
-      const file = fileFor(content);
-      if (!file) return;
-      writeFileSync(`${file}.${process.pid}`, stringifyJson(parsed));
-      renameSync(`${file}.${process.pid}`, file);
-    } catch {
-      // It is parsed again the next time.
-    }
+    const file = fileFor(content);
+    if (file) writeCacheFile(file, Buffer.from(stringifyJson(parsed)));
   },
 };

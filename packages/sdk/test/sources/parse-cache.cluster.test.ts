@@ -1,5 +1,6 @@
 import { readFileSync, readdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { readCacheFile, writeCacheFile } from "@keelson/program";
 import { project } from "../support/project";
 import { scratchDirectory, testKubeconfig, uniqueName } from "../support/stacks";
 
@@ -30,7 +31,11 @@ spec:
   const files = readdirSync(path.join(cache, "keelson/parsed")).map((name) => path.join(cache, "keelson/parsed", name));
   expect(files).toHaveLength(1);
 
-  writeFileSync(files[0]!, readFileSync(files[0]!, "utf8").replace("original", "tampered"));
+  const tampered = Buffer.from(String(readCacheFile(files[0]!)).replace("original", "tampered"));
+  const checksum = readFileSync(files[0]!).subarray(tampered.length);
+  writeFileSync(files[0]!, Buffer.concat([tampered, checksum]));
+  expect(await word()).toBe("original");
+  writeCacheFile(files[0]!, tampered);
   expect(await Promise.all([word(), word("--verify")])).toEqual(["tampered", "original"]);
   writeFileSync(files[0]!, "[{");
   expect(await word()).toBe("original");

@@ -21,7 +21,7 @@ export function project(files: Record<string, string | Buffer>, env: Record<stri
   };
   for (const [name, content] of Object.entries({ "package.json": '{ "name": "demo" }', ...files }))
     write(name, content);
-  mkdirSync(path.join(folder, "node_modules"));
+  mkdirSync(path.join(folder, "node_modules"), { recursive: true });
   symlinkSync(ROOT, path.join(folder, "node_modules/keelson"));
 
   const start = (command: string, args: string[], more: Record<string, string> = {}) => {

@@ -1,0 +1,30 @@
+import { SourceMap, type SourceMapPayload } from "node:module";
+
+const maps = new Map<string, () => SourceMap>();
+
+const FRAME = /^(\s*at (?:async )?(?:.*? \()?)(.+?):(\d+):(\d+)(\)?)$/gm;
+
+function inSource(frame: string, before: string, file: string, line: string, column: string, after: string): string {
+  const entry = maps
+    .get(file)?.()
+    .findEntry(Number(line) - 1, Number(column) - 1);
+  if (!entry || !("originalLine" in entry)) return frame;
+  return `${before}${file}:${entry.originalLine + 1}:${entry.originalColumn + 1}${after}`;
+}
+
+/**
+ * Has stack traces give the lines of a compiled file's source. Node's own support would also read the maps of Keelson
+ * and of every library, at each start.
+ */
+export function mapStackTraces(file: string, mappings: string): void {
+  if (maps.size === 0) {
+    const format = Error.prepareStackTrace;
+    Error.prepareStackTrace = (error, frames): unknown => {
+      const stack: unknown = format ? format(error, frames) : [error, ...frames].join("\n    at ");
+      return typeof stack === "string" ? stack.replace(FRAME, inSource) : stack;
+    };
+  }
+  let map: SourceMap | undefined;
+  const payload = { version: 3, sources: [file], names: [], mappings } as unknown as SourceMapPayload;
+  maps.set(file, () => (map ??= new SourceMap(payload)));
+}
