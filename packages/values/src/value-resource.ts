@@ -3,6 +3,7 @@ import {
   type CustomResourceOptions,
   type Fields,
   type ID,
+  type Input,
   KeelsonError,
   type Output,
   Resource,
@@ -13,7 +14,14 @@ import {
   fieldOutput,
   isRecord,
   mapFields,
+  secret,
 } from "@keelson/core";
+
+/** The options of a value. */
+export interface ValueOptions extends Omit<CustomResourceOptions, "import"> {
+  /** An existing value to take in place of a new one, such as the password or the PEM text. It is taken once. */
+  import?: Input<string>;
+}
 
 /** Something that is made once, and from then on kept with the stack's state. */
 export abstract class ValueResource extends Resource {
@@ -22,12 +30,22 @@ export abstract class ValueResource extends Resource {
     type: string,
     name: string,
     args: object | undefined,
-    opts: CustomResourceOptions | undefined,
+    opts: ValueOptions | undefined,
     maker: ValueMaker,
     fields: string[],
   ) {
     if (opts?.id !== undefined) throw new KeelsonError(`${name}: the option id is only for an object.`);
-    super(type, name, { ...args }, { ...opts, provider: undefined }, { body: { role: "value", maker } });
+    // The existing value may be an Output, so it travels with the arguments.
+    const { import: existing, ...options } = opts ?? {};
+    const isSecret = maker.secretFields.length > 0 && !maker.renewable;
+    const imported = existing === undefined ? {} : { import: isSecret ? secret(existing) : existing };
+    super(
+      type,
+      name,
+      { ...args, ...imported },
+      { ...options, provider: undefined },
+      { body: { role: "value", maker } },
+    );
     defineFields(this, fields);
   }
 
@@ -136,7 +154,8 @@ export function defineMaker<Settings extends Fields>(
   parts: Omit<ValueMaker, "settings" | "make" | "secretFields"> & {
     secretFields?: string[];
     settings(args: ValueArguments): Settings;
-    make(settings: Settings): Fields | Promise<Fields>;
+    /** @param existing the text of the option `import`, which the fields are then to follow from */
+    make(settings: Settings, existing: string | undefined): Fields | Promise<Fields>;
   },
 ): ValueMaker {
   return {
@@ -148,6 +167,11 @@ export function defineMaker<Settings extends Fields>(
       args.end();
       return settings;
     },
-    make: async (settings) => parts.make(settings as Settings),
+    make: async ({ import: existing, ...settings }) => parts.make(settings as Settings, existing as string | undefined),
   };
+}
+
+/** Refuses the text of the option `import`. The message never quotes it, since it may be a secret. */
+export function refuseImport(expected: string): never {
+  throw new KeelsonError(`The option import must be ${expected}.`);
 }

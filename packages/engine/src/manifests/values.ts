@@ -1,7 +1,10 @@
 import { type Fields, type ValueMaker, getField, sameData } from "@keelson/core";
+import type { Digest } from "../model/digest";
+import { DiagnosticError } from "../model/errors";
 import type { ResolvedNode, State } from "../model/nodes";
-import type { StoredValue } from "../model/values";
+import type { StoredValue, ValueData } from "../model/values";
 import { parsePattern } from "./field-paths";
+import { without } from "./manifest";
 
 /** The settings that a value's arguments ask for. What `ignoreChanges` names is as it was. */
 export function wantedSettings(
@@ -10,7 +13,7 @@ export function wantedSettings(
   args: Fields,
   kept: StoredValue | undefined,
 ): Fields {
-  const settings = maker.settings(args);
+  const settings = maker.settings(without(args, ["import"]));
   const ignored = (policy.ignoreChanges ?? []).map((text) => parsePattern(text)[0]);
   for (const name of new Set([...Object.keys(settings), ...Object.keys(kept?.settings ?? {})]))
     if (kept && ignored.some((step) => step === name || typeof step === "symbol"))
@@ -30,4 +33,15 @@ export function valueState(maker: ValueMaker, node: ResolvedNode, inputs: State,
     value: fields,
     secrets: [...maker.secretFields.map((name) => [name]), ...inputs.secrets, ...(node.secretOutputs ?? [])],
   };
+}
+
+/** The text of the option `import`, unless the stack has taken that one already. */
+export function textToImport(args: Fields, stored: ValueData | undefined, digest: Digest): string | undefined {
+  const text = args.import ?? undefined;
+  if (text === undefined || (typeof text === "string" && text))
+    return text !== undefined && stored?.imported !== digest(text) ? text : undefined;
+  throw new DiagnosticError(
+    "invalid-option",
+    "The option import must be the existing value, as a text that is not empty.",
+  );
 }

@@ -13,9 +13,16 @@ export interface StoredValue {
 /** The `data` of a `value` entry. */
 export interface ValueData extends StoredValue {
   /** The later value that going back has displaced. Something may use it already, so the next run for its settings gets it again. */
-  undone?: StoredValue | undefined;
+  undone?:
+    | (StoredValue & {
+        /** Whether no `up` has run since. The next one then returns to it, even if the current value has the same settings. */
+        isLatest?: boolean | undefined;
+      })
+    | undefined;
+  /** The digest of the text that the option `import` last gave. That text is taken only once. */
+  imported?: string | undefined;
 }
 
-/** Undefined until the value has been made. */
+/** Returns an entry's value, or undefined until that has been made. */
 export const valueData = (entry: Entry | undefined): ValueData | undefined =>
   entry?.tag === "value" ? (entry.data as ValueData | undefined) : undefined;

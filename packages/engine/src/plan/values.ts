@@ -1,5 +1,6 @@
-import { type ValueMaker, containsUnknown, opened } from "@keelson/core";
-import { changedSettings, valueState, wantedSettings } from "../manifests/values";
+import { type Fields, type ValueMaker, containsUnknown, opened, sameData } from "@keelson/core";
+import { without } from "../manifests/manifest";
+import { changedSettings, textToImport, valueState, wantedSettings } from "../manifests/values";
 import type { Action, Removal } from "../model/actions";
 import type { Entry } from "../model/entry";
 import { DiagnosticError, option } from "../model/errors";
@@ -28,6 +29,13 @@ function inheritedValue(node: KeyedNode, maker: ValueMaker, inputs: State): Stor
   if (!value) return undefined;
   const settings = wantedSettings(maker, node, value.args, undefined);
   return { settings, state: valueState(maker, node, inputs, { ...settings, ...value.fields }) };
+}
+
+/** The fields that follow from an existing value. A hash with a salt is another each time, so only `up` knows it. */
+async function importedFields(maker: ValueMaker, settings: Fields, text: string): Promise<Fields> {
+  const given = { ...settings, import: text };
+  const [first, second] = await Promise.all([maker.make(given), maker.make(given)]);
+  return { ...settings, ...without(first, changedSettings(first, second)) };
 }
 
 /** A value is made only by `up`, so in the plan a new one is unknown. */
@@ -70,6 +78,18 @@ export async function planValue(node: KeyedNode, planning: Planning): Promise<Ac
       ? anew("unless what it reads stays the same", planning.isReplaced(node) ? undefined : current, false)
       : action("create", undefined, undefined);
   const settings = wantedSettings(maker, node, inputs.value, current);
+  const existing = textToImport(inputs.value, stored, planning.inventory.digest);
+  if (existing !== undefined) {
+    const fields = await importedFields(maker, settings, existing);
+    const isHeld =
+      current && Object.entries(fields).every(([name, field]) => sameData(current.state.value[name], field));
+    const taken = {
+      settings,
+      state: valueState(maker, node, inputs, isHeld ? { ...current.state.value, ...settings } : opened(fields)),
+    };
+    if (isHeld) return action(inherited ? "update" : "same", undefined, taken);
+    return current ? anew("its import has changed", taken) : action("create", "imported", taken);
+  }
   if (!current) return action("create", undefined, undefined);
   if (planning.isReplaced(node)) return anew(`asked for by ${option("replace")}`);
   const changed = changedSettings(current.settings, settings, maker.passive);
@@ -80,8 +100,11 @@ export async function planValue(node: KeyedNode, planning: Planning): Promise<Ac
       "Deploy this program with the tool that has it now, and export the state again.",
     );
   const undone =
-    stored?.undone && changedSettings(stored.undone.settings, settings).length === 0 ? stored.undone : undefined;
+    stored?.undone && changedSettings(stored.undone.settings, settings, maker.passive).length === 0
+      ? stored.undone
+      : undefined;
   if (changed.length > 0) return anew(`${changed.join(", ")} changed`, undone);
+  if (undone?.isLatest) return action("update", "back to its value from before the rollback", undone);
   const kept = { settings, state: { ...current.state, value: { ...current.state.value, ...settings } } };
   const due = maker.whyRenew?.(kept.state.value);
   if (due) return anew(due);

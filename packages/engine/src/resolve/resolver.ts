@@ -261,12 +261,7 @@ export class Resolver implements DraftReader {
     );
     noteNames(draft, report.redactor);
     const { policy, tests } = resolvePolicy(declaration.options, inputs.value);
-    if (body.role === "value" && policy.imported)
-      throw new DiagnosticError(
-        "invalid-option",
-        "The option import is only for an object.",
-        "To keep a value of Pulumi's, take over its state.",
-      );
+
     const generators = body.role === "object" ? body.generated : undefined;
     const generated =
       generators &&

@@ -1,5 +1,5 @@
-import { type CustomResourceOptions, type Output, type ResourceOptions, hasType } from "@keelson/core";
-import { IdleProvider, ValueResource } from "../value-resource";
+import { type Output, type ResourceOptions, hasType } from "@keelson/core";
+import { IdleProvider, type ValueOptions, ValueResource } from "../value-resource";
 import type {
   RandomBytesArgs,
   RandomIdArgs,
@@ -32,7 +32,7 @@ export class RandomPassword extends ValueResource {
   declare readonly overrideSpecial: Output<string | undefined>;
   declare readonly keepers: Output<Record<string, string> | undefined>;
 
-  constructor(name: string, args: RandomStringArgs, opts?: CustomResourceOptions) {
+  constructor(name: string, args: RandomStringArgs, opts?: ValueOptions) {
     super("random:index/randomPassword:RandomPassword", name, args, opts, makers.password, [
       "result",
       "bcryptHash",
@@ -72,7 +72,7 @@ export class RandomString extends ValueResource {
   declare readonly overrideSpecial: Output<string | undefined>;
   declare readonly keepers: Output<Record<string, string> | undefined>;
 
-  constructor(name: string, args: RandomStringArgs, opts?: CustomResourceOptions) {
+  constructor(name: string, args: RandomStringArgs, opts?: ValueOptions) {
     super("random:index/randomString:RandomString", name, args, opts, makers.string, [
       "result",
       "length",
@@ -105,7 +105,7 @@ export class RandomId extends ValueResource {
   declare readonly prefix: Output<string | undefined>;
   declare readonly keepers: Output<Record<string, string> | undefined>;
 
-  constructor(name: string, args: RandomIdArgs, opts?: CustomResourceOptions) {
+  constructor(name: string, args: RandomIdArgs, opts?: ValueOptions) {
     super("random:index/randomId:RandomId", name, args, opts, makers.id, [
       "b64Std",
       "b64Url",
@@ -127,7 +127,7 @@ export class RandomUuid extends ValueResource {
   declare readonly result: Output<string>;
   declare readonly keepers: Output<Record<string, string> | undefined>;
 
-  constructor(name: string, args?: RandomUuidArgs, opts?: CustomResourceOptions) {
+  constructor(name: string, args?: RandomUuidArgs, opts?: ValueOptions) {
     super("random:index/randomUuid:RandomUuid", name, args, opts, makers.uuid, ["result", "keepers"]);
   }
 
@@ -141,7 +141,7 @@ export class RandomUuid4 extends ValueResource {
   declare readonly result: Output<string>;
   declare readonly keepers: Output<Record<string, string> | undefined>;
 
-  constructor(name: string, args?: RandomUuidArgs, opts?: CustomResourceOptions) {
+  constructor(name: string, args?: RandomUuidArgs, opts?: ValueOptions) {
     super("random:index/randomUuid4:RandomUuid4", name, args, opts, makers.uuid, ["result", "keepers"]);
   }
 
@@ -155,7 +155,7 @@ export class RandomUuid7 extends ValueResource {
   declare readonly result: Output<string>;
   declare readonly keepers: Output<Record<string, string> | undefined>;
 
-  constructor(name: string, args?: RandomUuidArgs, opts?: CustomResourceOptions) {
+  constructor(name: string, args?: RandomUuidArgs, opts?: ValueOptions) {
     super("random:index/randomUuid7:RandomUuid7", name, args, opts, makers.uuid7, ["result", "keepers"]);
   }
 
@@ -172,7 +172,7 @@ export class RandomInteger extends ValueResource {
   declare readonly seed: Output<string | undefined>;
   declare readonly keepers: Output<Record<string, string> | undefined>;
 
-  constructor(name: string, args: RandomIntegerArgs, opts?: CustomResourceOptions) {
+  constructor(name: string, args: RandomIntegerArgs, opts?: ValueOptions) {
     super("random:index/randomInteger:RandomInteger", name, args, opts, makers.integer, [
       "result",
       "min",
@@ -194,7 +194,7 @@ export class RandomBytes extends ValueResource {
   declare readonly length: Output<number>;
   declare readonly keepers: Output<Record<string, string> | undefined>;
 
-  constructor(name: string, args: RandomBytesArgs, opts?: CustomResourceOptions) {
+  constructor(name: string, args: RandomBytesArgs, opts?: ValueOptions) {
     super("random:index/randomBytes:RandomBytes", name, args, opts, makers.bytes, [
       "base64",
       "hex",
@@ -215,7 +215,7 @@ export class RandomPet extends ValueResource {
   declare readonly separator: Output<string>;
   declare readonly keepers: Output<Record<string, string> | undefined>;
 
-  constructor(name: string, args?: RandomPetArgs, opts?: CustomResourceOptions) {
+  constructor(name: string, args?: RandomPetArgs, opts?: ValueOptions) {
     super("random:index/randomPet:RandomPet", name, args, opts, makers.pet, [
       "length",
       "prefix",
@@ -237,7 +237,7 @@ export class RandomShuffle extends ValueResource {
   declare readonly seed: Output<string | undefined>;
   declare readonly keepers: Output<Record<string, string> | undefined>;
 
-  constructor(name: string, args: RandomShuffleArgs, opts?: CustomResourceOptions) {
+  constructor(name: string, args: RandomShuffleArgs, opts?: ValueOptions) {
     super("random:index/randomShuffle:RandomShuffle", name, args, opts, makers.shuffle, [
       "results",
       "inputs",

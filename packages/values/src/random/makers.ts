@@ -1,6 +1,6 @@
 import { createHash, randomBytes, randomInt, randomUUID } from "node:crypto";
 import type { Fields } from "@keelson/core";
-import { type ValueArguments, defineMaker } from "../value-resource";
+import { type ValueArguments, defineMaker, refuseImport } from "../value-resource";
 
 /** The state holds every value, and so does each revision. */
 const LONGEST = 65_536;
@@ -66,8 +66,7 @@ function makeText(settings: ReturnType<typeof textSettings>): string {
 export const password = defineMaker({
   secretFields: ["result", "bcryptHash"],
   settings: textSettings,
-  async make(settings) {
-    const result = makeText(settings);
+  async make(settings, result = makeText(settings)) {
     const { hash, genSalt } = await import("bcryptjs");
     // The version that Go writes, and that every reader knows.
     const salt = (await genSalt(10)).replace("$2b$", () => "$2a$");
@@ -77,11 +76,15 @@ export const password = defineMaker({
 
 export const string = defineMaker({
   settings: textSettings,
-  make(settings) {
-    const result = makeText(settings);
+  make(settings, result = makeText(settings)) {
     return { id: result, result, number: settings.numeric };
   },
 });
+
+function importedBytes(text: string, length: number): Buffer {
+  const bytes = Buffer.from(text, "base64");
+  return /^[\w+/-]+=*$/.test(text) && bytes.length === length ? bytes : refuseImport(`${length} bytes in base64`);
+}
 
 export const id = defineMaker({
   settings: (args) => ({
@@ -89,8 +92,11 @@ export const id = defineMaker({
     prefix: args.text("prefix"),
     keepers: args.keepers(),
   }),
-  make({ byteLength, prefix = "" }) {
-    const bytes = randomBytes(byteLength);
+  make({ byteLength, prefix = "" }, existing) {
+    // Pulumi writes the id as `prefix,base64url` if there is a prefix.
+    const bytes = existing
+      ? importedBytes(existing.slice(existing.lastIndexOf(",") + 1), byteLength)
+      : randomBytes(byteLength);
     const [url, hex] = [bytes.toString("base64url"), bytes.toString("hex")];
     return {
       id: url,
@@ -105,8 +111,8 @@ export const id = defineMaker({
 const uuidMaker = (make: () => string): ReturnType<typeof defineMaker> =>
   defineMaker({
     settings: (args) => ({ keepers: args.keepers() }),
-    make() {
-      const result = make();
+    make(_, result = make()) {
+      if (!/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(result)) refuseImport("a UUID");
       return { id: result, result };
     },
   });
@@ -124,8 +130,12 @@ export const integer = defineMaker({
     const min = args.whole("min", {});
     return { min, max: args.whole("max", { min }), seed: args.text("seed") || undefined, keepers: args.keepers() };
   },
-  make({ min, max, seed }) {
-    const result = Number(BigInt(min) + drawing(seed)(BigInt(max) - BigInt(min) + 1n));
+  make({ min, max, seed }, existing) {
+    // Pulumi writes the id as `result,min,max`, perhaps with a seed.
+    const result = Number(
+      existing ? /^-?\d+(?=,|$)/.exec(existing)?.[0] : BigInt(min) + drawing(seed)(BigInt(max) - BigInt(min) + 1n),
+    );
+    if (!(result >= min && result <= max)) refuseImport(`a whole number from ${min} to ${max}`);
     return { id: String(result), result };
   },
 });
@@ -133,8 +143,8 @@ export const integer = defineMaker({
 export const bytes = defineMaker({
   secretFields: ["base64", "hex"],
   settings: (args) => ({ length: args.whole("length", { min: 1, max: LONGEST }), keepers: args.keepers() }),
-  make({ length }) {
-    const made = randomBytes(length);
+  make({ length }, existing) {
+    const made = existing ? importedBytes(existing, length) : randomBytes(length);
     return { id: "none", base64: made.toString("base64"), hex: made.toString("hex") };
   },
 });
@@ -146,7 +156,8 @@ export const pet = defineMaker({
     separator: args.text("separator") ?? "-",
     keepers: args.keepers(),
   }),
-  async make({ length, prefix, separator }) {
+  async make({ length, prefix, separator }, existing) {
+    if (existing) return { id: existing };
     const { ADJECTIVES, ADVERBS, ANIMALS } = await import("./words");
     const words = Array.from({ length }, (_, index) => pick([ANIMALS, ADJECTIVES][length - 1 - index] ?? ADVERBS));
     return { id: [...(prefix ? [prefix] : []), ...words].join(separator) };
@@ -160,7 +171,11 @@ export const shuffle = defineMaker({
     seed: args.text("seed") || undefined,
     keepers: args.keepers(),
   }),
-  make({ inputs, resultCount = inputs.length, seed }) {
+  make({ inputs, resultCount = inputs.length, seed }, existing) {
+    const results = existing?.split(",");
+    if (results && (results.length !== resultCount || !results.every((one) => inputs.includes(one))))
+      refuseImport(`${resultCount} of the inputs, with commas between them`);
+    if (results) return { id: "-", results };
     const draw = drawing(seed);
     const rounds = inputs.length === 0 ? 0 : Math.ceil(resultCount / inputs.length);
     return {

@@ -10,13 +10,14 @@ import {
 } from "node:crypto";
 import { type Fields, KeelsonError } from "@keelson/core";
 import * as x509 from "@peculiar/x509";
+import { refuseImport } from "../value-resource";
 import { algorithmOf, parsePrivateKey, sha1 } from "./keys";
 import {
+  type CertificateSettings,
   EXTENDED_USAGES,
   KEY_USAGES,
-  SUBJECT_PARTS,
-  type CertificateSettings,
   type RequestSettings,
+  SUBJECT_PARTS,
 } from "./vocabulary";
 
 type Crypto = Parameters<typeof x509.X509CertificateGenerator.create>[1];
@@ -79,18 +80,25 @@ function alternativeNames({ dnsNames = [], ipAddresses = [], uris = [], subject 
   return names.length > 0 ? [new x509.SubjectAlternativeNameExtension(names, !subject)] : [];
 }
 
-export async function makeRequest(settings: RequestSettings): Promise<Fields> {
+export async function makeRequest(settings: RequestSettings, existing: string | undefined): Promise<Fields> {
   const privateKey = parsePrivateKey(settings.privateKeyPem, "privateKeyPem");
   const { crypto, key, algorithm } = signer(privateKey);
-  const request = await x509.Pkcs10CertificateRequestGenerator.create(
-    {
-      name: subjectName(settings),
-      keys: { privateKey: key, publicKey: key },
-      signingAlgorithm: algorithm,
-      extensions: alternativeNames(settings),
-    },
-    crypto,
-  );
+  const request = existing
+    ? parsed(
+        () => new x509.Pkcs10CertificateRequest(existing),
+        "The option import is not a certificate request in PEM.",
+      )
+    : await x509.Pkcs10CertificateRequestGenerator.create(
+        {
+          name: subjectName(settings),
+          keys: { privateKey: key, publicKey: key },
+          signingAlgorithm: algorithm,
+          extensions: alternativeNames(settings),
+        },
+        crypto,
+      );
+  if (!publicKeyOf(privateKey).equals(Buffer.from(request.publicKey.rawData)))
+    refuseImport("a request for the key in privateKeyPem");
   return {
     id: sha1(Buffer.from(request.rawData)),
     certRequestPem: `${request.toString("pem").trim()}\n`,
@@ -109,10 +117,24 @@ interface Parties {
 
 const keyId = ({ rawData }: x509.PublicKey): string => createHash("sha1").update(new Uint8Array(rawData)).digest("hex");
 
-async function issue(
-  settings: CertificateSettings,
-  { subject, publicKey, names, issuer, issuerKey, issuerKeyId }: Parties,
-): Promise<Fields> {
+/** The fields of a certificate that exists, if it is for these keys. */
+function importCertificate(pem: string, { publicKey, issuerKey }: Parties): Fields {
+  const certificate = parsed(() => new X509Certificate(pem), "The option import is not a certificate in PEM.");
+  const isForKey = certificate.publicKey.export({ type: "spki", format: "der" }).equals(Buffer.from(publicKey.rawData));
+  if (!isForKey || !certificate.verify(createPublicKey(issuerKey)))
+    refuseImport("a certificate for the key in the arguments, with their issuer's signature. Import those keys too");
+  return {
+    id: String(BigInt(`0x${certificate.serialNumber}`)),
+    certPem: certificate.toString(),
+    validityStartTime: new Date(certificate.validFrom).toISOString(),
+    validityEndTime: new Date(certificate.validTo).toISOString(),
+    readyForRenewal: false,
+  };
+}
+
+async function issue(settings: CertificateSettings, parties: Parties, existing: string | undefined): Promise<Fields> {
+  if (existing) return importCertificate(existing, parties);
+  const { subject, publicKey, names, issuer, issuerKey, issuerKeyId } = parties;
   const { allowedUses, isCaCertificate, setSubjectKeyId, maxPathLength, validityPeriodHours } = settings;
   const usages = KEY_USAGES.reduce((bits, use, bit) => (allowedUses.includes(use) ? bits | (1 << bit) : bits), 0);
   const extended = allowedUses.flatMap((use) => EXTENDED_USAGES[use] ?? []);
@@ -157,12 +179,13 @@ async function issue(
 
 export async function makeSelfSigned(
   settings: RequestSettings & CertificateSettings & { setAuthorityKeyId: boolean },
+  existing: string | undefined,
 ): Promise<Fields> {
   const issuerKey = parsePrivateKey(settings.privateKeyPem, "privateKeyPem");
   const [subject, publicKey] = [subjectName(settings), new x509.PublicKey(publicKeyOf(issuerKey))];
   const issuerKeyId = settings.setAuthorityKeyId ? keyId(publicKey) : undefined;
   const parties = { subject, publicKey, names: alternativeNames(settings), issuer: subject, issuerKey, issuerKeyId };
-  return { ...(await issue(settings, parties)), keyAlgorithm: algorithmOf(issuerKey) };
+  return { ...(await issue(settings, parties, existing)), keyAlgorithm: algorithmOf(issuerKey) };
 }
 
 function parsed<T>(parse: () => T, problem: string): T {
@@ -175,6 +198,7 @@ function parsed<T>(parse: () => T, problem: string): T {
 
 export async function makeLocallySigned(
   settings: CertificateSettings & Record<"certRequestPem" | "caCertPem" | "caPrivateKeyPem", string>,
+  existing: string | undefined,
 ): Promise<Fields> {
   const issuerKey = parsePrivateKey(settings.caPrivateKeyPem, "caPrivateKeyPem");
   const request = parsed(
@@ -192,5 +216,5 @@ export async function makeLocallySigned(
     issuerKey,
     issuerKeyId: authority.getExtension(x509.SubjectKeyIdentifierExtension)?.keyId,
   };
-  return { ...(await issue(settings, parties)), caKeyAlgorithm: algorithmOf(issuerKey) };
+  return { ...(await issue(settings, parties, existing)), caKeyAlgorithm: algorithmOf(issuerKey) };
 }

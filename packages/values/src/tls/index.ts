@@ -1,14 +1,5 @@
-import {
-  type CustomResourceOptions,
-  type Input,
-  type Output,
-  type ResourceOptions,
-  type Unwrap,
-  hasType,
-  output,
-  unsecret,
-} from "@keelson/core";
-import { IdleProvider, ValueResource } from "../value-resource";
+import { type Input, type Output, type ResourceOptions, type Unwrap, hasType, output, unsecret } from "@keelson/core";
+import { IdleProvider, type ValueOptions, ValueResource } from "../value-resource";
 import type { CertRequestArgs, LocallySignedCertArgs, PrivateKeyArgs, SelfSignedCertArgs, Subject } from "./args";
 import type { PublicKey } from "./keys";
 import * as makers from "./makers";
@@ -28,7 +19,7 @@ export class PrivateKey extends ValueResource {
   declare readonly ecdsaCurve: Output<string>;
   declare readonly rsaBits: Output<number>;
 
-  constructor(name: string, args: PrivateKeyArgs, opts?: CustomResourceOptions) {
+  constructor(name: string, args: PrivateKeyArgs, opts?: ValueOptions) {
     super("tls:index/privateKey:PrivateKey", name, args, opts, makers.privateKey, [
       "privateKeyPem",
       "privateKeyPemPkcs8",
@@ -58,7 +49,7 @@ export class CertRequest extends ValueResource {
   declare readonly ipAddresses: Output<string[] | undefined>;
   declare readonly uris: Output<string[] | undefined>;
 
-  constructor(name: string, args: CertRequestArgs, opts?: CustomResourceOptions) {
+  constructor(name: string, args: CertRequestArgs, opts?: ValueOptions) {
     super("tls:index/certRequest:CertRequest", name, args, opts, makers.request, [
       "certRequestPem",
       "privateKeyPem",
@@ -96,7 +87,7 @@ export class SelfSignedCert extends ValueResource {
   declare readonly uris: Output<string[] | undefined>;
   declare readonly setAuthorityKeyId: Output<boolean>;
 
-  constructor(name: string, args: SelfSignedCertArgs, opts?: CustomResourceOptions) {
+  constructor(name: string, args: SelfSignedCertArgs, opts?: ValueOptions) {
     super("tls:index/selfSignedCert:SelfSignedCert", name, args, opts, makers.selfSigned, [
       "certPem",
       "validityStartTime",
@@ -141,7 +132,7 @@ export class LocallySignedCert extends ValueResource {
   declare readonly caPrivateKeyPem: Output<string>;
   declare readonly caKeyAlgorithm: Output<string>;
 
-  constructor(name: string, args: LocallySignedCertArgs, opts?: CustomResourceOptions) {
+  constructor(name: string, args: LocallySignedCertArgs, opts?: ValueOptions) {
     super("tls:index/locallySignedCert:LocallySignedCert", name, args, opts, makers.locallySigned, [
       "certPem",
       "validityStartTime",

@@ -8,6 +8,7 @@ import {
 } from "node:crypto";
 import { promisify } from "node:util";
 import { type Fields, KeelsonError } from "@keelson/core";
+import { refuseImport } from "../value-resource";
 
 export interface KeySettings {
   algorithm: string;
@@ -117,13 +118,29 @@ export function describePublicKey(key: KeyObject): PublicKey {
   };
 }
 
-export async function makePrivateKey({ algorithm, rsaBits, ecdsaCurve }: KeySettings): Promise<Fields> {
+async function generateKey({ algorithm, rsaBits, ecdsaCurve }: KeySettings): Promise<KeyObject> {
   const generate = promisify(generateKeyPair);
   const { privateKey } = await (algorithm === "RSA"
     ? generate("rsa", { modulusLength: rsaBits })
     : algorithm === "ECDSA"
       ? generate("ec", { namedCurve: ecdsaCurve.replace("P", "P-") })
       : generate("ed25519"));
+  return privateKey;
+}
+
+function importKey(pem: string, { algorithm, rsaBits, ecdsaCurve }: KeySettings): KeyObject {
+  const key = parsePrivateKey(pem, "The option import");
+  const { modulusLength, namedCurve } = key.asymmetricKeyDetails ?? {};
+  const curve = namedCurve && `P${/\d{3}/.exec(namedCurve)?.[0]}`;
+  if (algorithmOf(key) === algorithm && (modulusLength ?? rsaBits) === rsaBits && (curve ?? ecdsaCurve) === ecdsaCurve)
+    return key;
+  const size = modulusLength ? `, rsaBits: ${modulusLength}` : curve ? `, ecdsaCurve: "${curve}"` : "";
+  return refuseImport(`a key that fits the arguments. This one has algorithm: "${algorithmOf(key)}"${size}`);
+}
+
+export async function makePrivateKey(settings: KeySettings, existing: string | undefined): Promise<Fields> {
+  const { algorithm } = settings;
+  const privateKey = existing ? importKey(existing, settings) : await generateKey(settings);
   const type = algorithm === "RSA" ? "pkcs1" : algorithm === "ECDSA" ? "sec1" : "pkcs8";
   return {
     ...describePublicKey(privateKey),

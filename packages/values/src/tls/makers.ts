@@ -58,14 +58,14 @@ export const privateKey = defineMaker({
     rsaBits: args.whole("rsaBits", { min: 1024, max: 16_384, fallback: 2048 }),
     ecdsaCurve: args.choice("ecdsaCurve", ["P224", "P256", "P384", "P521"], "P224"),
   }),
-  make: async (settings) => (await import("./keys")).makePrivateKey(settings),
+  make: async (settings, existing) => (await import("./keys")).makePrivateKey(settings, existing),
 });
 
 export const request = defineMaker({
   secretFields: ["privateKeyPem"],
   renewable: true,
   settings: requestSettings,
-  make: async (settings) => (await import("./certificates")).makeRequest(settings),
+  make: async (settings, existing) => (await import("./certificates")).makeRequest(settings, existing),
 });
 
 export const selfSigned = defineMaker({
@@ -76,7 +76,7 @@ export const selfSigned = defineMaker({
     ...certificateSettings(args),
     setAuthorityKeyId: args.flag("setAuthorityKeyId", false),
   }),
-  make: async (settings) => (await import("./certificates")).makeSelfSigned(settings),
+  make: async (settings, existing) => (await import("./certificates")).makeSelfSigned(settings, existing),
 });
 
 export const locallySigned = defineMaker({
@@ -88,5 +88,5 @@ export const locallySigned = defineMaker({
     caPrivateKeyPem: args.requiredText("caPrivateKeyPem"),
     ...certificateSettings(args),
   }),
-  make: async (settings) => (await import("./certificates")).makeLocallySigned(settings),
+  make: async (settings, existing) => (await import("./certificates")).makeLocallySigned(settings, existing),
 });
