@@ -186,13 +186,43 @@ function checkStack(enforced: Enforced, subjects: readonly PolicySubject[]): Pro
   );
 }
 
-async function remediate(all: readonly Enforced[], subject: PolicySubject): Promise<{ props: Fields; by: string[] }> {
+/** The text that a remediation sees in place of an unknown value. */
+const PLACEHOLDER = "keelson-unknown-5f0c6d1e";
+
+/**
+ * A remediation copies what it doesn't change, so it must be able to pass an unknown value on. What it makes from one is
+ * unknown too. The whole result is unknown if the policy can't do without the real value.
+ */
+async function remediateOnce(enforced: Enforced, subject: PolicySubject, props: Fields): Promise<unknown> {
+  const call = (copy: unknown): unknown =>
+    enforced.policy.remediateResource?.({ ...toResource(subject, copy as Fields), ...contextOf(enforced) });
+  const result = await callOn(props, enforced, call);
+  if (result !== UNKNOWN) return result;
+  return callOn(
+    mapLeaves(props, (leaf) => (leaf === UNKNOWN ? PLACEHOLDER : leaf)),
+    enforced,
+    call,
+  ).then(
+    (mended) =>
+      mapLeaves(mended, (leaf) =>
+        typeof leaf === "string" && leaf.toLowerCase().includes(PLACEHOLDER) ? UNKNOWN : leaf,
+      ),
+    () => UNKNOWN,
+  );
+}
+
+/** @param postponed by URN, the policy that can mend a resource only once its values are known */
+async function remediate(
+  all: readonly Enforced[],
+  subject: PolicySubject,
+  postponed: Map<string, Enforced>,
+): Promise<{ props: Fields; by: string[] }> {
   let { props } = subject;
   const by: string[] = [];
+  postponed.delete(subject.urn);
   for (const enforced of all) {
-    const call = (copy: Fields): unknown =>
-      enforced.policy.remediateResource?.({ ...toResource(subject, copy), ...contextOf(enforced) });
-    const result = await callOn(props, enforced, call);
+    const result = await remediateOnce(enforced, subject, props);
+    if (result === UNKNOWN) postponed.set(subject.urn, enforced);
     if (!isRecord(result) || sameData(result, props)) continue;
     props = result;
     by.push(enforced.id);
@@ -218,10 +248,17 @@ export function runPolicies(all: readonly Enforced[], exemptions: readonly Exemp
       ({ id }) => !exemptions.some((one) => namesPolicy(one, id) && namesObject(one, { object })),
     );
   };
+  const postponed = new Map<string, Enforced>();
   return {
-    remediate: remediating.length > 0 ? (subject) => remediate(applying(subject), subject) : undefined,
-    checkResource: async (subject) =>
-      excused((await Promise.all(all.map((one) => checkResource(one, subject)))).flat(2)),
+    remediate: remediating.length > 0 ? (subject) => remediate(applying(subject), subject, postponed) : undefined,
+    async checkResource(subject) {
+      const mender = postponed.get(subject.urn);
+      if (mender && containsUnknown(subject.props))
+        return [
+          waiting(mender, subject, "The policy can't mend it until its values are known, so no policy judges it yet."),
+        ];
+      return excused((await Promise.all(all.map((one) => checkResource(one, subject)))).flat(2));
+    },
     checkStack: async (subjects) =>
       excused((await Promise.all(ofStack.map((one) => checkStack(one, subjects)))).flat()),
     skipStack: () =>
