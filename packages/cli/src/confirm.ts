@@ -26,6 +26,11 @@ async function ask(question: string, signal: AbortSignal): Promise<boolean> {
   }
 }
 
+const hasTerminal = (): boolean => Boolean(process.stdin.isTTY && (process.stderr.isTTY || process.stdout.isTTY));
+
+/** Whether a person gets to confirm a plan that deletes something. */
+export const mayAsk = ({ yes, plan }: StackFlags): boolean => !yes && plan === undefined && hasTerminal();
+
 /** On a terminal, asks. Without one, goes on unless something would be lost. */
 export async function confirm(
   command: string,
@@ -37,7 +42,7 @@ export async function confirm(
   if (flags.yes) return true;
   const lost = steps.filter(isDestructive).length;
   const grave = lost > 0 || command === "destroy";
-  if (!process.stdin.isTTY || !(process.stderr.isTTY || process.stdout.isTTY)) {
+  if (!hasTerminal()) {
     if (!grave) return true;
     const what =
       command === "destroy" ? "This would destroy the stack" : `This would delete or replace ${plural(lost, "object")}`;

@@ -89,6 +89,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
     target: profile.target,
     discovery,
     kubeconfigText: () => formatKubeconfig(profile),
+    now: () => transport.serverTime(),
     request: (request) => transport.request(request),
     stream: ({ signal, ...place }, onText) =>
       transport.stream({ method: "GET", url: requestUrl(place), stallTimeout: Infinity, signal, onText }),

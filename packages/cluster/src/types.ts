@@ -205,6 +205,8 @@ export interface Cluster {
   readonly discovery: Discovery;
   /** A self-contained kubeconfig for this connection alone. It holds credentials. */
   kubeconfigText(): string;
+  /** The time by the server's clock, in milliseconds, as its last answer gave it. It is up to a second behind. */
+  now(): number;
   /** Sends any request. A JSON answer is parsed; any other comes back as text. */
   request<T = unknown>(request: Request): Promise<T>;
   /** Reads a long answer piece by piece, once, however long it stays silent. */

@@ -3,7 +3,7 @@ export { flagName } from "./flags";
 export { groupBy } from "./model/collections";
 export { parseDurationMs } from "./model/durations";
 export { type OptionNamer, nameOptions } from "./model/errors";
-export { hasExpired } from "./model/expiry";
+
 export { dangerRank, hasDrifted, isDestructive, summarizeSteps } from "./model/events";
 export { listSome, formatTitle } from "./model/identity";
 export type { StackSettings } from "./model/settings";

@@ -10,6 +10,8 @@ export interface Finished {
   lateWarnings?: (() => string[]) | undefined;
   /** A warning for the case that the stack has no state yet. */
   ifNew?: string | undefined;
+  /** Whether Pulumi could have deployed this program, and the user has not said whether it has. */
+  isPulumi?: boolean | undefined;
   /** Resolves to the reason, if there is one, to doubt that it has declared all that it means to. */
   stillBusy?: (() => Promise<string | undefined>) | undefined;
 }

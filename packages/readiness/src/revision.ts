@@ -1,5 +1,5 @@
 import { statusIsCurrent } from "./conditions";
-import { groupKind, numberAt, textAt } from "./fields";
+import { at, groupKind, listAt, numberAt, textAt } from "./fields";
 import type { Observed, Surroundings } from "./types";
 import { rolloutPartition, updatesOnDelete } from "./workloads";
 
@@ -32,13 +32,40 @@ const ofDeployment: Finder = (object, around) => {
   return current && allPods(current, around);
 };
 
-const ofStatefulSet: Finder = (object, around) => {
-  const revision = textAt(object, "status.updateRevision");
-  const firstUpdated = (numberAt(object, "spec.ordinals.start") ?? 0) + rolloutPartition(object);
-  const stays = ({ metadata }: Observed): boolean =>
-    updatesOnDelete(object) ||
+/** Whether a StatefulSet's rollout leaves a pod as it is. */
+function isKeptBy(set: Observed, { metadata }: Observed, revision: string | undefined): boolean {
+  const firstUpdated = (numberAt(set, "spec.ordinals.start") ?? 0) + rolloutPartition(set);
+  return (
+    updatesOnDelete(set) ||
     metadata.labels?.["controller-revision-hash"] === revision ||
-    Number(/\d+$/.exec(metadata.name)?.[0]) < firstUpdated;
+    Number(/\d+$/.exec(metadata.name)?.[0]) < firstUpdated
+  );
+}
+
+/** How long after a pod's start its first conditions are written, in milliseconds. */
+const FIRST_STATUS = 2_000;
+
+/** Whether a pod has never been ready, or only in the moments between its crashes. */
+function neverWorked(pod: Observed): boolean {
+  const ready = listAt(pod, "status.conditions").find((one) => at(one, "type") === "Ready");
+  if (at(ready, "status") === "True") return false;
+  const isRunning = (container: unknown): boolean => at(container, "state.running") !== undefined;
+  const unreadyAfter =
+    Date.parse(textAt(ready, "lastTransitionTime") ?? "") - Date.parse(textAt(pod, "status.startTime") ?? "");
+  return !(unreadyAfter > FIRST_STATUS) || !listAt(pod, "status.containerStatuses").every(isRunning);
+}
+
+/**
+ * The pods that hold a StatefulSet's rollout up for good: its controller replaces no pod until those are ready.
+ * @param revision the revision that is rolled out, or undefined for a template that the controller has yet to see
+ */
+export function stuckPods<T extends Observed>(set: Observed, pods: readonly T[], revision: string | undefined): T[] {
+  const own = new Set(ownedBy(set, pods));
+  return pods.filter((pod) => own.has(pod) && !isKeptBy(set, pod, revision) && neverWorked(pod));
+}
+
+const ofStatefulSet: Finder = (object, around) => {
+  const stays = (pod: Observed): boolean => isKeptBy(object, pod, textAt(object, "status.updateRevision"));
   const pods = ownedBy(object, around.pods);
   const ordered = textAt(object, "spec.podManagementPolicy") !== "Parallel";
   return { creator: object, pods: pods.filter(stays), blocking: ordered ? pods.filter((pod) => !stays(pod)) : [] };

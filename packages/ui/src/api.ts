@@ -45,6 +45,7 @@ export interface PlanView {
   steps: StepView[];
   diagnostics: (Diagnostic & { about?: string | undefined })[];
   pending: readonly PendingEvent[];
+  outputChanges: ChangeView[];
   /** As YAML. */
   outputs?: string | undefined;
   rehearsal?: Result["rehearsal"];

@@ -93,7 +93,7 @@ export function toStepViews(steps: readonly Step[], locations: Record<string, st
 
 /** A preview as the plan page shows it. */
 export function toPlanView(
-  { name, stack, summary, steps, diagnostics, outputs, rehearsal }: Result,
+  { name, stack, summary, steps, diagnostics, outputs, outputChanges = [], rehearsal }: Result,
   {
     locations,
     ...more
@@ -108,6 +108,7 @@ export function toPlanView(
       ...one,
       about: one.resource && (titles.get(one.resource) ?? one.resource.split("::").at(-1)),
     })),
+    outputChanges: outputChanges.map(toChangeView),
     outputs: Object.keys(outputs).length > 0 ? formatYaml(outputs) : undefined,
   };
 }

@@ -1,6 +1,6 @@
 import { stringifyJson } from "@keelson/cluster";
 import { KeelsonError } from "@keelson/core";
-import { type Result, hasExpired } from "@keelson/engine";
+import { type Result } from "@keelson/engine";
 import { isPattern, matchesStack, readStackFile } from "@keelson/program";
 import { chooseCluster } from "../connection";
 import type { Context } from "../context";
@@ -26,8 +26,7 @@ export async function destroyExpired(
     : sharedCluster(context, flags));
   const listed = await listStacks(context, cluster, flags);
   const expired = listed.stacks.filter(
-    ({ name, stack, expires }) =>
-      hasExpired(expires) && name === (only ?? name) && matchesStack(flags.stack ?? "*", stack),
+    ({ name, stack, expired }) => expired && name === (only ?? name) && matchesStack(flags.stack ?? "*", stack),
   );
 
   const say = flags.json ? terminal.err : terminal.out;

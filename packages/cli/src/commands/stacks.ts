@@ -1,5 +1,5 @@
 import { KeelsonError } from "@keelson/core";
-import { flagName, hasExpired, stacks } from "@keelson/engine";
+import { flagName, stacks } from "@keelson/engine";
 import { findSettingsFiles, matchesStack, readSections } from "@keelson/program";
 import type { Command } from "commander";
 import { chooseCluster } from "../connection";
@@ -62,7 +62,7 @@ export function registerStacks(program: Command, context: Context): void {
     .addHelpText("after", "\nExample:\n  keelson stacks --context prod")
     .action(async (flags: StackFlags) => {
       const result = await listStacks(context, await sharedCluster(context, flags), flags);
-      const rows = result.stacks.map(({ name, stack, stateNamespace, objects, revision, updated, expires }) =>
+      const rows = result.stacks.map(({ name, stack, stateNamespace, objects, revision, updated, expires, expired }) =>
         [
           name,
           stack,
@@ -70,7 +70,7 @@ export function registerStacks(program: Command, context: Context): void {
           objects,
           revision,
           shownTime(updated),
-          hasExpired(expires) ? `${shownTime(expires)} (expired)` : shownTime(expires),
+          expired ? `${shownTime(expires)} (expired)` : shownTime(expires),
         ].map((cell) => terminal.clean(String(cell ?? "-"))),
       );
       if (flags.json) terminal.out(JSON.stringify(result, undefined, 2));

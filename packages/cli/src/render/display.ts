@@ -102,7 +102,7 @@ export class Display {
         if ((this.failed && event.steps.every(({ op }) => op === "same")) || this.flags.format) return;
         if (this.flags.json && !process.stdin.isTTY) return;
         if (event.stage > 1) this.paragraph(stageHeading(event.stage, this.awaited.length, colors));
-        return this.paragraph(renderPlan(event.steps, event.summary, this.layout, event.pending));
+        return this.paragraph(renderPlan(event.steps, event.summary, this.layout, event.pending, event.outputChanges));
       case "apply":
         return this.startProgress();
       case "step":

@@ -6,7 +6,7 @@ import { NO_PLAN, fenced, heading } from "./comment";
 import { summarizeEffects } from "./effects";
 import { createdManifest } from "./essentials";
 import { plural } from "./messages";
-import { countRetained, renderAllAdditions, renderPending, renderSummary } from "./plan";
+import { countRetained, renderAllAdditions, renderOutputChanges, renderPending, renderSummary } from "./plan";
 import { renderOutputs, renderRehearsal } from "./results";
 
 /** GitHub takes 65,536 characters in a comment. */
@@ -81,7 +81,7 @@ export function renderMarkdown(
   pending: readonly PendingEvent[] = [],
 ): string {
   const layout: Layout = { colors: createColors(false), width: 110, full };
-  const { steps, summary, errors, warnings, outputs } = result;
+  const { steps, summary, errors, warnings, outputs, outputChanges = [] } = result;
   const lost = steps.filter(isDestructive);
   const section = (title: string, lines: string[], language = "text"): string[] =>
     lines.length > 0 ? [title, fenced(lines, language)] : [];
@@ -91,7 +91,7 @@ export function renderMarkdown(
     // "No changes" would be a lie.
     errors.length > 0 && !hasPlan
       ? NO_PLAN
-      : `**${renderSummary(summary, layout.colors, { retained: countRetained(steps), pending: pending.length })}**`,
+      : `**${renderSummary(summary, layout.colors, { retained: countRetained(steps), pending: pending.length, outputs: outputChanges.length })}**`,
     ...[summarizeEffects(steps) ?? []].flat(),
     ...section(
       `❌ **${plural(errors.length, "error")}**`,
@@ -112,7 +112,10 @@ export function renderMarkdown(
     ...section("**Rehearsal**", renderRehearsal(result, layout)?.split("\n") ?? []),
     ...section("**Outputs**", renderOutputs(outputs, layout, "")),
   ];
-  const waiting = cutTo(renderPending(pending, layout), 5_000);
+  const waiting = cutTo(
+    [...renderOutputChanges(outputChanges, steps, layout).map(signFirst), ...renderPending(pending, layout)],
+    5_000,
+  );
   const room = LIMIT - size([...top, ...bottom, ...waiting]);
   const changes = [...fitChanges(steps, layout, room).map(signFirst), ...waiting];
   return [

@@ -1,8 +1,16 @@
 import { visible } from "@keelson/core";
-import { type Op, type PendingEvent, type Step, type Summary, groupBy, isDestructive } from "@keelson/engine";
+import {
+  type Change,
+  type Op,
+  type PendingEvent,
+  type Step,
+  type Summary,
+  groupBy,
+  isDestructive,
+} from "@keelson/engine";
 import type { Colors } from "../terminal";
 import { LONG_PLAN, SIGNS, stepTitle, toBlocks } from "./blocks";
-import type { Layout } from "./changes";
+import { type Layout, renderChange } from "./changes";
 import { renderAdditions, summarizeEffects } from "./effects";
 import { plural } from "./messages";
 
@@ -42,7 +50,7 @@ export function pastTense(step: Step): string {
 export function renderSummary(
   summary: Summary,
   colors: Colors,
-  { done = false, retained = 0, pending = 0 } = {},
+  { done = false, retained = 0, pending = 0, outputs = 0 } = {},
 ): string {
   const counts = { ...summary, delete: summary.delete - retained };
   const parts = Object.entries(done ? DONE : PLANNED).flatMap(([op, words]) => {
@@ -51,6 +59,8 @@ export function renderSummary(
     return count === 0 ? [] : [destructive ? colors.red(colors.bold(`${count} ${words}`)) : `${count} ${words}`];
   });
   if (retained > 0) parts.push(`${retained} ${done ? "released" : "to release"}`);
+  // Beside other changes, those of the outputs go without saying.
+  if (outputs > 0 && parts.length === 0) parts.push(`${plural(outputs, "output")} ${done ? "changed" : "to change"}`);
   if (pending > 0) parts.push(`${pending} pending`);
   if (parts.length === 0) return summary.same === 0 ? "No changes" : `No changes, ${summary.same} unchanged`;
   return [...parts, ...(summary.same ? [`${summary.same} unchanged`] : [])].join(", ");
@@ -84,14 +94,27 @@ export function renderPending(pending: readonly PendingEvent[], { colors, full }
   return [...new Set(lines), ...rest];
 }
 
+/** How the outputs change. New outputs beside other changes are left to the list that follows the plan. */
+export function renderOutputChanges(changes: readonly Change[], steps: readonly Step[], layout: Layout): string[] {
+  const isNews = changes.some(({ before }) => before !== undefined) || steps.every(({ op }) => op === "same");
+  return changes.length > 0 && isNews
+    ? [layout.colors.yellow("~ Outputs"), ...changes.flatMap((change) => renderChange(change, layout))]
+    : [];
+}
+
 export function renderPlan(
   steps: readonly Step[],
   summary: Summary,
   layout: Layout,
   pending: readonly PendingEvent[] = [],
+  outputChanges: readonly Change[] = [],
 ): string {
   const { colors } = layout;
-  const lines = [...renderSteps(steps, layout), ...renderPending(pending, layout)];
+  const lines = [
+    ...renderSteps(steps, layout),
+    ...renderOutputChanges(outputChanges, steps, layout),
+    ...renderPending(pending, layout),
+  ];
   const [additions, effects] = [renderAllAdditions(steps, layout), summarizeEffects(steps)];
   const mixed = steps.some((step) => step.op !== "same" && !isDestructive(step));
   const unverified = steps.filter(({ op, verified }) => op !== "same" && !verified).length;
@@ -104,6 +127,10 @@ export function renderPlan(
     ...(grouping ? [colors.dim("Steps that are alike are shown together; --full lists each.")] : []),
     ...(unverified > 0 ? [colors.dim(`${plural(unverified, "step")} can't be verified by the server yet.`)] : []),
     ...(effects ? [effects] : []),
-    renderSummary(summary, colors, { retained: countRetained(steps), pending: pending.length }),
+    renderSummary(summary, colors, {
+      retained: countRetained(steps),
+      pending: pending.length,
+      outputs: outputChanges.length,
+    }),
   ].join("\n");
 }

@@ -18,13 +18,17 @@ export function renderOutputs(outputs: Result["outputs"], { width }: Layout, ind
 }
 
 /** What a run did, once it is over. */
-export function renderOutcome({ steps, ok }: Result, milliseconds: number, colors: Colors): string {
+export function renderOutcome({ steps, ok, outputChanges = [] }: Result, milliseconds: number, colors: Colors): string {
   const count = (outcome: Step["outcome"]): number => steps.filter((step) => step.outcome === outcome).length;
   const done = steps.filter(({ op, outcome }) =>
     op === "same" ? outcome !== "failed" && outcome !== "skipped" : outcome === "done",
   );
   const [failed, skipped] = [count("failed"), count("skipped")];
-  const achieved = renderSummary(summarizeSteps(done), colors, { done: true, retained: countRetained(done) });
+  const achieved = renderSummary(summarizeSteps(done), colors, {
+    done: true,
+    retained: countRetained(done),
+    outputs: ok ? outputChanges.length : 0,
+  });
   const parts = [...(failed ? [colors.red(`${failed} failed`)] : []), ...(skipped ? [`${skipped} not finished`] : [])];
   const text = ok
     ? achieved

@@ -1,8 +1,8 @@
 import { visible } from "@keelson/core";
 import type { DiffResult, RevisionSummary } from "@keelson/engine";
-import { type Layout, renderChange } from "./changes";
+import type { Layout } from "./changes";
 import { elapsed, table } from "./messages";
-import { countRetained, renderSteps, renderSummary } from "./plan";
+import { countRetained, renderOutputChanges, renderSteps, renderSummary } from "./plan";
 
 const oneLine = (text: string): string => visible(text.replace(/\s+/g, " "));
 
@@ -32,12 +32,12 @@ function details(revision: RevisionSummary, { colors, full }: Layout): string[] 
 }
 
 export function renderRevisions(revisions: readonly RevisionSummary[], layout: Layout): string {
-  const rows = revisions.map(({ number, time, ok, cause, summary }) => [
+  const rows = revisions.map(({ number, time, ok, cause, summary, changedOutputs }) => [
     String(number),
     shownTime(time),
     oneLine(cause),
     ok ? "ok" : "failed",
-    renderSummary(summary, layout.colors, { done: ok }),
+    renderSummary(summary, layout.colors, { done: ok, outputs: changedOutputs }),
   ]);
   const [header, ...lines] = table([["REVISION", "TIME", "COMMAND", "RESULT", "CHANGES"], ...rows]).split("\n");
   const indent = " ".repeat("REVISION   ".length);
@@ -56,12 +56,12 @@ export function renderDiff({ from, to, steps, summary, outputChanges }: DiffResu
           ...details(revision, layout).map((line) => `  ${line}`),
         ]
       : [];
-  const outputs = outputChanges.flatMap((change) => renderChange(change, layout));
+
   return [
     [...heading("From revision", from), ...heading(from ? "To revision" : "Revision", to)],
     renderSteps(steps, layout),
-    outputs.length > 0 ? [colors.yellow("~ Outputs"), ...outputs] : [],
-    [renderSummary(summary, colors, { done: true, retained: countRetained(steps) })],
+    renderOutputChanges(outputChanges, [], layout),
+    [renderSummary(summary, colors, { done: true, retained: countRetained(steps), outputs: outputChanges.length })],
   ]
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join("\n"))

@@ -37,6 +37,8 @@ export class Transport {
   private refusedAt = -Infinity;
   /** When the first request failed since the server last answered one. */
   private silentSince: number | undefined;
+  /** The `Date` header of the latest answer, and when that came by the steady clock. */
+  private dated: { date: string; at: number } | undefined;
 
   constructor(
     private readonly profile: Profile,
@@ -68,6 +70,16 @@ export class Transport {
 
   async socketOptions(): ReturnType<Wire["socketOptions"]> {
     return this.wire.socketOptions(await this.credentials.current());
+  }
+
+  serverTime(): number {
+    const time = this.dated ? Date.parse(this.dated.date) + performance.now() - this.dated.at : NaN;
+    if (Number.isNaN(time))
+      throw new GatewayError(
+        200,
+        `The answers of ${this.profile.target.server} have no Date header, so its time is not known.`,
+      );
+    return Math.floor(time);
   }
 
   close(): void {
@@ -144,6 +156,8 @@ export class Transport {
       const { method, url } = exchange;
       this.options.onRequest?.({ method, url, status: answer?.status, milliseconds: performance.now() - started });
     }
+    // A stream was dated when it began.
+    if (answer.headers.date && !exchange.onText) this.dated = { date: answer.headers.date, at: performance.now() };
     if (answer.status < 300) return answer;
     const { server, context } = this.profile.target;
     const error = toApiError(answer, server);

@@ -77,7 +77,12 @@ export class Tracker {
 
   private endNext(state: NonNullable<Step["outcome"]>): void {
     const step = this.steps[this.ended++];
-    if (step && (step.op !== "same" || state === "failed" || this.last))
+    // An executor may have ended a later step out of turn.
+    if (
+      step &&
+      !this.session.report.shownStep(step.id)?.outcome &&
+      (step.op !== "same" || state === "failed" || this.last)
+    )
       this.session.report.progress(step.id, { state });
   }
 

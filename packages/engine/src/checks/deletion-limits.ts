@@ -1,34 +1,45 @@
-import { isChange } from "../model/actions";
+import { isChange, makesChanges } from "../model/actions";
 import { type Issue, option } from "../model/errors";
 import { type Step, isDestructive } from "../model/events";
 import { formatTitle, listSome } from "../model/identity";
 import { type Plan, planSteps } from "../model/plan";
+import type { Session } from "../session/session";
 
 /** Fewer deletions than this are read at a glance, whatever share of the stack they are. */
 const MANY = 5;
 
-/** A missing variable or an early `return` leaves a program that runs well, and declares next to nothing. */
-export function checkMassDeletion({
-  command,
-  goingBack,
-  targeted,
-  actions,
-  removals,
-  untouched,
-  pending,
-}: Plan): Issue[] {
+/** Says how much of the stack a plan removes, if that is too much to pass for an ordinary change. */
+function describeMassDeletion({ actions, removals, untouched, pending }: Plan): string | undefined {
+  const isStillDeclared = pending.length > 0 || untouched.some((one) => one.declared);
   const deleted = removals.filter(({ deletes }) => deletes).length;
-  if (command === "destroy" || goingBack || targeted || deleted === 0) return [];
   const declared = actions.filter(({ node }) => node.body.role === "object");
   const staying =
     declared.filter(({ type, desired }) => type === "share" || desired?.previous).length +
     untouched.filter(({ uid }) => uid).length;
   const total = staying + removals.filter(({ entry }) => entry.tag === "object").length;
-  const empty = declared.length + pending.length === 0 && !untouched.some((one) => one.declared);
-  if (!empty && (deleted < MANY || deleted <= total / 2)) return [];
-  const message = `${empty ? "THE PROGRAM DECLARES NO OBJECTS, so this" : "MOST OF THE STACK HAS LEFT THE PROGRAM: this"} deletes ${deleted} of the stack's ${total}.`;
-  const hint = `If that isn't meant, look for a missing variable or config value. ${option("maxDeletes")} refuses such a plan.`;
-  return [{ severity: "warning", code: "mass-deletion", message, hint }];
+  if (deleted > 0 && declared.length === 0 && !isStillDeclared)
+    return `THE PROGRAM DECLARES NO OBJECTS, so this deletes ${deleted} of the stack's ${total}.`;
+  if (deleted >= MANY && deleted > total / 2)
+    return `MOST OF THE STACK HAS LEFT THE PROGRAM: this deletes ${deleted} of the stack's ${total}.`;
+  // A stack may consist of generated values, patches or node states alone.
+  const undoesAll = removals.some(makesChanges) && !isStillDeclared && actions.every(({ node }) => !node.key);
+  return undoesAll ? "THE PROGRAM DECLARES NOTHING, so this removes all that the stack has." : undefined;
+}
+
+/** A missing variable or an early `return` leaves a program that runs well, and declares next to nothing. */
+export function checkMassDeletion(
+  plan: Plan,
+  earlier: readonly Step[],
+  { options, mayAsk }: Pick<Session, "options" | "mayAsk">,
+): Issue[] {
+  const isExempt = plan.command === "destroy" || plan.goingBack || options.maxDeletes !== undefined;
+  const message = isExempt || plan.removals.length === 0 ? undefined : describeMassDeletion(plan);
+  if (!message) return [];
+  const count = [...earlier, ...planSteps(plan)].filter(isDestructive).length;
+  const hint =
+    "If that isn't meant, look for a missing variable or config value." +
+    (mayAsk ? "" : ` If it is, pass ${option("maxDeletes")} ${count}.`);
+  return [{ severity: mayAsk ? "warning" : "error", code: "mass-deletion", message, hint }];
 }
 
 /** @param earlier the steps that earlier stages have taken, which count too */

@@ -1,5 +1,5 @@
 import { type InheritedResource, shortType } from "@keelson/core";
-import type { Issue } from "../model/errors";
+import { type Issue, option } from "../model/errors";
 import { formatTitle, listSome } from "../model/identity";
 import type { Node } from "../model/nodes";
 import type { Plan } from "../model/plan";
@@ -12,7 +12,17 @@ const titleOf = ({ object, qualifiedType, name }: InheritedResource): string =>
  * resource that was not recognised, which would then be there twice or get a new value.
  */
 export function checkInheritance(plan: Plan, nodes: readonly Node[], inherited: readonly InheritedResource[]): Issue[] {
-  if (plan.targeted || nodes.some(({ status }) => status === "failed")) return [];
+  if (plan.targeted)
+    return [
+      {
+        severity: "error",
+        code: "inherited",
+        message:
+          "A stack is taken over as a whole: what this run left out would later get new names and new passwords.",
+        hint: `Run without ${option("targets")} and ${option("exclude")}.`,
+      },
+    ];
+  if (nodes.some(({ status }) => status === "failed")) return [];
   const taken = new Set(nodes.flatMap((node) => (node.status === "resolved" && node.inherited) || []));
   const releases = nodes.flatMap((node) =>
     node.status === "resolved" && node.body.role === "release" ? [node.inputs.value] : [],

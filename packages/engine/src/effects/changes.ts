@@ -58,7 +58,8 @@ export function listChanges({ actions, removals }: Plan): ObjectChange[] {
       return step ? [{ op: "create" as const, id: step.id, identity, connectionKey, after: manifest }] : [];
     });
   return [...actions, ...removals].flatMap((item) => {
-    const step = item.steps.find(isChange);
+    // The further steps of an update are for its pods.
+    const step = item.type === "update" ? item.steps[0] : item.steps.find(isChange);
     return step ? [...("node" in item ? fromAction(item, step) : fromRemoval(item, step)), ...hooks(item)] : [];
   });
 }

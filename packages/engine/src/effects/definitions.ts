@@ -2,7 +2,8 @@ import type { KubeObject } from "@keelson/cluster";
 import { getField, getPath, isRecord } from "@keelson/core";
 import { ANY, type PathPattern, matchingPaths } from "../manifests/field-paths";
 import type { Effect } from "../model/events";
-import { formatId } from "../model/identity";
+import { formatId, formatTitle } from "../model/identity";
+import { Owner } from "../model/owner";
 import { type ObjectChange, counted, inWords } from "./changes";
 
 interface Version {
@@ -39,6 +40,18 @@ export function droppedFields({ before, after }: ObjectChange): { version: strin
   const isConverted = getPath(after, ["spec", "conversion", "strategy"]) === "Webhook";
   const next = versionsOf(after).find(({ name, storage }) => (isConverted ? name === old?.name : storage));
   return { version: old?.name, fields: prunedFields(old?.schema?.openAPIV3Schema, next?.schema?.openAPIV3Schema) };
+}
+
+/** The instances of other people whose values a CRD's change drops.  */
+export function instancesLosingValues(
+  change: ObjectChange,
+  instances: readonly KubeObject[],
+  owner: Pick<Owner, "labels">,
+): string[] {
+  const { fields } = droppedFields(change);
+  return instances
+    .filter((one) => !owner.labels(one) && fields.some((pattern) => matchingPaths(one, pattern).length > 0))
+    .map(({ kind, metadata }) => formatTitle({ kind, ...metadata }));
 }
 
 /** @param instances undefined if they can't be listed */

@@ -1,14 +1,14 @@
 import type { ApiError, ApiResource, KubeObject } from "@keelson/cluster";
 import { getPath } from "@keelson/core";
-import type { ClusterReader } from "../checks/check";
+import { type ClusterReader, dataLoss } from "../checks/check";
 import { answered } from "../manifests/answers";
 import { groupBy } from "../model/collections";
-import { CRD, type Identity, identityKey } from "../model/identity";
+import { CRD, type Identity, formatTitle, identityKey, listSome } from "../model/identity";
 import { KNOWN } from "../session/connection";
 import { flatMapInBatches } from "../session/pacing";
 import type { Session } from "../session/session";
 import { type Found, type ObjectChange, isKind } from "./changes";
-import { definitionEffects, droppedFields } from "./definitions";
+import { definitionEffects, droppedFields, instancesLosingValues } from "./definitions";
 import { bindingEffects, isBinding, isRole, roleEffects, roleOf } from "./grants";
 import { deletesConfig, inUseEffects } from "./in-use";
 import { changesAny, makesNewPods, refusalEffects, samplePod } from "./pods";
@@ -86,7 +86,19 @@ export class Observer {
             .get(change.connectionKey)
             .findResource({ apiVersion: `${String(group)}/${version}`, kind: String(kind) })
         : undefined;
-    return definitionEffects(change, resource && (await this.list(resource)));
+    const instances = resource && (await this.list(resource));
+    const { options, owner, report } = this.session;
+    const losing = instances && instancesLosingValues(change, instances, owner);
+    if (resource && losing?.length !== 0 && !options.allowDataLoss)
+      report.add(
+        dataLoss(
+          { title: formatTitle(identity) },
+          losing
+            ? `It drops fields, and with them values of objects that are not this stack's:${listSome(losing)}\n`
+            : "It drops fields, and its instances can't be listed to see whether they use them.",
+        ),
+      );
+    return definitionEffects(change, instances);
   }
 
   private async namespaceEffects(namespace: string, changes: readonly ObjectChange[]): Promise<Found[]> {

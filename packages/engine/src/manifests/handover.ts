@@ -35,7 +35,7 @@ export interface Handover {
   restored?: KubeObject | undefined;
   /** Defaults that nobody owns and that stand in the way, such as `rollingUpdate` on the way to `Recreate`. */
   takeOver?: readonly (readonly string[])[] | undefined;
-  /** Hand edits that are to go: those that exclude a declared value, and additions on request. */
+  /** Fields that are to go though they aren't ours: hand edits that exclude a declared value, additions on request, and the server's copies. */
   edits?: FieldSet | undefined;
   /** Gives up `replicas`, so that it stays as it is when the apply leaves it out. */
   releaseReplicas?: boolean | undefined;

@@ -1,10 +1,10 @@
 import type { KubeObject } from "@keelson/cluster";
-import { type Fields, type SecretPath, WHOLLY_SECRET, mapFields, sameData } from "@keelson/core";
+import { type Fields, type SecretPath, WHOLLY_SECRET, isRecord, mapFields, sameData } from "@keelson/core";
 import type { Change, Step } from "../model/events";
 import { HOME } from "../model/identity";
 import type { KeyedNode, State } from "../model/nodes";
 import { creationPatch, diffObjects } from "./diff";
-import { buildManifest, objectSecretPaths } from "./manifest";
+import { buildManifest, objectSecretPaths, without } from "./manifest";
 
 /** A resource as a revision has it. */
 type Stored = Pick<
@@ -94,13 +94,21 @@ export function diffRevisions(
   ];
 }
 
+/** A value without the `resourceVersion` of each object in it, which changes whenever a controller writes a status. */
+export function withoutVersions(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutVersions);
+  return isRecord(value)
+    ? mapFields("uid" in value ? without(value, ["resourceVersion"]) : value, withoutVersions)
+    : value;
+}
+
 /** The outputs that differ. */
 export function diffOutputs(before: State, after: State, masking: Pick<Masking, "showSecrets">): Change[] {
   const wrapped = ({ value }: State): KubeObject => ({
     apiVersion: "",
     kind: "",
     metadata: { name: "" },
-    outputs: value,
+    outputs: withoutVersions(value),
   });
   const secrets = [...before.secrets, ...after.secrets].map((path) => ["outputs", ...path]);
   return diffObjects(wrapped(before), wrapped(after), secrets, masking).changes ?? [];

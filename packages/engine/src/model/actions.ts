@@ -114,6 +114,8 @@ export type Action = Effects & {
         readonly write: boolean;
         /** It comes first. */
         readonly growth?: Growth | undefined;
+        /** The broken pods of a StatefulSet that are deleted after the write, by the ids of their steps. */
+        readonly stuckPods?: ReadonlyMap<string, KubeObject> | undefined;
       }
     | {
         readonly type: "replace";
@@ -193,3 +195,7 @@ export type RemovalOfType<T extends Removal["type"]> = Extract<Removal, { type: 
 export const isChange = ({ op }: Step): boolean => op !== "same";
 
 export const makesChanges = ({ steps }: { steps: readonly Step[] }): boolean => steps.some(isChange);
+
+/** The object as an action leaves it, if the action writes one. */
+export const plannedObject = (action: Action): KubeObject | undefined =>
+  action.type === "update" ? action.after : action.desired?.manifest;

@@ -56,7 +56,7 @@ export class Skipped extends Error {}
 export type OptionNamer = (option: string) => string;
 
 /** An option's place in a message. */
-export function option(name: keyof RunOptions | keyof StackSettings): string {
+export function option(name: keyof RunOptions | keyof StackSettings | "fromPulumi"): string {
   return `\uE000${name}\uE001`;
 }
 

@@ -86,7 +86,7 @@ export interface Step {
   retained?: true;
   /** On a `delete`: a copy of the object is kept with the stack's state. */
   archived?: true;
-  /** On a `replace` or a `delete`: it is a Job with `rerun` that has finished and makes way for its next run. Nothing is lost. */
+  /** On a `replace` or a `delete`: nothing is lost. It is a finished Job with `rerun`, or a broken pod that its StatefulSet makes again. */
   rerun?: true;
   /** What came of the step, once it was to be carried out. */
   outcome?: "done" | "failed" | "skipped";
@@ -125,6 +125,8 @@ export interface Result {
   summary: Summary;
   steps: Step[];
   outputs: Record<string, unknown>;
+  /** How the run changes the stack's outputs, or would. That counts as a change. */
+  outputChanges?: Change[];
   warnings: string[];
   errors: string[];
   /** The warnings and errors, as data. */
@@ -150,7 +152,7 @@ export interface StepEvent {
 /** What happens during a run, in order. Later releases may add types. */
 export type StackEvent =
   | { type: "start"; name: string; stack: string; context: string; server: string }
-  | { type: "plan"; steps: Step[]; summary: Summary; stage: number; pending: PendingEvent[] }
+  | { type: "plan"; steps: Step[]; summary: Summary; stage: number; pending: PendingEvent[]; outputChanges?: Change[] }
   | { type: "apply" }
   | StepEvent
   | { type: "message"; severity: "debug" | "info" | "warning" | "error"; message: string }

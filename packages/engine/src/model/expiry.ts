@@ -19,7 +19,9 @@ export interface Expiry {
   claimTemplates: ClaimTemplate[];
 }
 
-export const hasExpired = (time: string | undefined): boolean => time !== undefined && Date.parse(time) <= Date.now();
+/** @param clock the cluster, since this machine's clock may be wrong */
+export const hasExpired = (time: string | undefined, clock: { now(): number }): boolean =>
+  time !== undefined && Date.parse(time) <= clock.now();
 
 /** Whether a claim is called `<template>-<StatefulSet>-<ordinal>`. */
 export function isNamedAfter(

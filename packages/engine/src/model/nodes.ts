@@ -109,6 +109,8 @@ export interface ResolvedNode extends DeclaredNode {
   /** The ConfigMaps and Secrets whose changes restart its pods. */
   readonly configs?: readonly { id: NodeId; identity: Identity }[] | undefined;
   readonly generated?: GeneratedValues | undefined;
+  /** In a revision: it reads a GeneratedSecret whose value has changed since, and doesn't hold that value as it is. */
+  readonly readsChangedValue?: boolean | undefined;
   /** What another tool has deployed for it, in a run that takes that over. An object may have namesakes in other clusters. */
   readonly inherited?: readonly InheritedResource[] | undefined;
   /** The key of the entry that takes its object along. */

@@ -1,5 +1,5 @@
-import type { Action, Removal } from "./actions";
-import type { PendingEvent, Step } from "./events";
+import { type Action, type Removal, isChange } from "./actions";
+import type { Change, PendingEvent, Step } from "./events";
 import type { Identity } from "./identity";
 import type { Edge, State } from "./nodes";
 
@@ -26,6 +26,8 @@ export interface Plan {
   /** The stack's objects that have no action and no removal: those that are left out, pending, or done in an earlier stage. */
   readonly untouched: readonly { identity: Identity; uid: string | undefined; declared: boolean }[];
   readonly outputs: State | undefined;
+  /** How the stack's stored outputs change. */
+  readonly outputChanges: Change[];
 }
 
 export function planSteps({ actions, removals }: Plan): Step[] {
@@ -40,3 +42,6 @@ export function pendingResources(pending: readonly Postponed[]): PendingEvent[] 
     note: `after ${waitsFor.map((other) => other.title).join(", ")}`,
   }));
 }
+
+/** Whether carrying out a plan changes anything: an object or an output. */
+export const hasChanges = (plan: Plan): boolean => plan.outputChanges.length > 0 || planSteps(plan).some(isChange);

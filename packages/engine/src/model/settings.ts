@@ -43,8 +43,10 @@ export interface RunOptions {
   removeAdditions?: boolean;
   /** Allows deleting volumes, and namespaces or CRDs that hold other people's objects. @default false */
   allowDataLoss?: boolean;
-  /** Refuses a plan that deletes or replaces more objects than this. @default no limit */
+  /** Refuses a plan that deletes or replaces more objects than this. Up to that many, it allows deleting most of the stack. @default no limit */
   maxDeletes?: number;
+  /** Lets the run go ahead though the stack was last deployed from another repository or folder. @default false */
+  moved?: boolean;
   /** Asks the server about every object, even one whose digests say that it is unchanged. @default false */
   verify?: boolean;
   /** Creates new objects without a dry run first. @default false */

@@ -1,13 +1,14 @@
-import { finishRecreations } from "./recreation";
-import { revisionCheckout } from "./provenance";
 import type { Graph } from "@keelson/core";
 import { isRecordedUnder } from "../model/entry";
 import { type Identity, formatTarget } from "../model/identity";
 import type { Planner } from "../plan/planner";
 import type { Session } from "../session/session";
+import { rollbackCause } from "../state/history";
 import { type Revision, lastGood } from "../state/revisions";
 import type { PartialResult } from "./command";
 import { loadRevision, revisionSource } from "./preparation";
+import { revisionCheckout } from "./provenance";
+import { finishRecreations } from "./recreation";
 import { Run } from "./run";
 
 /** Whether this run, or a failed one before it, has taken the stack away from its last good revision. */
@@ -47,7 +48,7 @@ function sessionForUndoing(
     replace: undefined,
     targets: keys && targetsIn(revision, failed, keys),
   };
-  return { ...session, options };
+  return { ...session, options, usualMaxDeletes: undefined };
 }
 
 /** The keys of all that belongs to the charts that are `atomic`, and of which a step has failed. */
@@ -100,7 +101,7 @@ export async function undo(run: Run, graph: Graph | undefined): Promise<void> {
   const ownFindings: PartialResult = { steps: [], outputs: {}, pending: [] };
   const undoing = new Run(session, inventory, heldLock, ownFindings, {
     command: "up",
-    cause: number ? `rollback to ${number}` : "removal after a failed first up",
+    cause: number ? rollbackCause(number) : "removal after a failed first up",
     checkout: () => revisionCheckout(inventory, number),
     source: revisionSource(revision, session),
     goingBack: true,

@@ -1,7 +1,7 @@
 import { type Graph, type LogMessage, type Redactor, type Settings, shortType } from "@keelson/core";
 import type { Finished } from "@keelson/program";
 import { DiagnosticError, type OptionNamer } from "../model/errors";
-import { type PendingResource, type Result, type Step, summarizeSteps } from "../model/events";
+import { type Change, type PendingResource, type Result, type Step, summarizeSteps } from "../model/events";
 import type { RunOptions, StackSettings } from "../model/settings";
 import { EVERYTHING } from "../model/target-names";
 import { checkPulumiSettings } from "../session/pulumi-settings";
@@ -10,7 +10,7 @@ import { type Session, openSession } from "../session/session";
 import { GRACE, untilStopped } from "../session/stopping";
 
 /** What one command is given. */
-export interface Invocation {
+export interface Invocation extends Pick<Session, "mayAsk" | "usualMaxDeletes" | "expectedNamespace"> {
   settings: StackSettings;
   options: RunOptions;
   /** Runs the program, or hands over one that has run. Undefined for a stack that is known only by its name. */
@@ -38,6 +38,7 @@ export interface PartialResult {
   steps: Step[];
   outputs: Record<string, unknown>;
   pending: PendingResource[];
+  outputChanges?: Change[];
 }
 
 /** Shows a program's log. `stop` is called on a failure that leaves its graph incomplete. */
@@ -67,6 +68,9 @@ export async function command(
     policies: loadPolicies,
     rehearsal,
     onWait,
+    mayAsk,
+    usualMaxDeletes,
+    expectedNamespace,
     nameOption,
     warnings: noticed = [],
   }: Invocation,
@@ -88,6 +92,9 @@ export async function command(
       policies,
       rehearsal,
       onWait,
+      mayAsk,
+      usualMaxDeletes,
+      expectedNamespace,
     }));
     if (program) program.graph.promiseTimeout = opened.limits.timeout;
     const run = async (): Promise<void> => {

@@ -1,17 +1,18 @@
-import { finishRecreations } from "./recreation";
-import { lastGood } from "../state/revisions";
-import { hasExpired } from "../model/expiry";
-import { chooseExpiry, noteExpiry } from "../state/expiry";
-import { programCheckout, revisionCheckout, warnOfOtherRepository } from "./provenance";
 import { DiagnosticError, option } from "../model/errors";
 import type { Result } from "../model/events";
+import { hasExpired } from "../model/expiry";
 import type { Session } from "../session/session";
+import { chooseExpiry, noteExpiry } from "../state/expiry";
+import { defaultRollbackTarget, rollbackCause } from "../state/history";
 import type { Inventory } from "../state/inventory";
 import { locked } from "../state/locked";
+import { lastGood } from "../state/revisions";
 import { undo } from "./atomic";
 import { type Invocation, command } from "./command";
 import { checkNothingIsDeployed } from "./lost-state";
 import { loadRevision, prepareProgram, prepareProviders, readInventory, revisionSource } from "./preparation";
+import { checkSameProgram, programCheckout, revisionCheckout } from "./provenance";
+import { finishRecreations } from "./recreation";
 import { Run } from "./run";
 import { checkAgainstSaved, checkWithinSaved, readSavedPlan, savePlan } from "./saved-plan";
 import { checkNoChanges, planStage, presentPlan } from "./stage";
@@ -42,7 +43,8 @@ export function preview(invocation: Invocation): Promise<Result> {
       source,
       stillBusy: finished?.stillBusy,
       lateWarnings: finished?.lateWarnings,
-      makesDisposable: chooseExpiry(session, inventory) !== undefined && !inventory.existed,
+      isPulumi: finished?.isPulumi,
+      isDisposable: chooseExpiry(session, inventory) !== undefined,
     });
     if (options.savePlan !== undefined && report.failures === 0) await savePlan(stage, options.savePlan);
     findings.steps = presentPlan(stage.plan, 1, session, findings);
@@ -70,7 +72,8 @@ export function up(invocation: Invocation): Promise<Result> {
         source: prepareProgram(session, inventory, finished),
         stillBusy: finished?.stillBusy,
         lateWarnings: finished?.lateWarnings,
-        makesDisposable: expiry !== undefined && !inventory.existed,
+        isPulumi: finished?.isPulumi,
+        isDisposable: expiry !== undefined,
         beforeWrites(plan) {
           inventory.setFacts({ keepRevisions: session.settings.keepRevisions });
           return noteExpiry(expiry, plan, inventory, session);
@@ -92,11 +95,11 @@ export function destroy(invocation: Invocation): Promise<Result> {
     const prepare = async (): Promise<Inventory | undefined> => {
       const inventory = await readInventory(session);
       // Another run may have extended it while this one waited for the lock.
-      if (session.options.expired && !hasExpired(inventory.facts.expiry?.time))
+      if (session.options.expired && !hasExpired(inventory.facts.expiry?.time, session.connections.home.cluster))
         return void session.report.say("info", "It has not expired, so it stays.");
       await Promise.all([
         prepareProviders(session, inventory, finished),
-        warnOfOtherRepository(session, inventory, finished),
+        checkSameProgram(session, inventory, finished),
       ]);
       if (!inventory.existed) await checkNothingIsDeployed(session, inventory);
       return inventory;
@@ -110,6 +113,7 @@ export function destroy(invocation: Invocation): Promise<Result> {
         cause: "destroy",
         checkout: () => revisionCheckout(inventory, lastGood(inventory)?.number),
         source: revisionSource(undefined, session),
+        isDisposable: session.options.expired,
       }).execute();
     });
     if (!found && (await prepare())?.existed)
@@ -123,28 +127,29 @@ const noEarlierRevision = (): DiagnosticError =>
     "There is no earlier revision to go back to. The command revisions lists what is stored.",
   );
 
-/** Plans and applies a stored revision. Without a number: the last good one before the latest run. */
+/** Plans and applies a stored revision. */
 export function rollback(invocation: Invocation, number?: number): Promise<Result> {
   return command(invocation, async (session, findings, finished) => {
     refuseForeignOptions(session, "rollback");
     const found = await locked(session, { create: false }, async (heldLock) => {
       const inventory = await readInventory(session);
-      const wanted = number ?? inventory.facts.revisions.slice(0, -1).findLast(({ ok }) => ok)?.number;
+      const wanted = number ?? defaultRollbackTarget(inventory.facts.revisions);
       if (wanted === undefined) throw noEarlierRevision();
       await Promise.all([
         prepareProviders(session, inventory, finished),
-        warnOfOtherRepository(session, inventory, finished),
+        checkSameProgram(session, inventory, finished),
       ]);
       await finishRecreations(session, inventory, undefined);
       const revision = await loadRevision(session, inventory, wanted, finished?.graph);
       session.report.say("info", `Going back to revision ${wanted}.`);
       await new Run(session, inventory, heldLock, findings, {
         command: "up",
-        cause: `rollback to ${wanted}`,
+        cause: rollbackCause(wanted),
         checkout: () => revisionCheckout(inventory, wanted),
         source: revisionSource(revision, session),
         goingBack: true,
         sparing: revision.unrecorded,
+        isDisposable: inventory.facts.expiry !== undefined,
         revision,
       }).execute();
     });

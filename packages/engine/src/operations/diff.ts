@@ -1,9 +1,9 @@
-import { mapLeaves } from "@keelson/core";
 import { diffOutputs, diffRevisions } from "../manifests/revision-diff";
 import { DiagnosticError } from "../model/errors";
-import type { Change, Result } from "../model/events";
+import type { Result } from "../model/events";
 import { NO_STATE } from "../model/nodes";
 import type { DiffResult } from "../model/revision-summary";
+import { shownChanges } from "../plan/stored-changes";
 import type { Inventory, RevisionRow } from "../state/inventory";
 import { type Revision, readListedRevision, toRevisionSummary } from "../state/revisions";
 import { type Invocation, command } from "./command";
@@ -41,7 +41,7 @@ function predecessor({ number }: RevisionRow, inventory: Inventory): RevisionRow
 
 /** Compares two revisions; or one, by default the latest, with the one before it. */
 export async function diff(invocation: Invocation, first?: number, second?: number): Promise<DiffResult> {
-  let found: Omit<DiffResult, keyof Result> = { outputChanges: [] };
+  let found: Pick<DiffResult, "from" | "to" | "outputChanges"> = { outputChanges: [] };
   const result = await command(invocation, async (session, findings) => {
     const { report } = session;
     const inventory = await readDeployed(session);
@@ -57,8 +57,7 @@ export async function diff(invocation: Invocation, first?: number, second?: numb
       secretsOf: (key: string) => inventory.entries.get(key)?.secrets ?? [],
     };
     findings.steps = report.showSteps(diffRevisions(before, after, masking));
-    const shown = (leaf: unknown): unknown => (typeof leaf === "string" ? report.shownName(leaf) : leaf);
-    const outputChanges = mapLeaves(diffOutputs(before.outputs, after.outputs, report), shown) as Change[];
+    const outputChanges = shownChanges(diffOutputs(before.outputs, after.outputs, report), report);
     found = { ...(from && { from: toRevisionSummary(from) }), to: toRevisionSummary(to), outputChanges };
   });
   return { ...result, ...found };

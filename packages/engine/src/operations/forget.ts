@@ -12,6 +12,7 @@ import { locked } from "../state/locked";
 import { forgetEntry } from "../state/write-ahead";
 import { type Invocation, type PartialResult, command } from "./command";
 import { prepareProviders, readInventory } from "./preparation";
+import { checkSameProgram } from "./provenance";
 import { deleteOldState } from "./run";
 import { confirm } from "./stage";
 import { type HandOver, giveToHelm, isInManifest, planHandOvers, writeRecords } from "./to-helm";
@@ -29,7 +30,7 @@ async function present(steps: readonly Step[], session: Session, findings: Parti
   const { report } = session;
   findings.steps = report.showSteps(steps);
   report.emit({ type: "plan", steps: findings.steps, summary: summarizeSteps(steps), stage: 1, pending: [] });
-  await confirm(session, findings.steps);
+  if (steps.length > 0) await confirm(session, findings.steps);
 }
 
 /** Resolves to the entries for which `release` has succeeded. */
@@ -81,7 +82,10 @@ export function forget(invocation: Invocation, targets: readonly string[], { toH
       const inventory = await readInventory(session);
       if (!inventory.existed) return;
       const named = [...matchTargets("forget", targets, [...inventory.entries.values()])];
-      await prepareProviders(session, inventory, finished);
+      await Promise.all([
+        prepareProviders(session, inventory, finished),
+        checkSameProgram(session, inventory, finished),
+      ]);
       const handOvers = toHelm ? await planHandOvers(named, inventory, session) : [];
       const entries = toHelm ? handOvers.flatMap((one) => one.entries) : named;
       await present(

@@ -1,4 +1,4 @@
-import { warnOfOtherRepository } from "./provenance";
+import { checkSameProgram } from "./provenance";
 import type { Graph } from "@keelson/core";
 import type { Finished } from "@keelson/program";
 import { unless } from "../manifests/answers";
@@ -16,10 +16,23 @@ import { restoreMasking } from "../state/masking";
 import { type Revision, readRevision } from "../state/revisions";
 
 /** Reads the stack's inventory. Discovery is started beside it, since planning needs both. */
-export async function readInventory({ connections: { home }, owner, signal, report }: Session): Promise<Inventory> {
+export async function readInventory({
+  connections: { home },
+  owner,
+  signal,
+  report,
+  expectedNamespace,
+}: Session): Promise<Inventory> {
   home.cluster.discovery.find("v1", "Namespace").catch(() => {});
   const inventory = await Inventory.read(home, owner, { signal });
   restoreMasking(inventory, report.redactor);
+  const { defaultNamespace } = inventory.facts;
+  if (inventory.existed && expectedNamespace !== undefined && expectedNamespace !== defaultNamespace)
+    throw new DiagnosticError(
+      "settings",
+      `The stack ${owner.name}/${owner.stack} was deployed to the namespace ${defaultNamespace}, not to ${expectedNamespace}, and ${option("namespace")} doesn't select a stack or a part of one.`,
+      `To act on this stack, leave it out. To find another, use ${option("stack")} or ${option("stateNamespace")}.`,
+    );
   return inventory;
 }
 
@@ -49,7 +62,10 @@ export async function findStacks(
 export async function findNamesakes(session: Session): Promise<string[]> {
   const { owner, settings } = session;
   if (settings.stateNamespace !== undefined) return [];
-  return ((await findStacks(session).catch(unless(403))) ?? [])
+  // A user who may not look everywhere may still see `default`, where a context without a namespace puts the state.
+  const found =
+    (await findStacks(session).catch(unless(403))) ?? (await findStacks(session, "default").catch(unless(403)));
+  return (found ?? [])
     .filter(({ id }) => id !== owner.id && id.endsWith(`/${owner.name}/${owner.stack}`))
     .map(({ id }) => id.split("/")[0])
     .map(
@@ -59,16 +75,23 @@ export async function findNamesakes(session: Session): Promise<string[]> {
     );
 }
 
-async function warnOfNamesakes(session: Session, inventory: Inventory): Promise<void> {
-  for (const message of inventory.existed ? [] : await findNamesakes(session).catch(() => []))
-    session.report.warn("other-state", undefined, message);
+/** A stack that only seems new would be deployed a second time. */
+async function refuseNamesakes(session: Session, inventory: Inventory): Promise<void> {
+  const namesakes = inventory.existed ? [] : await findNamesakes(session);
+  if (namesakes.length === 0) return;
+  throw new DiagnosticError(
+    "other-state",
+    namesakes.join("\n"),
+    `For a second stack of this name, pass ${option("stateNamespace")} ${session.owner.stateNamespace}.`,
+  );
 }
 
 /** Reads the inventory of a stack that must have one. */
 export async function readDeployed(session: Session): Promise<Inventory> {
   const inventory = await readInventory(session);
   if (inventory.existed) return inventory;
-  await warnOfNamesakes(session, inventory);
+  for (const message of await findNamesakes(session).catch(() => []))
+    session.report.warn("other-state", undefined, message);
   const { name, stack, stateNamespace } = session.owner;
   throw new DiagnosticError(
     "no-state",
@@ -116,8 +139,11 @@ export function prepareProgram(session: Session, inventory: Inventory, finished:
   checkDefaultNamespace(session, inventory);
   if (finished.ifNew && !inventory.existed) session.report.warn("other-state", undefined, finished.ifNew);
   const resolver = new Resolver(finished.graph, finished.outputs, resolveContext(session, inventory));
-  const warnings = [warnOfNamesakes(session, inventory), warnOfOtherRepository(session, inventory, finished)];
-  return async (known) => (await Promise.all([resolver.resolve(known), ...warnings]))[0];
+  let checked: Promise<unknown> | undefined;
+  return async (known) => {
+    checked ??= Promise.all([refuseNamesakes(session, inventory), checkSameProgram(session, inventory, finished)]);
+    return (await Promise.all([resolver.resolve(known), checked]))[0];
+  };
 }
 
 /** Connects to the other clusters that the inventory names, as far as the program still has providers for them. */

@@ -1,6 +1,7 @@
 import path from "node:path";
 import { getPath } from "@keelson/core";
 import { type Checkout, type Finished, describeOtherCheckout, findCiRun, readCheckout } from "@keelson/program";
+import { DiagnosticError, option } from "../model/errors";
 import type { Provenance } from "../model/revision-summary";
 import type { Session } from "../session/session";
 import type { Inventory } from "../state/inventory";
@@ -48,21 +49,22 @@ export async function findProvenance(session: Session, checkout: Checkout | Prom
 }
 
 /** Two programs of one name share a stack, and each prunes what the other has deployed. */
-export async function warnOfOtherRepository(
-  { report, owner }: Session,
+export async function checkSameProgram(
+  { owner, options }: Session,
   inventory: Inventory,
   finished: Finished | undefined,
 ): Promise<void> {
-  const last = inventory.facts.revisions.findLast(({ repository, commit }) => repository ?? commit);
-  if (!last || !finished) return;
+  const located = inventory.facts.revisions.filter(({ repository, commit }) => repository ?? commit);
+  // A rollback has the checkout of its revision, which may be from before the program moved.
+  const last = located.findLast(({ cause }) => cause === "up") ?? located.at(-1);
+  if (!last || !finished || options.moved) return;
   const earlier = { ...last, directory: finished.file ? last.directory : undefined };
   const places = await describeOtherCheckout(earlier, folderOf(finished));
   if (!places) return;
-  report.warn(
+  throw new DiagnosticError(
     "other-repository",
-    undefined,
     `Revision ${last.number} of ${owner.name}/${owner.stack} was deployed from ${places[0]}, and this program is in ${places[1]}. ` +
       "Two programs of one name share a stack, and each deletes the other's objects.",
-    "If this is another program, give it a name of its own with run({ name }).",
+    `If this is another program, give it a name of its own with run({ name }). If it has moved here, run up with ${option("moved")} once.`,
   );
 }

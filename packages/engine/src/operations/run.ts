@@ -1,5 +1,4 @@
 import type { Checkout } from "@keelson/program";
-import { findProvenance } from "./provenance";
 import { Applier } from "../apply/applier";
 import { warnOfIdleServices } from "../apply/selectors";
 import { shownOutputs } from "../manifests/masking";
@@ -7,15 +6,15 @@ import { isChange } from "../model/actions";
 import { DiagnosticError, option } from "../model/errors";
 import { type Step, summarizeSteps } from "../model/events";
 import { listSome } from "../model/identity";
-import { type Plan, pendingResources, planSteps } from "../model/plan";
+import { type Plan, hasChanges, pendingResources } from "../model/plan";
 import type { Session } from "../session/session";
 import { RevisionWriter, restoreFacts } from "../state/history";
 import { finishReleases, noteInstalled, noteUninstalled } from "../state/installed";
 import type { Inventory } from "../state/inventory";
 import type { HeldLock } from "../state/locked";
-import type { Revision } from "../state/revisions";
 import { storeOutputs, writeAhead } from "../state/write-ahead";
 import type { PartialResult } from "./command";
+import { findProvenance } from "./provenance";
 import { type PlannedStage, type RunSpec, checkNoChanges, confirm, planStage, presentPlan } from "./stage";
 
 export interface RunDetails extends RunSpec {
@@ -25,8 +24,7 @@ export interface RunDetails extends RunSpec {
   checkout(): Checkout | Promise<Checkout>;
   /** Stores more facts, once a stage may go ahead and before its first write. */
   beforeWrites?: ((plan: Plan) => Promise<void>) | undefined;
-  /** The revision that is being returned to. */
-  revision?: Revision | undefined;
+
   /** Throws unless a stage may go ahead. @default the option `confirm` is asked */
   consent?: ((stage: PlannedStage, number: number) => Promise<void>) | undefined;
 }
@@ -103,24 +101,27 @@ export class Run {
         this.details,
         this.applier && { deployed: this.applier, steps: taken },
       );
-      const steps = presentPlan(stage.plan, number, session, findings);
+      const steps = presentPlan(stage.plan, number, session, findings, taken);
       findings.steps = [...taken, ...steps];
       if (this.hasFailed) return false;
       checkNoChanges(stage.plan, session);
       if (this.isStuck(stage.plan)) return this.giveUpOnPending(stage.plan);
       const asked = Date.now();
-      await (this.details.consent ? this.details.consent(stage, number) : confirm(session, steps, this.hasChanged));
+      // A later stage knows the outputs that were confirmed as unknown, which is no reason to ask again.
+      const isNews = number === 1 ? hasChanges(stage.plan) : steps.some(isChange);
+      if (this.details.consent) await this.details.consent(stage, number);
+      else if (isNews) await confirm(session, steps, this.hasChanged);
       this.started += Date.now() - asked;
       if (stage.plan.command === "destroy" && !inventory.existed)
         return inventory.erase(this.heldLock.closing).then(() => true);
 
       const applier = await this.begin(stage);
       if (!(await applier.apply(stage)) || this.hasFailed) return false;
-      if (stage.plan.pending.length === 0) {
-        // Only now do all callbacks have their values, and one of them may declare more.
-        await stage.program.code.runCallbacks(applier.read);
-        if (this.hasFailed) return false;
-        if (!stage.program.code.hasGrown() && !applier.hasPostponed) return applier.prune();
+      const isLast = await applier.isLastStage();
+      if (this.hasFailed) return false;
+      if (isLast) {
+        findings.pending = [];
+        return (await applier.awaitAll()) && applier.prune();
       }
       for (const connection of session.connections.all()) connection.cluster.discovery.invalidate();
     }
@@ -168,9 +169,11 @@ export class Run {
         entry?.tag === "helm-records" || (node.body.role === "release" && node.body.rendering?.adopted);
       return isNew && !isAdoption ? [entry.key] : [];
     });
-    const changes = planSteps(plan).some(isChange);
+    const changes = hasChanges(plan);
     await this.details.beforeWrites?.(plan);
-    if (changes) await this.history.begin(summarizeSteps(this.findings.steps));
+    // The next run goes by the checkout of this revision.
+    if (changes || (session.options.moved && this.details.cause === "up"))
+      await this.history.begin(summarizeSteps(this.findings.steps));
     await writeAhead(plan, inventory, session);
     for (const key of created) this.created.add(key);
     this.hasChanged ||= changes;

@@ -3,6 +3,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { promisify } from "node:util";
 import { decodeText } from "@keelson/cluster";
 import {
+  type Path,
   UNKNOWN,
   errorMessage,
   getField,
@@ -11,15 +12,15 @@ import {
   sameData,
   secretEncodings,
   secretTexts,
-  type Path,
 } from "@keelson/core";
 import { pathsWhere, withValue } from "../manifests/edits";
+import { withoutVersions } from "../manifests/revision-diff";
 import { type Action, type Removal, isChange } from "../model/actions";
 import { canonical, keyedDigest } from "../model/digest";
 import { DiagnosticError, option } from "../model/errors";
 import { type Op, type Step, isDestructive } from "../model/events";
 import { formatTitle, listSome } from "../model/identity";
-import { isObjectNode, type Node, type ResolvedNode } from "../model/nodes";
+import { type Node, type ResolvedNode, isObjectNode } from "../model/nodes";
 import { regeneratedIn } from "../plan/objects/regenerated";
 import { checkFormat } from "../state/document-store";
 import type { PlannedStage } from "./stage";
@@ -52,6 +53,8 @@ interface SavedPlan {
   steps: SavedStep[];
   /** The URNs of what was pending. A plan without any has no such field. */
   pending?: string[] | undefined;
+  /** The digest of the stack's outputs, and the paths of those that were unknown. A plan of an earlier release has none. */
+  outputs?: { declared: string; unknown: Path[] } | undefined;
 }
 
 /** An object whose name a chart generates has another in each rendering. */
@@ -136,6 +139,11 @@ async function toSavedPlan({ planner, plan }: PlannedStage, reviewed?: SavedPlan
     ...(await Promise.all(declared)),
     ...plan.removals.map((removal) => toSavedSteps(removal.entry.key, removal, "")),
   ].flat();
+  const outputs = (reviewed?.outputs?.unknown ?? []).reduce(
+    (value, path) => withValue(value, path, UNKNOWN),
+    plan.outputs ? withoutVersions(plan.outputs.value) : UNKNOWN,
+  );
+  const outputsText = stable(outputs);
   const { context } = home.cluster.target;
   return {
     format: FORMAT,
@@ -145,6 +153,10 @@ async function toSavedPlan({ planner, plan }: PlannedStage, reviewed?: SavedPlan
     salt,
     created: new Date().toISOString(),
     steps,
+    outputs: {
+      declared: plan.outputs?.secrets.length ? await harden(outputsText) : outputsText,
+      unknown: pathsWhere(outputs, isUnknown),
+    },
     pending:
       plan.pending.length > 0 ? plan.pending.map(({ urn }) => session.report.redactor.scrubName(urn)) : undefined,
   };
@@ -191,6 +203,12 @@ export async function readSavedPlan(file: string): Promise<SavedPlan> {
     if (!Array.isArray(unknown) || !unknown.every(Array.isArray))
       throw notAPlan(`the "unknown" of its step ${index + 1} is not a list of paths`);
   }
+  const { outputs } = saved;
+  if (
+    outputs !== undefined &&
+    (lackedBy(outputs, ["declared"]) || !Array.isArray(outputs.unknown) || !outputs.unknown.every(Array.isArray))
+  )
+    throw notAPlan('its "outputs" is not a digest with a list of paths');
   return saved as SavedPlan;
 }
 
@@ -229,6 +247,8 @@ export async function checkAgainstSaved(stage: PlannedStage, saved: SavedPlan): 
       .filter((urn) => !now.pending?.includes(urn))
       .map((urn) => `${urn} was pending, and no longer is`),
   );
+  if (saved.outputs && saved.outputs.declared !== now.outputs?.declared && differences.length === 0)
+    differences.push("The stack's outputs have changed");
   if (differences.length > 0) refuse(listSome(differences, 25));
 }
 

@@ -1,5 +1,6 @@
 import { unless } from "../manifests/answers";
 import type { Result } from "../model/events";
+import { hasExpired } from "../model/expiry";
 import { Owner } from "../model/owner";
 import type { RunOptions, StackSettings } from "../model/settings";
 import type { Session } from "../session/session";
@@ -18,6 +19,8 @@ export interface StackSummary {
   updated?: string;
   /** When it expires, if it was given a time to live. */
   expires?: string;
+  /** Whether that time has passed, by the server's clock. */
+  expired?: boolean;
 }
 
 /** A user who may not list Secrets everywhere sees the stacks of the state namespace. */
@@ -43,7 +46,8 @@ async function summarize(ownerId: string, { connections, signal, report }: Sessi
     });
     const objects = [...entries.values()].filter(({ tag }) => tag === "object").length;
     const { revisions, updated, expiry } = facts;
-    return { name, stack, stateNamespace, objects, revision: revisions.at(-1)?.number, updated, expires: expiry?.time };
+    const summary = { name, stack, stateNamespace, objects, revision: revisions.at(-1)?.number, updated };
+    return { ...summary, expires: expiry?.time, expired: expiry && hasExpired(expiry.time, connections.home.cluster) };
   } catch (error) {
     signal.throwIfAborted();
     report.warn("damaged-state", undefined, report.explain(error));

@@ -1,20 +1,22 @@
-import { PolicyChecks } from "../checks/policies";
-import { withEffects } from "../effects";
-import { isKeyedNode } from "../model/nodes";
 import type { Stage } from "../apply/applier";
 import { WriteChecks, checkPlan } from "../checks";
 import type { CheckContext } from "../checks/check";
 import { liveCheckContext } from "../checks/cluster-reader";
 import { checkMassDeletion, checkMaxDeletes, checkUnfinished } from "../checks/deletion-limits";
-import { checkIsNew } from "../checks/disposable";
+import { checkDisposable } from "../checks/disposable";
+import { checkGeneratedValues } from "../checks/generated-values";
 import { checkInheritance } from "../checks/inheritance";
-import { shownOutputs } from "../manifests/masking";
-import { isChange } from "../model/actions";
-import { DiagnosticError, issuesIn, option } from "../model/errors";
+import { checkPartialRun } from "../checks/partial-run";
+import { PolicyChecks } from "../checks/policies";
+import { checkNoPulumiCopy } from "../checks/pulumi-copy";
 import { checkStateSize } from "../checks/state-size";
+import { withEffects } from "../effects";
+import { shownOutputs } from "../manifests/masking";
+import { DiagnosticError, issuesIn, option } from "../model/errors";
 import { type Step, summarizeSteps } from "../model/events";
 import { formatTitle } from "../model/identity";
-import { type Plan, pendingResources, planSteps } from "../model/plan";
+import { isKeyedNode } from "../model/nodes";
+import { type Plan, hasChanges, pendingResources, planSteps } from "../model/plan";
 import { type PlanOptions, type ProgramSource, makePlan, planProgram } from "../plan/plan";
 import type { Deployed, Planner } from "../plan/planner";
 import type { Report } from "../session/report";
@@ -29,8 +31,10 @@ export interface RunSpec extends Omit<PlanOptions, "deployed"> {
   /** Resolves to the reason, if there is one, to doubt that the program has declared all that it means to. */
   stillBusy?: (() => Promise<string | undefined>) | undefined;
   lateWarnings?: (() => string[]) | undefined;
-  /** Whether this gives the stack its first expiry. */
-  makesDisposable?: boolean | undefined;
+  /** Whether Pulumi may have deployed the program. */
+  isPulumi?: boolean | undefined;
+  /** Whether the stack's objects are deleted on the strength of an expiry, in this run or after it. */
+  isDisposable?: boolean | undefined;
 }
 
 /** A stage that has been planned and checked. */
@@ -101,11 +105,18 @@ export async function planStage(
       : session.policies && new PolicyChecks(session.policies, planner.program, report);
   const issues = [...(await checkPlan(plan, context)), ...((await policies?.checkPlan(plan, planner)) ?? [])];
   issues.push(...(await checkStateSize(plan, inventory, session)));
-  if (spec.makesDisposable && !earlier) issues.push(...checkIsNew(plan));
+  issues.push(...(await checkGeneratedValues(plan, planner, { isUndoing: spec.prunable !== undefined })));
+  // Undoing takes back exactly what a run has done, and that has passed this check.
+  if (plan.targeted && !spec.prunable) issues.push(...(await checkPartialRun(plan, planner, context)));
+  if (spec.isDisposable) issues.push(...checkDisposable(plan, inventory));
+  if (spec.isPulumi && !inventory.existed) issues.push(...(await checkNoPulumiCopy(plan, session, context)));
   if (session.inherited && !plan.goingBack)
     issues.push(...checkInheritance(plan, planner.program.nodes, session.inherited));
   signal.throwIfAborted();
-  for (const issue of [...issues, ...checkMaxDeletes(plan, earlier?.steps ?? [], options.maxDeletes)])
+  for (const issue of [
+    ...issues,
+    ...checkMaxDeletes(plan, earlier?.steps ?? [], options.maxDeletes ?? session.usualMaxDeletes),
+  ])
     report.add(issue);
   const { program, liveObjects, lateEdges } = planner;
   return {
@@ -119,25 +130,35 @@ export async function planStage(
 }
 
 /** Shows a stage's plan, and returns its steps as they are shown. */
-export function presentPlan(plan: Plan, number: number, { report }: Session, findings: PartialResult): Step[] {
+export function presentPlan(
+  plan: Plan,
+  number: number,
+  session: Session,
+  findings: PartialResult,
+  taken: readonly Step[] = [],
+): Step[] {
+  const { report } = session;
   const steps = report.showSteps(planSteps(plan));
   const pending = report.showPending(pendingResources(plan.pending));
   findings.pending = pending.map(({ urn, waitsFor }) => ({ urn, waitsFor }));
   if (plan.outputs) findings.outputs = shownOutputs(plan.outputs, report);
-  report.emit({ type: "plan", steps, summary: summarizeSteps(steps), stage: number, pending });
-  for (const issue of checkMassDeletion(plan)) report.add(issue);
+  const outputChanges = (findings.outputChanges = plan.outputChanges);
+  report.emit({ type: "plan", steps, summary: summarizeSteps(steps), stage: number, pending, outputChanges });
+  // A warning that follows the plan stands beside the question.
+  for (const issue of checkMassDeletion(plan, taken, session)) report.add(issue);
+
   return steps;
 }
 
 /** What is pending counts as a change. */
 export function checkNoChanges(plan: Plan, { options }: Session): void {
-  if (options.expectNoChanges && (plan.pending.length > 0 || planSteps(plan).some(isChange)))
+  if (options.expectNoChanges && (plan.pending.length > 0 || hasChanges(plan)))
     throw new DiagnosticError("changes-found", `Changes were found, and ${option("expectNoChanges")} allows none.`);
 }
 
 /** @param changed whether an earlier stage has changed something */
 export async function confirm({ options, signal }: Session, steps: Step[], changed = false): Promise<void> {
-  if (!options.confirm || !steps.some(isChange)) return;
+  if (!options.confirm) return;
   const agreed = await untilStopped(Promise.resolve(options.confirm(steps)), signal, 0);
   signal.throwIfAborted();
   if (!agreed)

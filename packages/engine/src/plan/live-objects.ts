@@ -17,6 +17,8 @@ import { diagnose } from "./diagnosis";
 import { Listings, Selections } from "./listings";
 
 const FORBIDDEN = "forbidden";
+/** The sandbox's name in its kubeconfig. No operator runs in its pods, so only there may a missing status be passed over. */
+const SANDBOX = "keelson-sandbox";
 
 /** Undefined if there is no such object. */
 type Lookup = KubeObject | typeof FORBIDDEN | undefined;
@@ -111,7 +113,11 @@ export class LiveObjects {
       (isBuiltIn(object) ? undefined : this.rules.get("*"));
     if (rule) return compileRule(rule);
     const facts = await this.readinessFacts(connection, object);
-    return (current) => judgeReadiness(current, facts);
+    if (connection.cluster.target.cluster === SANDBOX) return (current) => judgeReadiness(current, facts);
+    return (current) => {
+      const verdict = judgeReadiness(current, facts);
+      return verdict.state === "waiting" ? { ...verdict, optional: false } : verdict;
+    };
   }
 
   async judgeReadiness(

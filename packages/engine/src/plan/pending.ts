@@ -1,5 +1,6 @@
+import { qualifiedTypeIn, shortType } from "@keelson/core";
 import { groupBy } from "../model/collections";
-import type { Entry } from "../model/entry";
+import { type Entry, recordedComponents } from "../model/entry";
 import { DiagnosticError, Skipped, issuesIn, option } from "../model/errors";
 import {
   CRD,
@@ -67,6 +68,12 @@ export function findPendingNodes(
   return pending;
 }
 
+/** Whether a callback reads one of the resources that an entry's callback read. */
+function readsTheSame({ callbackReads = [] }: Entry, { reads }: WaitingCallback, program: Program): boolean {
+  const nodes = reads.flatMap((id) => program.node(id) ?? []);
+  return nodes.some(({ urn, aliases }) => [urn, ...aliases].some((one) => callbackReads.includes(one)));
+}
+
 /**
  * Of the entries that no node has the key of, those that something pending may declare again, and the Namespaces and
  * CRDs that would take those along.
@@ -80,16 +87,24 @@ export function findHeldEntries(
   const held: Postponement["held"] = new Map();
   const pending = program.nodes.filter(({ id, status }) => nodes.has(id) || status === "pending");
   if (pending.length + callbacks.length === 0) return held;
-  const knownUrns = (ids: readonly NodeId[]): string[] =>
-    ids.flatMap((id) => program.node(id) ?? []).flatMap(({ urn, aliases }) => [urn, ...aliases]);
-  const readers = callbacks.map(({ reads, waitsFor }) => ({ urns: knownUrns(reads), waitsFor }));
+  const urns = new Set(program.nodes.flatMap(({ urn, aliases }) => [urn, ...aliases]));
+  const haveRun = new Set(program.nodes.map(({ callback }) => callback?.reads.join()));
+  // A chart or a callback that has been renamed, or reads another resource now, has nothing on record under its new name.
+  const mayHaveMovedTo = (entry: Entry, { body, urn }: Node): boolean =>
+    body.role === "deferred" &&
+    recordedComponents(entry).some(
+      (old) => !urns.has(old) && shortType(qualifiedTypeIn(old)) === shortType(qualifiedTypeIn(urn)),
+    );
   for (const entry of undeclared) {
     const node = pending.find(
       (one) => isDeployedBy(entry, one) || (one.body.role === "provider" && !isReachable(entry)),
     );
-    const reader = readers.find(({ urns }) => entry.callbackReads?.some((urn) => urns.includes(urn)));
-    if (node) held.set(entry, [{ id: node.id, until: "exists" }]);
-    else if (reader) held.set(entry, reader.waitsFor);
+    const isUnclaimed = entry.callbackReads !== undefined && !haveRun.has(entry.callbackReads.join());
+    const source = node ?? pending.find((one) => mayHaveMovedTo(entry, one));
+    const callback =
+      callbacks.find((one) => readsTheSame(entry, one, program)) ?? (isUnclaimed ? callbacks[0] : undefined);
+    if (source) held.set(entry, [{ id: source.id, until: "exists" }]);
+    else if (callback) held.set(entry, callback.waitsFor);
   }
   const byKey = new Map(undeclared.map((entry) => [entry.key, entry]));
   for (const [entry, waitsFor] of held) {
@@ -120,7 +135,7 @@ export function listPostponed({ nodes, callbacks, held }: Postponement, program:
   const holding = new Set(held.values());
   const pending = program.nodes.filter(({ id }) => nodes.has(id));
   const isCovered = (entry: Entry): boolean =>
-    entry.callbackReads !== undefined || pending.some((node) => isDeployedBy(entry, node));
+    callbacks.some((one) => readsTheSame(entry, one, program)) || pending.some((node) => isDeployedBy(entry, node));
   return [
     ...pending
       .filter(({ body, status }) => body.role !== "component" && (body.role !== "deferred" || status === "pending"))

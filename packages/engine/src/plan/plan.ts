@@ -1,4 +1,4 @@
-import type { Action, Removal } from "../model/actions";
+import { type Action, type Removal, makesChanges } from "../model/actions";
 import { type Entry, updatedEntry } from "../model/entry";
 import { Skipped, option } from "../model/errors";
 import type { Step } from "../model/events";
@@ -8,14 +8,15 @@ import type { Program, WaitingCallback } from "../resolve/program";
 import type { Knowledge } from "../resolve/resolver";
 import type { ClusterConnection } from "../session/connection";
 import type { Session } from "../session/session";
+import type { Revision } from "../state/revisions";
 import { planDisposableClaims } from "./claims";
-import { warnOfLeftOut } from "./left-out";
 import { Listings } from "./listings";
 import { dropEntry } from "./objects/removal";
 import { type Postponement, checkTargetedRemovals, findHeldEntries, findPendingNodes, listPostponed } from "./pending";
 import { Planner, type PlannerOptions } from "./planner";
 import type { Planning } from "./planning";
 import { planRemovals } from "./removals";
+import { planOutputs, withOptionChanges } from "./stored-changes";
 
 /** Gives the program as far as it can be resolved with what is known. */
 export type ProgramSource = (known?: Knowledge) => Promise<Program>;
@@ -25,6 +26,8 @@ export interface PlanOptions extends PlannerOptions {
   prunable?: ReadonlySet<string> | undefined;
   /** Keys that are not pruned, though the program lacks them. */
   sparing?: readonly string[] | undefined;
+  /** The revision that is being returned to. */
+  revision?: Revision | undefined;
 }
 
 /** A planner that has been asked about every node, and the callbacks that can't run yet. */
@@ -143,7 +146,7 @@ function listUntouched(
 /** Plans one stage against the live clusters. It writes nothing, and reports every error that it finds. */
 export async function makePlan(
   { planner, callbacks }: PlannedProgram,
-  { prunable, sparing = [], deployed }: PlanOptions,
+  { prunable, sparing = [], deployed, revision }: PlanOptions,
 ): Promise<Plan> {
   const { session, inventory, program, targeting, command, goingBack } = planner;
   // The first stage has seen every target name something.
@@ -180,9 +183,14 @@ export async function makePlan(
   const removals = [...claims, ...spareDeclared(planned, planner)].map((removal) =>
     withContexts(removal, session.connections.forCluster(removal.entry.cluster)),
   );
-  const actions = collectActions(planner, nodes);
-  const outputs = await program.code.outputs(planner.read);
-  await warnOfLeftOut(planner);
+  const actions = collectActions(planner, nodes).map((action) =>
+    withOptionChanges(action, inventory.entries.get(action.node.key ?? "")),
+  );
+  // A revision's outputs describe the whole stack, so a targeted rollback keeps today's.
+  const restored = targeting.isPartial ? undefined : revision?.outputs;
+  const outputs = goingBack || command === "destroy" ? restored : await program.code.outputs(planner.read);
+  const mayChange = deployed !== undefined || nodes.size > 0 || actions.some(makesChanges);
+
   session.signal.throwIfAborted();
 
   const included = new Map([...held].filter(([entry]) => mayGo(entry)));
@@ -199,5 +207,6 @@ export async function makePlan(
     pending: listPostponed({ nodes, callbacks: awaited, held: included }, program),
     untouched: listUntouched(planner, actions, removals, withoutNode),
     outputs,
+    outputChanges: outputs ? planOutputs(outputs, mayChange, planner) : [],
   };
 }

@@ -108,6 +108,7 @@ export class Planner implements Planning, Knowledge {
     const quiet = { ...session, options, report: session.report.muted() };
     return (this.untargeted ??= new Planner(quiet, inventory, program, {
       command: "preview",
+      goingBack: this.goingBack,
       deployed: this.options.deployed,
     }));
   }

@@ -17,9 +17,9 @@ import { planSharedRemoval } from "./objects/shared";
 import type { Planning } from "./planning";
 import { planValueRemoval } from "./values";
 
-/** `destroy` must not succeed while an object stays. */
-function reportKept({ session, command }: Planning, code: DiagnosticCode, message: string, hint: string): void {
-  session.report.add({ severity: command === "destroy" ? "error" : "warning", code, message, hint: `\n${hint}` });
+/** A run must not succeed while an object stays that has left the program. */
+function reportKept({ session }: Planning, code: DiagnosticCode, message: string, hint: string): void {
+  session.report.error(code, undefined, message, `\n${hint}`);
 }
 
 function reportUnreachable(planning: Planning, entries: Entry[]): void {

@@ -111,6 +111,14 @@ export function matchTargets<T extends Node | Entry>(
         `Add the ${target.includes("/") ? "namespace" : "kind"}:${listSome(targetNames(found))}`,
       );
     }
+    // Two components may each have a value of one name.
+    const values = found.filter((one) => !("tag" in one) && one.body.role === "value");
+    if (values.length > 1)
+      throw new DiagnosticError(
+        "unknown-target",
+        `${flag} ${target} could mean several values.`,
+        `Give its URN:${listSome(values.map(({ urn }) => urn))}`,
+      );
     if (new Set(found.map((one) => candidateIdentity(one)?.cluster)).size > 1) {
       const urns = [...new Set(found.map(({ urn }) => urn))];
       if (urns.length > 1)
@@ -194,4 +202,14 @@ export class Targeting {
   isReplaced(node: Node): boolean {
     return this.replaced.has(node);
   }
+}
+
+/** A target that names this resource and no other. */
+export function targetFor(subject: Node | Entry, { nodes }: Program): string {
+  const identity = candidateIdentity(subject);
+  const isNamesake = (other: Node): boolean => {
+    const theirs = other.urn === subject.urn ? undefined : candidateIdentity(other);
+    return identity !== undefined && theirs?.name === identity.name && formatTarget(theirs) === formatTarget(identity);
+  };
+  return identity && !nodes.some(isNamesake) ? formatTarget(identity) : subject.urn;
 }

@@ -92,7 +92,9 @@ export async function withLiveGenerated(
     const live = await connections.forCluster(identity.cluster)?.read(identity);
     const current = currentValues(live, entry);
     if (!current) return node;
-    const values = generatedValues(generators, current);
+    // A key that has been deleted gets the revision's value.
+    const recorded = generatedValues(generators, { ...(inputs.value.data as Fields), ...current });
+    const values = { ...recorded, kept: generatedValues(generators, current).kept };
     for (const name of known || !live ? [] : keysSetByOthers(live, inputs.value.data)) {
       values.data = withValue(values.data, [name], getField(current, name));
       report.warn(
@@ -124,15 +126,7 @@ export async function withLiveGenerated(
     if (changedKeys.has(node.key)) return node;
     const inputs = withUpdatedSecrets(node.inputs, changes);
     const reads = node.needs.some(([key]) => changedKeys.has(key)) && inputs.secrets.length > 0;
-    if (reads && sameData(inputs.value, node.inputs.value)) {
-      report.warn(
-        "generated-value",
-        { ...node.identity, urn: node.urn },
-        "If one of its values is computed from a generated one, as a hash is, it is for the value of that time.",
-        "Run up to compute it again.",
-      );
-    }
-    return { ...node, inputs };
+    return { ...node, inputs, readsChangedValue: reads && sameData(inputs.value, node.inputs.value) };
   };
   return { ...revision, nodes: nodes.map(updateReader), outputs: withUpdatedSecrets(revision.outputs, changes) };
 }

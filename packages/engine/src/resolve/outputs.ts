@@ -18,7 +18,7 @@ import {
   type WaitUntil,
 } from "@keelson/core";
 import { toJson } from "../manifests/manifest";
-import { type Edge, NO_STATE, type NodeId, NotYet, type ResolvedNode, type State, type Strength } from "../model/nodes";
+import { type Edge, type NodeId, NotYet, type ResolvedNode, type State, type Strength } from "../model/nodes";
 import type { Report } from "../session/report";
 import type { Draft } from "./draft";
 import { type ValueSource, createScope, evaluateInputs, pathsContaining } from "./inputs";
@@ -89,7 +89,7 @@ export class GraphCode implements ProgramCode {
   async outputs(read: Reader): Promise<State | undefined> {
     try {
       const { value, ...marked } = await evaluate(snapshot(this.stackOutputs ?? {}), lenient(this.scope(read)));
-      if (isUnknown(value)) return NO_STATE;
+      if (isUnknown(value)) return undefined;
       const json = toJson(presentable(value, this.source(read)));
       const secrets = [...marked.secrets, ...pathsContaining(json, this.graph.decryptedTexts)];
       return isRecord(value)

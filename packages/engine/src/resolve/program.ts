@@ -32,7 +32,7 @@ export interface WaitingCallback {
 export interface ProgramCode {
   /** A node's arguments in the current phase. */
   inputs(node: ResolvedNode, read: Reader): Promise<State>;
-  /** Evaluates the stack's outputs. A failure is reported, and gives undefined. */
+  /** Evaluates the stack's outputs. Resolves to undefined if not even their names are known, or after reporting a failure. */
   outputs(read: Reader): Promise<State | undefined>;
   /** Runs the callbacks whose inputs are known, and resolves to the others. A failure is reported. */
   runCallbacks(read: Reader): Promise<WaitingCallback[]>;

@@ -43,6 +43,12 @@ export interface Session {
   readonly rehearsal: Rehearsal | undefined;
   /** Told of each object that the run waits for. What it returns is awaited when that wait has ended. */
   readonly onWait: ((waited: Inspectable) => () => Promise<void>) | undefined;
+  /** Whether a person will be asked before anything is deleted. */
+  readonly mayAsk?: boolean | undefined;
+  /** The limit on deletions in the stack's settings. Unlike the option, it says nothing about this run's plan. */
+  readonly usualMaxDeletes?: number | undefined;
+  /** The default namespace that the user takes the stack to have, in a command that doesn't place objects. */
+  readonly expectedNamespace?: string | undefined;
   readonly owner: Owner;
   readonly connections: Connections;
   readonly report: Report;
@@ -73,13 +79,10 @@ export async function openSession(
   settings: StackSettings,
   options: RunOptions,
   report: Report,
-  {
-    config,
-    inherited,
-    policies,
-    rehearsal,
-    onWait,
-  }: Pick<Session, "config" | "inherited" | "policies" | "rehearsal" | "onWait">,
+  given: Pick<
+    Session,
+    "config" | "inherited" | "policies" | "rehearsal" | "onWait" | "mayAsk" | "usualMaxDeletes" | "expectedNamespace"
+  >,
 ): Promise<Session> {
   const { parallel = 32, maxDeletes } = options;
   if (!Number.isInteger(parallel) || parallel < 1)
@@ -124,7 +127,7 @@ export async function openSession(
         ),
       ),
   };
-  const open = rehearsal?.connect ?? connect;
+  const open = given.rehearsal?.connect ?? connect;
   const cluster = await open(connectOptions);
   const ambient = cluster.target.namespace ?? "default";
   const owner = new Owner(settings.stateNamespace ?? ambient, settings.name, settings.stack ?? "default");
@@ -143,11 +146,7 @@ export async function openSession(
   return {
     settings,
     options,
-    config,
-    inherited,
-    policies,
-    rehearsal,
-    onWait,
+    ...given,
     owner,
     connections,
     report,

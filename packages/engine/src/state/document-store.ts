@@ -29,6 +29,8 @@ interface Head {
 /** Which stored state of a document was read, so that a write can't replace one that it hasn't seen. */
 export interface Version {
   resourceVersion: string;
+  /** When the head was created, by the server's clock. */
+  created: string | undefined;
   /** The names of its shards and its chunks. */
   parts: string[];
   chunks: Head["chunks"];
@@ -247,6 +249,7 @@ export class DocumentStore {
   private versionOf({ metadata }: KubeObject, head: Head): Version {
     return {
       resourceVersion: metadata.resourceVersion!,
+      created: metadata.creationTimestamp,
       parts: this.partNames(metadata.name, head),
       chunks: head.chunks,
     };

@@ -3,7 +3,7 @@ import { unless } from "../manifests/answers";
 import type { Action } from "../model/actions";
 import { parseTtl } from "../model/durations";
 import { DiagnosticError, option } from "../model/errors";
-import { type ClaimTemplate, isNamedAfter } from "../model/expiry";
+import { type ClaimTemplate, hasExpired, isNamedAfter } from "../model/expiry";
 import { identityKey, toGroupKind } from "../model/identity";
 import type { Plan } from "../model/plan";
 import { KNOWN } from "../session/connection";
@@ -13,7 +13,11 @@ import type { Inventory } from "./inventory";
 const shown = (time: string): string => time.replace(/\.\d+/, "");
 
 /** When the stack is to expire after this run, if at all. Throws if it may not be given an expiry. */
-export function chooseExpiry({ options, report }: Session, { facts, existed }: Inventory): string | undefined {
+export function chooseExpiry(
+  { options, report, connections }: Session,
+  { facts, existed }: Inventory,
+): string | undefined {
+  const { cluster } = connections.home;
   const current = facts.expiry?.time;
   const ttl = options.ttl === undefined ? undefined : parseTtl(options.ttl, option("ttl"));
   if (ttl === "none") {
@@ -26,7 +30,7 @@ export function chooseExpiry({ options, report }: Session, { facts, existed }: I
       "The stack has no expiry, and only its first up can give it one: an expired stack is destroyed with its data.",
       `Leave ${option("ttl")} out, or destroy the stack and deploy it anew.`,
     );
-  const wanted = ttl ? new Date(Date.now() + ttl).toISOString() : current;
+  const wanted = ttl ? new Date(cluster.now() + ttl).toISOString() : current;
   if (current && wanted && wanted < current)
     report.warn(
       "expiry",
@@ -35,10 +39,7 @@ export function chooseExpiry({ options, report }: Session, { facts, existed }: I
     );
   const time = current && wanted && wanted < current ? current : wanted;
   if (time)
-    report.say(
-      "info",
-      `The stack ${Date.parse(time) < Date.now() ? "has expired since" : "expires at"} ${shown(time)}.`,
-    );
+    report.say("info", `The stack ${hasExpired(time, cluster) ? "has expired since" : "expires at"} ${shown(time)}.`);
   return time;
 }
 

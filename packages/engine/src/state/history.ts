@@ -1,21 +1,40 @@
-import type { Provenance } from "../model/revision-summary";
 import type { RequestOptions } from "@keelson/cluster";
+import { sameData } from "@keelson/core";
+import { statePart } from "../manifests/manifest";
+import { withoutVersions } from "../manifests/revision-diff";
 import { canonical } from "../model/digest";
 import { DiagnosticError } from "../model/errors";
 import type { Summary } from "../model/events";
 import { SECRET, toGroupKind } from "../model/identity";
 import { type Node, type NodeId, type State, isKeyedNode, keyedEdges } from "../model/nodes";
 import type { Owner } from "../model/owner";
-import { isBookkeeping, type StoredRendering } from "../model/releases";
+import { type StoredRendering, isBookkeeping } from "../model/releases";
+import type { Provenance } from "../model/revision-summary";
 import type { Inventory, RevisionRow } from "./inventory";
 import { REVISION, type Revision, type StoredNode, lastGood, revisionName } from "./revisions";
 
 const KEPT = 10;
 
-/** However many runs fail, the last good revision stays. */
-export function keptRevisions<T extends { ok: boolean }>(rows: readonly T[], count = KEPT): T[] {
-  const good = rows.findLast(({ ok }) => ok);
-  return rows.filter((row, index) => index >= rows.length - count || row === good);
+type Row = Pick<RevisionRow, "ok"> & Partial<Pick<RevisionRow, "number" | "cause">>;
+
+export const rollbackCause = (number: number): string => `rollback to ${number}`;
+
+/** The revision that the latest run was returning to, if that run was a rollback and didn't succeed. */
+function unfinishedRollback(rows: readonly Row[]): number | undefined {
+  const last = rows.at(-1);
+  const number = last && !last.ok ? /^rollback to (\d+)$/.exec(last.cause ?? "")?.[1] : undefined;
+  return number === undefined ? undefined : Number(number);
+}
+
+/** Where a rollback without a number goes: on with one that is unfinished, else to the last good revision before the latest run. */
+export function defaultRollbackTarget(rows: readonly Row[]): number | undefined {
+  return unfinishedRollback(rows) ?? rows.slice(0, -1).findLast(({ ok }) => ok)?.number;
+}
+
+/** However many runs fail, the last good revision stays, and so does the one that a rollback has yet to reach. */
+export function keptRevisions<T extends Row>(rows: readonly T[], count = KEPT): T[] {
+  const [good, wanted] = [rows.findLast(({ ok }) => ok), unfinishedRollback(rows)];
+  return rows.filter((row, index) => index >= rows.length - count || row === good || (row.ok && row.number === wanted));
 }
 
 /** What can change without a step: which entries there are, and what happens when they are deleted. */
@@ -69,12 +88,16 @@ function storedNodes({ nodes, records }: Applied): StoredNode[] {
 /** One run's row in the list of revisions, and then its revision. */
 export class RevisionWriter {
   private row: RevisionRow | undefined;
+  /** The stack's outputs before the run. */
+  private readonly outputs: State;
 
   constructor(
     private readonly inventory: Inventory,
     private readonly owner: Owner,
     private readonly run: { cause: string; provenance(): Promise<Provenance>; milliseconds(): number },
-  ) {}
+  ) {
+    this.outputs = inventory.facts.outputs;
+  }
 
   get hasBegun(): boolean {
     return this.row !== undefined;
@@ -103,7 +126,12 @@ export class RevisionWriter {
     const last = inventory.facts.revisions.at(-1);
     const isRecorded = (): boolean =>
       last ? last.digest === digest || hasFormat1Digest(inventory, last) : inventory.entries.size === 0;
-    if (!this.row && isRecorded()) return;
+    const [before, after] = [this.outputs, inventory.facts.outputs];
+    const changedOutputs = Object.keys({ ...before.value, ...after.value }).filter(
+      (name) =>
+        !sameData(...([before, after].map((one) => withoutVersions(statePart(one, [name]))) as [unknown, unknown])),
+    ).length;
+    if (!this.row && changedOutputs === 0 && isRecorded()) return;
 
     const revision = await this.compose(applied, options);
     const row = await this.begin(summary);
@@ -112,7 +140,14 @@ export class RevisionWriter {
     const renderings = revision.nodes.flatMap(({ body, inputs }) =>
       body.role === "release" ? (inputs.value as unknown as StoredRendering).secrets : [],
     );
-    this.list({ ...row, ok: true, time: new Date().toISOString(), digest, secrets: [name, ...parts, ...renderings] });
+    this.list({
+      ...row,
+      changedOutputs: changedOutputs || undefined,
+      ok: true,
+      time: new Date().toISOString(),
+      digest,
+      secrets: [name, ...parts, ...renderings],
+    });
   }
 
   /** Notes how long the run has taken, whatever came of it. */

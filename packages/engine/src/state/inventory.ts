@@ -11,9 +11,10 @@ import {
   unpackEntries,
   updatedEntry,
 } from "../model/entry";
+import type { Expiry } from "../model/expiry";
+import { NO_STATE } from "../model/nodes";
 import type { Owner } from "../model/owner";
 import { helmRecordsData, releaseData } from "../model/releases";
-import type { Expiry } from "../model/expiry";
 import type { RevisionSummary } from "../model/revision-summary";
 import type { ClusterConnection } from "../session/connection";
 import { type DocumentKind, DocumentStore, type Version } from "./document-store";
@@ -95,6 +96,11 @@ export class Inventory {
 
   get entries(): ReadonlyMap<string, Entry> {
     return this.byKey;
+  }
+
+  /** When the stack's first run stored its state. */
+  get created(): string | undefined {
+    return this.version?.created;
   }
 
   get facts(): InventoryFacts {
@@ -180,10 +186,16 @@ export class Inventory {
     );
   }
 
-  /** Deletes all the stack's state. The head goes first, so that what a crash leaves is never taken for an inventory. */
+  /**
+   * Deletes all the stack's state. The inventory is emptied first and goes last, so that after a crash the stack is still
+   * listed, with its expiry, for as long as any of its Secrets is there.
+   */
   async erase(options: RequestOptions): Promise<void> {
     const { secrets } = this.store;
-    if (this.version) await secrets.remove([{ name: this.name, role: "inventory" }], options);
-    await secrets.remove(await secrets.list(options), options);
+    if (!this.version) return secrets.remove(await secrets.list(options), options);
+    this.setFacts({ revisions: [], outputs: NO_STATE, installed: [], masking: undefined });
+    await this.save(options);
+    await this.sweep(options);
+    await secrets.remove([{ name: this.name, role: "inventory" }], options);
   }
 }

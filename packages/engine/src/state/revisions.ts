@@ -23,6 +23,8 @@ export interface StoredNode {
   needs: [string, Strength][];
   /** Never stored: it is taken from the live Secret. */
   generated?: GeneratedValues | undefined;
+  /** Never stored: see `ResolvedNode`. */
+  readsChangedValue?: boolean | undefined;
 }
 
 export interface Revision {

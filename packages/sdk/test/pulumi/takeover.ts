@@ -30,7 +30,10 @@ export async function expectTakeover(shop: ReturnType<typeof project>, state: an
   expect(before.filter(({ kind }) => kind === "Pod")).toHaveLength(3);
 
   // Without the export it would deploy a second shop beside the first.
-  expect((await run("preview")).warnings.join()).toContain("--from-pulumi");
+  expect((await run("up", "--yes")).errors.join()).toMatch(/second copy of:\s+Namespace .*--from-pulumi FILE/s);
+  expect((await run("preview", "--from-pulumi", "none")).errors).toEqual([]);
+  const half = await run("up", "--yes", "--from-pulumi", "state.json", "--target", "Deployment/*");
+  expect(half.errors.join()).toContain("taken over as a whole");
 
   const preview = await run("preview", "--from-pulumi", "state.json");
   expect(preview.errors).toEqual([]);

@@ -57,26 +57,27 @@ test.concurrent("a revision says who made it, from what, where and why", async (
   expect(JSON.stringify(await stack.inventory())).not.toContain("s3cret");
 });
 
-test.concurrent("a stack that another repository has deployed gets a warning", async () => {
+test.concurrent("a stack that another repository has deployed is refused, unless the program has moved", async () => {
   const stack = await stateful();
   await succeeds(repository(stack, "git@git.test:acme/shop.git").keelson("up", "stack.js", "-c", "v=1"));
-  const warnings = async ({ keelson }, file = "stack.js") =>
-    (await json(keelson("preview", file, "-c", "v=1", "--json"))).warnings;
-  const same = repository(stack, "https://git.test/Acme/shop");
+  const errors = async ({ keelson }, file = "stack.js", command = ["preview"]) =>
+    JSON.parse((await keelson(...command, file, "-c", "v=1", "--json")).out).errors;
+  const [same, blog] = ["Acme/shop", "acme/blog"].map((name) => repository(stack, `https://git.test/${name}`));
   same.write("other/stack.js", program("config.get('v'); new k.ConfigMap('c');", stack.name));
-  expect(
-    await Promise.all([
-      warnings(same),
-      warnings(same, "other/stack.js"),
-      warnings(repository(stack, "https://git.test/acme/blog")),
-      warnings(repository(stack)),
-    ]),
-  ).toEqual([
+  const fromBlog = [
+    expect.stringContaining("was deployed from git.test/acme/shop, and this program is in git.test/acme/blog"),
+  ];
+  expect(await Promise.all([errors(same), errors(same, "other/stack.js"), errors(repository(stack))])).toEqual([
     [],
     [expect.stringContaining("is in its folder other")],
-    [expect.stringContaining("was deployed from git.test/acme/shop, and this program is in git.test/acme/blog")],
     [expect.stringContaining("a repository without that commit")],
   ]);
+  for (const command of [["up"], ["destroy"], ["rollback", "1"], ["forget", "c"]])
+    expect(await errors(blog, "stack.js", [...command, "--yes"])).toEqual(fromBlog);
+
+  for (const command of [["up", "--moved"], ["rollback", "1"], ["up"]])
+    expect(await errors(blog, "stack.js", command)).toEqual([]);
+  expect(await errors(same)).toEqual([expect.stringContaining("was deployed from git.test/acme/blog")]);
 });
 
 test.concurrent("diff shows what changed as a plan does, masked", async () => {

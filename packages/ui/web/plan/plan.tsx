@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { PlanView, StepView } from "../../src/api";
 import { Badge, SummaryBadges } from "../parts/badges";
+import { Diff } from "../parts/diff";
 import { Section } from "../parts/lists";
 import { Code, Empty } from "../parts/states";
 import { Steps } from "../parts/steps";
@@ -53,13 +54,13 @@ function Listing({ title, items }: { title: string; items: readonly string[] }):
   );
 }
 
-export function PlanHeading({ plan: { name, stack, context, summary } }: { plan: PlanView }): VNode {
+export function PlanHeading({ plan: { name, stack, context, summary, outputChanges } }: { plan: PlanView }): VNode {
   return (
     <div class="grow">
       <h1>{`Plan for ${name}/${stack}`}</h1>
       <p class="facts">
         {context && <span class="muted">{`on context ${context}`}</span>}
-        <SummaryBadges summary={summary} />
+        <SummaryBadges summary={summary} outputs={outputChanges.length} />
       </p>
     </div>
   );
@@ -67,7 +68,7 @@ export function PlanHeading({ plan: { name, stack, context, summary } }: { plan:
 
 /** A preview. It uses nothing of the browser, since it also makes the file of `--format html`. */
 export function Plan({ plan, search = "", isStatic }: { plan: PlanView; search?: string; isStatic?: boolean }): VNode {
-  const { diagnostics, pending, rehearsal } = plan;
+  const { diagnostics, pending, rehearsal, outputChanges } = plan;
   const steps = plan.steps.filter((step) =>
     matchesSearch(
       search,
@@ -81,7 +82,7 @@ export function Plan({ plan, search = "", isStatic }: { plan: PlanView; search?:
   const others = (severity: string): PlanView["diagnostics"] =>
     diagnostics.filter((one) => !one.policy && one.severity === severity);
   const hasFailed = diagnostics.some(({ severity }) => severity === "error");
-  const isEmpty = plan.steps.every(({ op }) => op === "same") && pending.length === 0;
+  const isEmpty = plan.steps.every(({ op }) => op === "same") && pending.length + outputChanges.length === 0;
   return (
     <>
       {plan.effects && <p class="lead">{plan.effects}</p>}
@@ -102,6 +103,13 @@ export function Plan({ plan, search = "", isStatic }: { plan: PlanView; search?:
           )
         );
       })}
+      {outputChanges.length > 0 && (
+        <Section title="Changed outputs" count={outputChanges.length}>
+          <div class="card">
+            <Diff changes={outputChanges} sides={["Stored", "Planned"]} />
+          </div>
+        </Section>
+      )}
       <Listing title="Pending until a later stage" items={pending.map(({ title, note }) => `${title}: ${note}`)} />
       <Findings title="Warnings" findings={others("warning")} />
       {rehearsal && <p class="lead">{`Rehearsed on Kubernetes ${rehearsal.version}.`}</p>}

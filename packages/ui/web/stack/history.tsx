@@ -63,7 +63,7 @@ function Row({
         </div>
       </td>
       <td>
-        <SummaryBadges summary={summary} isDone={ok} />
+        <SummaryBadges summary={summary} isDone={ok} outputs={revision.changedOutputs} />
       </td>
     </tr>
   );

@@ -1,11 +1,15 @@
 import { rm } from "node:fs/promises";
 import type { KubeObject } from "@keelson/cluster";
-import { owningStack } from "../../model/owner";
+import { podTemplatePath } from "@keelson/schema";
+import { managedFieldsAfter } from "../../manifests/handover";
 import { isKept, isKeptByHand } from "../../manifests/hooks";
-import { dependentStacks } from "../../manifests/sharing";
+import { staleAccountFields } from "../../manifests/service-account";
+import { type MetadataPatch, dependentStacks } from "../../manifests/sharing";
 import type { Removal, RemovalOfType } from "../../model/actions";
 import { DiagnosticError } from "../../model/errors";
+import { owningStack } from "../../model/owner";
 import { restoredNode } from "../../plan/nodes/node-state";
+import { patchMetadata } from "../../plan/objects/metadata-patch";
 import { warnLeftAlone } from "../../plan/objects/removal";
 import type { ClusterConnection } from "../../session/connection";
 import type { Work } from "../work";
@@ -45,6 +49,15 @@ async function removePatch(
 ): Promise<void> {
   const address = await connection.findAddress(entry);
   if (!address) return;
+  const withAccount = (live: KubeObject): MetadataPatch | undefined => {
+    const edits = staleAccountFields(live, empty, (other) => other === manager, { ownsObject: false });
+    const managedFields = edits && managedFieldsAfter(live, manager, { edits });
+    return managedFields && { annotations: {}, managedFields };
+  };
+  if (podTemplatePath(entry))
+    await work.write((request) =>
+      patchMetadata({ connection, object: entry, fieldManager: manager }, withAccount, request),
+    );
   await work
     .write((request) => connection.cluster.apply(address, empty, { ...request, fieldManager: manager }))
     .catch(async (error: unknown) => {

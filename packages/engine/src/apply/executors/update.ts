@@ -1,4 +1,3 @@
-import { growVolumes } from "./growth";
 import type { KubeObject, RequestOptions } from "@keelson/cluster";
 import { answered } from "../../manifests/answers";
 import { withValue } from "../../manifests/edits";
@@ -16,7 +15,9 @@ import { explainRefusal } from "../../plan/objects/refusals";
 import { estimate } from "../../plan/objects/update-dry-run";
 import { type UpdateRequest, emptyingBefore, prepareUpdate } from "../../plan/objects/update-request";
 import type { Outcome, Work } from "../work";
+import { growVolumes } from "./growth";
 import { type Written, awaitAddress, finalize, objectOutcome, whileProvisional } from "./object";
+import { deleteStuckPods } from "./stuck-pods";
 
 async function send(update: UpdateRequest, live: KubeObject, request: RequestOptions): Promise<KubeObject> {
   const { handover, applyTarget } = update;
@@ -97,12 +98,15 @@ export async function updateObject(
 export async function executeUpdate(action: ActionOfType<"update">, work: Work): Promise<Outcome> {
   const { live, ownership, write, desired } = action;
   const managed = await finalize(desired, work);
-  if (!write && managed.digest === desired.digest) return objectOutcome(managed, work, { object: live }, "same");
-  if (removesItself(managed.manifest))
+  const isSame = !write && managed.digest === desired.digest;
+  if (!isSame && removesItself(managed.manifest))
     await work.waiter.watchAhead(managed.connection, await awaitAddress(managed, work));
   const current = action.growth ? await growVolumes(managed, live, action.growth, work) : live;
-  const written = await whileProvisional(action, work, () => updateObject(managed, work, current, ownership));
-  return objectOutcome(managed, work, written, "update");
+  const written = isSame
+    ? { object: live }
+    : await whileProvisional(action, work, () => updateObject(managed, work, current, ownership));
+  if (action.stuckPods) await deleteStuckPods(managed, written.object, action.stuckPods, work);
+  return objectOutcome(managed, work, written, isSame ? "same" : "update");
 }
 
 export async function executePatchWhenCreated(

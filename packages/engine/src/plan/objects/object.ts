@@ -12,6 +12,7 @@ import { planCreation } from "./creation";
 import { type PlannedObject, namespaceIsNew } from "./desired";
 import { decideOwnership, mayBeOfAnotherInventory } from "./ownership";
 import { planReplacement } from "./replacement";
+import { withStuckPods } from "./stuck-pods";
 import { isSettled, planUpdate } from "./update";
 
 /** An object that the stack owns. */
@@ -60,7 +61,7 @@ export async function planObject(managed: PlannedObject): Promise<Action> {
       ? planReplacement(managed, live, {
           asked: policy.rerun ? "rerun, since it has failed" : "pulumi.com/replaceUnready",
         })
-      : planUpdate(managed, live, ownership, settled))
+      : withStuckPods(await planUpdate(managed, live, ownership, settled), managed))
   );
 }
 

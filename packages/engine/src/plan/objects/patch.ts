@@ -1,7 +1,9 @@
+import type { KubeObject } from "@keelson/cluster";
 import { answered, unless } from "../../manifests/answers";
 import { diffObjects } from "../../manifests/diff";
 import { ownedFields } from "../../manifests/field-sets";
-import { mergeLocally } from "../../manifests/local-merge";
+import { mergeLocally, strip } from "../../manifests/local-merge";
+import { staleAccountFields } from "../../manifests/service-account";
 import type { Action, Removal } from "../../model/actions";
 import type { Entry } from "../../model/entry";
 import { DiagnosticError } from "../../model/errors";
@@ -90,7 +92,9 @@ export async function planPatchRemoval(
       );
     });
   if (result === "moot") return dropEntry(entry);
-  const after = result ?? mergeLocally(live, empty, (candidate) => candidate === manager);
+  const isOurs = (candidate: string): boolean => candidate === manager;
+  const account = staleAccountFields(live, empty, isOurs, { ownsObject: false });
+  const after = strip(result ?? mergeLocally(live, empty, isOurs), account, undefined) as KubeObject;
   const details = {
     ...diffObjects(live, after, entry.secrets ?? [], report),
     verified: result !== undefined,

@@ -1,15 +1,16 @@
-import { isFinishedJob } from "../../manifests/jobs";
 import type { KubeObject, RequestOptions } from "@keelson/cluster";
-import { getPath } from "@keelson/core";
+import { getField, getPath } from "@keelson/core";
 import { answered } from "../../manifests/answers";
 import { diffObjects } from "../../manifests/diff";
 import { isKeptByHand } from "../../manifests/hooks";
+import { withoutIgnored } from "../../manifests/ignored";
+import { isFinishedJob } from "../../manifests/jobs";
 import { mergeLocally } from "../../manifests/local-merge";
 import { secretsToMask } from "../../manifests/masking";
 import { fitsOnceFreed } from "../../manifests/quota";
 import type { Action } from "../../model/actions";
 import { DiagnosticError, option } from "../../model/errors";
-import { CRD, formatTarget, isBuiltIn, isPermanent, toGroupKind } from "../../model/identity";
+import { CRD, SECRET, formatTarget, isBuiltIn, isPermanent, toGroupKind } from "../../model/identity";
 import { makeStep } from "../../model/steps";
 import { entryForNewObject } from "./creation";
 import { type PlannedObject, hasNewDefinition } from "./desired";
@@ -91,6 +92,14 @@ export function reasonNeverToReplace({
   return isPermanent(identity, planning.session.owner) ? "this namespace is never deleted." : undefined;
 }
 
+/** The keys of a live Secret that an update leaves as they are, and that a new Secret would not have so. */
+function ignoredValuesLost({ node, manifest }: PlannedObject, live: KubeObject): string[] {
+  const compared = withoutIgnored(live, node.policy.ignoreChanges).data;
+  return Object.keys(live.data ?? {}).filter(
+    (key) => getField(compared, key) === undefined && getField(manifest.data, key) !== getField(live.data, key),
+  );
+}
+
 function checkAllowed(managed: PlannedObject, live: KubeObject, cause: Cause, why: string): void {
   const { previous, identity, planning } = managed;
   const refuse = (remedy: string): never => {
@@ -100,6 +109,12 @@ function checkAllowed(managed: PlannedObject, live: KubeObject, cause: Cause, wh
   if (never) refuse(never);
   if (isKeptByHand(managed.entry, live))
     refuse("it has the annotation helm.sh/resource-policy: keep. Remove that first.");
+  const ignored =
+    toGroupKind(live) === SECRET && !planning.isReplaced(managed.node) ? ignoredValuesLost(managed, live) : [];
+  if (ignored.length > 0)
+    refuse(
+      `that loses the live ${ignored.join(", ")}, which ignoreChanges keeps. If you mean it, pass ${option("replace")} ${formatTarget(identity)}.`,
+    );
   if ("asked" in cause) return;
   const ours = planning.session.owner.owns(live, previous?.uid);
   const stake = ours ? whatIsAtStake(live) : "deletes an object that this stack has yet to adopt";

@@ -9,6 +9,7 @@ import { type Handover, REPLICAS, handedOver } from "../../manifests/handover";
 import { ignoresPartOf, withLiveIgnored } from "../../manifests/ignored";
 import { leftoversIn } from "../../manifests/immutability";
 import { deletesClaims } from "../../manifests/retention";
+import { staleAccountFields } from "../../manifests/service-account";
 import type { Ownership } from "../../model/actions";
 import { isGitOps, isHandTool, isPredecessor, isRestore } from "../../model/owner";
 import type { Session } from "../../session/session";
@@ -48,17 +49,7 @@ export async function prepareUpdate(
     (ownsReplicas || getPath(manifest, REPLICAS) !== undefined) &&
     (await liveObjects.autoscalers.controls(connection, identity));
   checkValuesUnchanged(node, live);
-  let body = ignoreChanges ? withLiveIgnored(manifest, live, manager, ignoreChanges) : manifest;
-  if (yielded) body = withValue(body, REPLICAS, undefined);
   const { uid, resourceVersion } = live.metadata;
-  // Values copied from the live object, a decision to adopt and the check of a scale-down hold only for the state that was seen.
-  const pinned =
-    ignoreChanges !== undefined ||
-    node.generated !== undefined ||
-    ownership === "adopt" ||
-    ownership === "borrow" ||
-    [live, manifest].some((set) => deletesClaims(set, "whenScaled"));
-  body = { ...body, metadata: { ...body.metadata, uid, ...(pinned && { resourceVersion }) } };
 
   // An inherited object or patch gets the fields of its own manager, and not those of other patches or of hand edits.
   const inheritedManager = previous?.declared
@@ -70,6 +61,27 @@ export async function prepareUpdate(
   const takesOver = ownership === "adopt" || ownership === "reclaim";
   const from = (other: string): boolean =>
     other === earlierManager || (ownership === "adopt" && isFormerTool(other)) || (takesOver && isGitOps(other));
+  // The fields that are handed over are ours by the time of the apply, which would remove those that it leaves out.
+  const taken = (): KubeObject => handedOver(live, manager, { from, restored: takesOver ? manifest : undefined });
+  let body = ignoreChanges
+    ? withLiveIgnored(manifest, takesOver || earlierManager ? taken() : live, manager, ignoreChanges)
+    : manifest;
+  if (yielded) body = withValue(body, REPLICAS, undefined);
+  // Values copied from the live object, a decision to adopt and the check of a scale-down hold only for the state that was seen.
+  const pinned =
+    ignoreChanges !== undefined ||
+    node.generated !== undefined ||
+    ownership === "adopt" ||
+    ownership === "borrow" ||
+    [live, manifest].some((set) => deletesClaims(set, "whenScaled"));
+  body = { ...body, metadata: { ...body.metadata, uid, ...(pinned && { resourceVersion }) } };
+  const account = staleAccountFields(live, body, (other) => other === manager || from(other), {
+    ownsObject: ownership !== "patch" && ownership !== "borrow" && !ignoreChanges,
+  });
+  const leaving =
+    account && managed.removedAdditions
+      ? union([account, managed.removedAdditions])
+      : (account ?? managed.removedAdditions);
   // A patch that is new, or has changed, must ask before it takes a field from anybody.
   const repairs = ownership !== "patch" || (previous !== undefined && previous.declared === managed.digest);
   const forced = Boolean(forceConflicts || session.options.forceConflicts);
@@ -92,7 +104,7 @@ export async function prepareUpdate(
     handover: {
       from: takesOver || earlierManager ? from : undefined,
       restored: takesOver ? body : undefined,
-      edits: managed.removedAdditions,
+      edits: leaving,
       releaseReplicas: (yielded || adoptsReplicas) && ownsReplicas,
     },
     applyTarget: { cluster: connection.cluster, address, manager, live, wins },
@@ -101,7 +113,7 @@ export async function prepareUpdate(
       const leftovers = leftoversIn(error, live, body);
       const edits = ownership === "own" || ownership === "reclaim" ? collidingHandEdits(error, live, body) : undefined;
       return leftovers.length > 0 || edits
-        ? { takeOver: leftovers, edits: managed.removedAdditions ? union([edits, managed.removedAdditions]) : edits }
+        ? { takeOver: leftovers, edits: leaving ? union([edits, leaving]) : edits }
         : undefined;
     },
   };

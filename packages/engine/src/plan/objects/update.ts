@@ -1,10 +1,9 @@
 import type { KubeObject } from "@keelson/cluster";
 import { getPath, sameData } from "@keelson/core";
-import { podTemplatePath } from "@keelson/schema";
 import { answered } from "../../manifests/answers";
 import { withAssignedUnknown } from "../../manifests/assigned";
 import { type Drift, creationPatch, diffObjects } from "../../manifests/diff";
-import { holds, ownedFields, ownedValues } from "../../manifests/field-sets";
+import { ownedFields, ownedValues } from "../../manifests/field-sets";
 import { REPLICAS } from "../../manifests/handover";
 import { completionRecord } from "../../manifests/jobs";
 import { secretsToMask } from "../../manifests/masking";
@@ -92,39 +91,27 @@ function updateNote(
   return !previous?.uid && planning.session.owner.hasLeft(live) ? "taken back: the stack had left it" : undefined;
 }
 
-/** Says where a changed declaration will not have the effect that it seems to ask for. */
-function mentionWhatStays(
-  managed: PlannedObject,
+/** Says that a changed `replicas` will have no effect. */
+function mentionAutoscaler(
+  { node, manifest, previous, digest, session }: PlannedObject,
   live: KubeObject,
   { yielded }: UpdateRequest,
-  after: KubeObject,
 ): void {
-  const { node, manifest, previous, digest, planning, manager } = managed;
-  const { report } = planning.session;
-  if (previous?.declared === digest) return;
   const [declared, actual] = [getPath(manifest, REPLICAS), getPath(live, REPLICAS)];
-  if (yielded && typeof declared === "number" && declared !== actual)
-    report.say("info", `spec.replicas stays at ${String(actual)}, not ${declared}: an autoscaler has it.`, node);
-  const pinned = (object: KubeObject): boolean =>
+  if (previous?.declared !== digest && yielded && typeof declared === "number" && declared !== actual)
+    session.report.say(
+      "info",
+      `spec.replicas stays at ${String(actual)}, not ${declared}: an autoscaler has it.`,
+      node,
+    );
+}
+
+/** The server keeps `clusterIP: None` when an update drops it, where it refuses any other change to that field. */
+function staysHeadless({ manager, isPatch }: PlannedObject, live: KubeObject, after: KubeObject): boolean {
+  const isDeclared = (object: KubeObject): boolean =>
     ownedFields(object, manager)?.["f:spec"]?.["f:clusterIP"] !== undefined;
-  const headless = toGroupKind(live) === "/Service" && getPath(after, ["spec", "clusterIP"]) === "None";
-  if (headless && pinned(live) && !pinned(after))
-    report.warn(
-      "no-effect",
-      node,
-      "It stays headless, since the server keeps clusterIP: None.",
-      `For an address, use ${option("replace")}.`,
-    );
-  // The server restores it from the deprecated `serviceAccount`, which nobody owns.
-  const account = [...(podTemplatePath(live) ?? []), "spec", "serviceAccountName"];
-  const names = (object: KubeObject): boolean => holds(ownedFields(object, manager), object, account) === "itself";
-  if (names(live) && !names(after) && getPath(after, account) !== undefined)
-    report.warn(
-      "no-effect",
-      node,
-      "Its pods keep their service account.",
-      'To drop it, declare serviceAccountName: "default".',
-    );
+  const isHeadless = toGroupKind(live) === "/Service" && getPath(after, ["spec", "clusterIP"]) === "None";
+  return isHeadless && !isPatch && isDeclared(live) && !isDeclared(after);
 }
 
 function findDrift(
@@ -228,11 +215,13 @@ async function planByDryRun(managed: PlannedObject, live: KubeObject, ownership:
   if (moved && look < LOOKS.inexact) return lookAgain();
   if (!dryRun) await checkAgainstSchema(managed);
 
+  if (dryRun && staysHeadless(managed, live, dryRun.result))
+    return planReplacement(managed, live, { immutable: ["spec.clusterIP"], named: false });
   const decision = decide(managed, live, ownership, update, dryRun);
   if (asksForReplacement(managed, decision.step.patch))
     return planReplacement(managed, live, { asked: "replaceOnChanges" });
   warnOfRegeneratedSecret(managed, decision.step.changes);
-  if (dryRun) mentionWhatStays(managed, live, update, dryRun.result);
+  if (dryRun) mentionAutoscaler(managed, live, update);
   return updateAction(managed, live, ownership, decision);
 }
 
