@@ -1,9 +1,10 @@
 import { type Declaration, type Graph, type Callback, type Invocation, currentGraph, currentInvocation } from "./graph";
 import { isThenable } from "./evaluation";
+import { thrownOnSecret } from "./masking/callback-errors";
 import { sameData } from "./plain-data";
 import { processState } from "./process-state";
 import { awaitProgram } from "./promises";
-import type { Evaluated } from "./secrecy";
+import { type Evaluated, secretParts } from "./secrecy";
 import { captureLocation } from "./source-location";
 import { UNKNOWN, callOnKnownParts, isPartial } from "./unknown";
 
@@ -51,13 +52,14 @@ function commit(graph: Graph, { declarations, callbacks }: Invocation): void {
  * declared once: from then on the callback is not called again, and its result stays.
  */
 export function callbackRunner(callback: Callback, code: UserFunction): (input: Evaluated) => Promise<unknown> {
-  const graph = currentGraph();
+  const [graph, outerSecrets] = [currentGraph(), currentInvocation()?.secrets ?? []];
   // A callback that is made inside another is made anew by each call of that one, perhaps from another function.
   const key = `${callback.name}\n${String(code)}`;
   const call = async (input: Evaluated): Promise<unknown> => {
     const invocation: Invocation = {
       callback,
       input,
+      secrets: [...outerSecrets, ...secretParts(input)],
       declarations: [],
       callbacks: [],
       callbackCount: 0,
@@ -81,6 +83,8 @@ export function callbackRunner(callback: Callback, code: UserFunction): (input: 
       const returned = graph.callbacksByResult.get(result as object);
       if (returned && invocation.callbacks.includes(returned)) returned.consumed = true;
       return result;
+    } catch (error) {
+      throw outerSecrets.length > 0 ? thrownOnSecret(error, outerSecrets) : error;
     } finally {
       if (invocation.state === "running") invocation.state = "discarded";
     }

@@ -1,6 +1,6 @@
 /* eslint-disable @typescript-eslint/no-explicit-any */
 import { type Scope, evaluate } from "./evaluation";
-import { currentGraph } from "./graph";
+import { currentGraph, currentInvocation } from "./graph";
 import { NOT_JSON } from "./masking/callback-errors";
 import { derive, lazy, type Output } from "./output";
 import type { Input, Unwrap } from "./output-types";
@@ -37,6 +37,7 @@ function declaredSecrecy(): Scope {
       const always = [
         ...("kind" in body ? alwaysSecretFields(body.apiVersion, body.kind) : []),
         ...(body.role === "value" ? body.maker.secretFields.map((name) => [name]) : []),
+        ...(body.role === "stack-reference" ? [["outputs"]] : []),
         ...(options.additionalSecretOutputs ?? []).map((path) => path.split(/[.[]/, 1)),
       ];
       return { value: UNKNOWN, secrets: [...declared.secrets, ...secretsOfMember(always, field, undefined)] };
@@ -46,8 +47,12 @@ function declaredSecrecy(): Scope {
   return scope;
 }
 
-/** Whether an Output is secret, or holds a secret. */
+/**
+ * Whether an Output is secret, or holds a secret. It is also true where that can't be ruled out while the program runs:
+ * for another stack's output, and for any value inside a callback that was given a secret.
+ */
 export async function isSecret<T>(value: Output<T>): Promise<boolean> {
+  if (currentInvocation()?.secrets.length) return true;
   return (await evaluate(value, declaredSecrecy())).secrets.length > 0;
 }
 

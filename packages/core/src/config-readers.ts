@@ -1,7 +1,16 @@
 import { STAND_IN } from "./stand-ins";
 
+/** How a setting is read. */
+export interface ConfigOptions {
+  /**
+   * Lets `get` and `require` give a value that is stored encrypted. What the program computes from that plain value
+   * is not masked. @default false
+   */
+  unsecret?: boolean;
+}
+
 /** Limits on a string setting. */
-export interface StringConfigOptions<K extends string = string> {
+export interface StringConfigOptions<K extends string = string> extends ConfigOptions {
   allowedValues?: K[];
   minLength?: number;
   maxLength?: number;
@@ -9,7 +18,7 @@ export interface StringConfigOptions<K extends string = string> {
 }
 
 /** Limits on a number setting. */
-export interface NumberConfigOptions {
+export interface NumberConfigOptions extends ConfigOptions {
   min?: number;
   max?: number;
 }

@@ -1,5 +1,6 @@
 import { secret } from "./combinators";
 import {
+  type ConfigOptions,
   type NumberConfigOptions,
   type Reader,
   type StringConfigOptions,
@@ -46,9 +47,9 @@ function spellings({ settings: { project, projectAliases = [] } }: Graph, namesp
 const decryptedParts = (found: ConfigValue | undefined): unknown[] =>
   found?.secret ? (found.decrypted ?? [found.value]) : [];
 
-/** A short text turns up in other values by chance, so those are not taken for secrets. */
-function noteDecrypted({ decryptedTexts }: Graph, found: ConfigValue | undefined): void {
-  const texts = secretTexts(decryptedParts(found)).filter(({ length }) => length >= DISTINCTIVE);
+/** Notes a secret that the program gets as plain text. A short text turns up in other values by chance, so it is not taken for one. */
+export function noteDecrypted({ decryptedTexts }: Graph, plain: unknown): void {
+  const texts = secretTexts(plain).filter(({ length }) => length >= DISTINCTIVE);
   decryptedTexts.push(...texts.flatMap(secretEncodings).filter((one) => !decryptedTexts.includes(one)));
 }
 
@@ -71,7 +72,6 @@ export function configValue(fullKey: string): ConfigValue | undefined {
     graph,
     colon < 0 ? [fullKey] : spellings(graph, fullKey.slice(0, colon), fullKey.slice(colon + 1)),
   );
-  noteDecrypted(graph, found);
   return found?.value == null ? undefined : found;
 }
 
@@ -87,12 +87,12 @@ export class Config {
 
   /** A string, or undefined if it is not set. */
   get<K extends string = string>(key: string, opts?: StringConfigOptions<K>): K | undefined {
-    return this.readPlain(key, text(opts));
+    return this.readPlain(key, text(opts), opts);
   }
 
   /** A number, or undefined if it is not set. */
   getNumber(key: string, opts?: NumberConfigOptions): number | undefined {
-    return this.readPlain(key, number(opts));
+    return this.readPlain(key, number(opts), opts);
   }
 
   /** `true` or `false`, or undefined if it is not set. */
@@ -101,8 +101,8 @@ export class Config {
   }
 
   /** A structure from the file, or JSON from elsewhere; undefined if it is not set. Its shape is not checked. */
-  getObject<T>(key: string): T | undefined {
-    return this.readPlain(key, object<T>());
+  getObject<T>(key: string, opts?: ConfigOptions): T | undefined {
+    return this.readPlain(key, object<T>(), opts);
   }
 
   /** Like `get`, as a secret Output. */
@@ -127,12 +127,12 @@ export class Config {
 
   /** Like `get`, but the key must be set. */
   require<K extends string = string>(key: string, opts?: StringConfigOptions<K>): K {
-    return this.readPlain(key, text(opts), { required: true, filled: true })!;
+    return this.readPlain(key, text(opts), { ...opts, required: true, filled: true })!;
   }
 
   /** Like `getNumber`, but the key must be set. */
   requireNumber(key: string, opts?: NumberConfigOptions): number {
-    return this.readPlain(key, number(opts), { required: true })!;
+    return this.readPlain(key, number(opts), { ...opts, required: true })!;
   }
 
   /** Like `getBoolean`, but the key must be set. */
@@ -141,8 +141,8 @@ export class Config {
   }
 
   /** Like `getObject`, but the key must be set. */
-  requireObject<T>(key: string): T {
-    return this.readPlain(key, object<T>(), { required: true })!;
+  requireObject<T>(key: string, opts?: ConfigOptions): T {
+    return this.readPlain(key, object<T>(), { ...opts, required: true })!;
   }
 
   /** Like `getSecret`, but the key must be set. */
@@ -189,18 +189,24 @@ export class Config {
   }
 
   /** @param filled whether an empty variable counts as missing */
-  private readPlain<T>(key: string, reader: Reader<T>, { required = false, filled = false } = {}): T | undefined {
+  private readPlain<T>(
+    key: string,
+    reader: Reader<T>,
+    { required = false, filled = false, unsecret = false } = {},
+  ): T | undefined {
     const graph = this.#graph;
     const [name] = this.spellings(key);
     try {
       const found = this.find(key);
       if (found?.value == null || (filled && found.variable && isBlank(found)))
         return required ? this.missing(key, { isSecret: false }) : undefined;
-      noteDecrypted(graph, found);
+      noteDecrypted(graph, decryptedParts(found));
       const value = this.parse(key, found, reader);
-      if (found.secret && typeof value !== "boolean" && typeof value !== "number")
-        graph.warnOnce(
-          `The config value ${name} is stored encrypted, and plans and outputs may show what is made from it. Read it with requireSecret.`,
+      // The plan shows what a boolean decides, however it is read.
+      if (found.secret && !unsecret && typeof value !== "boolean")
+        throw new KeelsonError(
+          `The config value ${name} is stored encrypted, and plans would show what the program computes from its plain value. ` +
+            "Read it with requireSecret or getSecret. If it may be shown, pass { unsecret: true }.",
         );
       return value;
     } catch (error) {

@@ -31,6 +31,11 @@ export function selfAndAncestors(declaration: Declaration | undefined): Declarat
   return lineage;
 }
 
+/** The secrets that the callbacks which declared a resource, or its ancestors, held as plain text. */
+export function callbackSecrets(declaration: Declaration | undefined): unknown[] {
+  return selfAndAncestors(declaration).flatMap(({ madeBy }) => madeBy?.secrets ?? []);
+}
+
 /** The last part of a type: `Deployment` of `kubernetes:apps/v1:Deployment`. */
 export function shortType(type: string): string {
   return type.slice(type.lastIndexOf(":") + 1);

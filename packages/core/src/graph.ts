@@ -35,7 +35,7 @@ export interface Declaration {
   /** It was declared by an expansion that could not finish, and is no part of the program. */
   withdrawn?: boolean;
   /** The call of an `apply` callback that declared it. */
-  readonly madeBy?: Pick<Invocation, "callback" | "input"> | undefined;
+  readonly madeBy?: Pick<Invocation, "callback" | "secrets"> | undefined;
 }
 
 /** One `apply` of a program, or another value that is evaluated in every run. */
@@ -58,6 +58,8 @@ export interface Callback {
 export interface Invocation {
   readonly callback: Callback;
   readonly input: Evaluated;
+  /** The secrets that it, or a callback around it, holds as plain text. */
+  readonly secrets: readonly unknown[];
   readonly declarations: Declaration[];
   readonly callbacks: Callback[];
   callbackCount: number;
@@ -141,7 +143,7 @@ export class Graph {
   readonly initializations: Promise<unknown>[] = [];
   /** Secret config values, and those given to `secret()`, to be masked even if no resource uses them. */
   readonly secrets: unknown[] = [];
-  /** The encrypted config that the program has read as plain text. A value that contains one is secret. */
+  /** The secrets that the program has asked for as plain text. A value that contains one is secret. */
   readonly decryptedTexts: string[] = [];
   /** The config keys that have been asked for, in each of their spellings. */
   readonly askedKeys = new Set<string>();

@@ -3,12 +3,21 @@ export type * from "./bodies";
 export * from "./ciphertext";
 export { configVariable } from "./config";
 export { visible, withoutControlCodes } from "./control-codes";
-export { DECLARATION, getDeclaration, isGroup, selfAndAncestors, runTransforms, shortType } from "./declare";
+export {
+  DECLARATION,
+  callbackSecrets,
+  getDeclaration,
+  isGroup,
+  selfAndAncestors,
+  runTransforms,
+  shortType,
+} from "./declare";
 export { errorMessage, unsupported } from "./errors";
 export { type Scope, evaluate } from "./evaluation";
 export { hasJsonForm, holdsFields, instanceProblem, pulumiProblem } from "./foreign";
 export * from "./graph";
 export { maskedErrorMessage } from "./masking/callback-errors";
+export { computedTokens, sharesPiece } from "./masking/computed";
 export { maskFragments } from "./masking/fragments";
 export { type Recognizer, Redactor } from "./masking/redactor";
 export { SECRET_MARK, UNKNOWN_MARK, secretEncodings, secretTexts } from "./masking/spellings";

@@ -37,6 +37,7 @@ const RULES: Record<keyof AnyOptions, Rule> = {
   adopt: { type: "boolean", from: "group" },
   skipAwait: { type: "boolean", from: "group" },
   rerun: { type: "boolean", from: "group" },
+  allowCiphertext: { type: "boolean", from: "group" },
   propagationPolicy: { type: "string", from: "group" },
   gracePeriodSeconds: { type: "number", from: "group" },
   waitUntil: { from: "group" },

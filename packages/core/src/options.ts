@@ -81,6 +81,11 @@ export interface ResourceOptions<T = any> {
    * one that has finished needs no `--yes`. Inherited from components. @default false
    */
   rerun?: boolean;
+  /**
+   * Deploys a whole file that SOPS or age has encrypted as it is, for a pod that decrypts it. Inherited from components.
+   * @default false
+   */
+  allowCiphertext?: boolean;
   /** What deletion does with the object's dependents. Inherited from components. @default "Foreground" for workloads, else "Background" */
   propagationPolicy?: "Foreground" | "Background" | "Orphan";
   /** The grace period for deletion. Inherited from components. @default the object's own */

@@ -5,7 +5,7 @@ import { currentGraph } from "./graph";
 import { thrownOnSecret } from "./masking/callback-errors";
 import type { ApplyOptions, Input, Output as OutputType, Unwrap } from "./output-types";
 import { isRecord } from "./plain-data";
-import { type Evaluated, WHOLLY_SECRET, replaceSecrets, secretsOfMember } from "./secrecy";
+import { type Evaluated, WHOLLY_SECRET, secretParts, secretsOfMember } from "./secrecy";
 import { snapshot } from "./snapshot";
 import { UNKNOWN, knownProperty } from "./unknown";
 import { UnusableValue } from "./unusable-value";
@@ -91,13 +91,11 @@ const lifting: ProxyHandler<LazyOutput> = {
 };
 
 /** What a callback throws may quote its input. If that may be a stand-in, the fault is not the callback's. */
-function failedOn({ value, secrets }: Evaluated, error: unknown): typeof UNKNOWN {
-  if (secrets.length === 0 || error instanceof UnusableValue) throw error;
+function failedOn(input: Evaluated, error: unknown): typeof UNKNOWN {
+  if (input.secrets.length === 0 || error instanceof UnusableValue) throw error;
   const graph = currentGraph();
   if (graph.standIns.length > 0 && graph.settings.standIns === "secrets") return UNKNOWN;
-  const parts: unknown[] = [];
-  replaceSecrets(value, secrets, (part) => parts.push(part));
-  throw thrownOnSecret(error, parts);
+  throw thrownOnSecret(error, secretParts(input));
 }
 
 function changed(source: Evaluated, change: (value: unknown) => unknown): unknown {

@@ -28,6 +28,8 @@ export interface ProviderArgs {
   upsertExistingObjects?: Setting<boolean>;
   /** Its objects are written to files in this folder, and not to a cluster. */
   renderYamlToDirectory?: Setting<string>;
+  /** Lets `renderYamlToDirectory` write Secrets and secret values, in plain text. @default false */
+  renderSecrets?: Setting<boolean>;
   /** Always on: a file that is missing or changed is written again. */
   alwaysRender?: Setting<boolean>;
   /** If its cluster doesn't answer, its resources are left as they are, and the run prunes nothing. */
@@ -55,6 +57,7 @@ const EFFECTIVE = [
   "enablePatchForce",
   "upsertExistingObjects",
   "renderYamlToDirectory",
+  "renderSecrets",
   "alwaysRender",
   "skipUpdateUnreachable",
 ];

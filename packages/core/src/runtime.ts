@@ -1,8 +1,9 @@
 /* eslint-disable @typescript-eslint/no-explicit-any */
 import { configValue } from "./config";
 import { getDeclaration } from "./declare";
-import { unsupported } from "./errors";
-import { type LogMessage, currentGraph } from "./graph";
+import { KeelsonError, unsupported } from "./errors";
+import { type LogMessage, currentGraph, currentInvocation } from "./graph";
+import { computedTokens } from "./masking/computed";
 import type { ReadinessRule, ResourceTransform, ResourceTransformation } from "./options";
 import type { Resource } from "./resource";
 
@@ -28,13 +29,20 @@ export function getRootDirectory(): string {
 }
 
 function getConfig(key: string): string | undefined {
-  const value = configValue(key)?.value;
+  const found = configValue(key);
+  if (found?.secret)
+    throw new KeelsonError(
+      `The config value ${key} is stored encrypted, and runtime.getConfig and allConfig would give it as plain text. Read it with Config.requireSecret.`,
+    );
+  const value = found?.value;
   return value === undefined || typeof value === "string" ? value : JSON.stringify(value);
 }
 
 const logger =
   (severity: LogMessage["severity"]) =>
   (message: string, resource?: Resource, _streamId?: number, _ephemeral?: boolean): Promise<void> => {
+    const secrets = currentInvocation()?.secrets ?? [];
+    if (secrets.length > 0) currentGraph().secrets.push(computedTokens(String(message), secrets));
     currentGraph().log({ severity, message: String(message), resource: getDeclaration(resource) });
     return Promise.resolve();
   };
@@ -68,7 +76,7 @@ export const runtime = {
   registerResourceTransform,
   /** The same as `registerResourceTransform`. */
   registerStackTransform: registerResourceTransform,
-  /** The text of a config value, by its `namespace:key`. */
+  /** The text of a config value, by its `namespace:key`. One that is stored encrypted is an error. */
   getConfig,
   /** All that the stack's files and flags set, by `namespace:key`. */
   allConfig(): Record<string, string> {

@@ -44,6 +44,13 @@ export function replaceSecrets(
   return isRecord(value) ? mapFields(value, member) : value;
 }
 
+/** The secret parts of a value. */
+export function secretParts({ value, secrets }: Evaluated): unknown[] {
+  const parts: unknown[] = [];
+  replaceSecrets(value, secrets, (part) => parts.push(part));
+  return parts;
+}
+
 /** The fields of a kind that are secret whatever is put in them. */
 export function alwaysSecretFields(apiVersion: string, kind: string): readonly SecretPath[] {
   return apiVersion === "v1" && kind === "Secret" ? [["data"], ["stringData"]] : [];

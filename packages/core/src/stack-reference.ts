@@ -1,4 +1,5 @@
 /* eslint-disable @typescript-eslint/no-explicit-any */
+import { noteDecrypted } from "./config";
 import { DECLARATION, getDeclaration } from "./declare";
 import { KeelsonError, unsupported } from "./errors";
 import { evaluate } from "./evaluation";
@@ -7,7 +8,7 @@ import { lazy, type Output } from "./output";
 import type { Input } from "./output-types";
 import { getField } from "./plain-data";
 import { Resource, fieldOutput } from "./resource";
-import { secretsOfMember } from "./secrecy";
+import { WHOLLY_SECRET, secretsOfMember } from "./secrecy";
 import { UNKNOWN } from "./unknown";
 
 /** Which stack to read. */
@@ -75,7 +76,7 @@ export class StackReference extends Resource {
     });
   }
 
-  /** One output while the program runs, secret or not. */
+  /** One output while the program runs. A `secretValue` is plain text, so what is computed from it is not masked. */
   getOutputDetails(name: string): Promise<{ value?: any; secretValue?: any }> {
     return readNow(this, "getOutputDetails", name);
   }
@@ -95,6 +96,7 @@ function readNow(reference: StackReference, method: string, key: string): Promis
     const value = getField(all, key);
     if (secretsOfMember(secrets, key, value).length === 0) return { value };
     graph.secrets.push(value);
+    noteDecrypted(graph, value);
     return { secretValue: value };
   });
 }
@@ -111,7 +113,8 @@ function stackOutput(reference: StackReference, name: Input<string>, required: b
   return lazy(async (scope) => {
     const key = (await evaluate(name, scope)).value;
     const outputs = await scope.read(declaration, "outputs");
-    if (key === UNKNOWN || outputs.value === UNKNOWN) return { value: UNKNOWN, secrets: [] };
+    if (key === UNKNOWN || outputs.value === UNKNOWN)
+      return { value: UNKNOWN, secrets: outputs.secrets.length > 0 ? WHOLLY_SECRET : [] };
     const value = getField(outputs.value, String(key));
     if (value === undefined && required) {
       const names = Object.keys(outputs.value as object).join(", ") || "none";

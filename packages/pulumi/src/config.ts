@@ -17,6 +17,8 @@ export interface PulumiConfig {
   /** Each with its namespace. */
   keys: string[];
   get(key: string): ConfigValue | undefined;
+  /** Whether the stack's file holds the key encrypted. It decrypts nothing. */
+  isEncrypted(key: string): boolean;
   /** The name of the stack's file, which need not exist. */
   file: string;
   /** Whether Pulumi has ever had this stack. */
@@ -94,6 +96,7 @@ export function readPulumiConfig(project: Project, stack: string): PulumiConfig 
   return {
     keys: [...new Set([...own.keys(), ...shared.keys()])],
     get: (key) => (known.has(key) ? known : known.set(key, find(key))).get(key),
+    isEncrypted: (key) => hasCiphertext(own.get(key)?.typed),
     file: file?.name ?? `Pulumi.${stack}.yaml`,
     isKnownToPulumi: ["encryptionsalt", "secretsprovider"].some((field) => getField(file?.typed, field)),
     unset: [...shared.keys()].filter((key) => !own.has(key) && fromProject(key) == null),

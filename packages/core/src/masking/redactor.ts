@@ -65,7 +65,7 @@ export class Redactor {
 
   /** A Secret may well hold a host or a user that is called like an object. That object's name stays readable. */
   addPublicName(name: string | undefined): void {
-    if (name) this.publicNames.add(name);
+    if (name && !this.names.has(name)) this.publicNames.add(name);
   }
 
   /** The root secrets that a name is made from. With `byChance`, it may just as well have a word in common with one. */

@@ -20,14 +20,12 @@ import type { ObjectEvent } from "./types";
 
 const LOG = { tailLines: 200, limitBytes: 200_000 };
 
-/**
- * A live object, fit to show.
- * @param secrets where its secrets are. Undefined if that is not on record, as for a pod, which copies its template's.
- */
-export function shownManifest(live: KubeObject, secrets: readonly SecretPath[] | undefined, report: Report): unknown {
+/** A live object, fit to show. `secrets` says where its secrets are. */
+export function shownManifest(live: KubeObject, secrets: readonly SecretPath[], report: Report): unknown {
   const { apiVersion, kind, status, ...rest } = live;
   const { annotations, ...metadata } = without(live.metadata, ["managedFields"]);
-  const paths = [...alwaysSecretFields(apiVersion, kind), ...(secrets ?? [])];
+  const paths = [...alwaysSecretFields(apiVersion, kind), ...secrets];
+  const isPod = apiVersion === "v1" && kind === "Pod";
   const strictly = (leaf: unknown): unknown => {
     if (typeof leaf === "string") return report.clean(leaf);
     return typeof leaf === "number" && report.clean(String(leaf)) !== String(leaf) ? SECRET_MARK : leaf;
@@ -35,12 +33,14 @@ export function shownManifest(live: KubeObject, secrets: readonly SecretPath[] |
   // Someone may have pasted a secret into any field.
   const leniently = (leaf: unknown): unknown => (typeof leaf === "string" ? report.redactor.scrubMessage(leaf) : leaf);
   // kubectl's annotation repeats the whole object, secrets included, and so do other tools'.
-  const notes = annotations && mapLeaves(without(annotations, [LAST_APPLIED]), paths.length > 0 ? strictly : leniently);
+  const notes =
+    annotations && mapLeaves(without(annotations, [LAST_APPLIED]), paths.length > 0 || isPod ? strictly : leniently);
   const object = { apiVersion, kind, ...rest, metadata: { ...metadata, annotations: notes }, status };
   const shown = mapFields(masked(object, paths, report, { byLeaf: true }) as KubeObject, (value, field) =>
-    mapLeaves(value, field === "status" || (!secrets && field === "spec") ? strictly : leniently),
+    mapLeaves(value, field === "status" || (isPod && field === "spec") ? strictly : leniently),
   );
-  return maskKeys(shown, (key) => report.redactor.scrubMessage(key));
+  // Cleaning a key makes the stack's secrets in it known. A key that is an ordinary word stays readable.
+  return maskKeys(shown, (key) => (report.clean(key) === key ? key : report.redactor.scrubMessage(key)));
 }
 
 /** Newest first. Undefined if this user may not list them. */

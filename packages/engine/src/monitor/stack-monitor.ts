@@ -1,7 +1,8 @@
 import type { KubeObject } from "@keelson/cluster";
-import { KeelsonError } from "@keelson/core";
+import { KeelsonError, type SecretPath } from "@keelson/core";
 import { findProblems, judgeReadiness } from "@keelson/readiness";
 import { unless } from "../manifests/answers";
+import { notePodSecrets } from "../manifests/pod-secrets";
 import type { Entry } from "../model/entry";
 import type { OptionNamer } from "../model/errors";
 import { type Step, hasDrifted } from "../model/events";
@@ -40,6 +41,8 @@ interface Shown {
   summary: ObjectSummary;
   entry?: Entry;
   live: KubeObject | undefined;
+  /** Where the live object has secrets. */
+  secrets: readonly SecretPath[];
   pods: Shown[];
 }
 
@@ -55,6 +58,7 @@ export class StackMonitor extends Monitor {
   private readonly drift = new Measurement(1_000);
   /** A watch replaces an object that has changed, so each is judged once. */
   private verdicts = new WeakMap<KubeObject, Promise<LiveHealth>>();
+  private readonly podSecrets = new WeakMap<KubeObject, SecretPath[]>();
 
   static async open(settings: StackSettings, nameOption: OptionNamer): Promise<StackMonitor> {
     return new StackMonitor(await Monitor.openSession(settings, nameOption));
@@ -68,7 +72,7 @@ export class StackMonitor extends Monitor {
   details(id: string): Promise<ObjectDetails> {
     return this.worded(async () => {
       const { session } = this;
-      const { summary, entry, live, pods } = await this.find(id);
+      const { summary, entry, live, secrets, pods } = await this.find(id);
       const { liveObjects, nodes } = this.deployed!;
       const isPod = live?.apiVersion === "v1" && live.kind === "Pod";
       // This makes the Secrets that it reads known.
@@ -80,7 +84,7 @@ export class StackMonitor extends Monitor {
         health: isUnwell
           ? await liveObjects.assessHealth(session.connections.home, live, nodes.get(entry.key))
           : summary.health,
-        manifest: live && shownManifest(live, entry && (entry.secrets ?? []), session.report),
+        manifest: live && shownManifest(live, secrets, session.report),
         drift: step?.changes?.filter(({ drift }) => drift) ?? [],
         additions: step?.additions ?? [],
         events: live ? await readEvents(live, session) : [],
@@ -164,6 +168,11 @@ export class StackMonitor extends Monitor {
     for (const [{ secrets }, value] of seen)
       if (secrets && typeof value === "object" && !this.verdicts.has(value))
         report.redactor.addSecrets({ value, secrets });
+    for (const [entry, live] of seen) {
+      const origin = { workload: live === FORBIDDEN ? undefined : live, secrets: entry.secrets ?? [] };
+      for (const pod of pods.get(entry) ?? [])
+        if (!this.verdicts.has(pod)) this.podSecrets.set(pod, notePodSecrets(pod, origin, report.redactor));
+    }
 
     const found = new Map(seen);
     const drifted = new Set(steps.filter((step) => !step.cluster && hasDrifted(step)).map(({ id }) => id));
@@ -190,7 +199,11 @@ export class StackMonitor extends Monitor {
         health: await this.entryHealth(entry, live, deployed),
         drifted: drifted.has(report.shownName(entry.key)) || undefined,
       };
-      const parent = add(entry.key, entry, facts, { entry, live: live === FORBIDDEN ? undefined : live });
+      const parent = add(entry.key, entry, facts, {
+        entry,
+        live: live === FORBIDDEN ? undefined : live,
+        secrets: entry.secrets ?? [],
+      });
       for (const pod of pods.get(entry) ?? []) {
         const health = await this.judgeOnce(pod, () => this.podHealth(pod));
         const name = { ...pod, ...pod.metadata };
@@ -199,7 +212,7 @@ export class StackMonitor extends Monitor {
             `pod/${name.namespace}/${name.name}`,
             name,
             { component, needs: [parent.summary.id], health },
-            { live: pod },
+            { live: pod, secrets: this.podSecrets.get(pod) ?? [] },
           ),
         );
       }

@@ -53,7 +53,7 @@ export function attach(
       if (live) report.redactor.addSecrets({ value: live, secrets: entry.secrets ?? [] });
       if (!live && chosen.has(entry))
         report.warn("missing", entry, connection ? "It is not in the cluster." : "No provider leads to its cluster.");
-      return connection && live && chosen.has(entry) ? [inspectable(live, connection, session)] : [];
+      return connection && live && chosen.has(entry) ? [inspectable(live, connection, session, entry.secrets)] : [];
     };
     const objects = (
       await Promise.all(entries.filter((entry) => chosen.has(entry) || entry.secrets?.length).map(read))

@@ -1,7 +1,9 @@
 import { type KubeObject, type Selection, resourcePath } from "@keelson/cluster";
+import type { SecretPath } from "@keelson/core";
 import { type Problem, type Surroundings, findProblems } from "@keelson/readiness";
 import { findReferences, podTemplatePath } from "@keelson/schema";
 import { unless } from "../manifests/answers";
+import { notePodSecrets } from "../manifests/pod-secrets";
 import { PVC, SECRET, toGroupKind } from "../model/identity";
 import { type ClusterConnection, KNOWN } from "../session/connection";
 import type { Inspectable, Session } from "../session/session";
@@ -69,11 +71,18 @@ async function maskReferencedSecrets(
   }
 }
 
-export function inspectable(object: KubeObject, connection: ClusterConnection, session: Session): Inspectable {
+/** @param secrets where the object has secrets, which its pods copy */
+export function inspectable(
+  object: KubeObject,
+  connection: ClusterConnection,
+  session: Session,
+  secrets: readonly SecretPath[] = [],
+): Inspectable {
   return {
     object,
     cluster: connection.cluster,
     async cleanerFor(pod) {
+      if (pod !== object) notePodSecrets(pod, { workload: object, secrets }, session.report.redactor);
       await maskReferencedSecrets(pod, connection, session);
       return (text) => session.report.clean(text);
     },
@@ -98,8 +107,11 @@ export async function diagnose(
     name,
     await connection.cluster.list(selection, { signal, retryUntil: 0 }).catch(() => []),
   ]);
-  const problems = findProblems(object, { ...NOTHING, ...Object.fromEntries(await Promise.all(lists)) });
+  const surroundings: Surroundings = { ...NOTHING, ...Object.fromEntries(await Promise.all(lists)) };
+  const problems = findProblems(object, surroundings);
   const details = problems.slice(0, MAX_PROBLEMS).map(async ({ message, events, log }) => {
+    const pod = surroundings.pods.find(({ metadata }) => metadata.name === log?.pod);
+    if (pod) await inspectable(object, connection, session).cleanerFor(pod as KubeObject);
     const lines = log ? await readLog(connection, object.metadata.namespace, log, signal) : [];
     return [
       `  ${message}`,

@@ -33,8 +33,6 @@ export async function planFile(node: KeyedNode, path: string, planning: Planning
   const { text, state } = renderFile(node, inputs);
   const present = await readRendered(path);
   const op = present === undefined ? "create" : present === text ? "same" : "update";
-  if (op !== "same" && state.secrets.length > 0)
-    planning.session.report.warn("plain-secret", node, `Its secret values are written to ${path} in plain text.`);
   const steps = [makeStep(op, node, { note: `the file ${path}` })];
   return {
     type: "write-file",

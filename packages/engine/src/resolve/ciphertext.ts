@@ -1,4 +1,5 @@
 import {
+  AGE_ARMOR,
   DECRYPTED_IN_CLUSTER,
   type Fields,
   type Path,
@@ -10,14 +11,17 @@ import {
   someLeaf,
 } from "@keelson/core";
 import { pathsWhere } from "../manifests/edits";
-import type { Report } from "../session/report";
+import { DiagnosticError } from "../model/errors";
 import type { Draft } from "./draft";
 
-const isMarked = (leaf: unknown): boolean => typeof leaf === "string" && leaf.includes("ENC[AES256_GCM,");
+const isAgeFile = (text: string): boolean => text.trimStart().startsWith(AGE_ARMOR);
+
+const isMarked = (leaf: unknown): boolean =>
+  typeof leaf === "string" && (leaf.includes("ENC[AES256_GCM,") || isAgeFile(leaf));
 
 const decoded = (leaf: unknown): string => (typeof leaf === "string" ? Buffer.from(leaf, "base64").toString() : "");
 
-/** The texts of an object that SOPS has had a hand in, also under base64. */
+/** The texts of an object that SOPS or age has had a hand in, also under base64. */
 function markedTexts(kind: string | undefined, inputs: Fields): { path: Path; text: string }[] {
   const plain = someLeaf(inputs, isMarked) ? pathsWhere(inputs, isMarked) : [];
   const field = kind === "Secret" ? "data" : "binaryData";
@@ -28,20 +32,24 @@ function markedTexts(kind: string | undefined, inputs: Fields): { path: Path; te
   ];
 }
 
-/** Refuses a value that is still encrypted. A whole file may be meant for a pod that decrypts it. */
-export function checkNoCiphertext(draft: Draft, inputs: Fields, report: Report): void {
-  const { body } = draft;
+/** Refuses a value that is still encrypted. The program may say that a whole file is for a pod that decrypts it. */
+export function checkNoCiphertext({ body, declaration }: Draft, inputs: Fields, _report?: unknown): void {
   const kind = "kind" in body ? body.kind : undefined;
   if (kind === DECRYPTED_IN_CLUSTER) return;
   for (const { path, text } of markedTexts(kind, inputs)) {
-    if (isSopsFile(text))
-      report.warn(
+    if (isSopsFile(text) || isAgeFile(text)) {
+      if (declaration.options.allowCiphertext) continue;
+      const remedy = isAgeFile(text)
+        ? "put it in the stack's config"
+        : "read it with dataFromFiles({ files, secret: true })";
+      throw new DiagnosticError(
         "ciphertext",
-        draft,
-        `${formatPath(path)} is a file that SOPS has encrypted, and is deployed as the program gives it.`,
-        "To have it decrypted, read it with dataFromFiles({ files, secret: true }).",
+        `${formatPath(path)} is a whole encrypted file, and would be deployed without being decrypted.`,
+        `To have it decrypted, ${remedy}. If a pod decrypts it, set the option allowCiphertext: true.`,
+        path,
       );
-    else if (SOPS_VALUE.test(text))
+    }
+    if (SOPS_VALUE.test(text))
       throw new UnusableValue(
         "is still encrypted by SOPS, and is not deployed so. Give the whole encrypted file to " +
           "yaml.ConfigFile, valueYamlFiles or dataFromFiles, which decrypt it.",

@@ -1,7 +1,8 @@
 import path from "node:path";
+import { alwaysSecretFields } from "@keelson/core";
 import { DiagnosticError } from "../model/errors";
 import { CRD, type Identity, toGroupKind } from "../model/identity";
-import type { DivertedBody } from "../model/nodes";
+import type { DivertedBody, State } from "../model/nodes";
 import type { Draft } from "./draft";
 
 /** Pulumi's layout, in which `kubectl apply -R` meets the CRDs first. */
@@ -9,6 +10,17 @@ function renderedPath(folder: string, identity: Identity): string {
   const { apiVersion, kind, namespace = "default", name } = identity;
   const file = `${apiVersion}-${kind.toLowerCase()}-${namespace}-${name}.yaml`.replace(/[/\\:]/g, "_");
   return path.posix.join(folder, toGroupKind(identity) === CRD ? "0-crd" : "1-manifest", file);
+}
+
+/** Refuses to write secret values to a file, unless the provider allows that. */
+export function checkMayRender({ declaration: { body, options }, placement }: Draft, { secrets }: State): void {
+  if (!placement.renderTo || placement.renderSecrets || !("kind" in body)) return;
+  if (secrets.length + alwaysSecretFields(body.apiVersion, body.kind).length > 0 || options.additionalSecretOutputs)
+    throw new DiagnosticError(
+      "plain-secret",
+      `Its secret values would be written to ${placement.renderTo} in plain text.`,
+      "If you mean that, give its Provider renderSecrets: true, or set kubernetes:renderSecrets for the default provider.",
+    );
 }
 
 /** What stands in for a resource whose provider leads to no cluster. */

@@ -44,6 +44,8 @@ export interface Placement {
   adopt?: boolean;
   /** The folder that its objects are written to, in place of a cluster. */
   renderTo?: string | undefined;
+  /** Whether secret values may be written there. */
+  renderSecrets?: boolean;
   /** Its cluster doesn't answer, and the program allows going on without it. */
   skipped?: boolean;
 }
@@ -77,7 +79,7 @@ export class Draft {
   component: string[] | undefined;
   callback: DeclaredNode["callback"];
   deletedWith: Draft | undefined;
-  /** Texts that make any of its strings secret: the secret inputs of the chart, template or callback that it came from. */
+  /** Texts that make any of its strings secret: the secret inputs of the chart or template that it came from. */
   secretTexts: readonly string[] = NONE;
   /** Whether its arguments read other resources, and so must be evaluated again in each phase. */
   dynamic = false;

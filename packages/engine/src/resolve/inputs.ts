@@ -18,6 +18,8 @@ import {
 import { parseSecretPath } from "../manifests/field-paths";
 import { formatId } from "../model/identity";
 import { NO_STATE, type State, type Strength } from "../model/nodes";
+import { callbackSecretPaths } from "./callback-secrets";
+import { checkMayRender } from "./diversion";
 import type { Draft } from "./draft";
 
 /** Where an evaluation finds the resources that it reads. */
@@ -64,11 +66,14 @@ export function pathsContaining(root: unknown, texts: readonly string[]): Secret
 const mayBeLazy = (leaf: unknown): boolean => (typeof leaf === "object" && leaf !== null) || typeof leaf === "function";
 
 /** Tells the redactor of the secrets among a resource's arguments. */
-function withSecrets({ declaration, secretTexts }: Draft, { value, secrets }: State, redactor: Redactor): State {
+function withSecrets(draft: Draft, { value, secrets }: State, redactor: Redactor): State {
+  const { declaration, secretTexts } = draft;
   const texts = secretTexts.concat(declaration.graph.decryptedTexts);
-  const inputs = { value, secrets: texts.length ? [...secrets, ...pathsContaining(value, texts)] : secrets };
+  const more = callbackSecretPaths(draft, value, redactor).concat(texts.length ? pathsContaining(value, texts) : []);
+  const inputs = { value, secrets: more.length ? [...secrets, ...more] : secrets };
   // What is derived from a secret is one too, and a server or a log may echo it.
   redactor.addSecrets({ value, secrets: inputs.secrets.concat(secretOutputPaths(declaration)) });
+  checkMayRender(draft, inputs);
   return inputs;
 }
 

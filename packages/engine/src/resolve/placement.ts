@@ -12,8 +12,8 @@ import {
 } from "@keelson/core";
 import { NONE } from "../model/collections";
 import { DiagnosticError } from "../model/errors";
+import { noteCallbackNames } from "./callback-secrets";
 import type { Draft, DraftReader } from "./draft";
-import { inheritSecrets } from "./inputs";
 import type { Urns } from "./urns";
 
 /** Gives each resource what it gets from its parent, its callback and its options. */
@@ -28,6 +28,7 @@ export class Placer {
 
   async place(draft: Draft): Promise<void> {
     const { declaration } = draft;
+    noteCallbackNames(draft, this.redactor);
     const parent = declaration.parent && this.reader.draftFor(declaration.parent);
     if (parent) {
       const groups = selfAndAncestors(declaration.parent).filter(({ body }) => isGroup(body));
@@ -55,11 +56,11 @@ export class Placer {
       );
   }
 
-  /** What is declared inside `apply` depends on all that the callback was given, and is as secret. */
-  private async followCallback(draft: Draft, { callback, input }: NonNullable<Declaration["madeBy"]>): Promise<void> {
+  /** What is declared inside `apply` depends on all that the callback was given. */
+  private async followCallback(draft: Draft, { callback, secrets }: NonNullable<Declaration["madeBy"]>): Promise<void> {
     const reads = new Set<string>();
     await evaluate(callback.source, this.reader.scopeFor(draft, { onRead: ({ urn }) => reads.add(urn) }));
-    inheritSecrets(draft, input, this.redactor);
+    this.redactor.add(secrets);
     draft.callback = { urn: this.urns.forCallback(callback), reads: [...reads].sort() };
   }
 

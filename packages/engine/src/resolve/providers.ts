@@ -10,7 +10,7 @@ const ROUTE = ["kubeconfig", "context", "cluster", "contextOrCluster"] as const;
 /** What a provider's settings mean for its resources. */
 export function providerEffects(
   setting: (name: string) => unknown,
-): Pick<Placement, "forceConflicts" | "adopt" | "renderTo"> {
+): Pick<Placement, "forceConflicts" | "adopt" | "renderTo" | "renderSecrets"> {
   const renderTo = setting("renderYamlToDirectory") || undefined;
   if (renderTo !== undefined && typeof renderTo !== "string")
     throw new DiagnosticError("invalid-argument", "renderYamlToDirectory must be the path of a folder.");
@@ -19,6 +19,7 @@ export function providerEffects(
     forceConflicts: setting("enablePatchForce") === true || setting("enableServerSideApply") === false,
     adopt: setting("upsertExistingObjects") === true,
     renderTo,
+    renderSecrets: setting("renderSecrets") === true,
   };
 }
 

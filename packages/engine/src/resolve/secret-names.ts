@@ -1,8 +1,11 @@
 import { type Redactor, secretsOfMember } from "@keelson/core";
+import { noteCallbackNames } from "./callback-secrets";
 import type { Draft } from "./draft";
 
 /** Tells the redactor which parts of an object's name are made from a secret, and which are free to be shown. */
-export function noteNames({ identity, inputs, body, secretTexts }: Draft, redactor: Redactor): void {
+export function noteNames(draft: Draft, redactor: Redactor): void {
+  const { identity, inputs, body, secretTexts } = draft;
+  noteCallbackNames(draft, redactor);
   if (!identity) return;
   for (const field of ["name", "namespace"] as const) {
     const name = identity[field];

@@ -32,9 +32,16 @@ export function maskStep(step: Step, redactor: Redactor): Step {
   for (const field of ["id", "name", "namespace", "urn"] as const) {
     if (step[field] !== undefined) shown[field] = redactor.scrubName(step[field]);
   }
+  if (step.component) shown.component = step.component.map((name) => redactor.scrubName(name));
   if (step.note) shown.note = mask(step.note);
   if (step.changes) shown.changes = step.changes.map(maskChange);
   if (step.effects) shown.effects = step.effects.map((effect) => ({ ...effect, message: mask(effect.message) }));
+  // No secret path covers a name, in its own manifest or in one that refers to it.
+  if (redactor.names.size > 0) {
+    const scrubName = (leaf: unknown): unknown => (typeof leaf === "string" ? redactor.scrubName(leaf) : leaf);
+    shown.patch = mapLeaves(shown.patch, scrubName) as Step["patch"];
+    if (shown.changes) shown.changes = mapLeaves(shown.changes, scrubName) as Step["changes"];
+  }
   // Someone may have pasted a secret into any field.
   const scrub = (leaf: unknown): unknown => (typeof leaf === "string" ? mask(leaf) : leaf);
   if (step.additions)

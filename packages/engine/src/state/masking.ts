@@ -10,10 +10,16 @@ export function storeMasking(inventory: Inventory, { roots, names }: Redactor): 
   const { facts, digest, entries } = inventory;
   const digests = new Map(facts.masking?.digests.map(([length, text]) => [text, length]));
   for (const root of roots) if (root.length <= LONGEST) digests.set(digest(root), root.length);
-  const inUse = [...names].filter((part) => [...entries.values()].some(({ key }) => key.includes(part)));
+  const isInUse = (part: string): boolean =>
+    [...entries.values()].some(({ key, urn, component = [] }) =>
+      [key, urn, ...component].some((text) => text.includes(part)),
+    );
+  // A revision may still hold a name that has left the stack.
+  const earlier = (facts.masking?.names ?? []).filter((part) => !isInUse(part));
+  const keptNames = [...earlier.slice(-KEPT), ...[...names].filter(isInUse).sort()];
   const stored = [...digests].slice(-KEPT).map(([text, length]): [number, string] => [length, text]);
   inventory.setFacts({
-    masking: stored.length + inUse.length > 0 ? { digests: stored, names: inUse.sort() } : undefined,
+    masking: stored.length + keptNames.length > 0 ? { digests: stored, names: keptNames } : undefined,
   });
 }
 

@@ -101,10 +101,10 @@ describe("a secure value", () => {
     expect(atob((await liveObject("Secret", "s", user.namespace)).data.token)).toBe("from the stack's file");
   });
 
-  test.concurrent("that is read as plain text gets a warning", async () => {
+  test.concurrent("that is read as plain text is refused", async () => {
     const plain = { "index.ts": files["index.ts"].replace("requireSecret", "require"), "Pulumi.prod.yaml": stackFile };
-    const { warnings } = await (await pulumiProject(plain, "", PASSPHRASE)).run("preview");
-    expect(warnings.join()).toMatch(/token is stored encrypted.*requireSecret/);
+    const user = await pulumiProject(plain, "", PASSPHRASE);
+    expect((await user.attempt("preview")).errors.join()).toMatch(/token is stored encrypted.*requireSecret/);
   });
 
   test.concurrent.each([
@@ -213,6 +213,21 @@ test.concurrent("renderYamlToDirectory writes files in place of objects, and rem
   await user.run("up", "--yes");
   expect(readdirSync(folder).sort()).toEqual(["mine.yaml", `v1-configmap-${user.namespace}-a.yaml`]);
   expect(readFileSync(path.join(folder, `v1-configmap-${user.namespace}-a.yaml`), "utf8")).toContain("kind: ConfigMap");
+});
+
+test.concurrent("renderYamlToDirectory writes secret values only under renderSecrets", async () => {
+  const config = "config:\n  kubernetes:renderYamlToDirectory: out\n";
+  const user = await pulumiProject({
+    "Pulumi.prod.yaml": config,
+    "index.ts": `${IMPORTS} new k8s.core.v1.Secret("s", { stringData: { a: "b" } });
+      new k8s.core.v1.ConfigMap("c", { data: { a: pulumi.secret("b") } });`,
+  });
+  const { diagnostics } = await user.attempt("up", "--yes");
+  expect(diagnostics.map(({ severity, code }) => `${severity} ${code}`)).toEqual(Array(2).fill("error plain-secret"));
+  expect(readdirSync(user.folder)).not.toContain("out");
+  user.write("Pulumi.prod.yaml", `${config}  kubernetes:renderSecrets: true\n`);
+  await user.run("up", "--yes");
+  expect(readdirSync(path.join(user.folder, "out/1-manifest"))).toHaveLength(2);
 });
 
 test.concurrent("a program that imports keelson keeps its meaning beside a Pulumi.yaml", async () => {

@@ -61,7 +61,8 @@ test.concurrent(
   async () => {
     const { person, write, tool, identity, recipient } = await team({
       "stack.js": program(
-        `new k.ConfigMap("db", { data: { url: "db://" + config.requireObject("db").password, host: config.requireObject("db").host } });`,
+        `const db = config.requireObject("db", { unsecret: true });
+        new k.ConfigMap("db", { data: { url: "db://" + db.password, host: db.host } });`,
       ),
     });
     const armored = tool("age", ["-a", "-r", recipient], "hunter2hunter2");
@@ -153,6 +154,24 @@ test.concurrent("commands that change one file at once lose nothing, and bad inp
   }
   expect(read("keelson.default.yaml")).toBe(before);
 });
+
+test.concurrent(
+  "no way of reading config gives an encrypted value as plain text, unless it asks for that",
+  async () => {
+    const { insider, write, tool, recipient } = await team();
+    write("keelson.yaml", JSON.stringify({ config: { pin: tool("age", ["-a", "-r", recipient], "12345678") } }));
+    const run = (read: string) => {
+      write("stack.js", program(`new k.ConfigMap("c", { data: { a: btoa(JSON.stringify(${read})) } });`));
+      return insider.keelson("render", "stack.js");
+    };
+    const plainReads = ["get", "require", "getNumber", "requireObject"].map((method) => `config.${method}("pin")`);
+    for (const read of [...plainReads, 'k.runtime.getConfig("pin")', "k.runtime.allConfig()"])
+      expect(await refused(run(read))).toMatch(/pin is stored encrypted.*requireSecret/);
+    expect((await succeeds(run('config.requireNumber("pin", { unsecret: true }) + 1'))).out).toContain(
+      btoa("12345679"),
+    );
+  },
+);
 
 test.concurrent("check runs with stand-ins for secrets, and still finds mistakes and missing config", async () => {
   const { outsider, write } = await team();

@@ -104,6 +104,25 @@ test.concurrent(
   },
 );
 
+test.concurrent("a whole encrypted file is deployed as text only under allowCiphertext", async () => {
+  const stack = await deployable("");
+  const files = [stack.sops("app.yaml", "a: b\n"), stack.tool("age", ["-a", "-r", stack.recipient], "a")];
+  const up = (options: string) => {
+    const body = `const parent = new k.ComponentResource("test:App", "app", {}, ${options});
+      const [sops, age] = ${JSON.stringify(files)};
+      new k.ConfigMap("sops", { data: { file: sops } }, { parent });
+      new k.Secret("age", { data: { file: btoa(age) } }, { parent });`;
+    stack.write("stack.js", program(body, stack.name));
+    return stack.insider.keelson("up", "stack.js");
+  };
+  expect((await refused(up("{}"))).match(/data.file is a whole encrypted file.*allowCiphertext: true/g)).toHaveLength(
+    2,
+  );
+  expect(await stack.get("ConfigMap", "sops")).toBeUndefined();
+  expect((await succeeds(up("{ allowCiphertext: true }"))).err).toBe("");
+  expect((await stack.get("ConfigMap", "sops")).data.file).toBe(files[0]);
+});
+
 test.concurrent("ciphertext is never deployed", async () => {
   const stack = await deployable("");
   const { sops, write, insider } = stack;

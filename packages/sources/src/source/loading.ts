@@ -3,6 +3,8 @@ import type { Decryption } from "../sops/documents";
 import { useStandIns } from "../sops/stand-ins";
 import {
   UNKNOWN,
+  WHOLLY_SECRET,
+  callbackSecrets,
   getDeclaration,
   replaceSecrets,
   secretTexts,
@@ -49,6 +51,9 @@ const locating = new Set([
   "yamlContent",
 ]);
 
+/** The arguments that templates work on. A callback that was given a secret may have computed any part of them from it. */
+const RENDERED = ["values", "templateContext"];
+
 /** One expansion of one source: its arguments, and the children so far. */
 export class Loading {
   readonly members: Member[] = [];
@@ -89,7 +94,8 @@ export class Loading {
     for (const [name, input] of Object.entries(inputs)) {
       const plain = unresolved.has(name) || typeof input !== "object";
       const result = plain ? { value: input, secrets: [] } : await this.resolve(input, name);
-      this.evaluated.set(name, result);
+      const isComputed = RENDERED.includes(name) && callbackSecrets(getDeclaration(this.source)).length > 0;
+      this.evaluated.set(name, isComputed ? { value: result.value, secrets: WHOLLY_SECRET } : result);
       args[name] = result.value ?? undefined;
     }
     checkArguments(args, signature, "", this.warn);

@@ -1,0 +1,58 @@
+import {
+  type Fields,
+  type Redactor,
+  type SecretPath,
+  type SecretStep,
+  callbackSecrets,
+  computedTokens,
+  getPath,
+  isRecord,
+  sharesPiece,
+} from "@keelson/core";
+import type { Draft } from "./draft";
+
+// A callback that is given a secret holds it as plain text, so any argument of what it declares may be computed from it.
+
+/** The fields that say which object is meant. A plan has to show them. */
+const OF_OBJECT = ["apiVersion", "kind", "metadata"];
+/** The same for a resource that is no manifest: a read, a node state, a provider. */
+const OF_OTHERS = [...OF_OBJECT, "id", "node", "namespace"];
+
+/** The lists in which a phase of hooks, or an action at deletion, holds manifests. */
+const HOOK_LISTS = ["install", "upgrade", "hooks"];
+
+function besideIdentity(fields: Fields, shown: readonly string[], above: SecretStep[] = []): SecretPath[] {
+  const metadata = Object.keys(isRecord(fields.metadata) ? fields.metadata : {});
+  return [
+    ...Object.keys(fields).flatMap((key) => (shown.includes(key) ? [] : [[...above, key]])),
+    ...metadata.flatMap((key) => (key === "name" || key === "namespace" ? [] : [[...above, "metadata", key]])),
+  ];
+}
+
+/** The secret parts that a resource has for being declared in such a callback: all but its identity. */
+export function callbackSecretPaths({ declaration }: Draft, inputs: Fields, redactor: Redactor): SecretPath[] {
+  const secrets = callbackSecrets(declaration);
+  if (secrets.length === 0) return [];
+  for (const field of ["data", "stringData", "binaryData"])
+    if (isRecord(inputs[field])) redactor.addRoot(computedTokens(Object.keys(inputs[field]).join(" "), secrets));
+  const { role } = declaration.body;
+  // The other arguments of these are Keelson's own.
+  if (role === "release" || role === "helm-records") return [];
+  if (role !== "hooks" && role !== "on-delete")
+    return besideIdentity(inputs, role === "object" || role === "patch" ? OF_OBJECT : OF_OTHERS);
+  return HOOK_LISTS.flatMap((list) =>
+    ((inputs[list] ?? []) as { manifest: Fields }[]).flatMap(({ manifest }) =>
+      besideIdentity(manifest, OF_OBJECT, [list, null, "manifest"]),
+    ),
+  );
+}
+
+/** Tells the redactor of those names of a resource that its callback may have computed from a secret. */
+export function noteCallbackNames({ declaration, identity }: Draft, redactor: Redactor): void {
+  const secrets = callbackSecrets(declaration);
+  if (secrets.length === 0) return;
+  const names = [declaration.name, getPath(declaration.props, ["metadata", "name"]), identity?.name];
+  for (const name of names)
+    if (typeof name === "string" && computedTokens(name, secrets).length > 0) redactor.addSecretName(name);
+  if (identity?.namespace && sharesPiece(identity.namespace, secrets)) redactor.addSecretName(identity.namespace);
+}
