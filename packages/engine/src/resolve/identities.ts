@@ -3,6 +3,7 @@ import { findDowngrade, type BundledCrd } from "../manifests/crd-versions";
 import { buildManifest } from "../manifests/manifest";
 import { describeSlot, parseNodeState } from "../manifests/nodes/desired-state";
 import { memo } from "../model/collections";
+import { canonical } from "../model/digest";
 import { DiagnosticError } from "../model/errors";
 import { type Identity, identityKey, isBuiltIn } from "../model/identity";
 import { NotYet } from "../model/nodes";
@@ -127,6 +128,13 @@ function twinsBy(drafts: readonly Draft[], key: (draft: Draft) => string | undef
   return [...twins.values()];
 }
 
+/** What a pattern's workload selects. A selector can't be changed later, so a clash can only be refused. */
+function patternSelector({ declaration, identity, inputs, error }: Draft): string | undefined {
+  if (error || identity?.apiVersion !== "apps/v1" || !declaration.parent?.type.startsWith("keelson:patterns:"))
+    return undefined;
+  return canonical([identity.cluster, identity.namespace, getPath(inputs.value, ["spec", "selector"])]);
+}
+
 /** Gives each draft its final identity and its inventory key, and finds those that declare the same thing. */
 export async function settleIdentities(drafts: readonly Draft[], context: ResolveContext): Promise<void> {
   const { report } = context;
@@ -147,6 +155,14 @@ export async function settleIdentities(drafts: readonly Draft[], context: Resolv
         "Give it its own.",
       );
   }
+
+  for (const [first, ...others] of twinsBy(drafts, patternSelector))
+    for (const other of others)
+      clash(
+        other,
+        `Its pods have the labels of ${report.describe(first)}, so a Service or a disruption budget would select both.`,
+        "Give one of the two another name.",
+      );
 
   // Objects that state their names are told apart by those, so they may share a logical name across namespaces.
   const named = ({ body, inputs }: Draft): boolean =>

@@ -25,9 +25,10 @@ export interface Overrides {
 /** What every component takes. */
 export interface WorkloadArgs {
   image: Input<string>;
+  /** Like `args` and `env`, it reaches the container as it is given: Kubernetes expands no `$(NAME)` in it. */
   command?: Input<Input<string>[]>;
   args?: Input<Input<string>[]>;
-  /** A secret value goes to a Secret, and its change restarts the pods. */
+  /** A secret value, or another stack's output, goes to a Secret, and its change restarts the pods. */
   env?: Record<string, Input<string>>;
   /** Texts by their absolute path. They go to a ConfigMap or, if secret, to the Secret. A change restarts the pods. */
   files?: Record<string, Input<string>>;

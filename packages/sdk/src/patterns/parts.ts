@@ -11,10 +11,13 @@ function merge(base: unknown, override: unknown): unknown {
   if (override === undefined) return base;
   if (override === null) return undefined;
   if (!isMap(base) || !isMap(override)) return override;
-  return Object.fromEntries(Object.keys({ ...base, ...override }).map((key) => [key, merge(base[key], override[key])]));
+  const [ours, theirs] = [new Map(Object.entries(base)), new Map(Object.entries(override))];
+  return Object.fromEntries([...ours, ...theirs].map(([key]) => [key, merge(ours.get(key), theirs.get(key))]));
 }
 
 type Kind<Args, Made> = new (name: string, args: Args, opts?: CustomResourceOptions) => Made;
+
+export const INSTANCE = "app.kubernetes.io/instance";
 
 /** Makes the objects of one component, with its name, its labels and its overrides. */
 export class Parts {
@@ -22,17 +25,22 @@ export class Parts {
   readonly labels: Required<WorkloadArgs>["labels"];
   private readonly overridden = new Set<string>();
 
+  /** @param podSuffix tells its pods from those of another kind of component with the same name */
   constructor(
     readonly component: Resource,
     readonly name: string,
     readonly args: WorkloadArgs,
+    podSuffix = "",
   ) {
     if (!/^[a-z]([a-z0-9-]{0,50}[a-z0-9])?$/.test(name))
       throw new KeelsonError(
         `${JSON.stringify(name)} can't name a workload. Use up to 52 small letters, digits and dashes, starting with a letter.`,
       );
-    this.selector = { "app.kubernetes.io/name": name, "app.kubernetes.io/instance": name };
-    this.labels = { "app.kubernetes.io/managed-by": "keelson", ...args.labels, ...this.selector };
+    const own = { "app.kubernetes.io/name": name, [INSTANCE]: name };
+    const taken = Object.keys(own).find((key) => (args.labels?.[key] ?? name) !== name);
+    if (taken) throw new KeelsonError(`${name}: the label ${taken} selects its pods. Remove it from labels.`);
+    this.selector = { ...own, [INSTANCE]: name + podSuffix };
+    this.labels = { "app.kubernetes.io/managed-by": "keelson", ...args.labels, ...own };
   }
 
   override<T>(key: keyof Overrides, value: T): T {

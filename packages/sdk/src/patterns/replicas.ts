@@ -31,7 +31,9 @@ export function spreading(
 
 /** One pod at a time may be evicted, so a drain is never blocked for good. */
 export function makeBudget(parts: Parts, replicas: Replicas): PodDisruptionBudget | undefined {
-  const spec = { maxUnavailable: 1, selector: { matchLabels: parts.selector } };
+  // One pod of a Job among the selected ones, even a finished pod, makes the budget allow no eviction at all.
+  const matchExpressions = [{ key: "job-name", operator: "DoesNotExist" }];
+  const spec = { maxUnavailable: 1, selector: { matchLabels: parts.selector, matchExpressions } };
   return areSeveral(replicas) ? parts.make("disruptionBudget", PodDisruptionBudget, { spec }) : undefined;
 }
 

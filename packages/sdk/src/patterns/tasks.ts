@@ -1,5 +1,6 @@
 import { type ComponentResourceOptions, CronJob, type Input, Job } from "../index";
 import type { WorkloadArgs } from "./args";
+import { INSTANCE } from "./parts";
 import { Workload } from "./workload";
 
 /** The arguments of Task. */
@@ -13,9 +14,11 @@ export class Task extends Workload {
   readonly job: Job;
 
   constructor(name: string, args: TaskArgs, opts?: ComponentResourceOptions) {
-    super("Task", name, args, opts);
+    super("Task", name, args, opts, ".job");
     const spec = { backoffLimit: args.retries, template: this.template({ pod: { restartPolicy: "Never" } }) };
-    this.job = this.parts.make("job", Job, { spec }, { ...this.podOptions, rerun: true });
+    // A Job's template is immutable, and this label alone is no reason to run a migration again.
+    const ignoreChanges = [`spec.template.metadata.labels["${INSTANCE}"]`];
+    this.job = this.parts.make("job", Job, { spec }, { ...this.podOptions, rerun: true, ignoreChanges });
     this.parts.finish();
   }
 }
@@ -32,7 +35,7 @@ export class ScheduledTask extends Workload {
   readonly cronJob: CronJob;
 
   constructor(name: string, args: ScheduledTaskArgs, opts?: ComponentResourceOptions) {
-    super("ScheduledTask", name, args, opts);
+    super("ScheduledTask", name, args, opts, ".cronjob");
     const { schedule, timeZone, retries: backoffLimit } = args;
     const jobTemplate = { spec: { backoffLimit, template: this.template({ pod: { restartPolicy: "Never" } }) } };
     this.cronJob = this.parts.make("cronJob", CronJob, { spec: { schedule, timeZone, jobTemplate } }, this.podOptions);

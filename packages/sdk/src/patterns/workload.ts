@@ -14,6 +14,7 @@ import {
   type types,
 } from "../index";
 import type { WorkloadArgs } from "./args";
+import { literalList } from "./literals";
 import { Parts } from "./parts";
 import { type Settings, placeSettings } from "./settings";
 
@@ -57,10 +58,16 @@ export abstract class Workload extends ComponentResource {
   readonly parts: Parts;
   private readonly settings: Promise<Settings>;
 
-  protected constructor(type: string, name: string, args: WorkloadArgs, opts?: ComponentResourceOptions) {
+  protected constructor(
+    type: string,
+    name: string,
+    args: WorkloadArgs,
+    opts?: ComponentResourceOptions,
+    podSuffix?: string,
+  ) {
     const { uses = [], after = [], permissions: rules } = args;
     super(`keelson:patterns:${type}`, name, {}, mergeOptions(opts, { dependsOn: [...uses, ...after] }));
-    const parts = (this.parts = new Parts(this, name, args));
+    const parts = (this.parts = new Parts(this, name, args, podSuffix));
     this.selector = parts.selector;
     this.settings = placeSettings(parts);
     for (const used of new Set(uses))
@@ -105,8 +112,8 @@ export abstract class Workload extends ComponentResource {
       ...parts.override("container", {
         name: parts.name,
         image,
-        command,
-        args,
+        command: literalList(command, parts),
+        args: literalList(args, parts),
         resources,
         ...container,
         securityContext: hardened ? HARDENED.container : undefined,
@@ -134,7 +141,7 @@ export abstract class Workload extends ComponentResource {
         overrides.pod?.volumes as never,
       ),
     };
-    return { metadata: { labels: parts.labels }, spec: spec as types.input.core.v1.PodSpec };
+    return { metadata: { labels: { ...parts.labels, ...parts.selector } }, spec: spec as types.input.core.v1.PodSpec };
   }
 
   /** A policy belongs in the namespace of the pods that it guards. */

@@ -5,11 +5,13 @@ import {
   GeneratedSecret,
   NetworkPolicy,
   Secret,
+  StackReference,
   StatefulSet,
   interpolate,
   output,
   random,
   secret,
+  unsecret,
 } from "keelson";
 import { ScheduledTask, StatefulService, Task, WebService, Worker } from "keelson/patterns";
 import { render } from "keelson/testing";
@@ -115,8 +117,46 @@ test("an override reaches any field, and keeps the wiring", async () => {
   expect(template.spec.containers[0].readinessProbe).toBeUndefined();
 });
 
+test.each([WebService, Worker, StatefulService])(
+  "nothing of a %p selects the pods of a task of its name",
+  async (Server) => {
+    const { objects } = await render(() => {
+      new Server("shop", { image, port: 80, replicas: 2, networkPolicy: true });
+      new Task("shop", { image });
+      new ScheduledTask("shop", { image, schedule: "@daily" });
+    });
+    const specs = objects.map(({ spec }) => spec as any);
+    const pods = specs.flatMap((spec) => (spec.jobTemplate?.spec ?? spec).template?.metadata.labels ?? []);
+    const selectors = specs.flatMap(({ selector, podSelector, template, ingress }) => [
+      ...[selector?.matchLabels ?? selector ?? podSelector?.matchLabels ?? []].flat(),
+      ...(template?.spec.topologySpreadConstraints ?? []).map(({ labelSelector }) => labelSelector.matchLabels),
+      ...(ingress ?? []).map(({ from }) => from[0].podSelector.matchLabels),
+    ]);
+    const selected = (selector: object) =>
+      pods.filter((labels) => Object.entries(selector).every(([key, value]) => labels[key] === value));
+    expect([new Set(pods.map((labels) => JSON.stringify(labels))).size, selectors.length > 3]).toEqual([3, true]);
+    for (const selector of selectors) {
+      expect(selector).toEqual({ "app.kubernetes.io/name": "shop", "app.kubernetes.io/instance": "shop" });
+      expect(selected(selector)).toHaveLength(1);
+    }
+  },
+);
+
+test("another stack's output goes to the Secret, unless it is unsecret", async () => {
+  const { get } = await render(() => {
+    const other = new StackReference("other");
+    const env = { A: other.getOutput("a"), B: interpolate`db://${other.outputs.b}`, C: unsecret(other.getOutput("c")) };
+    new Worker("w", { image, env, files: { "/key": other.requireOutput("key").apply(String) } });
+  });
+  expect(Object.keys(get(Secret, "w").data)).toEqual(["A", "B", "file.key"]);
+});
+
 test.each<[() => unknown, string]>([
   [() => new Worker("My App", { image }), "can't name a workload"],
+  [() => new Worker("w", { image, labels: { "app.kubernetes.io/name": "x" } }), "selects its pods"],
+  [() => [new Worker("w", { image }), new StatefulService("w", { image, port: 1 })], "would select both"],
+  [() => [new Worker("w", { image }), new WebService("w", { image, port: 1 })], "The same thing is declared"],
+  [() => [new StatefulService("w", { image, port: 1 }), new WebService("w", { image, port: 1 })], "The same thing"],
   [() => new Worker("w", { image, files: { "etc/a": "" } }), "must be absolute"],
   [() => new Worker("w", { image, overrides: { service: {} } }), "makes no service to override"],
 ])("a mistake is refused, case %#", async (program, words) => {
