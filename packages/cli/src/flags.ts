@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { keepMasking } from "./launch/masking";
 import type { Terminal } from "./terminal";
 
 export interface ProgramFlags {
@@ -42,6 +43,7 @@ export interface StackFlags extends ProgramFlags, ClusterFlags {
   container?: string;
   replace?: string[];
   adopt?: boolean;
+  moved?: boolean;
   forceConflicts?: boolean;
   allowDataLoss?: boolean;
   maxDeletes?: number;
@@ -70,16 +72,10 @@ function limit(text: string): number {
   throw new InvalidArgumentError("Give a whole number, 0 or more.");
 }
 
-/** An unset variable in a script must not mean "the current context" or "every resource". */
-function filled(text: string): string {
-  if (text) return text;
-  throw new InvalidArgumentError("It is empty.");
-}
-
 export const FLAGS = {
   stack: ["-s, --stack <name>", 'the environment (default: "default")'],
   config: ["-c, --config <key=value>", "set a config value; repeatable", repeated],
-  name: ["--name <name>", "the stack's name, in place of its program"],
+  name: ["--name <name>", "the stack's name, for a program that has none, or in place of the program"],
   kubeconfig: ["--kubeconfig <file>", "the kubeconfig to use"],
   context: ["--context <name>", "the kubeconfig context to use"],
   sandbox: ["--sandbox", "use the local sandbox, starting it if need be"],
@@ -94,7 +90,8 @@ export const FLAGS = {
   exclude: ["--exclude <target>", "all but this; repeatable", repeated],
   replace: ["--replace <target>", "delete and recreate this object; repeatable", repeated],
   adopt: ["--adopt", "take over objects that exist already"],
-  fromPulumi: ["--from-pulumi <file>", "take over what this `pulumi stack export` lists, as it is"],
+  moved: ["--moved", "the program has moved here from another repository or folder"],
+  fromPulumi: ["--from-pulumi <file>", "take over what this `pulumi stack export` lists, as it is; or none"],
   forceConflicts: ["--force-conflicts", "take over fields that others manage"],
   removeAdditions: ["--remove-additions", "remove the fields that people have added by hand"],
   policy: [
@@ -105,8 +102,7 @@ export const FLAGS = {
   allowDataLoss: ["--allow-data-loss", "allow deleting volumes, and others' objects along with a namespace or CRD"],
   maxDeletes: ["--max-deletes <count>", "refuse a plan that deletes or replaces more objects", limit],
   atomic: ["--atomic", "on failure, return to the last good revision"],
-  // An empty one is what CI passes for a commit without a subject.
-  message: ["-m, --message <text>", "why, for the list of revisions", (text: string) => text],
+  message: ["-m, --message <text>", "why, for the list of revisions"],
   ttl: ["--ttl <duration>", "let a new stack expire after this long, such as 72h; later, extend that, or give none"],
   savePlan: ["--save-plan <file>", "save the plan for up --plan"],
   plan: ["--plan <file>", "do what this saved plan says, or refuse"],
@@ -127,37 +123,58 @@ export const FLAGS = {
 
 export type FlagName = keyof typeof FLAGS;
 
-/** A script may pass one set of flags to several commands. These would be wrong to pass over, even with a notice. */
-const NEVER_IGNORED: FlagName[] = [
-  "plan",
-  "savePlan",
-  "target",
-  "exclude",
-  "replace",
-  "expectNoChanges",
-  "fromPulumi",
-  "ttl",
+/**
+ * A script may pass one set of flags to several commands. These only permit something, or change how a command goes
+ * about its work, so one that has no use for them passes over them with a note. It refuses every other flag that it lacks.
+ */
+const IGNORABLE: FlagName[] = [
+  ...(["config", "policy", "yes", "message", "atomic", "maxDeletes", "verify", "skipPreview", "skipAwait"] as const),
+  ...([
+    "adopt",
+    "moved",
+    "forceConflicts",
+    "removeAdditions",
+    "allowDataLoss",
+    "showSecrets",
+    "full",
+    "verbose",
+  ] as const),
+  ...(["timeout", "patience", "programTimeout", "lockTimeout", "parallel"] as const),
 ];
 
-/** Adds the flags that a command uses. It takes the others too, and says that they have no effect. */
+/** These choose nothing for a command that has no cluster. */
+const OF_CLUSTER: FlagName[] = ["kubeconfig", "context", "sandbox", "stateNamespace"];
+
+/** Adds the flags that a command uses, and those that it can safely pass over. */
 export function addFlags(command: Command, terminal: Terminal, used: readonly FlagName[]): Command {
-  const idle = (Object.keys(FLAGS) as FlagName[]).filter(
-    (name) => !used.includes(name) && !NEVER_IGNORED.includes(name),
-  );
+  // `config set --context prod` would change the default stack.
+  const ignorable = command.parent?.name() === "config" ? IGNORABLE : [...IGNORABLE, ...OF_CLUSTER];
+  const idle = ignorable.filter((name) => !used.includes(name));
   for (const name of [...used, ...idle]) {
-    const [flags, description, parser = flags.includes("<") ? filled : undefined] = FLAGS[name] as [
-      string,
-      string,
-      never?,
-    ];
+    const [flags, description, parser] = FLAGS[name] as [string, string, never?];
     const option = new Option(flags, description).hideHelp(idle.includes(name));
     command.addOption(parser ? option.argParser(parser) : option);
   }
   return command.hook("preAction", () => {
     for (const option of command.options) {
       const name = option.attributeName() as FlagName;
-      if (idle.includes(name) && command.getOptionValue(name) !== undefined)
-        terminal.err(`note: ${option.long} has no effect on ${command.name()}.`);
+      if (!idle.includes(name) || command.getOptionValue(name) === undefined) continue;
+      terminal.err(`note: ${option.long} has no effect on ${command.name()}.`);
+      command.setOptionValue(name, undefined);
+      if (name === "showSecrets") keepMasking();
     }
   });
+}
+
+/** An unset variable in a script must not mean "the current context" or "every resource". */
+export function refuseEmptyValues(command: Command): void {
+  // An empty message is what CI passes for a commit without a subject.
+  for (const option of command.options.filter(({ required, long }) => required && long !== "--message")) {
+    const parse = option.parseArg?.bind(option);
+    option.argParser((text, earlier: unknown) => {
+      if (!text) throw new InvalidArgumentError("It is empty.");
+      return parse ? parse(text, earlier) : text;
+    });
+  }
+  command.commands.forEach(refuseEmptyValues);
 }

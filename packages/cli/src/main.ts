@@ -18,6 +18,7 @@ import { registerStackCommands } from "./commands/stack";
 import { registerStacks } from "./commands/stacks";
 import { registerUi } from "./commands/ui";
 import type { Context } from "./context";
+import { refuseEmptyValues } from "./flags";
 import { normalized, remoteCommandIn } from "./launch/arguments";
 import { failureDocument } from "./launch/crash";
 import { keepOutputClean } from "./launch/clean-output";
@@ -29,11 +30,13 @@ import { colorsFor, flush, processTerminal } from "./terminal";
 
 const withoutValues = (text: string): string => text.replace(/(unknown option '[^=\n]*)=.*'/, "$1'");
 
-function commandsFor(context: Context): Command {
+export function commandsFor(context: Context): Command {
   const { terminal, invocation } = context;
   const program = new Command(invocation)
     .description("Infrastructure as code for Kubernetes.")
     .version(version)
+    // A command may have a --version of its own.
+    .enablePositionalOptions()
     .showSuggestionAfterError()
     .exitOverride()
     // The value of a misspelt `--config=key=value` may be a secret.
@@ -53,6 +56,7 @@ function commandsFor(context: Context): Command {
   ])
     register(program, context);
   for (const register of [registerExplain, registerHistory, registerImport]) register(program, terminal);
+  refuseEmptyValues(program);
   return program.helpCommand("help [command]", "show a command's flags, with an example");
 }
 

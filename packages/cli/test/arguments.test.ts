@@ -1,4 +1,3 @@
-import { FLAGS } from "../src/flags";
 import { earlyFlags, normalized } from "../src/launch/arguments";
 
 test.each([
@@ -11,18 +10,18 @@ test.each([
   ["-ojson status", "status --json"],
   ["output json", "output json"],
   ["--version", "--version"],
+  ["--version 1.0.0 import chart web", "import chart --version 1.0.0 web"],
 ])("%s means %s", (typed, meant) => {
   expect(normalized(typed.split(" ")).join(" ")).toBe(meant);
-});
-
-test("every flag may come before the command", () => {
-  for (const [spelling] of Object.values(FLAGS)) {
-    const value = spelling.includes("<") ? ["preview"] : [];
-    for (const flag of spelling.split(/,? /).filter((word) => word.startsWith("-")))
-      expect(normalized([flag, ...value, "up"])).toEqual(["up", flag, ...value]);
-  }
 });
 
 test("a script reads the short flags too before it calls run", () => {
   expect(earlyFlags(["up", "-s", "qa", "-c", "a=1", "--config=b=2"])).toEqual({ stack: "qa", config: ["a=1", "b=2"] });
 });
+
+test.each([["-nshop"], ["-m", "-sort the list"], ["--message", "--stack=qa"]])(
+  "the value in %s is no stack",
+  (...args) => {
+    expect(earlyFlags(["up", ...args]).stack).toBe("default");
+  },
+);

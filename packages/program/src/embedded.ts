@@ -1,6 +1,7 @@
 import { channel } from "node:diagnostics_channel";
 import { Graph, type Redactor, awaitProgram, getField, watchRealPulumi } from "@keelson/core";
 import type { Finished } from "./finished";
+import { checkConfigIsOwn, refuseModuleScope } from "./module-scope";
 import { remoteContent } from "./remote";
 
 /** Declares resources, and returns the stack's outputs, if it has any. */
@@ -27,14 +28,18 @@ export async function runProgram(
   redactor: Redactor,
 ): Promise<Finished> {
   announceEmbedding();
-  const graph = new Graph({
+  const graph: Graph = new Graph({
     project: name,
     stack,
     dryRun,
     remoteContent: remoteContent(() => lockFile, { required: lockFile !== undefined }),
-    config: (key) => (getField(config, key) === undefined ? undefined : { value: getField(config, key) }),
+    config(key) {
+      checkConfigIsOwn(key, graph);
+      return getField(config, key) === undefined ? undefined : { value: getField(config, key) };
+    },
   });
   redactor.watch(graph);
+  refuseModuleScope(graph, runProgram);
   const checkRealPulumi = watchRealPulumi("now");
   const outputs = await graph.enter(() => awaitProgram(Promise.resolve(program()), "The program"));
   checkRealPulumi();

@@ -1,6 +1,8 @@
 export type { StackProgram } from "./embedded";
 /** @internal */
 export { announceEmbedding, runProgram } from "./embedded";
+/** @internal */
+export { checkNothingOutside, watchedSettings } from "./module-scope";
 export type { Finished } from "./finished";
 export { type Failures, type RunArgs, handoff } from "./handoff";
 /** @internal */
@@ -18,6 +20,7 @@ export { readPulumiFiles } from "./pulumi-files";
 /** @internal */
 export {
   FROM_STATE,
+  checkConfigFlags,
   closestKey,
   configVariables,
   parseConfigFlags,
@@ -25,15 +28,15 @@ export {
   unreadFlagWarnings,
 } from "./settings";
 /** @internal */
-export { type StackFile, readStackFile } from "./stack-file";
+export { type StackFile, describeUnlisted, readSharedSections, readStackFile } from "./stack-file";
 /** @internal */
 export { Encrypted, isAgeText } from "./stack-file/encrypted";
 /** @internal */
-export { type SettingsFiles, findSettingsFiles } from "./stack-file/find";
+export { listSettingsFiles, settingsFolders } from "./stack-file/find";
 /** @internal */
 export { parseSettings, revealed } from "./stack-file/parse";
 /** @internal */
-export { type Section, isPattern, matchesStack, readSections } from "./stack-file/sections";
+export { type Section, isPattern, matchesStack } from "./stack-file/sections";
 /** @internal */
 export { defaultKeyFile, findKeys } from "./age/keys";
 /** @internal */

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { type ConfigValue, type Settings, formatLocation, getField, isRecord } from "@keelson/core";
+import { type ConfigValue, KeelsonError, type Settings, formatLocation, getField, isRecord } from "@keelson/core";
 import { decode } from "@keelson/sources";
 import type { StackFile } from "./stack-file";
 import { parseSettings } from "./stack-file/parse";
@@ -46,7 +46,11 @@ export function readPulumiFiles(
   programFile: string | undefined,
   flags: { sandbox?: boolean; context?: string; kubeconfig?: string; namespace?: string },
   own: StackFile,
-): { config: Settings["config"]; warnings: string[] } {
+): {
+  config: Settings["config"];
+  warnings: string[];
+  checkAsked(asked: ReadonlySet<string>, own: Settings["config"]): void;
+} {
   const files = findPulumiFiles(stack, programFile);
   const context = flags.sandbox ?? flags.context ?? own.context;
   const chosen: Record<string, unknown> = {
@@ -63,6 +67,17 @@ export function readPulumiFiles(
   };
   return {
     config: (key) => (chosen[key] ? undefined : files.flatMap((file) => valueIn(file, key))[0]),
+    checkAsked(asked, own) {
+      for (const { name, content } of files) {
+        for (const key of Object.keys(getField(content, "config") as object)) {
+          const spellings = [key, key.slice(key.indexOf(":") + 1)].filter((one) => asked.has(one));
+          if (spellings.length > 0 && !/^(kubernetes|pulumi):/.test(key) && !spellings.some(own))
+            throw new KeelsonError(
+              `The program reads ${spellings.at(-1)}, which is set only in ${name}, and that file is not read. Move it to keelson.${stack}.yaml with \`keelson config set\`.`,
+            );
+        }
+      }
+    },
     warnings: files.map(
       ({ name }) =>
         `The config in ${name} is not read. Move it to keelson.${stack}.yaml with \`keelson config set\`, and its secrets with --secret.`,

@@ -22,7 +22,18 @@ export interface Launch {
 }
 
 /** The commands that go by the stack's state. Of the program they need its name, and at most its providers. */
-export const FROM_STATE = ["output", "revisions", "diff", "status", "rollback", "destroy", "forget"];
+export const FROM_STATE = [
+  "output",
+  "revisions",
+  "diff",
+  "status",
+  "rollback",
+  "destroy",
+  "forget",
+  "logs",
+  "exec",
+  "port-forward",
+];
 
 function standInMode({ command = "", omitSecrets }: Launch): StandInMode | undefined {
   if (FROM_STATE.includes(command) || command === "config") return "all";
@@ -84,6 +95,18 @@ export function programSettings(launch: Launch, file: () => StackFile): Settings
       return variable ? { value: env[variable], variable } : configIn(file(), key);
     },
   };
+}
+
+/** Refuses a `--config` that looks like a slip for a key which the program has read, since its default would be deployed. */
+export function checkConfigFlags(pairs: readonly string[], { askedKeys }: Graph): void {
+  const given = parseConfigFlags(pairs);
+  for (const key of given.keys()) {
+    const meant = askedKeys.has(key) ? undefined : closestKey(key, askedKeys);
+    if (meant && !given.has(meant))
+      throw new KeelsonError(
+        `The program reads ${meant}, and not --config ${key}. Correct the key or, if a callback reads it, set ${configVariable(key)} instead.`,
+      );
+  }
 }
 
 /** A warning for each `--config` that nothing has asked for. */

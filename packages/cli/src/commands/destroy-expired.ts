@@ -1,8 +1,7 @@
 import { stringifyJson } from "@keelson/cluster";
 import { KeelsonError } from "@keelson/core";
 import { type Result } from "@keelson/engine";
-import { isPattern, matchesStack, readStackFile } from "@keelson/program";
-import { chooseCluster } from "../connection";
+import { matchesStack } from "@keelson/program";
 import type { Context } from "../context";
 import type { StackFlags } from "../flags";
 import { plural } from "../render/messages";
@@ -21,9 +20,7 @@ export async function destroyExpired(
     throw new KeelsonError("destroy --expired needs no program. To limit it to one program's stacks, pass --name.");
   if (flags.target) throw new KeelsonError("destroy --expired destroys whole stacks, and takes no --target.");
   const only = script?.name ?? flags.name;
-  const cluster = await (flags.stack && !isPattern(flags.stack)
-    ? chooseCluster(flags, terminal, readStackFile(flags.stack, file))
-    : sharedCluster(context, flags));
+  const cluster = await sharedCluster(context, flags);
   const listed = await listStacks(context, cluster, flags);
   const expired = listed.stacks.filter(
     ({ name, stack, expired }) => expired && name === (only ?? name) && matchesStack(flags.stack ?? "*", stack),

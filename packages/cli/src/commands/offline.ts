@@ -34,6 +34,7 @@ export function offlineCommand(
 ): Command {
   const file = context.script ? "" : " stack.ts";
   return addFlags(program.command(name), context.terminal, [
+    "name",
     "stack",
     "config",
     "namespace",

@@ -1,7 +1,7 @@
 import { withoutControlCodes } from "@keelson/core";
 import { type Invocation, type Result, flagName } from "@keelson/engine";
 import type { Option } from "commander";
-import { confirm, tellWatcher } from "../confirm";
+import { confirm, mayAsk, tellWatcher } from "../confirm";
 import type { Context } from "../context";
 import type { FlagName, StackFlags } from "../flags";
 import { interruption } from "../interruption";
@@ -56,24 +56,21 @@ export async function runOnStack(
   const { terminal } = context;
   const { name, stack, stackFile, cluster, config, warnings, finished, isPulumi } = target;
   const takeover =
-    flags.fromPulumi === undefined
+    flags.fromPulumi === undefined || flags.fromPulumi === "none"
       ? undefined
       : readTakeover(flags.fromPulumi, isPulumi ? { project: name, stack } : undefined);
   const display = await Display.open(terminal, flags, Boolean(flags.json || flags.format || spec.aside));
   const { signal, release } = interruption((text) => spec.streams || display.print(text));
   let started = Date.now();
   let locations: Record<string, string> = {};
-  // What a command doesn't use has been called idle, and must not reach the engine either.
-  const used = Object.fromEntries(
-    Object.entries(flags).filter(([flag]) => spec.flags.includes(flag as FlagName)),
-  ) as StackFlags;
+  const plansProgram = spec.program === "needed" || (spec.name === "status" && finished !== undefined);
   const result = await spec.run(
     {
       settings: {
         name,
         stack,
         ...cluster,
-        namespace: used.namespace ?? stackFile.namespace,
+        namespace: (plansProgram ? flags.namespace : undefined) ?? stackFile.namespace,
         stateNamespace: flags.stateNamespace ?? stackFile.stateNamespace,
         keepRevisions: stackFile.keepRevisions,
         onEvent(event) {
@@ -83,11 +80,8 @@ export async function runOnStack(
         signal,
       },
       options: {
-        ...used,
-        targets: used.target,
-        expired: flags.expired,
-        // Deleting everything is what `destroy` is for, so only the flag limits it.
-        maxDeletes: used.maxDeletes ?? (spec.name === "destroy" ? undefined : stackFile.maxDeletes),
+        ...flags,
+        targets: flags.target,
         async confirm(steps) {
           const asked = Date.now();
           const agreed = await confirm(spec.name, steps, flags, signal, display.applied);
@@ -95,6 +89,10 @@ export async function runOnStack(
           return agreed;
         },
       },
+      // Deleting everything is what `destroy` is for, so only the flag limits it.
+      usualMaxDeletes: spec.name === "destroy" ? undefined : stackFile.maxDeletes,
+      mayAsk: mayAsk(flags),
+      expectedNamespace: plansProgram ? undefined : flags.namespace,
       config,
       policies: async () => target.policies,
       inherited: takeover?.inherited,

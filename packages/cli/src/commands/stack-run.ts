@@ -5,7 +5,7 @@ import { parseConfigFlags } from "@keelson/program";
 import { chooseCluster } from "../connection";
 import type { Context } from "../context";
 import type { StackFlags } from "../flags";
-import { launch } from "../launch/program";
+import { checkName, launch } from "../launch/program";
 import { programFile, splitOperands } from "../launch/program-file";
 import { type StackCommand, runOnStack } from "./stack-command";
 
@@ -39,6 +39,7 @@ export async function runStackCommand(
     takesTargets: spec.operand?.usage.includes("target"),
   });
   checkOperands(spec, operands);
+  if (context.script) checkName(flags, context.script.name);
   if (flags.expired) return (await import("./destroy-expired")).destroyExpired(spec, context, given, flags);
   const file = programFile(given, flags, { needed: spec.program === "needed" });
   if (flags.watch) return (await import("./watch")).watch(context, file!);

@@ -10,13 +10,24 @@ import { renderDiff, renderRevisions } from "../render/revisions";
 import type { StackCommand } from "./stack-command";
 import { runStackCommand } from "./stack-run";
 
-const WHERE: FlagName[] = ["stack", "config", "programTimeout", "kubeconfig", "context", "sandbox", "stateNamespace"];
+const WHERE: FlagName[] = [
+  "name",
+  "stack",
+  "config",
+  "programTimeout",
+  "kubeconfig",
+  "context",
+  "sandbox",
+  "stateNamespace",
+  "namespace",
+];
 const SHOWING: FlagName[] = ["showSecrets", "full", "json", "verbose"];
 const PLANNING: FlagName[] = [
   "target",
   "exclude",
   "replace",
   "adopt",
+  "moved",
   "forceConflicts",
   "removeAdditions",
   "allowDataLoss",
@@ -29,7 +40,7 @@ const WRITING: FlagName[] = ["yes", "message", "skipAwait", "timeout", "patience
 
 const OF_PODS = {
   program: "providers",
-  flags: [...WHERE, "name", "verbose"] as FlagName[],
+  flags: [...WHERE, "verbose"] as FlagName[],
   aside: true,
   streams: true,
 } as const;
@@ -65,7 +76,7 @@ const COMMANDS: StackCommand[] = [
     description: "show what up would change, and change nothing",
     example: "--save-plan plan.json",
     program: "needed",
-    flags: [...WHERE, "namespace", ...PLANNING, "policy", "fromPulumi", "ttl", "savePlan", "timeout", ...SHOWING],
+    flags: [...WHERE, ...PLANNING, "policy", "fromPulumi", "ttl", "savePlan", "timeout", ...SHOWING],
     options: () => [
       new Option("--format <format>", "markdown makes a pull-request comment, and html a web page")
         .choices(["markdown", "html"])
@@ -95,7 +106,6 @@ const COMMANDS: StackCommand[] = [
     program: "needed",
     flags: [
       ...WHERE,
-      "namespace",
       ...PLANNING,
       "policy",
       "fromPulumi",
@@ -125,10 +135,10 @@ const COMMANDS: StackCommand[] = [
     program: "providers",
     flags: [
       ...WHERE,
-      "name",
       "target",
       "exclude",
       "adopt",
+      "moved",
       "allowDataLoss",
       "maxDeletes",
       "parallel",
@@ -149,7 +159,7 @@ const COMMANDS: StackCommand[] = [
     description: "show each object's health and drift",
     example: "--json",
     program: "providers",
-    flags: [...WHERE, "name", "namespace", "target", "exclude", "verify", "parallel", "timeout", ...SHOWING],
+    flags: [...WHERE, "target", "exclude", "verify", "parallel", "timeout", ...SHOWING],
     run: engine.status,
     print: (result, { display }) =>
       result.ok || result.steps.length > 0 ? renderStatus(result, display.layout) : undefined,
@@ -195,7 +205,7 @@ const COMMANDS: StackCommand[] = [
     operand: { usage: "[name]", most: 1 },
     example: "ip",
     program: "name",
-    flags: [...WHERE, "name", "showSecrets", "json", "verbose"],
+    flags: [...WHERE, "showSecrets", "json", "verbose"],
     aside: true,
     async run(invocation, [name]) {
       const result = await engine.outputs(invocation);
@@ -214,7 +224,7 @@ const COMMANDS: StackCommand[] = [
     description: "list the stored revisions",
     example: "--stack staging",
     program: "name",
-    flags: [...WHERE, "name", "full", "json", "verbose"],
+    flags: [...WHERE, "full", "json", "verbose"],
     run: engine.revisions,
     print: (result, { display }) =>
       result.ok
@@ -227,7 +237,7 @@ const COMMANDS: StackCommand[] = [
     operand: { usage: "[revision] [revision]", most: 2 },
     example: "3 5",
     program: "name",
-    flags: [...WHERE, "name", ...SHOWING],
+    flags: [...WHERE, ...SHOWING],
     run: (invocation, [first, second]) => engine.diff(invocation, revisionNumber(first), revisionNumber(second)),
     print: (result, { display }) => (result.ok ? renderDiff(result as engine.DiffResult, display.layout) : undefined),
   },
@@ -237,7 +247,7 @@ const COMMANDS: StackCommand[] = [
     operand: { usage: "[revision]", most: 1 },
     example: "3",
     program: "providers",
-    flags: [...WHERE, "name", ...PLANNING, ...WRITING, ...SHOWING],
+    flags: [...WHERE, ...PLANNING, ...WRITING, ...SHOWING],
     run: (invocation, [revision]) => engine.rollback(invocation, revisionNumber(revision)),
   },
   {
@@ -246,7 +256,7 @@ const COMMANDS: StackCommand[] = [
     operand: { usage: "<target...>", least: 1, most: Infinity },
     example: "PersistentVolumeClaim/shop/data",
     program: "providers",
-    flags: [...WHERE, "name", "yes", "lockTimeout", "json", "verbose"],
+    flags: [...WHERE, "yes", "moved", "lockTimeout", "json", "verbose"],
     options: () => [new Option("--to-helm", "hand a chart, named as Chart/NAME, to Helm as a release")],
     run: (invocation, targets, { toHelm }) => engine.forget(invocation, targets, { toHelm }),
     print: ({ ok, steps }, { flags }) => describeForgotten(ok || !flags.toHelm ? steps : [], flags),
@@ -266,11 +276,7 @@ export function registerStackCommands(program: Command, context: Context): void 
       .usage(`${usage} [options]`.trim())
       .allowExcessArguments();
     for (const option of spec.options?.() ?? []) command.addOption(option);
-    addFlags(
-      command,
-      context.terminal,
-      spec.flags.filter((flag) => flag !== "name" || !context.script),
-    )
+    addFlags(command, context.terminal, spec.flags)
       .addHelpText("after", `\nExample:\n  ${example}`)
       .action(() => runStackCommand(spec, context, command.args, command.opts()));
   }

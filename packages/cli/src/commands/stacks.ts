@@ -1,6 +1,6 @@
 import { KeelsonError } from "@keelson/core";
 import { flagName, stacks } from "@keelson/engine";
-import { findSettingsFiles, matchesStack, readSections } from "@keelson/program";
+import { isPattern, matchesStack, readSharedSections, readStackFile } from "@keelson/program";
 import type { Command } from "commander";
 import { chooseCluster } from "../connection";
 import type { Context } from "../context";
@@ -11,12 +11,14 @@ import { printErrors } from "./stack-command";
 
 type Cluster = Awaited<ReturnType<typeof chooseCluster>>;
 
-/** For a command that is about many stacks: the cluster that the flags choose or, failing them, `keelson.yaml`. */
+/** For a command that is about many stacks: the cluster that the flags choose or, failing them, the settings. */
 export function sharedCluster({ terminal, script }: Context, flags: StackFlags): Promise<Cluster> {
-  const { shared } = findSettingsFiles(undefined, script?.file);
-  const [top, ...entries] = shared ? readSections(shared, { shared: true }) : [];
-  const sections = [top, ...entries.filter(({ pattern = "" }) => flags.stack && matchesStack(pattern, flags.stack))];
-  const pinning = sections.findLast((one) => one?.pins.context ?? one?.undecrypted?.pins.includes("context"));
+  const { stack } = flags;
+  if (stack && !isPattern(stack)) return chooseCluster(flags, terminal, readStackFile(stack, script?.file));
+  const sections = readSharedSections(script?.file).filter(
+    ({ pattern }) => pattern === undefined || (stack && matchesStack(pattern, stack)),
+  );
+  const pinning = sections.findLast((one) => one.pins.context ?? one.undecrypted?.pins.includes("context"));
   const { context } = pinning?.pins ?? {};
   if (pinning && !flags.context && !flags.sandbox && (context === undefined || context.includes("${stack}")))
     throw new KeelsonError(

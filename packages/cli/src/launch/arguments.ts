@@ -2,7 +2,7 @@ import { parseArgs } from "node:util";
 
 /** The flags that take no value. Kept apart from their definitions, which are too heavy to load with every program. */
 const SWITCHES = [
-  ...["-h", "--help", "-V", "--version", "-y", "--yes", "--json", "--verbose", "--full", "--show-secrets"],
+  ...["-h", "--help", "-V", "-y", "--yes", "--json", "--verbose", "--full", "--show-secrets"],
   ...["--sandbox", "--adopt", "--force-conflicts", "--allow-data-loss", "--atomic", "--watch"],
   ...["--expect-no-changes", "--verify", "--skip-preview", "--skip-await", "--to-helm", "--update"],
   ...[
@@ -19,7 +19,10 @@ const SWITCHES = [
     "--follow",
     "-f",
   ],
+  ...["--recursive", "--plain-http", "--from-cluster", "--no-install", "--moved", "--omit-callbacks"],
 ];
+
+const takesNext = (arg: string): boolean => /^(--[^=]+|-\w)$/.test(arg) && !SWITCHES.includes(arg);
 
 /** The name of a program's file. */
 export const SCRIPT = /\.([cm]?[jt]s|tsx)$/;
@@ -50,8 +53,7 @@ export function normalized(typed: readonly string[]): string[] {
 function commandFirst(args: readonly string[]): string[] {
   let start = 0;
   for (let arg; (arg = args[start]) !== undefined && (arg.startsWith("-") || SCRIPT.test(arg));) {
-    const takesNext = /^(--[^=]+|-\w)$/.test(arg) && !SWITCHES.includes(arg);
-    start += takesNext ? 2 : 1;
+    start += takesNext(arg) ? 2 : 1;
   }
   const [command, rest] = [args.slice(start, start + 1), args.toSpliced(start, 1)];
   return [...command, ...(WITH_SUBCOMMANDS.includes(command[0] ?? "") ? commandFirst(rest) : rest)];
@@ -59,7 +61,12 @@ function commandFirst(args: readonly string[]): string[] {
 
 /** The flags that are needed before the command line has been parsed in full, or when it can't be. */
 export function earlyFlags(args: readonly string[]): { stack: string; config: string[] } {
+  // The value of another flag must not be taken for one of these, as that of `-nshop` would for `-s hop`.
+  const others = args.filter((arg) => arg.startsWith("--") && takesNext(arg)).map((arg) => arg.slice(2));
   const options = {
+    ...Object.fromEntries(others.map((name) => [name, { type: "string" } as const])),
+    namespace: { type: "string", short: "n" },
+    message: { type: "string", short: "m" },
     stack: { type: "string", short: "s" },
     config: { type: "string", short: "c", multiple: true },
   } as const;

@@ -1,7 +1,7 @@
 import { subscribe } from "node:diagnostics_channel";
 import { readFileSync } from "node:fs";
 import { KeelsonError, type Settings, ambientGraph, onAmbientUse, provideAmbientSettings } from "@keelson/core";
-import { type StackFile, handoff, programSettings, readStackFile } from "@keelson/program";
+import { type StackFile, handoff, programSettings, readStackFile, watchedSettings } from "@keelson/program";
 import { PROGRAM_COMMANDS, earlyFlags, normalized, planFormat } from "./arguments";
 import { holdOutput } from "./clean-output";
 import { quotesSecret, reportCrash } from "./crash";
@@ -70,7 +70,7 @@ function watchProgram(args: string[]): void {
 export function watchMainScript(): void {
   const args = normalized(process.argv.slice(2));
   const script = process.argv[1];
-  provideAmbientSettings(() => settingsFromArguments(args, script));
+  provideAmbientSettings(() => watchedSettings(settingsFromArguments(args, script)));
   if (!PROGRAM_COMMANDS.includes(args[0] ?? "")) return;
   if (script && importsRun(script)) watchProgram(args);
   else onAmbientUse(() => watchProgram(args));

@@ -10,7 +10,15 @@ import {
   watchRealPulumi,
 } from "@keelson/core";
 import { parseDurationMs } from "@keelson/engine";
-import { FROM_STATE, type Finished, type RunArgs, handoff, loadProgram, unreadFlagWarnings } from "@keelson/program";
+import {
+  FROM_STATE,
+  type Finished,
+  type RunArgs,
+  checkConfigFlags,
+  handoff,
+  loadProgram,
+  unreadFlagWarnings,
+} from "@keelson/program";
 import type { Context } from "../context";
 import type { ClusterFlags, ProgramFlags } from "../flags";
 import { divertingOutput } from "./clean-output";
@@ -54,15 +62,17 @@ async function runProgram(
   return { ...(loaded.args ?? { outputs: loaded.outputs }), ended };
 }
 
-async function doubtAbout(file: string, ended: boolean): Promise<string | undefined> {
+/** Refuses a program that may have stopped half way. With `--program-timeout`, a busy one only gives a reason to doubt. */
+async function doubtAbout(file: string, ended: boolean, { programTimeout }: ProgramFlags): Promise<string | undefined> {
   // It may only have been at work on an input, which the plan has waited for since.
   const idle = ended || (await becomesIdle(MOMENT));
   checkNoFailure(file);
-  if (idle) return loggedFailure(file);
-  return (
-    `The program is still busy with ${busyWith()}. Close what it has opened, or unref() it. ` +
-    "If it only needs longer, pass --program-timeout."
-  );
+  const logged = loggedFailure(file);
+  if (logged) throw new KeelsonError(logged);
+  if (idle) return undefined;
+  const busy = `The program is still busy with ${busyWith()}. Close what it has opened, or unref() it.`;
+  if (programTimeout !== undefined) return `${busy} If it only needs longer, raise --program-timeout.`;
+  throw new KeelsonError(`${busy} To go on with what it has declared after some time, pass --program-timeout.`);
 }
 
 /** The commands that take only the stack's name from the program. */
@@ -74,12 +84,17 @@ const WITHOUT_PROGRAM =
 /** A program may choose its name by a value that it was given a stand-in for. Nothing is changed on such a guess. */
 function checkNameIsCertain(command: string, name: string, { standIns }: Graph): void {
   const guessed = standIns.filter(({ isPlain }) => isPlain).map((one) => one.name);
-  const changes = ["destroy", "rollback", "forget"].includes(command);
+  const changes = ["destroy", "rollback", "forget", "exec"].includes(command);
   if (guessed.length === 0 || !FROM_STATE.includes(command) || !(changes || name.includes(STAND_IN))) return;
   throw new KeelsonError(
     `The program's name may depend on config that is missing or can't be decrypted: ${[...new Set(guessed)].join(", ")}. ` +
       `Set that, or name the stack: \`keelson ${command} --name ${name.includes(STAND_IN) ? "NAME" : name}\`.`,
   );
+}
+
+export function checkName(flags: ProgramFlags, name: string): void {
+  if (flags.name && flags.name !== name)
+    throw new KeelsonError(`--name says ${flags.name}, but the program calls itself ${name}. Leave the flag out.`);
 }
 
 const MAY_BE_IN_PULUMI =
@@ -128,14 +143,15 @@ export async function launch(
   if (needed) watchRealPulumi("start")();
   const graph = ambientGraph();
   graph.sealed = true;
+  checkConfigFlags(flags.config ?? [], graph);
+  if (!FROM_STATE.includes(command)) found.checkAsked?.(graph.askedKeys);
   // The run then stops as on an interruption: it saves its state, and unlocks.
   const stop = (error: unknown): void =>
     graph.log({ severity: "error", message: programError(error, file, { running: true }).message, fatal: true });
   handoff.onFailure = needed ? stop : undefined;
 
   const name = program.name ?? (project ? undefined : flags.name) ?? settings.project;
-  if (flags.name && flags.name !== name)
-    throw new KeelsonError(`--name says ${flags.name}, but the program calls itself ${name}. Leave the flag out.`);
+  checkName(flags, name);
   if (program.name !== undefined && !flags.name) checkNameIsCertain(command, name, graph);
   // Without its namespace, the program's objects would seem to be others.
   if (found.stackFile.undecrypted?.pins.includes("namespace") && !flags.namespace)
@@ -145,9 +161,11 @@ export async function launch(
       `getProject() gave "${graph.projectAsked}", because the name "${name}" was not known yet. Put the name in a constant, and use that.`,
     );
   }
-  const stillBusy = (): Promise<string | undefined> => doubtAbout(file, program.ended);
+  const stillBusy = (): Promise<string | undefined> => doubtAbout(file, program.ended, flags);
   const outputs = project ? pulumi().expandResources(program.outputs) : program.outputs;
   const ifNew = project?.isKnownToPulumi && !("fromPulumi" in flags) ? MAY_BE_IN_PULUMI : undefined;
   const lateWarnings = (): string[] => unreadFlagWarnings(flags.config ?? [], graph);
-  return { ...found, name, file, policies, finished: { graph, outputs, file, stillBusy, lateWarnings, ifNew } };
+  const isPulumi = found.isPulumi && !("fromPulumi" in flags);
+  const finished = { graph, outputs, file, stillBusy, lateWarnings, ifNew, isPulumi };
+  return { ...found, name, file, policies, finished };
 }

@@ -31,7 +31,9 @@ const PATH_FLAGS = ["kubeconfig", "savePlan", "plan", "fromPulumi", "out"];
 
 function enterFolder(folder: string, flags: Record<string, unknown>): void {
   if (path.resolve(folder) === process.cwd()) return;
-  for (const name of PATH_FLAGS) if (typeof flags[name] === "string") flags[name] = path.resolve(flags[name]);
+  for (const name of PATH_FLAGS)
+    if (typeof flags[name] === "string" && !(name === "fromPulumi" && flags[name] === "none"))
+      flags[name] = path.resolve(flags[name]);
   const { KUBECONFIG } = process.env;
   if (KUBECONFIG)
     process.env.KUBECONFIG = KUBECONFIG.split(path.delimiter)

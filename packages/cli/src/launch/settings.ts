@@ -1,6 +1,13 @@
 import { KeelsonError, type Settings } from "@keelson/core";
 import { flagName, storedOutputs } from "@keelson/engine";
-import { type StackFile, programSettings, readPulumiFiles, readStackFile } from "@keelson/program";
+import {
+  FROM_STATE,
+  type StackFile,
+  describeUnlisted,
+  programSettings,
+  readPulumiFiles,
+  readStackFile,
+} from "@keelson/program";
 import type { PulumiStack } from "@keelson/pulumi";
 import { chooseCluster } from "../connection";
 import type { Context } from "../context";
@@ -17,6 +24,8 @@ export interface RunSettings {
   /** The stack's config, with the settings of Pulumi's files that must not be passed over. */
   config: Settings["config"];
   warnings: string[];
+  /** Refuses a program that has asked for a key which only an unread file of Pulumi's sets. */
+  checkAsked?: (keys: ReadonlySet<string>) => void;
   /** Whether the program gets Pulumi's meaning. */
   isPulumi: boolean;
 }
@@ -40,6 +49,17 @@ function checkDecrypted(
     );
 }
 
+/** The commands whose result depends on a stack's settings, and goes into a cluster. */
+const DECISIVE = ["preview", "up", "render", "destroy", "rollback", "forget"];
+
+/** A misspelt or forgotten `--stack` would go to whichever context is current, without its config and its policies. */
+function checkListed({ unlisted, context }: StackFile, stack: string, command: string, flags: ClusterFlags): void {
+  if (!unlisted?.some((one) => one !== "default") || !DECISIVE.includes(command) || flags.sandbox) return;
+  if (FROM_STATE.includes(command) && flags.context) return;
+  if (stack === "default" && (command === "render" || (context ?? flags.context ?? flags.kubeconfig))) return;
+  throw new KeelsonError(describeUnlisted(stack, unlisted));
+}
+
 function readFiles(
   command: string,
   file: string | undefined,
@@ -50,6 +70,7 @@ function readFiles(
   const stackFile = readStackFile(stack, file);
   const { config: pairs = [], omitSecrets } = flags;
   const own = programSettings({ command, stack, config: pairs, programFile: file, omitSecrets }, () => stackFile);
+  if (!project?.isKnownToPulumi) checkListed(stackFile, stack, command, flags);
   checkDecrypted(stackFile, command, own.standIns, flags);
   if (!project) {
     const pulumi = readPulumiFiles(stack, file, flags, stackFile);
@@ -60,6 +81,7 @@ function readFiles(
       settings: own,
       config,
       warnings: [...stackFile.warnings, ...pulumi.warnings],
+      checkAsked: (keys) => pulumi.checkAsked(keys, own.config),
       isPulumi: false,
     };
   }

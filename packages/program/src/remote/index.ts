@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import type { RemoteContent } from "@keelson/core";
+import { settingsFolders } from "../stack-file/find";
 import type { LockRecorder } from "./recorder";
 
-/** `keelson.lock` in the program's folder or, if only that has one, the working directory. */
+/** The nearest `keelson.lock` from the program's folder up, else that of the working directory, else a new one. */
 export function findLockFile(programFile: string | undefined): string {
-  const beside = path.resolve(programFile ?? "stack.ts", "../keelson.lock");
-  return existsSync(beside) || !existsSync("keelson.lock") ? beside : path.resolve("keelson.lock");
+  const files = [process.cwd(), ...settingsFolders(programFile)].map((folder) => path.join(folder, "keelson.lock"));
+  return files.findLast((file) => existsSync(file)) ?? files.at(-1)!;
 }
 
 /** For `Settings`. Nothing is loaded or read until a program fetches something. */

@@ -1,44 +1,73 @@
-import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync, readdirSync, realpathSync, statSync } from "node:fs";
 import path from "node:path";
-import { formatLocation } from "@keelson/core";
+import { KeelsonError, formatLocation } from "@keelson/core";
+import { attempt } from "../cache-folder";
 
-/** Settings files are looked for in the program's folder and then in the working directory. */
+/** The settings files of one folder. */
 export interface SettingsFiles {
-  /** Where a new one goes. */
   folder: string;
   shared: string | undefined;
   own: string | undefined;
-  /** The files of other stacks, by stack. */
-  others: Map<string, string>;
-  /** About files that look like one of these, and are not read. */
-  warnings: string[];
+  /** The other stacks that have a file. */
+  others: string[];
 }
 
-export function findSettingsFiles(stack: string | undefined, programFile: string | undefined): SettingsFiles {
-  const folder = path.dirname(path.resolve(programFile ?? "stack.ts"));
-  const folders = [...new Set([folder, process.cwd()])];
-  const present = folders
-    .flatMap((one) => readdirSync(one).map((name) => path.join(one, name)))
-    .filter((file) => /^keelson\./i.test(path.basename(file)) && existsSync(file));
-  const warnings: string[] = [];
-  const find = (stem: string, what: string): string | undefined => {
-    const names = path.basename(stem) === stem ? [`${stem}.yaml`, `${stem}.yml`] : [];
-    const file = folders.flatMap((one) => names.map((name) => path.join(one, name))).find(existsSync);
-    // Another case, another ending, or another folder.
-    const unread = present
-      .filter(
-        (other) => /^(.*)\.(ya?ml|json)(\.txt)?$/.exec(path.basename(other).toLowerCase())?.[1] === stem.toLowerCase(),
-      )
-      .filter((other) => !file || realpathSync.native(other) !== realpathSync.native(file));
-    const instead = file ? `${what} is ${formatLocation({ file })}.` : `${what} must be named ${stem}.yaml.`;
-    warnings.push(...unread.map((other) => `${formatLocation({ file: other })} is not read. ${instead}`));
-    return file;
+/** A worktree is a root, though its `.git` is a file. A submodule is part of the repository around it. */
+function isRepositoryRoot(folder: string): boolean {
+  const marker = path.join(folder, ".git");
+  const gitFolder = /^gitdir: (.*)/.exec(attempt(() => readFileSync(marker, "utf8")) ?? "")?.[1];
+  return gitFolder === undefined ? existsSync(marker) : !/[\\/]modules[\\/](?!.*[\\/]worktrees[\\/])/.test(gitFolder);
+}
+
+/** In a folder such as `/tmp`, anyone can put a file, and settings can name code to run. */
+const isPublic = (folder: string): boolean => (statSync(folder).mode & 0o1002) === 0o1002;
+
+/** The folders from the repository's root down to the program's. A copy without `.git` must get the same settings. */
+export function settingsFolders(programFile: string | undefined): string[] {
+  const folders = [realpathSync(path.dirname(path.resolve(programFile ?? "stack.ts")))];
+  for (let top = folders[0]!; !isRepositoryRoot(top) && path.dirname(top) !== top;) {
+    top = path.dirname(top);
+    if (isPublic(top)) break;
+    folders.unshift(top);
+  }
+  return folders;
+}
+
+function filesIn(folder: string, stack: string | undefined): SettingsFiles {
+  // A folder may let others reach its files, and not list them.
+  const names =
+    attempt(() => readdirSync(folder)) ??
+    ["keelson", `keelson.${stack}`]
+      .flatMap((stem) => [`${stem}.yaml`, `${stem}.yml`])
+      .filter((name) => existsSync(path.join(folder, name)));
+  const find = (stem: string): string | undefined => {
+    const alike = names.filter(
+      (name) => /^(.*)\.(ya?ml|json)(\.txt)?$/i.exec(name)?.[1]?.toLowerCase() === stem.toLowerCase(),
+    );
+    const name = [`${stem}.yaml`, `${stem}.yml`].find((one) => alike.includes(one));
+    const unread = alike.find((one) => one !== name);
+    const place = (one: string): string => formatLocation({ file: path.join(folder, one) });
+    if (unread)
+      throw new KeelsonError(
+        `${place(unread)} looks like a settings file, but would not be read. ${name ? `Merge it into ${name}` : `Rename it to ${stem}.yaml`}.`,
+      );
+    if (name && !existsSync(path.join(folder, name)))
+      throw new KeelsonError(`${place(name)} is a link that leads nowhere. Restore its target, or remove it.`);
+    return name && path.join(folder, name);
   };
-  const shared = find("keelson", "The file that all stacks share");
-  const own = stack === undefined ? undefined : find(`keelson.${stack}`, "The stack's file");
-  const others = present.toReversed().flatMap((file): [string, string][] => {
-    const name = /^keelson\.(.+)\.ya?ml$/.exec(path.basename(file))?.[1];
-    return name === undefined || name === stack ? [] : [[name, file]];
-  });
-  return { folder, shared, own, others: new Map(others), warnings };
+  const others = names.flatMap((name) => /^keelson\.(.+)\.ya?ml$/.exec(name)?.[1] ?? []).filter((one) => one !== stack);
+  return { folder, shared: find("keelson"), own: stack === undefined ? undefined : find(`keelson.${stack}`), others };
+}
+
+/** The settings files of each folder from the repository's root down to the program's, or to the working directory. */
+export function listSettingsFiles(stack: string | undefined, programFile: string | undefined): SettingsFiles[] {
+  const folders = settingsFolders(programFile);
+  const here = realpathSync(".");
+  const { shared, own = shared } = folders.includes(here) ? ({} as Partial<SettingsFiles>) : filesIn(here, stack);
+  if (own)
+    throw new KeelsonError(
+      `${formatLocation({ file: own })} would not be read, since settings come from the program's folder and those above it. ` +
+        `Move it there or, if it is another program's, run the command in ${folders.at(-1)}.`,
+    );
+  return folders.map((folder) => filesIn(folder, stack));
 }

@@ -1,5 +1,5 @@
-import { type ConfigValue, type Fields, getField, isRecord, mapLeaves, setField } from "@keelson/core";
-import { type SettingsFiles, findSettingsFiles } from "./find";
+import { type ConfigValue, type Fields, KeelsonError, getField, isRecord, mapLeaves, setField } from "@keelson/core";
+import { type SettingsFiles, listSettingsFiles } from "./find";
 import { revealed } from "./parse";
 import { type Pins, type Section, matchesStack, readSections } from "./sections";
 
@@ -13,6 +13,8 @@ export interface StackFile extends Pins {
   sections: Section[];
   /** Why this user can't decrypt one of them, and the pins that are lost for that. */
   undecrypted?: Section["undecrypted"];
+  /** Set if other stacks have settings of their own, and this one has none. It names them. */
+  unlisted?: string[] | undefined;
   warnings: string[];
 }
 
@@ -33,27 +35,52 @@ function withStackName<T>(value: T, stack: string): T {
   return mapLeaves(value, (leaf) => (typeof leaf === "string" ? fill(leaf) : leaf)) as T;
 }
 
-/** A misspelt stack would go to whichever context is current, without its config. */
-function unknownStackWarning(stack: string, files: SettingsFiles, shared: readonly Section[]): string[] {
-  const known = [...new Set([...files.others.keys(), ...shared.flatMap(({ pattern }) => pattern ?? [])])].sort();
-  if (files.own || stack === "default" || known.length === 0 || known.some((one) => matchesStack(one, stack)))
-    return [];
-  const gets = files.shared ? "It gets only those that all stacks share." : "It gets no config, and no pinned context.";
-  return [
-    `The stack ${stack} has no settings of its own, as ${known.join(", ")} ${known.length > 1 ? "have" : "has"}. ${gets} ` +
-      `To give it some, add keelson.${stack}.yaml, or a pattern under stacks in keelson.yaml.`,
-  ];
+/** The sections of each `keelson.yaml`, the nearest last. */
+export function readSharedSections(programFile: string | undefined): Section[] {
+  return listSettingsFiles(undefined, programFile).flatMap(({ shared }) =>
+    shared ? readSections(shared, { shared: true }) : [],
+  );
+}
+
+/** A default for all stacks, in a nearer folder, must not take over the cluster or the secrets of one that has its own. */
+function checkNotOverruled(stack: string, sections: readonly Section[], own: ReadonlySet<string | undefined>): void {
+  const isSpecific = ({ pattern, file }: Section): boolean => pattern !== undefined || own.has(file);
+  const readers = { context: (one: Section) => one.pins.context, recipients: (one: Section) => one.recipients?.join() };
+  for (const [key, read] of Object.entries(readers)) {
+    const setting = sections.filter((one) => read(one) !== undefined);
+    const [specific, last] = [setting.findLast(isSpecific), setting.at(-1)];
+    if (specific && last && read(specific) !== read(last))
+      throw new KeelsonError(
+        `${specific.name} sets ${key} for the stack ${stack}, and the nearer ${last.name} sets it otherwise for all stacks. ` +
+          `Say which is meant, with ${key} under stacks.${stack} in ${last.name}.`,
+      );
+  }
+}
+
+export function describeUnlisted(stack: string, others: readonly string[]): string {
+  return (
+    `The stack ${stack} has no settings of its own, as ${others.join(", ")} ${others.length > 1 ? "have" : "has"}. ` +
+    `Check --stack. If it is right, add keelson.${stack}.yaml, which may be empty, or a pattern under stacks in keelson.yaml.`
+  );
 }
 
 export function readStackFile(stack: string, programFile: string | undefined): StackFile {
-  const files = findSettingsFiles(stack, programFile);
-  const shared = files.shared ? readSections(files.shared, { shared: true }) : [];
-  const sections = [
-    ...shared
-      .filter(({ pattern }) => pattern === undefined || matchesStack(pattern, stack))
-      .map((section) => ({ ...section, config: withStackName(section.config, stack) })),
-    ...(files.own ? readSections(files.own, { shared: false }) : []),
-  ].map((section) => ({ ...section, pins: withStackName(section.pins, stack) }));
+  const folders = listSettingsFiles(stack, programFile);
+  const known = new Set(folders.flatMap(({ others }) => others));
+  const sectionsOf = ({ shared, own }: SettingsFiles): Section[] => {
+    const all = shared ? readSections(shared, { shared: true }) : [];
+    for (const { pattern } of all) if (pattern) known.add(pattern);
+    return [
+      ...all
+        .filter(({ pattern }) => pattern === undefined || matchesStack(pattern, stack))
+        .map((section) => ({ ...section, config: withStackName(section.config, stack) })),
+      ...(own ? readSections(own, { shared: false }) : []),
+    ];
+  };
+  const sections = folders.flatMap(sectionsOf).map((one) => ({ ...one, pins: withStackName(one.pins, stack) }));
+  checkNotOverruled(stack, sections, new Set(folders.map(({ own }) => own)));
+  const isListed = folders.some(({ own }) => own) || sections.some(({ pattern }) => pattern);
+  const unlisted = isListed || known.size === 0 ? undefined : [...known].sort();
 
   const pins: Pins = {};
   const lost = new Set<keyof Pins>();
@@ -72,7 +99,8 @@ export function readStackFile(stack: string, programFile: string | undefined): S
     config: sections.map(({ config }) => config).reduce(merged, {}),
     sections,
     undecrypted: error && { error, pins: [...lost] },
-    warnings: [...files.warnings, ...unknownStackWarning(stack, files, shared)],
+    unlisted,
+    warnings: unlisted && stack !== "default" ? [describeUnlisted(stack, unlisted)] : [],
   };
 }
 

@@ -26,7 +26,7 @@ describe.each(["script", "executable"] as const)("as a %s", (form) => {
       [`process.on("unhandledRejection", () => {}); main(); ${RUN}`]: /half way/,
       [`process.on("unhandledRejection", () => {}); main(); setTimeout(() => { ${RUN} }, 200);`]: /half way/,
       [`process.on("uncaughtException", () => {}); main(); setTimeout(() => { ${RUN} }, 200);`]: /half way/,
-      [`main().catch(console.error); ${RUN}`]: /logged an Error \(stack.js:2\)[^]*ConfigMap \S+\/b/,
+      [`main().catch(console.error); ${RUN}`]: /logged an Error \(stack.js:2\)/,
       [`main().catch(() => process.exit(0)); ${RUN}`]: /ended before the command had finished/,
     };
     for (const [ending, cause] of Object.entries(endings)) {
@@ -42,7 +42,16 @@ describe.each(["script", "executable"] as const)("as a %s", (form) => {
     expect([code, out]).toEqual([0, expect.stringContaining("No changes, 2 unchanged")]);
   });
 
-  test.concurrent("a program that stays busy may add, and may not prune", async () => {
+  test.concurrent("a program that has logged an error, or stays busy, deploys nothing by default", async () => {
+    const stack = await deployable();
+    const logged = await stack[form](`${THROWS} main().catch(console.error); ${RUN}`, ["up"]);
+    expect(logged).toMatchObject({ code: 1, err: expect.stringContaining("logged an Error") });
+    const busy = await stack[form](`setInterval(() => {}, 99); ${BOTH} ${RUN}`, ["up"]);
+    expect(busy).toMatchObject({ code: 1, err: expect.stringContaining("pass --program-timeout") });
+    expect(await stack.configMaps()).toEqual([]);
+  });
+
+  test.concurrent("with --program-timeout, a program that stays busy may add, and may not prune", async () => {
     const stack = await deployed();
     const up = (body: string) => stack[form](body, ["up", "--yes", "--program-timeout", "0.2"]);
     const server = 'require("node:net").createServer().listen(0, "127.0.0.1");';
@@ -244,10 +253,11 @@ describe("Pulumi's settings", () => {
   });
 
   test.concurrent.each(["keelson.default.yml", "keelson.json", "Keelson.Default.json"])(
-    "%s is said to be unread",
+    "%s is refused, since it would not be read",
     async (name) => {
       const { script } = await deployable({ [name]: "context: prod" });
-      expect((await script(RUN, ["preview"])).err).toContain(`${name} is not read`);
+      const refusal = { code: 1, err: expect.stringContaining(`${name} looks like a settings file`) };
+      expect(await script(RUN, ["preview"])).toMatchObject(refusal);
     },
   );
 });

@@ -6,7 +6,7 @@ import {
   decryptNow,
   defaultKeyFile,
   findKeys,
-  findSettingsFiles,
+  listSettingsFiles,
   isAgeText,
   loadCipher,
   parseSettings,
@@ -82,11 +82,11 @@ export async function keygen(context: Context, flags: ConfigFlags): Promise<void
 function listTargets(context: Context, flags: ConfigFlags): Target[] {
   const target = findTarget(context, flags);
   if (!target.isShared) return [target];
-  const { others, shared } = findSettingsFiles(undefined, context.script?.file);
-  const patterns = shared && target.path.length === 0 ? Object.keys(readSpelled(shared)?.stacks ?? {}) : [];
+  const others = new Set(listSettingsFiles(undefined, context.script?.file).flatMap((one) => one.others));
+  const patterns = target.path.length === 0 ? Object.keys(readSpelled(target.file)?.stacks ?? {}) : [];
   const heirs = [
     ...patterns.map((stack) => findTarget(context, { stack, shared: true })),
-    ...[...others.keys()].map((stack) => findTarget(context, { stack })),
+    ...[...others].map((stack) => findTarget(context, { stack })),
   ];
   const source = recipientsSection(target)?.name;
   return [
@@ -147,5 +147,6 @@ export async function rekey(context: Context, flags: ConfigFlags): Promise<void>
       ),
     );
   }
+  if (first.isShared) terminal.out("Settings files in subfolders are left as they are. Run this there too.");
   terminal.out("Whoever was removed can still read the old values in Git's history, so change those too.");
 }

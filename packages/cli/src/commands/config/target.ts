@@ -1,7 +1,14 @@
-import { existsSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import path from "node:path";
 import { KeelsonError, formatLocation } from "@keelson/core";
-import { type Section, findSettingsFiles, isPattern, loadCipher, readSections, readStackFile } from "@keelson/program";
+import {
+  type Section,
+  listSettingsFiles,
+  isPattern,
+  loadCipher,
+  readSharedSections,
+  readStackFile,
+} from "@keelson/program";
 import type { Context } from "../../context";
 import type { ProgramFlags } from "../../flags";
 
@@ -38,14 +45,14 @@ export function findTarget({ script }: Context, { stack, shared }: ConfigFlags):
   const name = checkStackName(stack ?? "default");
   const isShared = shared === true || isPattern(name);
   const pattern = isShared ? stack : undefined;
-  const files = findSettingsFiles(isShared ? undefined : name, script?.file);
+  const folders = listSettingsFiles(isShared ? undefined : name, script?.file);
+  // A file further up is other programs' too, so it is changed only from its own folder.
+  const near = folders.filter((one) => one === folders.at(-1) || one.folder === realpathSync("."));
   const file =
-    (isShared ? files.shared : files.own) ??
-    path.join(files.folder, isShared ? "keelson.yaml" : `keelson.${name}.yaml`);
+    near.map((one) => (isShared ? one.shared : one.own)).findLast(Boolean) ??
+    path.join(folders.at(-1)!.folder, isShared ? "keelson.yaml" : `keelson.${name}.yaml`);
   const sections = isShared
-    ? (existsSync(file) ? readSections(file, { shared: true }) : []).filter((one) =>
-        [undefined, pattern].includes(one.pattern),
-      )
+    ? readSharedSections(script?.file).filter((one) => [undefined, pattern].includes(one.pattern))
     : readStackFile(name, script?.file).sections;
   return {
     file,

@@ -1,0 +1,118 @@
+import { Stack } from "keelson";
+import { project } from "../support/project";
+import { createNamespace, testKubeconfig } from "../support/stacks";
+
+/** Runs a script that drives Stacks, and gives the errors and the deletions of each of its runs. */
+async function drive(files: Record<string, string>, head: string, body: string): Promise<unknown[]> {
+  const namespace = await createNamespace();
+  const user = project({
+    ...files,
+    "main.mjs": `import { writeFileSync } from "node:fs"; import { Config, ConfigMap, Stack } from "keelson"; ${head}
+      const where = ${JSON.stringify({ kubeconfig: testKubeconfig(), namespace, stateNamespace: namespace })};
+      const results = [];
+      async function up(program, more) {
+        const { errors, summary } = await new Stack({ name: "shop", ...where, program, ...more }).up();
+        results.push(errors.join() || summary);
+      }
+      ${body}
+      console.log(JSON.stringify(results));`,
+  });
+  const { out, err } = await user.node("main.mjs");
+  expect(err).toBe("");
+  return JSON.parse(out);
+}
+
+const ESM = 'import { Config, ConfigMap, getStack, runtime } from "keelson";';
+const refused = (text: string) => expect.stringContaining(text);
+
+test.concurrent.each([
+  ["infra.mjs", `${ESM} new ConfigMap("b");`],
+  ["infra.mjs", `${ESM} await 1; async function make() { await 1; new ConfigMap("b"); } await make();`],
+  ["infra.cjs", 'const { ConfigMap } = require("keelson"); [1].forEach(() => new ConfigMap("b"));'],
+  ["infra.mjs", `${ESM} export const config = new Config();`],
+  ["infra.mjs", `${ESM} export const stack = getStack();`],
+  ["infra.mjs", `${ESM} runtime.registerStackTransformation(() => undefined);`],
+])("a part of the program at the top of %s is refused in every run and every Stack: %s", async (file, text) => {
+  const body = `const program = async () => { new ConfigMap("a"); await import("./${file}"); };
+    await up(program); await up(program); await up(program, { stack: "other" });`;
+  expect(await drive({ [file]: text }, "", body)).toEqual(
+    Array(3).fill(refused(`${file} declares resources or reads`)),
+  );
+});
+
+test.concurrent.each([
+  ['new ConfigMap("b"); export const size = () => "1";', "ConfigMap b (infra.mjs:1) is declared outside"],
+  ['const config = new Config(); export const size = () => config.get("size") ?? "1";', "reads size from a Config"],
+  ['const read = new Config().get("size") ?? "1"; export const size = () => read;', "value size was read outside"],
+  ["const stack = getStack(); export const size = () => stack;", "getStack() was read outside"],
+])("what a module did before the Stack ran is refused: %s", async (text, message) => {
+  const body =
+    'await up(() => void new ConfigMap("a", { data: { size: size() } }), { stack: "prod", config: { size: 5 } });';
+  const head = 'import { size } from "./infra.mjs";';
+  expect(await drive({ "infra.mjs": ESM + text }, head, body)).toEqual([refused(message)]);
+});
+
+test.concurrent("a module's function runs each time, and a policy file that was edited is refused", async () => {
+  const files = {
+    "infra.mjs": `${ESM} export async function app() { await 1; new ConfigMap("a").metadata.name.apply(() => new ConfigMap("b")); }`,
+    "policy.ts":
+      'import { PolicyPack } from "keelson/policy"; import "./rules"; new PolicyPack("p", { policies: [] });',
+    "rules.ts": "",
+  };
+  const body = `const run = () => up(async () => (await import("./infra.mjs")).app(), { policies: ["./policy.ts"] });
+    await run(); await run(); writeFileSync("rules.ts", "export {};"); await run();`;
+  expect(await drive(files, "", body)).toMatchObject([
+    { create: 2 },
+    { same: 2, delete: 0 },
+    refused("rules.ts has changed"),
+  ]);
+});
+
+test.concurrent.each<["up" | "destroy" | "status", object, object, string]>([
+  ["up", {}, { target: ["web"] }, "up() has no option target."],
+  ["up", {}, { savePlan: "plan.json" }, "up() has no option savePlan."],
+  ["up", {}, { expired: true }, "up() has no option expired."],
+  ["destroy", {}, { expectNoChanges: true }, "destroy() has no option expectNoChanges."],
+  ["destroy", {}, { namespace: "other" }, "destroy() has no option namespace."],
+  ["destroy", {}, { targets: [] }, "The option targets is empty."],
+  ["destroy", { targets: ["web"] }, {}, "A Stack has no option targets."],
+  ["status", { context: "" }, {}, "The Stack's context is empty."],
+])("%s of a Stack with %j refuses %j", async (method, settings, options, message) => {
+  const stack = new Stack({ name: "options", kubeconfig: testKubeconfig(), program() {}, ...settings });
+  expect((await stack[method](options)).errors).toEqual([refused(message)]);
+});
+
+test.concurrent(
+  "logs, exec and port-forward need no secret, --name names a program, and destroy minds --namespace",
+  async () => {
+    const namespace = await createNamespace();
+    const where = [
+      "--kubeconfig",
+      testKubeconfig(),
+      "-n",
+      namespace,
+      "--state-namespace",
+      namespace,
+      "--name",
+      "pinned",
+    ];
+    const { keelson } = project({
+      "stack.ts": `import { Config, Secret } from "keelson"; new Secret("db", { stringData: { a: new Config().requireSecret("password") } });`,
+    });
+    const up = await keelson("up", ...where, "-c", "password=swordfish", "--json");
+    expect([JSON.parse(up.out).name, up.code, up.err]).toEqual(["pinned", 0, expect.not.stringContaining("no effect")]);
+    for (const [command, ...rest] of [
+      ["logs", "web"],
+      ["port-forward", "web"],
+      ["exec", "web", "--", "sh"],
+    ]) {
+      const { err } = await keelson(command!, "stack.ts", ...where, ...rest);
+      expect(err).toMatch(/^error: (?!.*password).*\bweb\b/m);
+    }
+    for (const command of ["destroy --yes", "output", "revisions", "diff", "status", "rollback", "forget db", "logs"]) {
+      const { code, err } = await keelson(...command.split(" "), ...where, "-n", "other");
+      expect([command, code, err]).toEqual([command, 1, refused("not to other")]);
+    }
+    expect((await keelson("destroy", "--yes", ...where)).code).toBe(0);
+  },
+);
