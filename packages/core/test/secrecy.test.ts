@@ -1,6 +1,15 @@
 import fc from "fast-check";
 import { all, concat, interpolate, isSecret, jsonParse, jsonStringify, output } from "@keelson/core";
-import { deferredOutput, iterable, recover, replaceSecrets, secret, unsecret } from "@keelson/core";
+import {
+  Redactor,
+  computedTokens,
+  deferredOutput,
+  iterable,
+  recover,
+  replaceSecrets,
+  secret,
+  unsecret,
+} from "@keelson/core";
 import { evaluated, inProgram, object } from "./support";
 
 const DERIVATIONS: ((value: any) => any)[] = [
@@ -72,4 +81,21 @@ test("isSecret knows a Secret's data, secret arguments and additionalSecretOutpu
 
 test("jsonParse doesn't quote the text that it fails on", async () => {
   await expect(evaluated(jsonParse(secret("hunter2")))).rejects.toThrow(/^jsonParse was given text that is not JSON.$/);
+});
+
+test.each([
+  ["postgres-backup", []],
+  ["url must be https, see imagePullPolicy in apps/v1beta1 (stack.ts:14) or DB_PASSWORD", []],
+  ["no login with swordfish", ["swordfish"]],
+  ["job-SWORDF", ["job-SWORDF"]],
+  ["pin 4711", ["4711"]],
+  ["cfg-3fa9c1d2e8 or c2hvcDpzd29yZGZpc2g= or p%40ss", ["cfg-3fa9c1d2e8", "c2hvcDpzd29yZGZpc2g=", "p%40ss"]],
+])("of %j, a callback may have computed %j from its secret", (text, expected) => {
+  expect(computedTokens(text, ["postgres://shop:swordfish@db:4711"])).toEqual(expected);
+});
+
+test("a secret from before a rotation is recognised under URL encoding", () => {
+  const redactor = new Redactor();
+  redactor.recognize = (text) => (text.includes("p@ss/word") ? ["p@ss/word"] : []);
+  expect(redactor.scrub("100% db://me:p%40ss%2Fword@db")).toBe("100% db://me:[secret]@db");
 });

@@ -1,3 +1,4 @@
+import { unescape } from "node:querystring";
 import type { Graph } from "../graph";
 import { getField } from "../plain-data";
 import { type Evaluated, replaceSecrets } from "../secrecy";
@@ -77,7 +78,10 @@ export class Redactor {
   /** For text from a server, a container or a program: masks every secret. */
   scrub(text: string): string {
     const { recognize } = this;
-    if (recognize) this.add([text, ...(text.match(ENCODED) ?? []).flatMap(base64Decodings)].flatMap(recognize));
+    if (recognize) {
+      const decoded = [unescape(text), ...(text.match(ENCODED) ?? []).flatMap(base64Decodings)];
+      this.add([...new Set([text, ...decoded])].flatMap(recognize));
+    }
     return this.mask(text, () => true);
   }
 
@@ -91,9 +95,9 @@ export class Redactor {
   scrubName(text: string): string {
     if (this.names.size === 0) return text;
     const hide = (rest: string, name: string): string => {
-      const spelled = [name, encodeURIComponent(name.toWellFormed())]
-        .map((one) => one.replace(/[^\w]/g, "\\$&"))
-        .join("|");
+      const spellings = [name, encodeURIComponent(name.toWellFormed())];
+      if (!spellings.some((one) => rest.includes(one))) return rest;
+      const spelled = spellings.map((one) => one.replace(/[^\w]/g, "\\$&")).join("|");
       const pattern = name.length >= DISTINCTIVE ? spelled : `(?<![A-Za-z0-9])(${spelled})(?![A-Za-z0-9])`;
       return rest.replace(new RegExp(`\\[secret\\]|${pattern}`, "g"), SECRET_MARK);
     };

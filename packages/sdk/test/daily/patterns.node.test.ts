@@ -92,7 +92,7 @@ test("workloads whose pods shared their labels are told apart, and none is repla
   await until(async () => (await stack.get("PodDisruptionBudget", "shop")).status.disruptionsAllowed === 1);
   await ok(stack.with(program({})).preview({ expectNoChanges: true, verify: true }));
 
-  expect(changes(await ok(stack.with(program({ command: "date" })).up()))).toEqual(["replace Job/shop"]);
+  expect(changes(await ok(stack.with(program({ command: "echo" })).up()))).toEqual(["replace Job/shop"]);
   expect((await selected()).trim().split("\n")).toHaveLength(2);
 });
 

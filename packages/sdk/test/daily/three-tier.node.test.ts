@@ -56,7 +56,7 @@ onRealNode(
     const servers = () => following.printed.out.trim().split("\n").length;
     await until(async () => servers() >= 2);
     const before = servers();
-    write("stack.ts", source.replace("Welcome to", "Back in"));
+    write("stack.ts", source.replace("files, after", 'files: { "/srv/index.html": "Back in the shop\\n" }, after'));
     expect(await keelson("up", "--target", "web")).toMatchObject({ code: 0 });
     expect(await page()).toBe("Back in the shop\n");
     await until(async () => servers() > before);

@@ -125,11 +125,13 @@ stacks:
   expect(await refused(outsider.keelson("config", "unset", "size", "--stack", "pr-1"))).toContain(
     "It comes from keelson.yaml.",
   );
-  const { warnings } = await json(outsider.keelson("render", "stack.js", "--json", "--stack", "rp-1", "-c", "hots=x"));
-  expect(warnings).toEqual([
-    expect.stringContaining("The stack rp-1 has no settings of its own, as pr-*, pr-12 have."),
-    "--config hots has no effect: the program doesn't read it. Did you mean host?",
-  ]);
+  expect(await refused(outsider.keelson("render", "stack.js", "--stack", "rp-1"))).toContain(
+    "The stack rp-1 has no settings of its own, as pr-*, pr-12 have.",
+  );
+  const { warnings } = await json(
+    outsider.keelson("render", "stack.js", "--json", "--stack", "pr-1", "-c", "unheard=x"),
+  );
+  expect(warnings).toEqual(["--config unheard has no effect: the program doesn't read it."]);
 });
 
 test.concurrent("commands that change one file at once lose nothing, and bad input changes nothing", async () => {
