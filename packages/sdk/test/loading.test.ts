@@ -148,6 +148,11 @@ test.concurrent.each<[string, Record<string, string>, unknown]>([
     expect.stringMatching(/^(?=.*stack\.ts:5\b)(?=.*stack\.ts:9\b)/s),
   ],
   [
+    "the line of a syntax error that only Node finds",
+    { "stack.ts": 'import "node:os";\ntype A = {\n};\nlet a;\nlet a;' },
+    expect.stringContaining("(stack.ts:5): Identifier 'a' has already been declared"),
+  ],
+  [
     "the line of a failure in an ES module",
     { "stack.ts": 'type A = {\n};\nimport {\n sep,\n} from "node:path";\nawait 1;\nthrow new Error(sep);' },
     expect.stringContaining("(stack.ts:7): /"),

@@ -2,14 +2,13 @@ import { realpathSync } from "node:fs";
 import Module, { createRequire, isBuiltin } from "node:module";
 import path from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { compileFunction } from "node:vm";
 import { type Fields, KeelsonError, formatLocation } from "@keelson/core";
 import { attempt } from "../cache-folder";
 import type { CompiledFile, Link, PulumiRuntime } from "../compiler/types";
 import type { StandIns } from "../stand-ins";
 import { compile, reply, resolveImports } from "./compiled";
 import { bind, emptyNamespace, markedAsEsModule, member, namespaceOf } from "./namespaces";
-import { mapStackTraces } from "./stack-traces";
+import { mapStackTraces, syntaxError, toFunction } from "./stack-traces";
 
 /** What the files of one program or policy pack share. */
 export interface Loader {
@@ -53,7 +52,7 @@ export const findEditedModule = (): string | undefined =>
 const isTypeScript = (file: string): boolean => /\.([cm]?ts|tsx)$/.test(file);
 
 const isUsers = (file: string): boolean =>
-  isTypeScript(file) || (/\.([cm]?js|jsx)$/.test(file) && !file.split(path.sep).includes("node_modules"));
+  isTypeScript(file) || (/\.[cm]?js$/.test(file) && !file.split(path.sep).includes("node_modules"));
 
 function moduleAt(file: string, loader: Loader): UserModule {
   if (modules.has(file)) return modules.get(file)!;
@@ -64,10 +63,7 @@ function moduleAt(file: string, loader: Loader): UserModule {
       if (!loader.compiled.has(name)) loader.compiled.set(name, one);
   }
   const compiled = loader.compiled.get(file)!;
-  if (compiled.syntaxError) {
-    const { message, line } = compiled.syntaxError;
-    throw Object.assign(new SyntaxError(message), { stack: `SyntaxError: ${message}\n    at ${file}:${line}:1` });
-  }
+  if (compiled.syntaxError) throw syntaxError(compiled.syntaxError.message, file, compiled.syntaxError.line);
   if (compiled.mappings) mapStackTraces(file, compiled.mappings);
   const commonJs = Object.assign(new Module(file), { filename: file });
   const [digest, namespace, emptyExports] = [reply("readFile", file), emptyNamespace(), commonJs.exports as unknown];
@@ -182,7 +178,7 @@ function call(module: UserModule, scope: object): unknown {
       },
     },
   };
-  const body = compileFunction(compiled.code, Object.keys(variables), { filename: file });
+  const body = toFunction(file, compiled.code, Object.keys(variables));
   return body.apply(commonJs.exports, Object.values(variables));
 }
 

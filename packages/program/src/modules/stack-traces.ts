@@ -1,4 +1,5 @@
 import { SourceMap, type SourceMapPayload } from "node:module";
+import { compileFunction } from "node:vm";
 
 const maps = new Map<string, () => SourceMap>();
 
@@ -27,4 +28,20 @@ export function mapStackTraces(file: string, mappings: string): void {
   let map: SourceMap | undefined;
   const payload = { version: 3, sources: [file], names: [], mappings } as unknown as SourceMapPayload;
   maps.set(file, () => (map ??= new SourceMap(payload)));
+}
+
+export const syntaxError = (message: string, file: string, line: number): SyntaxError =>
+  Object.assign(new SyntaxError(message), { stack: `SyntaxError: ${message}\n    at ${file}:${line}:1` });
+
+/** Makes a function of a file's code. V8 names the line of a syntax error ahead of the stack trace, and not in a frame. */
+export function toFunction(file: string, code: string, parameters: string[]): ReturnType<typeof compileFunction> {
+  try {
+    return compileFunction(code, parameters, { filename: file });
+  } catch (error) {
+    const { message, stack = "" } = error as Error;
+    const line = parseInt(stack.slice(file.length + 1));
+    // The start of a line has no entry of its own, so the entry for its end is taken.
+    const entry = maps.get(file)?.().findEntry(line - 1, Infinity);
+    throw line ? syntaxError(message, file, entry && "originalLine" in entry ? entry.originalLine + 1 : line) : error;
+  }
 }

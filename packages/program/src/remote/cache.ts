@@ -2,7 +2,7 @@ import { createHash, randomBytes } from "node:crypto";
 import { readFile, rename, writeFile } from "node:fs/promises";
 import path from "node:path";
 import type { Download, RemoteSource } from "@keelson/core";
-import { privateCache } from "../cache-folder";
+import { privateCache, readCacheFile, writeCacheFile } from "../cache-folder";
 
 const sha256 = (content: Buffer | string): string => createHash("sha256").update(content).digest("hex");
 
@@ -27,12 +27,19 @@ const contentName = (digest: string): string => digest.replace(":", "-");
 const sourceName = ({ source, requested }: RemoteSource): string =>
   `source-${sha256(JSON.stringify([source, requested]))}`;
 
+/** No digest covers a chart's signature, so it is stored with a checksum. */
+function provenanceFile(digest: string): string | undefined {
+  const folder = privateCache("content");
+  return folder && path.join(folder, `${contentName(digest)}.provenance`);
+}
+
 /** Undefined unless the cache has that very content. */
 export async function readCached(digest: string): Promise<Download | undefined> {
-  const name = contentName(digest);
-  const [content, signedAs, signature] = await Promise.all([name, `${name}.name`, `${name}.prov`].map(read));
+  const content = await read(contentName(digest));
   if (!content || contentDigest(content) !== digest) return undefined;
-  return { content, provenance: signedAs && signature && { name: String(signedAs), text: String(signature) } };
+  const file = provenanceFile(digest);
+  const stored = file && readCacheFile(file);
+  return { content, provenance: stored ? (JSON.parse(String(stored)) as Download["provenance"]) : undefined };
 }
 
 /** What a source gave when it was last fetched. */
@@ -43,11 +50,7 @@ export async function readLastFetched(source: RemoteSource): Promise<Download | 
 
 export async function writeCached(source: RemoteSource, { content, provenance }: Download): Promise<void> {
   const digest = contentDigest(content);
-  const name = contentName(digest);
-  await Promise.all([
-    write(name, content),
-    source.exact && write(sourceName(source), digest),
-    provenance && write(`${name}.name`, provenance.name),
-    provenance && write(`${name}.prov`, provenance.text),
-  ]);
+  await Promise.all([write(contentName(digest), content), source.exact && write(sourceName(source), digest)]);
+  const file = provenanceFile(digest);
+  if (file && provenance) writeCacheFile(file, Buffer.from(JSON.stringify(provenance)));
 }
