@@ -5,11 +5,14 @@ import {
   type Settings,
   type StandInMode,
   configVariable,
+  getField,
+  someLeaf,
 } from "@keelson/core";
 import { closest, distance } from "fastest-levenshtein";
 import { findProjectNames } from "./project-name";
 import { findLockFile, remoteContent } from "./remote";
 import { type StackFile, configIn } from "./stack-file";
+import { Encrypted } from "./stack-file/encrypted";
 
 export interface Launch {
   command: string | undefined;
@@ -90,9 +93,13 @@ export function programSettings(launch: Launch, file: () => StackFile): Settings
     configKeys: () => keys().map((key) => (key.includes(":") ? key : `${project}:${key}`)),
     config(key): ConfigValue | undefined {
       const { env } = process;
-      if (flags.has(key)) return { value: flags.get(key) };
-      const variable = configVariables(key).find((name) => env[name] !== undefined);
-      return variable ? { value: env[variable], variable } : configIn(file(), key);
+      const variable = flags.has(key) ? undefined : configVariables(key).find((name) => env[name] !== undefined);
+      const value = variable ? env[variable] : flags.get(key);
+      if (value === undefined) return configIn(file(), key);
+      // What overrides a secret is one too.
+      const stored = [key, `${project}:${key}`, `${packageName}:${key}`].map((one) => getField(file().config, one));
+      const secret = someLeaf(stored, (leaf) => leaf instanceof Encrypted);
+      return { value, ...(variable && { variable }), ...(secret && { secret }) };
     },
   };
 }

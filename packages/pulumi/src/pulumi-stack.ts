@@ -51,7 +51,9 @@ export function openPulumiStack(project: Project | undefined, given: string | un
         : undefined;
       // What overrides a key of the project may leave out the project's name, and then spares its decryption.
       const short = key.startsWith(`${name}:`) ? own.config(key.slice(name.length + 1)) : undefined;
-      return own.config(key) ?? short ?? files?.get(key) ?? (variable === undefined ? undefined : { value: variable });
+      const override = own.config(key) ?? short;
+      if (override) return files?.isEncrypted(key) ? { ...override, secret: true } : override;
+      return files?.get(key) ?? (variable === undefined ? undefined : { value: variable });
     };
     const missing = files?.unset.filter((key) => !config(key)) ?? [];
     if (missing.length > 0)
