@@ -93,10 +93,12 @@ async function checkOverwrites(action: Action, planner: Planner): Promise<Issue[
   const [{ node, live, desired }, after] = [action, plannedObject(action)];
   if (!live || !after || action.type === "create" || !makesChanges(action)) return [];
   const readBefore = reachableFrom(desired?.previous?.after ?? [], (key) => inventory.entries.get(key)?.after ?? []);
+  const isRotated = (source: Node): boolean =>
+    planner.isReplaced(source) || planner.plannedAction(source.id)?.steps[0]?.op === "replace";
   const sources = program
     .reachable(node.needs)
     .filter(generates)
-    .filter((source) => !readBefore.has(source.key) && !planner.isReplaced(source));
+    .filter((source) => !readBefore.has(source.key) && !isRotated(source));
   const issues = sources.map(async (source): Promise<Issue[]> => {
     const isMadeNow = source.generated !== undefined || !valueData(inventory.entries.get(source.key));
     if (!isMadeNow && planner.isReplaced(node)) return [];

@@ -94,8 +94,8 @@ async function findDependencies(changed: readonly Action[], planner: Planner): P
 /** Why a deployed resource that is left out would no longer fit a changed target that it reads. */
 async function whyStale(node: Node | undefined, source: Action, planner: Planner): Promise<string | undefined> {
   const isMadeFrom = `it is made from ${source.node.title}, which changes`;
-  // Its chart or callback waits for the new value, or it has left the program.
-  if (node?.status !== "resolved")
+  // Its chart or callback waits for the new value, or the program no longer says what it took from the source.
+  if (node?.status !== "resolved" || !planner.lateEdges.addedTo(node).needs.some(({ id }) => id === source.node.id))
     return source.node.body.role === "value" || source.type === "replace" || changesSecrets(source)
       ? isMadeFrom
       : undefined;

@@ -1,5 +1,6 @@
 import { groupBy } from "../model/collections";
 import type { Entry } from "../model/entry";
+import { valueData } from "../model/values";
 import type { Draft } from "./draft";
 
 /** The inventory's entries, by the resources that they were recorded for. */
@@ -15,8 +16,10 @@ export class RecordedEntries {
    * taken up the name that an alias still mentions.
    */
   find({ urn, aliases, body }: Draft, matches = ({ tag }: Entry): boolean => tag === body.role): Entry | undefined {
-    let entry = this.byUrn.get(urn)?.findLast(matches);
-    for (const alias of aliases) entry ??= this.byUrn.get(alias)?.findLast(matches);
-    return entry;
+    const own = this.byUrn.get(urn)?.findLast(matches);
+    if (aliases.length === 0) return own;
+    const found = [own, ...aliases.map((alias) => this.byUrn.get(alias)?.findLast(matches))];
+    // A killed run may have recorded a value that it never made.
+    return found.find(valueData) ?? found.find(Boolean);
   }
 }

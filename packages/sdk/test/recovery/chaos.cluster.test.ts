@@ -5,17 +5,39 @@ import { KINDS } from "./chaos/kinds.cjs";
 import { core, declaredState, describeItem, liveItems, liveState, secretValue } from "./chaos/observe";
 import { type Dice, type Spec, dice, nextSpec } from "./chaos/specs";
 import { api, changes, stateful } from "./support";
+import { Token } from "./chaos/token";
+import { defaultRollbackTarget } from "../../../engine/src/state/history";
 
 const SEEDS = Number(process.env.KEELSON_CHAOS_SEEDS ?? 6);
 const FIRST = Number(process.env.KEELSON_CHAOS_FIRST ?? 1);
 /** A seed spends much of its time waiting for namespaces to go and for locks to expire. */
 const AT_ONCE = 6;
 const FAULTY_RUNS = 5;
-const COMMANDS = ["up", "up", "atomic", "atomic", "target", "replace", "destroy", "rollback"];
+const COMMANDS = [
+  "up",
+  "up",
+  "atomic",
+  "atomic",
+  "target",
+  "replace",
+  "destroy",
+  "rollback",
+  "rotate",
+  "rename",
+  "partial",
+];
+/** Each acts on a part of what belongs together. */
+const PARTIAL = [
+  ["up", "--replace", "RandomPassword/*", "--target", "Secret/holder-a"],
+  ["up", "--exclude", "Secret/holder-b"],
+  ["rollback", "--target", "Secret/holder-a"],
+  ["rollback", "--exclude", "Secret/holder-b"],
+  ["destroy", "--target", "RandomPassword/*"],
+];
 
 /** Faults that pass are no reason to fail, and neither is what an earlier run left. These are. */
 const REFUSALS =
-  /^--target \S+ names nothing|but one of these may declare it|--allow-data-loss|^There is no earlier revision|^Job \S+\/broken-|^Namespace .* would also delete/;
+  /^--(target|exclude) \S+ names nothing|^This run would leave out|^RandomPassword .*(would get a new value|would take the place)|but one of these may declare it|--allow-data-loss|^There is no earlier revision|^Job \S+\/broken-|^Namespace .* would also delete/;
 
 /** One stack's life, with what must hold after each of its runs. */
 class Scenario {
@@ -24,6 +46,7 @@ class Scenario {
   private claims = new Set<string>();
   private anchor: string | undefined;
   private password: string | undefined;
+  readonly token: Token;
   /** Going back runs no hook, so the chart may be at one value and its last migration at another. */
   private wentBack: { chart?: string; migrated?: string } | undefined;
 
@@ -31,20 +54,32 @@ class Scenario {
     private readonly stack: Awaited<ReturnType<typeof stateful>>,
     private readonly random: Dice,
     private readonly log: string[],
-  ) {}
+  ) {
+    this.token = new Token(stack.name);
+  }
 
   async run(command: string, program: Spec, trouble?: Parameters<typeof runCommand>[2]): Promise<Result | undefined> {
     const { stack, random } = this;
-    const spec = command === "atomic" ? { ...program, broken: `broken-${random.below(1e6)}` } : program;
+    const spec: Spec = {
+      ...program,
+      ...(command === "atomic" && { broken: `broken-${random.below(1e6)}` }),
+      ...(command === "rename" && { token: { ...program.token, name: `token-${random.below(3)}`, isCareless: true } }),
+    };
     const target = random.pick(spec.items);
     const mayLoseData = !trouble || random.chance(0.7);
     const args = {
       atomic: ["up", "--atomic"],
       target: ["up", "--target", `${KINDS[target.kind].kind}/${target.namespace}/${target.name}`],
       replace: ["up", "--replace", "Secret/generated"],
+      rotate: ["up", "--replace", "RandomPassword/*"],
+      rename: ["up"],
+      adopt: ["up", "--adopt"],
+      partial: [...random.pick(PARTIAL)],
     }[command] ?? [command];
+    args.push("--max-deletes", "100");
     if (mayLoseData) args.push("--allow-data-loss");
     const before = (await stack.inventory())?.revisions ?? [];
+    const readBefore = (await liveState(stack.name)).reads;
     this.log.push(`${args.join(" ")} ${JSON.stringify(trouble)}: ${JSON.stringify(spec)}`);
 
     const result = await runCommand(spec, args, trouble);
@@ -56,22 +91,42 @@ class Scenario {
     const inventory = await stack.inventory();
     const last = inventory?.revisions.at(-1);
     if (!inventory) this.revisions.clear();
-    else if (["up", "replace"].includes(command) && last?.number !== before.at(-1)?.number && last.ok)
+    else if (
+      ["up", "replace", "rotate", "rename", "adopt"].includes(command) &&
+      last?.number !== before.at(-1)?.number &&
+      last.ok
+    )
       this.revisions.set(last.number, spec);
 
-    await this.expectNothingLost(command, inventory, mayLoseData);
+    await this.expectNothingLost(command === "partial" ? args[0] : command, inventory, mayLoseData);
+    await this.token.check(args, spec, result?.ok ?? false);
     const live = await liveState(stack.name);
     const returned = (rows: any[]) => this.revisions.get(rows.findLast(({ ok }) => ok)?.number);
-    if (result?.ok && command === "target") expect(live.items).toContain(describeItem(target));
-    else if (result?.ok && command === "rollback") this.expectRevision(live, returned(before.slice(0, -1)));
+    if (result?.ok && command === "target") {
+      expect(live.items).toContain(describeItem(target));
+      // An object that was left out must not be left with the UID of one that has been replaced.
+      const dangling = (reads: string[]) => reads.filter((one) => !/ (item-\d|nothing)$/.test(one));
+      if (dangling(readBefore).length === 0) expect(dangling(live.reads)).toEqual([]);
+    } else if (command === "partial") count(result?.ok ? "partial runs done" : "partial runs not done");
+    else if (result?.ok && command === "rollback")
+      this.expectRevision(live, this.revisions.get(defaultRollbackTarget(before)));
     else if (result?.ok) this.expectProgram(live, command === "destroy" ? undefined : spec, result);
-    if (["atomic", "rollback"].includes(command)) this.wentBack = live;
+    if (command === "atomic" || args[0] === "rollback") this.wentBack = live;
     if (result?.warnings.some((warning) => warning.includes("is back at revision"))) {
       count("undone");
       expect(live.items).toEqual(expect.arrayContaining(declaredState(returned(before)).items));
     }
     if (result) expect(await stack.lease()).toBeUndefined();
     return result;
+  }
+
+  /** The password and its Secrets leave the stack, which then adopts the Secrets. Resolves to the program that keeps it. */
+  async adoptAgain(spec: Spec, trouble: Parameters<typeof runCommand>[2]): Promise<Spec> {
+    expect((await runCommand(spec, ["forget", "RandomPassword/*", "Secret/holder-*"]))?.errors).toEqual([]);
+    expect((await this.run("adopt", spec, trouble))?.ok).not.toBe(true);
+    const importing = { ...spec, token: { ...spec.token, existing: this.token.value } };
+    await this.run("adopt", importing);
+    return importing;
   }
 
   async changePassword(): Promise<void> {
@@ -141,8 +196,9 @@ async function scenario(seed: number, log: string[]): Promise<void> {
   const life = new Scenario(stack, random, log);
   let spec = nextSpec(stack.name, undefined, random);
   for (let run = 0; run < FAULTY_RUNS; run++) {
-    // In one run of each seed the commands take turns, so that even a few seeds have them all.
-    const command = ["up", [...new Set(COMMANDS)][seed % 6]][run] ?? random.pick(COMMANDS);
+    // In two runs of each seed the commands take turns, so that even a few seeds have them all.
+    const turns = [...new Set(COMMANDS)];
+    const command = run === 0 ? "up" : run <= 2 ? turns[(2 * seed + run) % turns.length] : random.pick(COMMANDS);
     const killAt = random.chance(run === 0 ? 0.3 : 0.55) ? 1 + random.below(16) : Infinity;
     await life.run(command, spec, { seed: `${seed}/${run}`, killAt, lands: random.chance(0.6) });
     if (random.chance(0.3)) await life.changePassword();
@@ -151,6 +207,8 @@ async function scenario(seed: number, log: string[]): Promise<void> {
 
   if (random.chance(0.8)) {
     await life.run("up", spec);
+    if (seed % 2)
+      spec = await life.adoptAgain(spec, { seed: `${seed}/adopt`, killAt: 1 + random.below(8), lands: true });
     const { revisions, entries } = await stack.inventory();
     expect(revisions.at(-1).ok).toBe(true);
     const stored = revisions.filter(({ ok }) => ok).map(({ number }) => `state-r${number}`);
@@ -177,9 +235,9 @@ test(
     });
     if (process.env.KEELSON_CHAOS_SEEDS) process.stderr.write(`${SEEDS} seeds: ${JSON.stringify(tally)}\n`);
     if (failures.flat().length > 0) throw new Error(failures.flat().join("\n\n"));
-    expect(tally.runs).toBe(SEEDS * FAULTY_RUNS);
+    expect(tally.runs).toBe(SEEDS * FAULTY_RUNS + (tally.adopt ?? 0));
     const expected =
-      SEEDS < 6 ? [] : [...Object.keys(FAULTS), ...COMMANDS, "kills", "exit 0", "passwords changed by hand"];
+      SEEDS < 6 ? [] : [...Object.keys(FAULTS), ...COMMANDS, "adopt", "kills", "exit 0", "passwords changed by hand"];
     expect(expected.filter((what) => !tally[what])).toEqual([]);
   },
   300_000 + SEEDS * 30_000,

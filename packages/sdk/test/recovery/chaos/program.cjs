@@ -2,12 +2,21 @@
 const k = require("../../../../../dist");
 const { KINDS, pod } = require("./kinds.cjs");
 
-const { name, items, namespaces, anchor, budget, chart, broken } = JSON.parse(process.env.SPEC);
+const { name, items, namespaces, anchor, budget, chart, broken, token } = JSON.parse(process.env.SPEC);
 
 for (const namespace of namespaces) new k.Namespace(namespace);
 new k.ConfigMap(anchor, { metadata: { name: "anchor" } });
 const { password } = new k.GeneratedSecret("generated").stringData;
 new k.Secret("derived", { stringData: { url: k.interpolate`db://${password}@db` } });
+
+// Two Secrets hold one password, whose resource is renamed now and then.
+const aliases = token.isCareless ? [] : ["token-0", "token-1", "token-2"].map((former) => ({ name: former }));
+const { result } = new k.random.RandomPassword(
+  token.name,
+  { length: 16, keepers: { round: `${token.round}` } },
+  { aliases, import: token.existing },
+);
+for (const holder of ["holder-a", "holder-b"]) new k.Secret(holder, { stringData: { token: result } });
 
 // Its name changes with the items, so that what hangs on its UID takes a second stage.
 const digest = require("node:crypto").createHash("sha256").update(JSON.stringify(items)).digest("hex");

@@ -38,6 +38,8 @@ export interface Spec {
   budget?: object;
   /** The value of a chart with hooks. */
   chart?: string;
+  /** A RandomPassword. A careless program gives it no aliases, and `existing` is imported. */
+  token: { name: string; round: number; isCareless?: boolean; existing?: string };
   /** The name of a Job that fails. */
   broken?: string;
 }
@@ -79,6 +81,7 @@ export function nextSpec(name: string, spec: Spec | undefined, random: Dice): Sp
     namespaces,
     items: nextItems(spec?.items ?? [], [name, ...namespaces], random),
     anchor: `anchor-${below(3)}`,
+    token: { name: `token-${below(3)}`, round: (spec?.token.round ?? 0) + Number(chance(0.25)) },
     budget: sometimes(spec?.budget, [undefined, {}, { min: 1 }, { min: 2 }]),
     chart: sometimes(spec?.chart, [undefined, "a", "b"]),
   };
