@@ -1,4 +1,4 @@
-import { isChange, makesChanges } from "../model/actions";
+import { isChange } from "../model/actions";
 import { type Issue, option } from "../model/errors";
 import { type Step, isDestructive } from "../model/events";
 import { formatTitle, listSome } from "../model/identity";
@@ -22,7 +22,10 @@ function describeMassDeletion({ actions, removals, untouched, pending }: Plan): 
   if (deleted >= MANY && deleted > total / 2)
     return `MOST OF THE STACK HAS LEFT THE PROGRAM: this deletes ${deleted} of the stack's ${total}.`;
   // A stack may consist of generated values, patches or node states alone.
-  const undoesAll = removals.some(makesChanges) && !isStillDeclared && actions.every(({ node }) => !node.key);
+  const undoesAll =
+    removals.some(({ steps }) => steps.some(({ retained }) => !retained)) &&
+    !isStillDeclared &&
+    actions.every(({ node }) => !node.key);
   return undoesAll ? "THE PROGRAM DECLARES NOTHING, so this removes all that the stack has." : undefined;
 }
 

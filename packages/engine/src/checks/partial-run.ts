@@ -46,7 +46,7 @@ async function changeTogether(reader: Action, source: Action, planner: Planner):
   return isSubstantial && planner.program.lineage(node).some(readsIt);
 }
 
-/** Why a changed target can't do without the work that a whole run would do on one of its dependencies. */
+/** Why a target can't do without the work that a whole run would do on one of its dependencies. */
 async function whyNeeded(
   target: Action,
   needed: Node,
@@ -61,29 +61,34 @@ async function whyNeeded(
       ? `${title} needs it, and it can't be planned`
       : undefined;
   if (isAwaited && step) return `${title} waits for it, and it has changed`;
-  if (whole.type === "create") return `${title} needs it, and it doesn't exist`;
+  if (whole.type === "create" && makesChanges(target)) return `${title} needs it, and it doesn't exist`;
   if (isAwaited && whole.steps.length > 0 && !planner.session.options.skipAwait && !whole.node.policy.skipAwait) {
     const health = await liveHealth(whole, planner.untargetedPlanner());
     if (health && health.state !== "ready")
       return `${title} waits for it, and it ${health.state === "failed" ? "has failed" : "is not ready"}`;
   }
-  if (!target.node.needs.some(({ id }) => id === needed.id)) return undefined;
+  if (!makesChanges(target) || !target.node.needs.some(({ id }) => id === needed.id)) return undefined;
   if (changesParts(whole, "add")) return `${title} uses it, and may need what it is to gain`;
   return (await changeTogether(target, whole, planner)) ? `${title} is made from its new value` : undefined;
 }
 
-/** What the changed targets need. Going back waits for nothing, since its purpose may be to leave a database as it is. */
-async function findDependencies(changed: readonly Action[], planner: Planner): Promise<Omission[]> {
+/** What the targets need. Going back waits for nothing, since its purpose may be to leave a database as it is. */
+async function findDependencies(targets: readonly Action[], planner: Planner): Promise<Omission[]> {
   const seen = { exists: new Set<NodeId>(), ready: new Set<NodeId>() };
   const found: Promise<Omission[]>[] = [];
-  for (const target of changed) {
+  for (const target of targets) {
     const edges = [...target.node.needs];
     for (const { id, until } of edges) {
       const [subject, isSeen] = [planner.program.node(id), seen[until].has(id)];
       seen[until].add(id);
       if (!subject) continue;
       if (!isSeen) edges.push(...subject.needs);
-      if (!planner.isLeftOut(id) || (isSeen && !target.node.needs.some((edge) => edge.id === id))) continue;
+      if (
+        !planner.isLeftOut(id) ||
+        planner.isDeployed(id) ||
+        (isSeen && !target.node.needs.some((edge) => edge.id === id))
+      )
+        continue;
       const reason = whyNeeded(target, subject, until === "ready" && !planner.goingBack, planner);
       found.push(reason.then((text) => (text ? [{ subject, reason: text }] : [])));
     }
@@ -154,7 +159,9 @@ async function findUsers({ removals }: Plan, leftOut: Iterable<Entry>, context: 
 /** Refuses a run on a part of the stack that would leave the rest inconsistent, and names what to add. */
 export async function checkPartialRun(plan: Plan, planner: Planner, context: CheckContext): Promise<Issue[]> {
   const { program, inventory, targeting, session } = planner;
-  const changed = plan.actions.filter((action) => !action.untargeted && makesChanges(action));
+  const isByExclusion = session.options.targets?.includes(EVERYTHING);
+  const targets = plan.actions.filter(({ untargeted }) => !untargeted);
+  const changed = targets.filter(makesChanges);
   const nodes = new Map(program.nodes.map((node) => [nodeKey(node), node]));
   const leftOut = new Map(
     [...inventory.entries.values()]
@@ -163,14 +170,15 @@ export async function checkPartialRun(plan: Plan, planner: Planner, context: Che
       .filter(([, node]) => !node || !targeting.includes(node)),
   );
   const omissions = await Promise.all([
-    findDependencies(changed, planner),
+    // Success says of a target that was named that it is deployed, with all that it waits for.
+    findDependencies(isByExclusion ? changed : targets, planner),
     findReaders(changed, leftOut, planner),
     findUsers(plan, leftOut.keys(), context),
   ]);
   const byTarget = [...groupBy(omissions.flat(), ({ subject }) => targetFor(subject, program))];
   if (byTarget.length === 0) return [];
   const lines = byTarget.map(([target, [first]]) => `${target}: ${first!.reason}`);
-  const remedy = session.options.targets?.includes(EVERYTHING)
+  const remedy = isByExclusion
     ? `Take them out of ${option("exclude")}, or exclude what needs them too.`
     : `Add ${byTarget.map(([target]) => `${option("targets")} ${target}`).join(" ")}`;
   const message = `This run would leave out what belongs with its targets:${listSome(lines, 50)}`;

@@ -4,6 +4,7 @@ import { promisify } from "node:util";
 import { decodeText } from "@keelson/cluster";
 import {
   type Path,
+  type Redactor,
   UNKNOWN,
   errorMessage,
   getField,
@@ -77,6 +78,12 @@ function regeneratedTexts(node: ResolvedNode): string[] {
     .filter((text) => text.length >= 8);
 }
 
+/** The key of one of an action's steps. A key that holds a secret name is saved as a digest. */
+function savedKey(key: string, index: number, salt: string, redactor: Redactor): string {
+  const shown = redactor.scrubName(key) === key ? key : keyedDigest(salt)(key);
+  return index ? `${shown}#${index}` : shown;
+}
+
 /** A plan in the terms of `reviewed`, so that the two can be compared. */
 async function toSavedPlan({ planner, plan }: PlannedStage, reviewed?: SavedPlan): Promise<SavedPlan> {
   const salt = reviewed?.salt ?? randomBytes(12).toString("base64url");
@@ -106,7 +113,7 @@ async function toSavedPlan({ planner, plan }: PlannedStage, reviewed?: SavedPlan
     unknown: Path[] = [],
   ): SavedStep[] =>
     steps.map((step, index) => ({
-      key: index ? `${key}#${index}` : key,
+      key: savedKey(key, index, salt, session.report.redactor),
       object: session.report.redactor.scrubName(formatTitle(step)),
       op: step.op,
       declared,
@@ -119,10 +126,9 @@ async function toSavedPlan({ planner, plan }: PlannedStage, reviewed?: SavedPlan
     const { node } = planned;
     const key = stepKey(node);
     const regenerated = regeneratedIn(node);
-    const inputs = ((reviewed ? unknownBefore.get(key) : regenerated?.paths) ?? []).reduce(
-      (value, path) => withValue(value, path, UNKNOWN),
-      planned.inputs ?? node.inputs.value,
-    );
+    const inputs = (
+      (reviewed ? unknownBefore.get(savedKey(key, 0, salt, session.report.redactor)) : regenerated?.paths) ?? []
+    ).reduce((value, path) => withValue(value, path, UNKNOWN), planned.inputs ?? node.inputs.value);
     const rotations = node.generated?.rotations ? [node.generated.rotations] : [];
     const chart = regenerated ? [regenerated.inputs] : [];
     const text = stable([
@@ -253,13 +259,19 @@ export async function checkAgainstSaved(stage: PlannedStage, saved: SavedPlan): 
 }
 
 /** Refuses a later stage, unless it only creates and updates within what was reviewed as pending, or does what was reviewed. */
-export function checkWithinSaved({ plan, program, planner }: PlannedStage, { steps, pending = [] }: SavedPlan): void {
+export function checkWithinSaved(
+  { plan, program, planner }: PlannedStage,
+  { steps, salt, pending = [] }: SavedPlan,
+): void {
   const shown = (urn: string): string => planner.session.report.redactor.scrubName(urn);
   const reviewed = new Map(steps.map(({ key, op }) => [key, op]));
   const wasPending = ({ urn, callback }: Node): boolean =>
     pending.some((other) => other === shown(urn) || (callback && `${callback.urn}.`.startsWith(`${other}.`)));
   const unreviewed = (key: string, { steps: own }: Action | Removal): Step[] =>
-    own.filter((step, index) => isChange(step) && reviewed.get(index ? `${key}#${index}` : key) !== step.op);
+    own.filter(
+      (step, index) =>
+        isChange(step) && reviewed.get(savedKey(key, index, salt, planner.session.report.redactor)) !== step.op,
+    );
   const beyond = [
     ...plan.actions.flatMap((action) => {
       const node = program.node(action.node.id);

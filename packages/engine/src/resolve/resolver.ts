@@ -246,7 +246,7 @@ export class Resolver implements DraftReader {
       plainInputs(draft, report.redactor) ??
       (await this.decide(draft, (scope) => evaluateInputs(draft, scope, report.redactor), isDecided));
     if (!isDecided(inputs)) throw draft.notYet();
-    checkNoCiphertext(draft, inputs.value, report);
+    checkNoCiphertext(draft, inputs.value);
     if (declaration.ownOptions.rerun && !("kind" in body && toGroupKind(body) === JOB))
       report.warn("no-effect", draft, "The option rerun has no effect on it, since it is no Job.");
     if (body.role === "provider") draft.placement = await this.providers.connect(draft, inputs.value);

@@ -52,9 +52,9 @@ test.concurrent.each(["removed", "repointed"])(
     await ok(stack.with(program(second.kubeconfig)).up());
 
     const changed = stack.with(change === "removed" ? () => {} : program(testKubeconfig()));
-    const up = await ok(changed.up());
-    expect(up.summary.delete).toBe(0);
-    expect(up.warnings.join()).toMatch(new RegExp(`ConfigMap default/${stack.name}\n.*declare a Provider.*forget`));
+    expect(await failure(changed.up())).toMatch(
+      new RegExp(`ConfigMap default/${stack.name}\n.*declare a Provider.*forget`),
+    );
     expect(await failure(changed.destroy())).toContain("No provider in the program leads to");
     expect(await existsThere(stack.name)).toBe(true);
 

@@ -92,7 +92,7 @@ test.concurrent("a CRD stays while instances are declared, and goes with other p
     /not this stack's:\n {2}\w+ \S+\/theirs\nIf that data may go/,
   );
   expect(await stack.get(kind, "ours")).toBeDefined();
-  await ok(stack.with(nothing).up({ allowDataLoss: true }));
+  await ok(stack.with(nothing).up({ allowDataLoss: true, maxDeletes: 2 }));
   expect(await liveObject(definition.kind, definition.metadata.name)).toBeUndefined();
 });
 

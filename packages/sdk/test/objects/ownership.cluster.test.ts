@@ -81,7 +81,7 @@ test.concurrent.each<[string, RegExp, (stack: TestStack) => Promise<unknown>]>([
   ["another stack", /the stack default\/\S+\/old/, byStack(() => ({ stack: "old" }))],
   ["a namesake stack", /the stack stack-/, byStack(({ namespace }) => ({ stateNamespace: namespace }))],
 ])("objects of %s are refused, then adopted without restart or rescale", async (tool, owner, make) => {
-  const stack = await testStack();
+  const stack = await testStack({ stateNamespace: "default" });
   await make(stack);
   const annotations = { "kubectl.kubernetes.io/restartedAt": "2026-01-01T00:00:00Z" };
   await other(stack, "kubectl-rollout").patch("Deployment", "web", {
@@ -189,12 +189,15 @@ describe.each<[string, (stack: TestStack) => Promise<unknown>]>([
     },
   ],
   ["another stack has adopted", (stack) => ok(stack.with(flags(), { stack: "new" }).up({ adopt: true }))],
-])("an object that %s", (_, take) => {
+])("an object that %s", (what, take) => {
   test.concurrent("is not pruned", async () => {
     const stack = await testStack();
     await deploy(stack, flags());
     await take(stack);
-    expect((await deploy(stack, () => {}, [])).warnings.join()).toMatch(/(it is|They are) not deleted/);
+    const { ok: succeeded, warnings, errors } = await stack.with().up();
+    expect([...warnings, ...errors].join()).toMatch(/(it is|They are) not deleted/);
+    // A copy is still the stack's by its labels, so a run that leaves it has not done its work.
+    expect(succeeded).toBe(!what.includes("copy"));
     expect(await stack.get("ConfigMap", "flags")).toBeDefined();
   });
 

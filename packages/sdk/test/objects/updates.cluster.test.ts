@@ -137,13 +137,6 @@ test.concurrent("a Service goes through every type in place", async () => {
   expect(await uidOf(stack, "Service", "web")).toBe(uid);
 });
 
-test.concurrent("a Service that can't stop being headless says so", async () => {
-  const stack = await testStack();
-  const program = (clusterIP?: string) => () => void new Service("web", { spec: { clusterIP, ports: [{ port: 80 }] } });
-  await deploy(stack, program("None"));
-  expect((await ok(stack.with(program()).up())).warnings.join()).toContain("It stays headless");
-});
-
 test.concurrent("a budget's selector and an autoscaler's API version change in place", async () => {
   const stack = await testStack();
   const program = (app: string, Autoscaler: any) => () => {
@@ -308,16 +301,4 @@ test.concurrent("an object that is deleted, or made anew, after the plan is not 
   expect(await stack.get("ConfigMap", "deleted")).toBeUndefined();
   expect((await stack.get("ConfigMap", "remade")).data).toBeUndefined();
   await expectSettled(stack, () => {});
-});
-
-test.concurrent("a service account that the server keeps after it has left the program is warned of", async () => {
-  const stack = await testStack();
-  const program = (serviceAccountName?: string) => () => {
-    const spec = idle();
-    Object.assign(spec.template.spec, { serviceAccountName });
-    new Deployment("web", { spec });
-  };
-  await deploy(stack, program("admin"));
-  expect((await deploy(stack, program())).warnings.join()).toContain("keep their service account");
-  await deploy(stack, program("default"), ["update Deployment/web"]);
 });

@@ -34,13 +34,13 @@ test.concurrent(
 );
 
 test.concurrent(
-  "a run that fails or dies between deleting the inventory and the revisions is finished by the next destroy",
+  "a run that fails or dies between deleting the revisions and the inventory is finished by the next destroy",
   async () => {
     const stack = await stateful();
     await ok(stack.with(before).up());
-    const erasing = (request: any) => request.method === "DELETE" && writes(request, stack.headPath);
+    const erasing = (request: any) => request.method === "DELETE" && writes(request, `${stack.headPath}-r1`);
     await stack.killed((via) => stack.with(undefined, via).destroy(), erasing);
-    expect(await stack.stateSecrets()).toEqual(["state-r1"]);
+    expect(await stack.stateSecrets()).toEqual(["state"]);
     await ok(stack.with().destroy());
     expect([await stack.stateSecrets(), await stack.lease()]).toEqual([[], undefined]);
   },

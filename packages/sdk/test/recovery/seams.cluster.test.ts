@@ -76,7 +76,7 @@ test.concurrent("a saved plan that keeps an object is refused once that would be
   expect((await ok(stack.with().preview({ savePlan: plan }))).steps).toMatchObject([{ retained: true }]);
   await ok(stack.with(kept(false)).up());
 
-  expect(await failure(stack.with().up({ plan }))).toContain("no longer holds");
+  expect(await failure(stack.with().up({ plan, maxDeletes: 1 }))).toContain("no longer holds");
   expect(await stack.values()).toEqual({ a: "1" });
 });
 

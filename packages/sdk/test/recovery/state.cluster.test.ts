@@ -141,8 +141,9 @@ describe("the state namespace", () => {
       stack.with(maps({ a: "1" }), { kubeconfig: await contextIn(ambient), namespace: undefined, ...more });
     await ok((await from(stack.namespace)).up());
     expect(await failure((await from(other)).up())).toContain(`Pass --namespace ${stack.namespace} to keep them`);
-    const { warnings } = await ok((await from(other, { stateNamespace: undefined })).preview());
-    expect(warnings).toEqual([expect.stringContaining(`--state-namespace ${stack.namespace}`)]);
+    expect(await failure((await from(other, { stateNamespace: undefined })).preview())).toContain(
+      `--state-namespace ${stack.namespace}`,
+    );
     expect(await stack.values()).toEqual({ a: "1" });
 
     await ok((await from(other, { namespace: other })).up());

@@ -148,7 +148,7 @@ test.concurrent("a permission that is said to be granted is, and a field that is
   };
   await ok(stack.with(program(["create"], ["a", "b"])).up());
   await other(stack).create(instance("one", { a: "1", b: "2" }));
-  expect(effects(await ok(stack.with(program(["create", "list"], ["a"])).up())).sort()).toEqual([
+  expect(effects(await ok(stack.with(program(["create", "list"], ["a"])).up({ allowDataLoss: true }))).sort()).toEqual([
     `CustomResourceDefinition: it drops the field spec.b, and its value in 1 instance: ${stack.namespace}/one`,
     "Role: grants User ann: list on secrets",
   ]);

@@ -89,7 +89,7 @@ describe("destroy erases no state that it couldn't act on", () => {
     });
 
     expect(await failure(stack.with().destroy())).toMatch(/other UIDs[^]*ConfigMap \S+\/a\n.*--adopt/);
-    expect((await ok(stack.with().up())).warnings.join()).toContain("other UIDs");
+    expect(await failure(stack.with().up())).toContain("other UIDs");
     expect([(await stack.inventory()).entries.length, await stack.values()]).toEqual([1, { a: "1" }]);
     await ok(stack.with().destroy({ adopt: true }));
     expect([await stack.values(), await stack.stateSecrets()]).toEqual([{}, []]);

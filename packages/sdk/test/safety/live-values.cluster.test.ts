@@ -174,16 +174,14 @@ describe("--target", () => {
     expect([await up({ a: "2" }, targets), await up({ a: "2" })]).toEqual([["update Deployment/web"], []]);
   });
 
-  test.concurrent("names the dependencies that it leaves with work to do", async () => {
+  test.concurrent("refuses to leave out what the target waits for, even if the target is unchanged", async () => {
     const stack = await testStack();
-    const warnings = async (settings = {}) => (await ok(stack.with(program(settings)).up({ targets }))).warnings.join();
+    const up = (settings = {}) => stack.with(program(settings)).up({ targets });
     await ok(stack.with(program()).up());
-    expect(await warnings()).toBe("");
-    expect(await warnings({ script: "exit 0", a: "2" })).toMatch(
-      /Job \S+ \(to replace\)\n {2}ConfigMap \S+ \(to update\)/,
-    );
+    await ok(up());
+    expect(await failure(up({ script: "exit 0", a: "2" }))).toMatch(/it has changed\nAdd --target Job\/\S+\/migrate$/);
     await failure(stack.with(program({ script: "false" })).up());
-    expect(await warnings({ script: "false" })).toMatch(/Job \S+\/migrate \(it has failed\)/);
+    expect(await failure(up({ script: "false" }))).toMatch(/migrate: .* waits for it, and it has failed/);
   });
 });
 

@@ -120,7 +120,7 @@ test.concurrent("the Delete stage applies its YAML once the code is gone, and ke
   expect(changes(await ok(stack.with(program).preview()))).toEqual([]);
   expect(await liveObject("Namespace", name)).toBeUndefined();
 
-  const result = await ok(stack.with().up());
+  const result = await ok(stack.with().up({ maxDeletes: 1 }));
   expect(changes(result)).toEqual([
     "create ConfigMap/note",
     `create Namespace/${name}`,

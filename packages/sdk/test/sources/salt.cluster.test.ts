@@ -91,7 +91,7 @@ test.concurrent(
     );
     expect(changes(await ok(stack.with(program("list")).preview({ verify: true })))).toEqual([]);
 
-    expect((await ok(stack.with().up({ allowDataLoss: true }))).summary.delete).toBe(28);
+    expect((await ok(stack.with().up({ allowDataLoss: true, maxDeletes: 28 }))).summary.delete).toBe(28);
     expect((await live()).filter(Boolean)).toEqual([]);
   },
   240_000,
