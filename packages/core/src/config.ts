@@ -200,7 +200,8 @@ export class Config {
       const found = this.find(key);
       if (found?.value == null || (filled && found.variable && isBlank(found)))
         return required ? this.missing(key, { isSecret: false }) : undefined;
-      noteDecrypted(graph, decryptedParts(found));
+      noteDecrypted(graph, graph.readAsSecret.get(name) ? found.value : decryptedParts(found));
+      if (!unsecret) this.noteRead(name, { asSecret: false });
       const value = this.parse(key, found, reader);
       // The plan shows what a boolean decides, however it is read.
       if (found.secret && !unsecret && typeof value !== "boolean")
@@ -226,6 +227,7 @@ export class Config {
       if (found?.value == null || isBlank(found)) return required ? this.missing(key, { isSecret: true }) : undefined;
       // An error about it, or about what is made from it, must not quote it.
       graph.secrets.push(found.value);
+      this.noteRead(name, { asSecret: true });
       const value = this.parse(key, found, reader);
       if (found.file && !found.secret)
         graph.warnOnce(
@@ -240,6 +242,17 @@ export class Config {
       const isMadeUp = standIns === "secrets" && typeof reader.standIn !== "object";
       return secret(isMadeUp ? reader.standIn : UNKNOWN) as Output<T>;
     }
+  }
+
+  /** A value from a variable or a flag is known to be secret only by how the program reads it. */
+  private noteRead(name: string, { asSecret }: { asSecret: boolean }): void {
+    const { readAsSecret } = this.#graph;
+    if (readAsSecret.get(name) === !asSecret)
+      throw new KeelsonError(
+        `The config value ${name} is read both as a secret and as a plain value, which plans would show. ` +
+          "Read it with requireSecret or getSecret everywhere. If it may be shown, pass { unsecret: true }.",
+      );
+    readAsSecret.set(name, asSecret);
   }
 
   private howToSetSecret(name: string): string {

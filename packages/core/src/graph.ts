@@ -147,6 +147,8 @@ export class Graph {
   readonly decryptedTexts: string[] = [];
   /** The config keys that have been asked for, in each of their spellings. */
   readonly askedKeys = new Set<string>();
+  /** By config key: whether the program has read it as a secret. */
+  readonly readAsSecret = new Map<string, boolean>();
   readonly standIns: StandIn[] = [];
   defaults: Defaults | undefined;
   /** What the program has set with `runtime.setConfig`. */

@@ -14,6 +14,14 @@ test("a setting reads the same from text as from the file's own types", () => {
   }
 });
 
+test("a key that is read as a secret can't also be read plainly, in either order, unless the program says so", () => {
+  const [first, second, third] = [1, 2, 3].map(() => configOf({ pw: "hunter2" }));
+  expect(() => [first.requireSecret("pw"), first.require("pw")]).toThrow(/pw is read both as a secret and as a plain/);
+  expect(() => [second.get("pw"), second.getSecret("pw")]).toThrow(/pw is read both as a secret and as a plain/);
+  third.requireSecret("pw");
+  expect(third.require("pw", { unsecret: true })).toBe("hunter2");
+});
+
 test("zero and the empty string count as set", () => {
   const config = configOf({ n: 0, s: "" });
   expect([config.requireNumber("n"), config.require("s")]).toEqual([0, ""]);

@@ -29,12 +29,19 @@ function besideIdentity(fields: Fields, shown: readonly string[], above: SecretS
   ];
 }
 
+function keysIn(value: unknown): string[] {
+  if (Array.isArray(value)) return value.flatMap(keysIn);
+  return isRecord(value) ? [...Object.keys(value), ...Object.values(value).flatMap(keysIn)] : [];
+}
+
 /** The secret parts that a resource has for being declared in such a callback: all but its identity. */
 export function callbackSecretPaths({ declaration }: Draft, inputs: Fields, redactor: Redactor): SecretPath[] {
   const secrets = callbackSecrets(declaration);
   if (secrets.length === 0) return [];
-  for (const field of ["data", "stringData", "binaryData"])
-    if (isRecord(inputs[field])) redactor.addRoot(computedTokens(Object.keys(inputs[field]).join(" "), secrets));
+  const computedKeys = (value: unknown): string[] => computedTokens([...new Set(keysIn(value))].join(" "), secrets);
+  redactor.add(computedKeys(inputs));
+  // The state remembers only a few hundred root secrets, and the keys of one CRD could displace them all.
+  redactor.addRoot(computedKeys([inputs.data, inputs.stringData, inputs.binaryData]));
   const { role } = declaration.body;
   // The other arguments of these are Keelson's own.
   if (role === "release" || role === "helm-records") return [];
