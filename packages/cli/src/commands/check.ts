@@ -12,7 +12,7 @@ import {
   mapLeaves,
   replaceSecrets,
 } from "@keelson/core";
-import { type Diagnostic, formatTitle, toSubject } from "@keelson/engine";
+import { type Diagnostic, flagName, formatTitle, toSubject } from "@keelson/engine";
 import { readStackFile } from "@keelson/program";
 import type { Finding } from "@keelson/schema";
 import { readManifests } from "@keelson/sources";
@@ -72,6 +72,8 @@ async function checkPolicies(gathered: Gathered, policies: Policies, { terminal 
 }
 
 async function fromFiles(locations: string[], context: Context, flags: OfflineFlags): Promise<Gathered> {
+  for (const name of ["name", "config", "namespace", "programTimeout", "timeout"] as const)
+    if (flags[name] !== undefined) context.terminal.err(`note: ${flagName(name)} has no effect without a program.`);
   const policies = await loadPolicies(
     "check",
     flags.policy ?? [],
