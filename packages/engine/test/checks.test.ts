@@ -161,8 +161,12 @@ describe("limits on deletion", () => {
     [{ removals: removals(4), actions: [update(settings)] }, undefined],
     [{ removals: removals(5), actions: [update(settings)] }, "MOST OF THE STACK HAS LEFT THE PROGRAM"],
     [{ removals: removals(5), command: "destroy" }, undefined],
-  ])("the warning of mass deletion, case %#", (parts, start) => {
-    expect(checkMassDeletion(plan(parts))[0]?.message.split(/[,:]/)[0]).toBe(start);
+  ])("a mass deletion, case %#", (parts, start) => {
+    const check = (session) => checkMassDeletion(plan(parts), [], { options: {}, ...session })[0];
+    expect(check({})?.message.split(/[,:]/)[0]).toBe(start);
+    expect([{}, { mayAsk: true }, { options: { maxDeletes: 9 } }].map((one) => check(one)?.severity)).toEqual(
+      start ? ["error", "warning", undefined] : [undefined, undefined, undefined],
+    );
   });
 
   test("a program that is still busy may go on only if nothing is pruned", () => {

@@ -47,13 +47,20 @@ describe("what is pending", () => {
 });
 
 describe("which entries are held back from pruning", () => {
-  const callback = { urn: urn("apply-1"), title: "", reads: [0], waitsFor: on(0), mayDeclare: true };
+  const callback = { urn: urn("apply-1"), title: "", reads: [0], waitsFor: on(0) };
   const renamed = pendingNode({ urn: urn("new"), aliases: [urn("a")], body: web.body });
   const a = object("ConfigMap/shop/a");
 
   test.each<[string, any, any[], any[], string[]]>([
     ["a pending chart's", chart, [], [entry(a, fromChart)], ["a"]],
-    ["not another chart's", chart, [], [entry(a, { ...fromChart, component: ["other"] })], []],
+    [
+      "that of a chart which may have been renamed to it",
+      chart,
+      [],
+      [entry(a, { ...fromChart, component: ["old"] })],
+      ["a"],
+    ],
+    ["not one from outside any chart", chart, [], [entry(a)], []],
     ["a pending resource's, by its alias", renamed, [], [entry(a)], ["a"]],
     [
       "the namespace of one that is held",
@@ -63,7 +70,20 @@ describe("which entries are held back from pruning", () => {
       ["a", "shop"],
     ],
     ["a waiting callback's", undefined, [callback], [entry(a, { callbackReads: [web.urn] })], ["a"]],
-    ["not that of a callback on something else", undefined, [callback], [entry(a, { callbackReads: [urn("db")] })], []],
+    [
+      "that of a callback whose input may have been renamed",
+      undefined,
+      [callback],
+      [entry(a, { callbackReads: [urn("db")] })],
+      ["a"],
+    ],
+    [
+      "not that of another callback, which has run",
+      { ...node(3, object("ConfigMap/shop/b")), callback: { reads: [urn("db")] } },
+      [callback],
+      [entry(a, { callbackReads: [urn("db")] })],
+      [],
+    ],
     ["not that of a callback that has run", undefined, [], [entry(a, { callbackReads: [web.urn] })], []],
   ])("%s", (_, pending, callbacks, entries, expected) => {
     const held = findHeldEntries(

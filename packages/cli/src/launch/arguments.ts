@@ -19,7 +19,15 @@ const SWITCHES = [
     "--follow",
     "-f",
   ],
-  ...["--recursive", "--plain-http", "--from-cluster", "--no-install", "--moved", "--omit-callbacks"],
+  ...[
+    "--recursive",
+    "--plain-http",
+    "--from-cluster",
+    "--no-install",
+    "--moved",
+    "--omit-callbacks",
+    "--omit-unsupported",
+  ],
 ];
 
 const takesNext = (arg: string): boolean => /^(--[^=]+|-\w)$/.test(arg) && !SWITCHES.includes(arg);

@@ -101,3 +101,12 @@ test.concurrent("a secret outside a Secret is not rendered by leaving Secrets ou
     "leave Secrets out with --omit-secrets",
   );
 });
+
+test.concurrent("hooks and patches are not left out unless that is asked for", async () => {
+  const { keelson } = shop(
+    `new k.helm.v4.Chart("c", { chart: "chart" }); new k.ConfigMapPatch("theirs", { data: { a: "1" } });`,
+  );
+  expect(await refused(keelson(...RENDER, "--for", "flux"))).toMatch(/a patch.*--omit-unsupported[^]*a phase of hooks/);
+  const { warnings } = await json(keelson(...RENDER, "--omit-unsupported", "--json"));
+  expect(warnings).toContainEqual(expect.stringContaining("It is a patch"));
+});

@@ -12,6 +12,7 @@ import { type Adapted, type Printed, holdsSecret, isSecretObject, toPrinted } fr
 interface RenderFlags extends OfflineFlags {
   out?: string;
   for?: "argocd" | "flux";
+  omitUnsupported?: boolean;
 }
 
 /** What a program can ask for that a manifest can't say. */
@@ -46,14 +47,25 @@ async function adapt(resources: readonly RenderedResource[], flags: RenderFlags)
   return { objects: resources.filter(({ role }) => role === "object").map(toPrinted), warnings: [] };
 }
 
-function leftOutWarnings(resources: readonly RenderedResource[], flags: RenderFlags): string[] {
+/** The resources that no manifest can express. Without a wait the cluster still gets all that is declared, so that is no error. */
+function findUnsupported(
+  resources: readonly RenderedResource[],
+  flags: RenderFlags,
+): { errors: string[]; warnings: string[] } {
+  const found = { errors: [] as string[], warnings: [] as string[] };
+  for (const one of resources.filter(
+    ({ role, hooks, idle }) => NO_MANIFEST[role] && !idle && !(hooks && flags.for === "argocd"),
+  )) {
+    const cause = `${one.describe()}: It is ${NO_MANIFEST[one.role]}, which no manifest can express`;
+    if (flags.omitUnsupported || one.role === "wait") found.warnings.push(`${cause}, so it is left out.`);
+    else found.errors.push(`${cause}. To render the rest without it, pass --omit-unsupported.`);
+  }
+  return found;
+}
+
+function controllerWarnings(resources: readonly RenderedResource[], flags: RenderFlags): string[] {
   const providers = new Set(resources.filter(({ role }) => role === "object").map(({ provider }) => provider));
   return [
-    ...resources
-      .filter(({ role, hooks }) => NO_MANIFEST[role] && !(hooks && flags.for === "argocd"))
-      .map(
-        (one) => `${one.describe()}: It is ${NO_MANIFEST[one.role]}, which no manifest can express, so it is left out.`,
-      ),
     ...(flags.for && providers.size > 1
       ? ["The objects are for several providers, and a controller applies all of them to one cluster."]
       : []),
@@ -91,14 +103,25 @@ export function registerRender(program: Command, context: Context): void {
     .addOption(new Option("--for <controller>", "add what a GitOps controller needs").choices(["argocd", "flux"]))
     .option("--omit-secrets", "leave Secrets out, and list them")
     .option("--omit-callbacks", "leave out what apply() callbacks declare once the cluster gives their values")
+    .option("--omit-unsupported", "leave out what no manifest can express, such as patches and hooks")
     .action(async (flags: RenderFlags) => {
       const { resources, ...found } = await renderProgram(context, command, { needsAll: true });
       const adapted = await adapt(resources, flags);
       const secrets = new Set(flags.omitSecrets ? adapted.objects.filter(isSecretObject) : []);
       const objects = adapted.objects.filter((one) => !secrets.has(one));
       const omitted = [...secrets].map(describeOmitted);
-      const warnings = [...found.warnings, ...leftOutWarnings(resources, flags), ...adapted.warnings];
-      const errors = [...found.errors, ...objects.flatMap((object) => renderErrors(object, flags))];
+      const unsupported = findUnsupported(resources, flags);
+      const warnings = [
+        ...found.warnings,
+        ...unsupported.warnings,
+        ...controllerWarnings(resources, flags),
+        ...adapted.warnings,
+      ];
+      const errors = [
+        ...found.errors,
+        ...unsupported.errors,
+        ...objects.flatMap((object) => renderErrors(object, flags)),
+      ];
       const ok = conclude(context, { warnings, errors });
       if (ok && omitted.length > 0) {
         const lines = omitted.map(({ title, keys }) => `\n  ${title}${keys.length > 0 ? `: ${keys.join(", ")}` : ""}`);
