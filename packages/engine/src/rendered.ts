@@ -85,7 +85,7 @@ export async function render(program: () => unknown, options: RenderOptions = {}
   const { name = "project", stack, config, namespace, kubeVersion } = options;
   const { resources, outputs, pending, warnings, errors } = await offline.render(
     { name, stack, namespace, kubeVersion, nameOption: flagName, policies: await policiesFor(options) },
-    (redactor) => runProgram({ name, stack, config, program }, true, redactor),
+    (redactor) => runProgram({ name, stack, config, program, isOffline: true }, true, redactor),
   );
   if (errors.length > 0) throw new KeelsonError(errors.join("\n"));
 

@@ -1,7 +1,7 @@
 import { channel } from "node:diagnostics_channel";
 import { Graph, type Redactor, awaitProgram, getField, watchRealPulumi } from "@keelson/core";
 import type { Finished } from "./finished";
-import { checkConfigIsOwn, refuseModuleScope } from "./module-scope";
+import { checkConfigIsOwn, watchModuleScope } from "./module-scope";
 import { remoteContent } from "./remote";
 
 /** Declares resources, and returns the stack's outputs, if it has any. */
@@ -14,6 +14,8 @@ export interface EmbeddedProgram {
   program: StackProgram;
   config?: Record<string, unknown> | undefined;
   lockFile?: string | undefined;
+  /** Whether the program is only rendered, so that nothing can be pruned. */
+  isOffline?: boolean | undefined;
 }
 
 /** @internal Tells the command line that this script's arguments and output are its own. */
@@ -23,7 +25,7 @@ export function announceEmbedding(): void {
 
 /** @internal Runs a program in a graph of its own, so that several can run at once in one process. */
 export async function runProgram(
-  { name, stack = "default", program, config, lockFile }: EmbeddedProgram,
+  { name, stack = "default", program, config, lockFile, isOffline }: EmbeddedProgram,
   dryRun: boolean,
   redactor: Redactor,
 ): Promise<Finished> {
@@ -39,10 +41,12 @@ export async function runProgram(
     },
   });
   redactor.watch(graph);
-  refuseModuleScope(graph, runProgram);
+  const checkModuleScope = watchModuleScope(graph, runProgram);
   const checkRealPulumi = watchRealPulumi("now");
   const outputs = await graph.enter(() => awaitProgram(Promise.resolve(program()), "The program"));
   checkRealPulumi();
+  // A test file may render one program after another.
+  if (!isOffline || graph.declarations.length === 0) checkModuleScope();
   graph.sealed = true;
   return { graph, outputs };
 }

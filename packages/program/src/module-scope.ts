@@ -21,29 +21,41 @@ const isTopLevel = (site: NodeJS.CallSite): boolean =>
 
 const embedded = new WeakSet<object>();
 
+/** The modules whose top level has been a part of some program in this process. */
+const spentModules = new Set<string>();
+
 /**
- * Refuses every use of a graph from the top level of a module that its program loads.
+ * Notes every use of a graph from the top level of a module. Returns the check to make once the program has ended: it
+ * refuses the run if such a module has run for an earlier one and not for this one. Nothing tells whether this program
+ * imports that module too.
  * @param runner the function that calls the program. Its callers are no part of the program.
  */
-export function refuseModuleScope(graph: Graph, runner: { name: string }): void {
+export function watchModuleScope(graph: Graph, runner: { name: string }): () => void {
   embedded.add(graph);
-  const check = (): void => {
+  const own = new Set<string>();
+  const note = (): void => {
     if (graph.sealed && !processState.context.getStore()?.invocation) return;
     const sites = callSites();
     const end = sites.findIndex((site) => site.getFunctionName() === runner.name || (graph.sealed && site.isAsync()));
-    const top = sites.slice(0, end < 0 ? undefined : end).find(isTopLevel);
-    if (!top) return;
-    const file = formatLocation({ file: String(top.getFileName()).replace(/^file:\/\//, "") });
-    const message = `${file} declares resources or reads the stack's settings while it is loaded, which happens only once in a process. ${REMEDY}`;
-    // The module may catch the error.
-    graph.log({ severity: "error", message, fatal: true });
-    throw new KeelsonError(message);
+    for (const site of sites.slice(0, end < 0 ? undefined : end).filter(isTopLevel)) {
+      // A query makes Node run the same file again.
+      const file = String(site.getFileName()).replace(/^file:\/\/([^?]*).*/, "$1");
+      own.add(file);
+      spentModules.add(file);
+    }
   };
   // Each declaration reads the transformations, and `Config` and `getStack` read the settings.
   for (const name of ["settings", "transformations", "transforms", "readinessRules"] as const) {
     let value: unknown = graph[name];
-    Object.defineProperty(graph, name, { get: () => (check(), value), set: (given) => void (value = given) });
+    Object.defineProperty(graph, name, { get: () => (note(), value), set: (given) => void (value = given) });
   }
+  return () => {
+    const file = [...spentModules].find((one) => !own.has(one));
+    if (file)
+      throw new KeelsonError(
+        `${formatLocation({ file })} declares resources or reads the stack's settings while it is loaded, which has happened already in this process, so this run may lack that part. ${REMEDY}`,
+      );
+  };
 }
 
 /** Refuses to give one run's config to the program of another. */

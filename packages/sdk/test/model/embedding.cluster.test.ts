@@ -32,12 +32,24 @@ test.concurrent.each([
   ["infra.mjs", `${ESM} export const config = new Config();`],
   ["infra.mjs", `${ESM} export const stack = getStack();`],
   ["infra.mjs", `${ESM} runtime.registerStackTransformation(() => undefined);`],
-])("a part of the program at the top of %s is refused in every run and every Stack: %s", async (file, text) => {
-  const body = `const program = async () => { new ConfigMap("a"); await import("./${file}"); };
+])(
+  "a part of the program at the top of %s runs once, and every later run of any Stack is refused: %s",
+  async (file, text) => {
+    const body = `const program = async () => { new ConfigMap("a"); await import("./${file}"); };
     await up(program); await up(program); await up(program, { stack: "other" });`;
-  expect(await drive({ [file]: text }, "", body)).toEqual(
-    Array(3).fill(refused(`${file} declares resources or reads`)),
-  );
+    expect(await drive({ [file]: text }, "", body)).toEqual([
+      expect.objectContaining({ delete: 0 }),
+      ...Array(2).fill(refused(`${file} declares resources or reads`)),
+    ]);
+  },
+);
+
+test.concurrent("a module that is loaded anew for each run is not refused", async () => {
+  const body = "for (const run of [1, 2]) await up(() => import(`./infra.mjs?${run}`));";
+  expect(await drive({ "infra.mjs": `${ESM} new ConfigMap("b");` }, "", body)).toMatchObject([
+    { create: 1 },
+    { same: 1 },
+  ]);
 });
 
 test.concurrent.each([

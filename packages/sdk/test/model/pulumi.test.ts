@@ -40,6 +40,7 @@ test("a guestbook of components runs", async () => {
   ]);
   expect(get(Service, "frontend").spec).toMatchObject({ type: "LoadBalancer", selector: { app: "frontend" } });
   expect(outputs).toEqual({ config: { name: "project" }, address: "[unknown]", name: "frontend", containers: 1 });
+  await expect(render(() => load("guestbook"))).rejects.toThrow("has happened already in this process");
 });
 
 test("every way to combine Outputs runs", async () => {
