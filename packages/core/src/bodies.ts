@@ -112,7 +112,14 @@ export interface ChartVersion {
 }
 
 export interface Regenerated {
+  /** The values that another rendering would give otherwise. */
   paths: Path[];
+  /** The random values that it would repeat, since the release had them before. */
+  kept?: Path[] | undefined;
+  /** Those of `paths` that would take the place of a value in use, though nobody has asked for that. */
+  lost?: Path[] | undefined;
+  /** That of its rendering. */
+  rotation?: number | undefined;
   /** The template. */
   file: string;
   /** Tells it from the release's other objects, even if its name is random. */
@@ -140,13 +147,17 @@ export interface ReleaseRendering {
   /** `NOTES.txt`, masked. */
   shownNotes: string;
   /** Set for a release that Helm installed. */
-  adopted?: unknown;
+  adopted?: { differences?: string[] | undefined } | undefined;
+  /** Changes when its random values do. Absent in one that an earlier version made, with new values each time. */
+  rotation?: number | undefined;
 }
 
 export interface StoredRelease {
   rendering: ReleaseRendering | undefined;
   /** The highest revision that it has ever had. */
   lastRevision: number;
+  /** That of its last rendering, even if that is missing. */
+  rotation?: number | undefined;
   /** Whether it has been deployed in full, perhaps while its resource had another name. */
   installed: boolean;
 }
@@ -209,6 +220,8 @@ export interface Expansion {
   readonly automaticName: string | undefined;
   /** What another tool has deployed for this resource, in a run that takes that over: a Helm release, or these objects. */
   readonly inherited: { release: boolean; manifests: Fields[] } | undefined;
+  /** Whether the user has asked to replace this resource or, if one is given, this object. */
+  readonly isReplaced: (object?: Typed & { namespace: string; name: string }) => boolean;
   /** Whether its objects are written to files, and not to a cluster. */
   readonly toFiles: boolean;
   /** What the stack has on record of this resource's release. */

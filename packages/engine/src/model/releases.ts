@@ -16,6 +16,8 @@ export interface StoredRendering {
   digest: string;
   /** What its templates saw as `.Release.Revision`. */
   revision: number;
+  /** That of the rendering. */
+  rotation?: number | undefined;
 }
 
 /** The `data` of a `release` entry. */
@@ -23,6 +25,8 @@ export interface ReleaseData extends ReleaseName, StoredRendering {
   lastRevision: number;
   /** No run has yet succeeded in deploying it. */
   unfinished?: boolean | undefined;
+  /** While it is unfinished: the `rotation` of the last one that was not. */
+  finishedRotation?: number | undefined;
 }
 
 /** The `data` of a `helm-records` entry. */

@@ -19,7 +19,7 @@ import type { Draft, ResolveContext } from "./draft";
 import type { Inheritance } from "./inheritance";
 import { inheritSecrets } from "./inputs";
 import { parseCache } from "./parse-cache";
-import { findReleaseName, findStoredRelease } from "./stored-release";
+import { findReleaseName, findStoredRelease, isReplaced } from "./stored-release";
 
 /** Other arguments hold assets and functions. A chart's values are written out, and so must be data. */
 function refuseForeignValues(value: unknown, argument: string): void {
@@ -84,6 +84,7 @@ export async function expand(
       release: inherited.release !== undefined,
       manifests: support.inheritance?.manifestsUnder(inherited) ?? [],
     },
+    isReplaced: (object) => isReplaced(draft, object && { ...object, cluster: placement.cluster }, context),
     toFiles: placement.renderTo !== undefined,
     cluster: online && clusterFacts(online.connections.get(placement.connectionKey), online.signal),
     kubeVersion: context.kubeVersion,

@@ -1,5 +1,7 @@
 import type { StoredRelease } from "@keelson/core";
+import { type Identity, identityKey } from "../model/identity";
 import { type ReleaseName, isSameRelease, releaseData } from "../model/releases";
+import { matchesName, namesObject, parseTarget } from "../model/target-names";
 import { readRendering } from "../state/releases";
 import type { Draft, ResolveContext } from "./draft";
 import { automaticName } from "./naming";
@@ -36,7 +38,25 @@ export async function findStoredRelease(
       `The Secret ${found.secrets[0]}, which held its last rendering, has been deleted, so it is rendered anew.`,
     );
   const installed = found.lastRevision > 1 || !found.unfinished || inventory.facts.installed.includes(found.chart);
-  return { rendering, lastRevision: found.lastRevision, installed };
+  return { rendering, lastRevision: found.lastRevision, rotation: found.rotation, installed };
+}
+
+/** Whether `--replace` names a chart or one of its objects. The chart must know before it renders them. */
+export function isReplaced(
+  draft: Draft,
+  object: Identity | undefined,
+  { session, inventory }: ResolveContext,
+): boolean {
+  return (session?.options.replace ?? []).some((target) => {
+    if (object) return namesObject(target, object) || target === inventory?.entries.get(identityKey(object))?.urn;
+    const { type, name } = parseTarget(target);
+    const releases = [...(inventory?.entries.values() ?? [])].flatMap((entry) => {
+      const data = releaseData(entry);
+      return type && data?.chart === draft.urn ? [data.release, `${data.namespace}/${data.release}`] : [];
+    });
+    const isNamed = matchesName(name, draft.declaration.name) || releases.includes(name);
+    return target === draft.urn || (isNamed && [undefined, "chart", "release"].includes(type));
+  });
 }
 
 /** The name of a release that the program doesn't name, if that is not the logical name. */

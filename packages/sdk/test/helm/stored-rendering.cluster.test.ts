@@ -48,30 +48,6 @@ test.concurrent("an unchanged release has an empty plan, and drift is repaired t
 });
 
 test.concurrent(
-  "an upgrade renders anew and marks what is regenerated, and a rollback brings the old values back",
-  async () => {
-    const stack = await testStack();
-    await ok(stack.with(release(chart, { v: 1 })).up());
-    const first = await password(stack);
-    const upgrade = await ok(stack.with(release(chart, { v: 2 })).up());
-    expect(
-      upgrade.steps
-        .flatMap(({ note, changes = [] }) => changes.map(({ path, regenerated }) => [path, regenerated, note]))
-        .sort(),
-    ).toEqual([
-      ["data.ca", true, "random values in demo/templates/secret.yaml"],
-      ["data.password", true, "random values in demo/templates/secret.yaml"],
-      ["data.v", undefined, undefined],
-    ]);
-    expect(upgrade.warnings).toEqual([expect.stringMatching(/Secret .*db.*generates data.ca, data.password anew/)]);
-    expect(await password(stack)).not.toBe(first);
-    await ok(stack.with().rollback());
-    expect(await password(stack)).toBe(first);
-    expect(changes(await ok(stack.with(release(chart, { v: 1 })).preview()))).toEqual([]);
-  },
-);
-
-test.concurrent(
   "a run that fails or is targeted is finished with the same values, and --atomic undoes them",
   async () => {
     const stack = await testStack();
@@ -133,11 +109,15 @@ test.concurrent("renderings go with the revisions that name them, and a lost one
 
 test.concurrent("a file that .helmignore leaves out is no reason to upgrade, and any other is", async () => {
   const stack = await testStack();
-  const own = chartOf({ ...random, ".helmignore": "*.bak\n" });
+  const own = chartOf({
+    ...random,
+    ".helmignore": "*.bak\n",
+    "templates/revision.yaml": settings.replace("settings", "revision").replace(".Values.v", ".Release.Revision"),
+  });
   await ok(stack.with(release(own)).up());
   writeFileSync(join(own, "notes.bak"), "x");
   writeFileSync(join(own, ".DS_Store"), "x");
   expect(changes(await ok(stack.with(release(own)).preview()))).toEqual([]);
   writeFileSync(join(own, "notes.txt"), "x");
-  expect(changes(await ok(stack.with(release(own)).preview()))).toEqual(["update Secret/db"]);
+  expect(changes(await ok(stack.with(release(own)).preview()))).toEqual(["update ConfigMap/revision"]);
 });

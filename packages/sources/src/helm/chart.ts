@@ -10,15 +10,20 @@ import {
 } from "@keelson/core";
 import { withoutCredentials } from "../reader/download";
 import { formatYaml } from "../reader/format";
+import type { ManifestObject } from "../reader/manifests";
 import type { Loading } from "../source/loading";
 import { maskedError, withDecoys, withoutSecrets } from "../source/secrets";
-import { readContents, type Contents, type Entry } from "./contents";
+import type { ClusterView } from "./cluster-proxy";
+import { readContents, type Contents } from "./contents";
 import { findCrdFiles, kindsDefinedBy, readCrds } from "./crds";
 import { apiVersionFlags, parseApiVersionFlag } from "./discovery";
 import { fetchChart } from "./fetch";
+import { CALLS_NAMESPACE, CALLS_RANDOM, instrumentChart } from "./instrument";
+import { passIntegers, type Integers } from "./integers";
 import { Lookups, type Lookup } from "./lookups";
 import { parseOutput, type Rendered } from "./output";
-import { UNSTEADY, markRegenerated, withLaterTime } from "./regenerated";
+import { CallRecorder, differingFrom, type RandomCall, type Supplier } from "./random-calls";
+import { UNSTEADY } from "./regenerated";
 import { renderOffline, renderOnCluster, type RenderInput, type Revision } from "./renderer";
 import type { ChartRequest } from "./request";
 import { type ChartValues, digestInputs } from "./values";
@@ -33,6 +38,7 @@ export interface Occasion {
   repeating?: readonly Lookup[] | undefined;
   /** Whether what depends on the revision's number counts as regenerated. */
   anyNumber?: boolean;
+  integers: Integers;
 }
 
 export interface Output {
@@ -40,7 +46,18 @@ export interface Output {
   /** Undefined without a cluster. */
   record: HelmRecord | undefined;
   lookups: Lookup[];
+  calls: RandomCall[];
 }
+
+/** How one rendering differs from a plain one. */
+interface Variation {
+  values?: Fields | undefined;
+  /** With it, the chart is instrumented. */
+  supply?: Supplier | undefined;
+  warn?: (message: string) => void;
+}
+
+const NO_RESULTS: Supplier = () => undefined;
 
 /** A chart that has been fetched, with its values. */
 export class LoadedChart {
@@ -53,6 +70,9 @@ export class LoadedChart {
   crds: Rendered[] = [];
   private readonly label: string;
   private readonly input: RenderInput;
+  /** The program's own values. */
+  readonly given: Fields | undefined;
+  private instrumented: Promise<string> | undefined;
 
   private constructor(
     private readonly workspace: Workspace,
@@ -61,11 +81,14 @@ export class LoadedChart {
     readonly contents: Contents,
     location: string,
     values: ChartValues,
+    /** Whether its version is whichever is the latest. */
+    readonly isLatest: boolean,
   ) {
     const { name, namespace } = request;
     this.request = { ...request, values: values.merged };
     this.label = withoutCredentials(request.chart);
-    this.input = { name, namespace, location, values: formatYaml(values.merged.value) };
+    this.input = { name, namespace, location, values: formatYaml(values.merged.value), flags: [] };
+    this.given = request.values.value;
     this.inputs = digestInputs(request, contents, values);
     this.lookups = expansion.cluster && new Lookups(expansion.cluster, request);
   }
@@ -84,7 +107,8 @@ export class LoadedChart {
       loading.warn(
         `version ${request.version} has no effect: ${label} is a local chart, at version ${contents.version}.`,
       );
-    return new LoadedChart(workspace, request, loading.expansion, contents, location, values);
+    const isPinned = local || exact || /\.(tgz|tar\.gz)(\?|$)|^oci:\/\/.*\/[^/]*[:@]/.test(request.chart);
+    return new LoadedChart(workspace, request, loading.expansion, contents, location, values, !isPinned);
   }
 
   /** What it asks the cluster, by the look of its files. Values may hold templates too. */
@@ -108,37 +132,68 @@ export class LoadedChart {
     return createHash("sha256").update(JSON.stringify(facts)).digest("base64url");
   }
 
-  /** Renders it. With a cluster, each object says which of its values another rendering would not repeat. */
-  async render(occasion: Occasion): Promise<Output> {
+  /**
+   * Renders it. With a cluster, its calls of random functions are recorded.
+   * @param supply gives them their results. By default each gets a new one
+   */
+  async render(occasion: Occasion, supply = NO_RESULTS): Promise<Output> {
     const { values } = this.request;
-    const renderings = [
-      this.renderWith(this.input, occasion, this.warn).catch(async (error: unknown) => {
-        const again = (other: Fields | undefined): Promise<Output> => this.renderWith(this.withValues(other), occasion);
+    const { warn } = this;
+    const plain = (): Promise<Output> =>
+      this.renderWith(occasion, { warn }).catch(async (error: unknown) => {
+        const again = (other: Fields | undefined): Promise<Output> => this.renderWith(occasion, { values: other });
         throw KeelsonError.isInstance(error) ? await maskedError(error, values, again) : error;
-      }),
-      this.renderLater(occasion).catch(() => undefined),
-    ] as const;
-    // None may outlive the workspace, even if the first fails.
-    await Promise.allSettled(renderings);
-    const [output, later] = await Promise.all(renderings);
-    return later ? { ...output, objects: markRegenerated(output.objects, later.objects) } : output;
+      });
+    if (!this.lookups || !this.mentions(CALLS_RANDOM)) return plain();
+    return this.renderWith(occasion, { warn, supply }).catch(async (error: unknown) => {
+      // A fault of the chart is told in the chart's own words. Any other message may quote a random value.
+      await plain();
+      if (!KeelsonError.isInstance(error) || !error.message.startsWith("helm")) throw error;
+      const [place = "one of its templates"] = /[\w./-]*templates\/[\w./-]+:\d+/.exec(error.message) ?? [];
+      throw new KeelsonError(
+        `The chart's random values can't be kept: ${place} fails with them. Set them in its values.`,
+      );
+    });
+  }
+
+  /** Renders it with another result for each random call, at a later time. Undefined if that could show nothing. */
+  async renderDifferently(occasion: Occasion, { calls }: Output): Promise<Output | undefined> {
+    const { revision, anyNumber } = occasion;
+    if (!this.lookups || !(anyNumber || calls.length > 0 || this.mentions(UNSTEADY))) return undefined;
+    const other = anyNumber ? { ...occasion, revision: { ...revision, number: revision.number + 1 } } : occasion;
+    return this.renderWith(other, { supply: calls.length > 0 ? differingFrom(calls) : undefined }).catch(() =>
+      this.render(other),
+    );
   }
 
   /** Renders it with other values in place of the secret ones. Undefined if there are none, or the chart refuses those. */
   async renderDecoys(occasion: Occasion): Promise<Output | undefined> {
     const { values } = this.request;
     if (values.secrets.length === 0) return undefined;
-    return this.renderWith(this.withValues(withDecoys(values)), occasion).catch(() => undefined);
+    return this.renderWith(occasion, { values: withDecoys(values) }).catch(() => undefined);
   }
+
+  /** The object that the cluster has under this one's name. */
+  async readLive({ apiVersion, kind, metadata }: ManifestObject): Promise<LiveObject | undefined> {
+    const { name, namespace = this.request.namespace } = metadata;
+    return (await this.expansion.cluster?.read({ apiVersion, kind, namespace, name }))?.[0];
+  }
+
+  /** Whether the user has asked to replace the chart, or this Secret of it, which gives it new random values. */
+  readonly isRotated = ({
+    object: { apiVersion, kind, metadata },
+  }: {
+    object: LiveObject | ManifestObject;
+  }): boolean => {
+    const { name, namespace = this.request.namespace } = metadata;
+    const { isReplaced } = this.expansion;
+    return isReplaced() || (kind === "Secret" && isReplaced({ apiVersion, kind, namespace, name }));
+  };
 
   private readonly warn = (message: string): void => this.expansion.warn(withoutSecrets(message, this.request.values));
 
   private mentions(pattern: RegExp): boolean {
     return pattern.test(this.input.values) || this.contents.mentions(pattern);
-  }
-
-  private withValues(values: Fields | undefined): RenderInput {
-    return { ...this.input, values: formatYaml(values ?? {}) };
   }
 
   private async kubeVersion(): Promise<string | undefined> {
@@ -159,25 +214,17 @@ export class LoadedChart {
     return [...byName.values()];
   }
 
-  /** A second rendering, as if it were made at another time. */
-  private async renderLater(occasion: Occasion): Promise<Output | undefined> {
-    const { revision, anyNumber } = occasion;
-    if (!this.lookups || !(anyNumber || this.mentions(UNSTEADY))) return undefined;
-    const files = this.contents.files.map(([name, content]): Entry => {
-      const text = content.toString("latin1");
-      const shifted = /\.(md|json)$/.test(name) ? text : withLaterTime(text);
-      return [name, shifted === text ? content : Buffer.from(shifted, "latin1")];
-    });
-    const isShifted = files.some(([, content], index) => content !== this.contents.files[index]?.[1]);
-    const location = isShifted ? await this.workspace.writeChart(files) : this.input.location;
-    const later = anyNumber && revision.isUpgrade ? { ...revision, number: revision.number + 1 } : revision;
-    const shifted = { ...this.input, location, values: withLaterTime(this.input.values) };
-    const other = { ...occasion, revision: later };
-    return this.renderWith(shifted, other).catch(() => this.renderWith(this.input, other));
-  }
-
-  private async renderWith(input: RenderInput, occasion: Occasion, warn?: (message: string) => void): Promise<Output> {
-    const { workspace, lookups, label } = this;
+  private async renderWith(occasion: Occasion, { values: other, supply, warn }: Variation): Promise<Output> {
+    const { workspace, lookups, label, request } = this;
+    const { values, flags: settings } = passIntegers(
+      { ...request.values, value: other ?? request.values.value },
+      this.given,
+      occasion.integers,
+    );
+    const location = supply
+      ? await (this.instrumented ??= workspace.writeChart(instrumentChart(this.contents.files)))
+      : this.input.location;
+    const input = { ...this.input, location, values: formatYaml(values), flags: settings };
     const [version, kinds] = await Promise.all([this.kubeVersion(), this.kinds()]);
     if (!lookups || !version) {
       const flags = [
@@ -188,29 +235,35 @@ export class LoadedChart {
         objects: parseOutput(await renderOffline(workspace, input, flags), label, warn),
         record: undefined,
         lookups: [],
+        calls: [],
       };
     }
     const asked: [ObjectQuery, LiveObject[]][] = [];
+    let recorder = new CallRecorder(NO_RESULTS);
     const lookup = async (query: ObjectQuery): Promise<LiveObject[]> => {
-      const found = await lookups.answer(query, occasion.deployed, occasion.repeating);
+      if (query.namespace === CALLS_NAMESPACE) return [recorder.lookup(query.name ?? "")];
+      const all = await lookups.answer(query, occasion.deployed, occasion.repeating);
+      // A chart that finds its Secret takes the old values from there.
+      const found = all.filter(
+        (object) =>
+          !(object.kind === "Secret" && lookups.declared(object, occasion.deployed) && this.isRotated({ object })),
+      );
       asked.push([query, found]);
       return found;
     };
-    const { record, text, existenceChecks } = await renderOnCluster(
-      workspace,
-      input,
-      { version, kinds, lookup },
-      occasion.revision,
-      {
-        looksUp: this.asksFor === "objects",
-      },
+    const newView = (): ClusterView => (
+      (recorder = new CallRecorder(supply ?? NO_RESULTS)),
+      { version, kinds, lookup }
     );
+    const { record, text, existenceChecks } = await renderOnCluster(workspace, input, newView, occasion.revision, {
+      looksUp: supply !== undefined || this.asksFor === "objects",
+    });
     const objects = parseOutput(text, label, warn);
     // More checks than objects would mean that lookups were taken for checks, and that a password may have been missed.
     if (existenceChecks > objects.length)
       throw new KeelsonError(
         "This version of helm reads the cluster in a way that Keelson doesn't know. Use Helm 3.13 to 4.2.",
       );
-    return { objects, record, lookups: lookups.record(asked, objects) };
+    return { objects, record, lookups: lookups.record(asked, objects), calls: recorder.calls };
   }
 }

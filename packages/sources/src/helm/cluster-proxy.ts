@@ -4,6 +4,7 @@ import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { type LiveObject, type ObjectQuery, type ServedKind } from "@keelson/core";
 import { toJson } from "../reader/format";
+import { limits } from "../reader/limits";
 import { DiscoveryDocuments } from "./discovery";
 
 /** The cluster as a chart is to see it. */
@@ -35,7 +36,8 @@ export class ClusterProxy {
   /** `lookup` asks for its API version's kinds just before each request, and nothing else in helm does. */
   private announced: string | undefined;
 
-  private readonly server = createServer((request, response) => {
+  // An instrumented chart puts whole texts into its URLs.
+  private readonly server = createServer({ maxHeaderSize: limits.bytes }, (request, response) => {
     this.answer(request).then(
       ({ body, type = "application/json" }) =>
         response.writeHead(body ? 200 : 404, { "content-type": type }).end(toJson(body ?? NOT_FOUND)),

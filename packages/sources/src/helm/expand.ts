@@ -12,6 +12,7 @@ import type { Loading } from "../source/loading";
 import type { Contents } from "./contents";
 import { hookEvents, hooksFor, isKept } from "./hooks";
 import type { Rendered } from "./output";
+import { isUnder } from "./regenerated";
 import type { Rendering } from "./rendering";
 import type { ChartRequest } from "./request";
 
@@ -26,12 +27,14 @@ export interface ExpandedChart {
 function describeRegenerated(
   entry: Rendered,
   all: readonly Rendered[],
-  { record, inputs }: Rendering,
+  { record, inputs, rotation }: Rendering,
 ): Regenerated | undefined {
-  const { regenerated: paths, file, object } = entry;
-  if (!paths) return undefined;
+  const { regenerated, kept, lost, file, object } = entry;
+  if (!regenerated) return undefined;
+  const paths = regenerated.filter((path) => !isUnder(path, kept));
   const place = all.filter((other) => other.file === file && other.object.kind === object.kind).indexOf(entry);
-  return { paths, file, inputs, id: [record.namespace, record.name, file, object.kind, place].join("/") };
+  const id = [record.namespace, record.name, file, object.kind, place].join("/");
+  return { paths, kept, lost, rotation, file, inputs, id };
 }
 
 /** Renders a chart, and declares its objects between its phases of hooks. */
@@ -42,7 +45,9 @@ export async function expandChart(
 ): Promise<ExpandedChart> {
   const { renderChart } = await import("./render");
   const { contents, objects, rendering } = await renderChart(request, loading);
-  const { inputs: trigger, adopted, record, shownNotes } = rendering;
+  const { inputs, rotation, adopted, record, shownNotes } = rendering;
+  // A hook may hold a rotated value, or be what hands it to a database.
+  const trigger = rotation ? `${inputs} ${rotation}` : inputs;
   const { cluster } = loading.expansion;
   const adopt = request.adopt || loading.expansion.adopt;
   const { namespace } = request;

@@ -103,7 +103,8 @@ export class Lookups {
     return answer;
   }
 
-  private declared({ kind, metadata }: LiveObject, objects: readonly Rendered[]): ManifestObject | undefined {
+  /** What these objects of the release say of a live one. */
+  declared({ kind, metadata }: LiveObject, objects: readonly Rendered[]): ManifestObject | undefined {
     return objects.find(
       ({ object }) =>
         object.kind === kind &&

@@ -6,7 +6,13 @@ import type { Draft } from "../source/children";
 export interface Rendered extends Draft {
   fromCrdsFolder?: boolean;
   /** The values that come out differently in each rendering. */
-  regenerated?: Path[];
+  regenerated?: Path[] | undefined;
+  /** Those of them that hold nothing random but what the release had before. */
+  kept?: Path[] | undefined;
+  /** Those in which a new random value takes the place of one in use, though nobody has asked for that. */
+  lost?: Path[] | undefined;
+  /** For each value that was copied from a deployed object, by its key in `leavesOf`: what the template gave. */
+  pins?: Record<string, unknown> | undefined;
 }
 
 /** How Helm 4 tells a post-renderer which template an object came from. */
@@ -16,6 +22,8 @@ export function getAnnotation(object: Fields, name: string): string | undefined 
   const value = getPath(object, ["metadata", "annotations", name]);
   return value == null ? undefined : String(value);
 }
+
+export const isHook = ({ object }: Rendered): boolean => getAnnotation(object, "helm.sh/hook") !== undefined;
 
 /** A hook is made anew for each run, so a fixed name serves as well as a generated one. */
 function nameHook(object: Fields): void {
@@ -51,7 +59,6 @@ export function findCounterpart(
   others: readonly Rendered[],
 ): Rendered | undefined {
   const { kind, metadata } = entry.object;
-  const isHook = ({ object }: Rendered): boolean => getAnnotation(object, "helm.sh/hook") !== undefined;
   const ofKind = (list: readonly Rendered[]): Rendered[] =>
     list.filter((other) => other.object.kind === kind && isHook(other) === isHook(entry));
   const inFile = (list: readonly Rendered[]): Rendered[] => ofKind(list).filter(({ file }) => file === entry.file);

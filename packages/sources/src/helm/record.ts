@@ -1,5 +1,6 @@
 import { gunzipSync, gzipSync } from "node:zlib";
 import { KeelsonError, getPath, type ClusterFacts, type HelmRecord, type LiveObject } from "@keelson/core";
+import { fromJson, toJson } from "../reader/format";
 import { limits } from "../reader/limits";
 import { secretValues } from "./notes";
 import { parseOutput } from "./output";
@@ -9,7 +10,7 @@ export function decodeRecord({ kind, metadata, data }: LiveObject): HelmRecord {
   try {
     const stored = String(getPath(data, ["release"]));
     const packed = Buffer.from(kind === "Secret" ? Buffer.from(stored, "base64").toString() : stored, "base64");
-    const record = JSON.parse(gunzipSync(packed, { maxOutputLength: 2 * limits.bytes }).toString()) as HelmRecord;
+    const record = fromJson(gunzipSync(packed, { maxOutputLength: 2 * limits.bytes }).toString()) as HelmRecord;
     if (typeof record.chart.metadata.name === "string" && Number.isInteger(record.version)) return record;
   } catch {
     // The cause would quote the record, which holds the release's secrets.
@@ -24,7 +25,7 @@ export function decodeRecord({ kind, metadata, data }: LiveObject): HelmRecord {
 export function recordObject(record: HelmRecord, kind = "Secret"): LiveObject {
   const { name, namespace, version, info } = record;
   const labels = { owner: "helm", name, version: String(version), status: info.status ?? "" };
-  const release = gzipSync(JSON.stringify(record)).toString("base64");
+  const release = gzipSync(toJson(record)).toString("base64");
   return {
     apiVersion: "v1",
     kind,

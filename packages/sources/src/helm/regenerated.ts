@@ -1,23 +1,12 @@
-import { deepCopy, getField, getPath, isRecord, sameData, setField, type Path } from "@keelson/core";
-import type { ManifestObject } from "../reader/manifests";
+import { getField, isRecord, sameData, type Path } from "@keelson/core";
+import { leavesOf, wordsOf, type Leaf } from "./leaves";
 import { findCounterpart, type Rendered } from "./output";
 
-/** Functions whose result differs from one rendering to the next. */
-export const UNSTEADY =
-  /\b(rand[A-Z]\w+|uuidv4|now|ago|shuffle|gen(CA|PrivateKey|S\w+Cert)\w*|bcrypt|htpasswd|encryptAES)\b|\b(keys|values) [.$(]|\|\s*(keys|values)\b/;
-
-/** A template as it would render more than a year later, so that every part of the time differs. */
-export function withLaterTime(template: string): string {
-  if (!template.includes("now")) return template;
-  const shift = (action: string): string =>
-    action.replace(/"(?:[^"\\\n]|\\.)*"|`[^`]*`|\/\*[^]*?\*\/|(?<![\w.$])now\b/g, (token) =>
-      token === "now" ? "(dateModify `9649h7m11.5s` now)" : token,
-    );
-  return template.replace(/\{\{[^]*?\}\}/g, shift);
-}
+/** Functions that are not instrumented, and whose result differs from one rendering to the next all the same. */
+export const UNSTEADY = /\bago\b|\b(keys|values) [.$(]|\|\s*(keys|values)\b/;
 
 /** The places where two values differ. A list or a map whose keys differ counts as a whole. */
-function differingPaths(a: unknown, b: unknown, path: Path = []): Path[] {
+export function differingPaths(a: unknown, b: unknown, path: Path = []): Path[] {
   if (sameData(a, b)) return [];
   const keysOf = (value: unknown): Path | undefined =>
     Array.isArray(value) ? [...value.keys()] : isRecord(value) ? Object.keys(value).sort() : undefined;
@@ -25,6 +14,9 @@ function differingPaths(a: unknown, b: unknown, path: Path = []): Path[] {
   if (!keys || !sameData(keys, keysOf(b))) return [path];
   return keys.flatMap((key) => differingPaths(getField(a, key), getField(b, key), [...path, key]));
 }
+
+export const isUnder = (path: Path, prefixes: readonly Path[] = []): boolean =>
+  prefixes.some((prefix) => prefix.every((step, index) => step === path[index]));
 
 /** Notes on each object where it differs from a second rendering of the same chart and values. */
 export function markRegenerated(objects: readonly Rendered[], second: readonly Rendered[]): Rendered[] {
@@ -35,35 +27,33 @@ export function markRegenerated(objects: readonly Rendered[], second: readonly R
   });
 }
 
-/** A Secret's value may have been declared as text, and be on record in base64. */
-function valueAt(object: ManifestObject, path: Path): unknown {
-  const encoded = path[0] === "stringData" ? getPath(object, ["data", ...path.slice(1)]) : undefined;
-  return getPath(object, path) ?? (typeof encoded === "string" ? Buffer.from(encoded, "base64").toString() : undefined);
-}
+/** The scalars of an object that differ from one rendering to the next. */
+export const randomLeaves = ({ object, regenerated }: Rendered): [key: string, leaf: Leaf][] =>
+  regenerated ? [...leavesOf(object)].filter(([, { path }]) => isUnder(path, regenerated)) : [];
 
-/** A rendering, with the values that an earlier one gave to what is regenerated. */
-export function withEarlierValues(objects: readonly Rendered[], earlier: readonly Rendered[]): Rendered[] {
-  return objects.map((entry) => {
-    const twin = entry.regenerated && findCounterpart(entry, objects, earlier);
-    if (!twin) return entry;
-    const object = deepCopy(entry.object);
-    for (const path of entry.regenerated ?? []) {
-      const [parent, value] = [getPath(object, path.slice(0, -1)), valueAt(twin.object, path)];
-      if (value !== undefined && parent) setField(parent, path.at(-1) ?? "", value);
-    }
-    return { ...entry, object };
+/**
+ * Where a rendering differs from an earlier one, each as `Kind/name path`. What it regenerates doesn't count.
+ * @param repeated whether it was given the earlier one's random values, so that only their order may differ
+ */
+export function listDifferences(
+  objects: readonly Rendered[],
+  earlier: readonly Rendered[],
+  repeated = false,
+): string[] {
+  const title = ({ object }: Rendered): string => `${object.kind}/${object.metadata.name}`;
+  const twins = objects.map((entry) => findCounterpart(entry, objects, earlier));
+  const changed = objects.flatMap((entry, index) => {
+    const twin = twins[index];
+    if (!twin) return [`${title(entry)} is new`];
+    const [now, then] = [leavesOf(entry.object), leavesOf(twin.object)];
+    const paths = [...new Set([...now.keys(), ...then.keys()])].flatMap((key) => {
+      const [a, b] = [now.get(key), then.get(key)];
+      const { path } = (a ?? b)!;
+      if (sameData(a?.value ?? null, b?.value ?? null)) return [];
+      const isRandom = isUnder(path, (repeated ? twin : entry).regenerated);
+      return isRandom && (!repeated || sameData(wordsOf(a?.value).sort(), wordsOf(b?.value).sort())) ? [] : [path];
+    });
+    return paths.map((path) => `${title(entry)} ${path.join(".")}`);
   });
-}
-
-/** Whether two renderings have the same objects, apart from what the first one regenerates. */
-export function agreeOnSteadyValues(objects: readonly Rendered[], earlier: readonly Rendered[]): boolean {
-  const isUnder = (path: Path, prefix: Path): boolean => prefix.every((step, index) => step === path[index]);
-  return (
-    objects.length === earlier.length &&
-    objects.every((entry) => {
-      const twin = findCounterpart(entry, objects, earlier);
-      const differences = twin ? differingPaths(entry.object, twin.object) : [[]];
-      return differences.every((path) => entry.regenerated?.some((prefix) => isUnder(path, prefix)));
-    })
-  );
+  return [...changed, ...earlier.filter((one) => !twins.includes(one)).map((one) => `${title(one)} is missing`)];
 }

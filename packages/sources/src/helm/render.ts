@@ -1,11 +1,10 @@
-import { KeelsonError, UNKNOWN, deepCopy, errorMessage } from "@keelson/core";
-import { formatManifests } from "../reader/format";
+import { KeelsonError, UNKNOWN, errorMessage } from "@keelson/core";
 import type { Loading } from "../source/loading";
-import { runProgram } from "../source/programs";
 import { markSecrets, withoutSecrets } from "../source/secrets";
 import { LoadedChart } from "./chart";
 import type { Contents } from "./contents";
-import { findCounterpart, getAnnotation, parseOutput, type Rendered } from "./output";
+import { findCounterpart, type Rendered } from "./output";
+import { postRender } from "./post-renderer";
 import { chooseRendering, type Rendering } from "./rendering";
 import type { ChartRequest } from "./request";
 import { type ChartValues, readValues } from "./values";
@@ -16,26 +15,6 @@ export interface RenderedChart {
   /** What is to be declared: with `crds/`, post-rendered, and with their secrets marked. */
   objects: Rendered[];
   rendering: Rendering;
-}
-
-/** Gives copies, since transformations change objects in place. */
-async function postRender(
-  objects: readonly Rendered[],
-  { postRenderer }: ChartRequest,
-  signal: AbortSignal | undefined,
-): Promise<Rendered[]> {
-  if (!postRenderer) return deepCopy([...objects]);
-  const { command, args = [] } = postRenderer;
-  const hooks = objects.filter(({ object }) => getAnnotation(object, "helm.sh/hook"));
-  const ordinary = objects.filter((entry) => !hooks.includes(entry));
-  const input = await formatManifests(ordinary.map(({ object }) => object));
-  const result = parseOutput(await runProgram(command, args, { input, signal }), command);
-  if (input && result.length === 0) throw new KeelsonError(`The post-renderer ${command} printed no objects.`);
-  const marked = result.map((entry) => ({
-    ...entry,
-    regenerated: findCounterpart(entry, result, ordinary)?.regenerated,
-  }));
-  return [...deepCopy(hooks), ...marked];
 }
 
 /** A chart may refuse a made-up value, which is no fault of the program. It is then pending. */

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { KeelsonError, errorMessage, type HelmRecord } from "@keelson/core";
+import { fromJson } from "../reader/format";
 import { capturingObjects } from "./capture";
 import { ClusterProxy, type ClusterView } from "./cluster-proxy";
 import { recordObject, recordText } from "./record";
@@ -13,6 +14,8 @@ export interface RenderInput {
   location: string;
   /** As YAML. Helm reads them from a pipe, since they may be secret. */
   values: string;
+  /** More of them, none secret. */
+  flags: readonly string[];
 }
 
 /** `.Release.Revision` and `.Release.IsUpgrade`. An installation is revision 1. */
@@ -21,7 +24,11 @@ export interface Revision {
   isUpgrade: boolean;
 }
 
-const commonFlags = ({ namespace }: RenderInput): string[] => [...flag("namespace", namespace), "--values=-"];
+const commonFlags = ({ namespace, flags }: RenderInput): string[] => [
+  ...flag("namespace", namespace),
+  "--values=-",
+  ...flags,
+];
 
 /** Runs `helm template`, which knows no cluster, and gives what it printed. */
 export async function renderOffline(workspace: Workspace, input: RenderInput, flags: string[]): Promise<string> {
@@ -37,11 +44,11 @@ export interface DryRun {
   existenceChecks: number;
 }
 
-/** Has helm dry-run an installation or an upgrade against a view of the cluster. */
+/** Has helm dry-run an installation or an upgrade against a view of the cluster. Each run of helm gets a new one. */
 export async function renderOnCluster(
   workspace: Workspace,
   input: RenderInput,
-  view: ClusterView,
+  newView: () => ClusterView,
   { number, isUpgrade }: Revision,
   { looksUp }: { looksUp: boolean },
 ): Promise<DryRun> {
@@ -50,7 +57,7 @@ export async function renderOnCluster(
   const connects = major > 3 || minor >= 13;
   if (looksUp && !connects)
     throw new KeelsonError(
-      `The chart uses lookup, which needs helm 3.13 or later, and this is ${major}.${minor}. Upgrade helm.`,
+      `The chart uses lookup or random values, which need helm 3.13 or later, and this is ${major}.${minor}. Upgrade helm.`,
     );
   const chart = { metadata: { name, version: "0.0.0" } };
   const previous = { name, namespace, version: number - 1, info: { status: "deployed" }, chart };
@@ -64,7 +71,7 @@ export async function renderOnCluster(
   ];
 
   const run = async (more: string[] = [], env: NodeJS.ProcessEnv = {}): Promise<DryRun> => {
-    const proxy = new ClusterProxy(view, isUpgrade ? [recordObject(previous)] : []);
+    const proxy = new ClusterProxy(newView(), isUpgrade ? [recordObject(previous)] : []);
     try {
       const kubeconfig = path.join(workspace.folder, await workspace.write(await proxy.listen()));
       const own = { KUBECONFIG: kubeconfig, KUBECACHEDIR: `${kubeconfig}-cache`, HELM_QPS: "1000" };
@@ -73,7 +80,7 @@ export async function renderOnCluster(
         input: input.values,
       });
       // Notices may come before the document.
-      const record = JSON.parse(printed.slice(printed.search(/^\{/m))) as HelmRecord;
+      const record = fromJson(printed.slice(printed.search(/^\{/m))) as HelmRecord;
       if (proxy.failure) throw proxy.failure;
       return { record, text: recordText(record), existenceChecks: proxy.existenceChecks };
     } catch (error) {

@@ -6,14 +6,17 @@ import {
   type HelmRecord,
   type ReleaseRendering,
 } from "@keelson/core";
+import { adopt } from "./adoption";
 import type { LoadedChart, Occasion, Output } from "./chart";
 import { helmHooks } from "./hooks";
+import { asFloats, type Integers } from "./integers";
 import type { Lookup } from "./lookups";
 import { maskNotes } from "./notes";
-import { parseOutput, type Rendered } from "./output";
-import { findHelmReleases, recordText } from "./record";
-import { agreeOnSteadyValues, withEarlierValues } from "./regenerated";
-import { mergeValues } from "./values";
+import { findCounterpart, type Rendered } from "./output";
+import { repeating, type RandomCall } from "./random-calls";
+import { renderKeepingValues, withPins } from "./random-values";
+import { findHelmReleases } from "./record";
+import { listDifferences } from "./regenerated";
 
 /** What is stored of a release. It is a stored format: a new field must be optional. */
 export interface Rendering extends ReleaseRendering {
@@ -28,15 +31,17 @@ export interface Rendering extends ReleaseRendering {
   /** Which values were secret, and the objects for other values in their place. */
   secrets: unknown;
   decoys?: Rendered[] | undefined;
-  /** `inputs`, if Helm had deployed those very ones. */
-  adopted?: { inputs?: string | undefined } | undefined;
+  calls?: RandomCall[] | undefined;
+  integers?: Integers | undefined;
+  /** With `inputs`, if Helm had deployed those very ones. */
+  adopted?: { inputs?: string | undefined; differences?: string[] | undefined } | undefined;
 }
 
 /** Puts together what is stored of a dry run. */
 async function complete(
   chart: LoadedChart,
   occasion: Occasion,
-  { objects, record, lookups }: Output,
+  { objects, record, lookups, calls }: Omit<Output, "calls"> & Pick<Rendering, "calls">,
 ): Promise<Omit<Rendering, "crdFiles">> {
   const { name, namespace, values } = chart.request;
   const decoys = await chart.renderDecoys(occasion);
@@ -62,83 +67,43 @@ async function complete(
     lookups,
     isUpgrade: occasion.revision.isUpgrade,
     objects,
+    calls,
+    integers: occasion.integers,
     secrets: values.secrets,
     decoys: decoys?.objects,
   };
 }
 
+/** Earlier versions of Keelson, like Pulumi, passed every number as a float. */
+const integersOf = (stored: Rendering): Integers => stored.integers ?? { floats: asFloats(stored.record.config) };
+
+/** Whether the chart still gives the objects of a stored rendering. Resolves to what it has read, if so. */
+async function repeat(chart: LoadedChart, occasion: Occasion, stored: Rendering): Promise<Lookup[] | undefined> {
+  const { objects, calls } = stored;
+  const again = calls
+    ? await chart.render(occasion, repeating(calls))
+    : await renderKeepingValues(chart, occasion, { objects, sameInputs: true });
+  const pinned = again.objects.map((entry) => {
+    const twin = findCounterpart(entry, again.objects, objects);
+    return twin?.pins ? withPins({ ...entry, regenerated: twin.regenerated }, twin) : entry;
+  });
+  return listDifferences(pinned, objects, calls !== undefined).length === 0 ? again.lookups : undefined;
+}
+
 /** The stored rendering, if it still is what the chart would give. Helm runs only if something that it read has changed. */
 async function confirm(chart: LoadedChart, stored: Rendering): Promise<Rendering | undefined> {
   const { objects, record, lookups, isUpgrade } = stored;
-  const occasion = { revision: { number: record.version, isUpgrade }, deployed: objects, repeating: lookups };
+  const revision = { number: record.version, isUpgrade };
+  const occasion = { revision, deployed: objects, repeating: lookups, integers: integersOf(stored) };
   const environment = await chart.environment();
   let current = stored;
   if (environment !== stored.environment || !(await chart.lookups?.areUnchanged(lookups, objects))) {
-    const again = await chart.render(occasion);
-    if (!agreeOnSteadyValues(again.objects, objects)) return undefined;
-    current = { ...stored, environment, lookups: again.lookups };
+    const read = await repeat(chart, occasion, stored);
+    if (!read) return undefined;
+    current = { ...stored, environment, lookups: read };
   }
   if (sameData(chart.request.values.secrets, stored.secrets)) return current;
   return { ...current, ...(await complete(chart, occasion, current)) };
-}
-
-/** Helm stores no subchart, so a change to one shows only in the objects. */
-function hasSameInputs(ours: HelmRecord, helms: HelmRecord): boolean {
-  const files = ({ chart }: HelmRecord, field: "templates" | "files"): object =>
-    Object.fromEntries((chart[field] ?? []).map(({ name, data }) => [name, data ?? ""]));
-  const values = ({ chart, config }: HelmRecord): object => mergeValues(chart.values ?? {}, config ?? {});
-  return (
-    ["name", "version"].every(
-      (field) => getField(ours.chart.metadata, field) === getField(helms.chart.metadata, field),
-    ) &&
-    // A record that Keelson has handed back has no files.
-    (!helms.chart.templates?.length || sameData(files(ours, "templates"), files(helms, "templates"))) &&
-    sameData(values(ours), values(helms))
-  );
-}
-
-const objectKey = ({ object }: Rendered): string => `${object.kind} ${object.metadata.name}`;
-
-/**
- * Takes over from Helm. The same chart and values keep the values that Helm generated; anything else is an upgrade.
- * Undefined if Helm's release has only its name in common with this one.
- */
-async function adopt(
-  chart: LoadedChart,
-  helms: HelmRecord,
-  warn: Expansion["warn"],
-): Promise<Omit<Rendering, "crdFiles"> | undefined> {
-  const deployed = parseOutput(recordText(helms), `Helm's record of ${helms.name}`);
-  const isUpgrade = helms.version > 1;
-  const same = {
-    revision: { number: helms.version, isUpgrade },
-    deployed,
-    repeating: isUpgrade ? undefined : [],
-    anyNumber: true,
-  };
-  const repeated = helms.info.status === "deployed" ? await chart.render(same).catch(() => undefined) : undefined;
-  const unchanged =
-    repeated?.record && hasSameInputs(repeated.record, helms) ? { ...repeated, record: repeated.record } : undefined;
-  const occasion = unchanged ? same : { revision: { number: helms.version + 1, isUpgrade: true }, deployed };
-  const output = unchanged
-    ? {
-        ...unchanged,
-        objects: withEarlierValues(unchanged.objects, deployed),
-        record: { ...unchanged.record, info: helms.info },
-      }
-    : await chart.render(occasion);
-
-  const rendered = new Set(output.objects.map(objectKey));
-  if (helms.chart.metadata.name !== chart.contents.name && !deployed.some((one) => rendered.has(objectKey(one))))
-    return undefined;
-  const left = parseOutput(helms.manifest ?? "", helms.name)
-    .map(objectKey)
-    .filter((key) => !rendered.has(key));
-  if (left.length > 0)
-    warn(
-      `Helm's release has objects that the chart no longer renders. They stay in the cluster, in no stack: ${left.join(", ")}.`,
-    );
-  return { ...(await complete(chart, occasion, output)), adopted: { inputs: unchanged && chart.inputs } };
 }
 
 /** Whoever may not list Secrets can still adopt objects, and is then told how to drop Helm's record. */
@@ -169,24 +134,32 @@ export async function chooseRendering(chart: LoadedChart, expansion: Expansion):
   const isOutdated = (installed || stored) && helms?.chart.metadata.name === chart.contents.name;
   const adopted = stored?.adopted ?? (isOutdated ? {} : undefined);
 
-  const confirmed = sameInputs && (await confirm(chart, sameInputs));
+  const mayBeRandom = ({ object, regenerated }: Rendered): boolean =>
+    regenerated !== undefined || Boolean(stored?.lookups.some(({ own }) => own.includes(object.metadata.name)));
+  const rotates = Boolean(stored?.objects.some((entry) => mayBeRandom(entry) && chart.isRotated(entry)));
+  const confirmed = sameInputs && !rotates && (await confirm(chart, sameInputs));
   if (confirmed) return { ...confirmed, adopted };
-  const taken = helms && !installed && !stored ? await adopt(chart, helms, expansion.warn) : undefined;
-  if (taken) return { ...taken, crdFiles };
+  const taken = helms && !installed && !stored ? await adopt(chart, helms, expansion) : undefined;
+  if (taken) {
+    const { differences } = taken;
+    const rendering = await complete(chart, taken.occasion, taken.output);
+    return { ...rendering, crdFiles, rotation: 0, adopted: { inputs: differences && chart.inputs, differences } };
+  }
   if (expansion.inherited?.release && !installed && !stored)
     throw new KeelsonError(
       `Helm has no release ${namespace}/${name} here, though the state that is taken over lists it. Check the context.`,
     );
   const isUpgrade = installed && !chart.request.alwaysInstall;
+  const inherited = stored ? undefined : expansion.inherited?.manifests;
   const occasion = {
     revision: { number: isUpgrade ? earlier.lastRevision + 1 : 1, isUpgrade },
     deployed: stored?.objects ?? [],
+    integers: stored ? integersOf(stored) : { floats: inherited ? asFloats(chart.given) : [] },
   };
-  const output = await chart.render(occasion);
-  // What another tool has deployed keeps the values that were generated then.
-  const inherited = stored
-    ? []
-    : (expansion.inherited?.manifests ?? []).map((object) => ({ object, file: "" }) as Rendered);
-  const objects = withEarlierValues(output.objects, inherited);
-  return { ...(await complete(chart, occasion, { ...output, objects })), crdFiles, adopted: adopted && {} };
+  const objects = stored?.objects ?? (inherited ?? []).map((object) => ({ object, file: "" }) as Rendered);
+  const present = { objects, calls: stored?.calls, sameInputs: inherited !== undefined };
+  const output = await renderKeepingValues(chart, occasion, present, chart.isRotated);
+  const before = earlier.rotation ?? 0;
+  const rotation = rotates ? Math.max(before, earlier.lastRevision) + 1 : before;
+  return { ...(await complete(chart, occasion, output)), crdFiles, rotation, adopted: adopted && {} };
 }

@@ -29,6 +29,17 @@ export async function formatManifests(objects: readonly object[]): Promise<strin
   return objects.map(formatYaml).join("---\n");
 }
 
+/** Like `JSON.parse`, and exact for an integer beyond 2^53, which becomes a `bigint`. */
+export function fromJson(text: string): unknown {
+  const mark = randomUUID();
+  const marked = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g, (token) =>
+    /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${mark}${token}"` : token,
+  );
+  return JSON.parse(marked, (_, part: unknown) =>
+    typeof part === "string" && part.startsWith(mark) ? BigInt(part.slice(mark.length)) : part,
+  );
+}
+
 /** Like `JSON.stringify`, and exact for a `bigint`. */
 export function toJson(value: unknown): string {
   const mark = randomUUID();

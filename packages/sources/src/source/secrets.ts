@@ -46,7 +46,7 @@ export async function maskedError<T>(
   return new KeelsonError(withoutSecrets(masked, input));
 }
 
-function makeDecoy(leaf: unknown): unknown {
+export function makeDecoy(leaf: unknown): unknown {
   if (typeof leaf === "number") return leaf + 1;
   if (typeof leaf === "bigint") return leaf + 1n;
   if (typeof leaf !== "string") return leaf;

@@ -56,6 +56,7 @@ export async function expand<T>(program: () => T, facts: Partial<Expansion> = {}
       adopt: false,
       automaticName: undefined,
       inherited: undefined,
+      isReplaced: () => false,
       toFiles: false,
       storedRelease: async () => ({ rendering: undefined, lastRevision: 0, installed: facts.installed ?? false }),
       cluster: undefined,

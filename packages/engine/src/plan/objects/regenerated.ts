@@ -1,21 +1,38 @@
 import type { KubeObject } from "@keelson/cluster";
 import type { Path, Regenerated } from "@keelson/core";
 import { pathBeside } from "../../manifests/ignored";
+import { DiagnosticError, option } from "../../model/errors";
 import type { Change } from "../../model/events";
-import { SECRET, toGroupKind } from "../../model/identity";
+import { SECRET, formatTarget, toGroupKind } from "../../model/identity";
 import type { ResolvedNode } from "../../model/nodes";
+import { releaseData } from "../../model/releases";
 import type { PlannedObject } from "./desired";
 
 export const regeneratedIn = ({ body }: ResolvedNode): Regenerated | undefined =>
   body.role === "object" ? body.regenerated : undefined;
 
+/** The random values that would take the place of ones in use, though nobody has asked for that. */
+function lostPaths({ node, identity, planning }: PlannedObject): Path[] {
+  const { paths = [], kept = [], lost = [], rotation, id = "" } = regeneratedIn(node) ?? {};
+  if (planning.isReplaced(node)) return [];
+  if (!planning.goingBack) return lost;
+  if (toGroupKind(identity) !== SECRET || !id) return [];
+  const present = [...planning.inventory.entries.values()]
+    .map((entry) => (entry.cluster === identity.cluster ? releaseData(entry) : undefined))
+    .find((data) => data && id.startsWith(`${data.namespace}/${data.release}/`));
+  // A rotation that no run has finished may be taken back.
+  const isSame =
+    (rotation !== undefined && rotation === present?.rotation) ||
+    (present?.unfinished && rotation === present.finishedRotation);
+  return isSame ? [] : [...paths, ...kept].filter(([field]) => field !== "metadata");
+}
+
 /** Where a new rendering puts new values into the planned object. Drift is repaired to the old ones, and so has none. */
-export function regeneratedPaths(
-  { node, manifest, previous, digest, planning }: PlannedObject,
-  planned: KubeObject,
-): Path[] {
-  if (planning.goingBack || previous?.declared === digest) return [];
-  return (regeneratedIn(node)?.paths ?? []).flatMap((path) => {
+export function regeneratedPaths(managed: PlannedObject, planned: KubeObject): Path[] {
+  const { node, manifest, previous, digest, planning } = managed;
+  if (previous?.declared === digest) return [];
+  const lost = lostPaths(managed);
+  return (lost.length > 0 || planning.goingBack ? lost : (regeneratedIn(node)?.paths ?? [])).flatMap((path) => {
     const sent = path[0] === "stringData" && toGroupKind(manifest) === SECRET ? ["data", ...path.slice(1)] : path;
     const found = pathBeside(manifest, sent, planned);
     return found ? [found] : [];
@@ -26,18 +43,22 @@ export function regenerationNote(node: ResolvedNode, changes: readonly Change[] 
   return changes.some(({ regenerated }) => regenerated) ? `random values in ${regeneratedIn(node)?.file}` : undefined;
 }
 
-export function warnOfRegeneratedSecret(
-  { node, identity, session }: PlannedObject,
-  changes: readonly Change[] = [],
-): void {
+/** Refuses to put a chart's random value in the place of one in use. */
+export function warnOfRegeneratedSecret(managed: PlannedObject, changes: readonly Change[] = []): void {
   const paths = changes
     .filter(({ regenerated, before }) => regenerated && before !== undefined)
     .map(({ path }) => path);
-  if (toGroupKind(identity) !== SECRET || paths.length === 0) return;
-  session.report.warn(
-    "regenerated",
-    node,
-    `The chart generates ${paths.join(", ")} anew in each upgrade, so what is in use now is replaced.`,
-    "To keep it, set it in the chart's values, or give the Secret ignoreChanges in a transformation.",
-  );
+  if (paths.length === 0 || lostPaths(managed).length === 0) return;
+  const replace = `${option("replace")} ${formatTarget(managed.identity)}`;
+  throw managed.planning.goingBack
+    ? new DiagnosticError(
+        "regenerated",
+        `That revision has another random ${paths.join(", ")} than is in use now.`,
+        `To bring the earlier value back, pass ${replace}. To keep the present one, run up with the earlier program.`,
+      )
+    : new DiagnosticError(
+        "regenerated",
+        `The chart would put a new random value in ${paths.join(", ")}, and the one in use can't be kept.`,
+        `For a new one, pass ${replace}. To keep it, set it in the chart's values, or give this object ignoreChanges in a transformation.`,
+      );
 }

@@ -1,5 +1,7 @@
 import type { ReleaseBody } from "@keelson/core";
 import type { Action } from "../../model/actions";
+import { DiagnosticError, option } from "../../model/errors";
+import { listSome } from "../../model/identity";
 import type { KeyedNode } from "../../model/nodes";
 import {
   type ReleaseData,
@@ -9,6 +11,16 @@ import {
   releaseData,
 } from "../../model/releases";
 import { type Planning, entryFor } from "../planning";
+
+function checkTakeover({ policy }: KeyedNode, differences: string[], { session }: Planning): void {
+  if (session.options.forceConflicts || policy.forceConflicts) return;
+  throw new DiagnosticError(
+    "helm-release",
+    `The chart and its values are those of Helm's release, but give other objects than Helm has on record:${listSome(differences)}`,
+    "\nIf Helm was given a post-renderer or other subcharts, give the chart the same. " +
+      `To deploy these differences, pass ${option("forceConflicts")}.`,
+  );
+}
 
 /** Storing a chart's rendering changes nothing that the user has declared, so it has no step. */
 export function planRelease(node: KeyedNode, { rendering }: ReleaseBody, planning: Planning): Action {
@@ -22,6 +34,11 @@ export function planRelease(node: KeyedNode, { rendering }: ReleaseBody, plannin
   const digest = rendering ? inventory.digest(rendering) : given.digest;
   const revision = rendering?.record.version ?? given.revision;
   const isStored = !rendering || own?.digest === digest;
+  if (!isStored && rendering.adopted?.differences?.length && !earlier)
+    checkTakeover(node, rendering.adopted.differences, planning);
+  const { rotation } = rendering ?? given;
+  const unfinished =
+    rendering && (earlier?.unfinished || earlier?.revision !== revision || earlier.rotation !== rotation);
   const data: ReleaseData = {
     namespace,
     release,
@@ -29,8 +46,10 @@ export function planRelease(node: KeyedNode, { rendering }: ReleaseBody, plannin
     secrets: !rendering ? given.secrets : isStored ? (own?.secrets ?? []) : [],
     digest,
     revision,
+    rotation,
     lastRevision: Math.max(revision, earlier?.lastRevision ?? 0),
-    unfinished: (rendering && (earlier?.unfinished || earlier?.revision !== revision)) || undefined,
+    unfinished: unfinished || undefined,
+    finishedRotation: unfinished ? (earlier?.unfinished ? earlier.finishedRotation : earlier?.rotation) : undefined,
   };
   return { type: "store-release", node, steps: [], entry, data, rendering: isStored ? undefined : rendering };
 }
