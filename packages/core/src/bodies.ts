@@ -233,6 +233,8 @@ export interface Expansion {
   /** Absent offline, and when the user has asked to verify everything. */
   readonly parseCache?: ParseCache | undefined;
   readonly signal: AbortSignal | undefined;
+  /** Masks these texts in the names of objects, wherever those are shown. */
+  maskNames(parts: readonly string[]): void;
   warn(message: string): void;
 }
 
@@ -325,6 +327,8 @@ export interface Wait {
 
 export interface Hook {
   manifest: Fields;
+  /** The values that come out differently each time its chart is rendered. */
+  regenerated?: Path[] | undefined;
   deletePolicies: ("before-hook-creation" | "hook-succeeded" | "hook-failed")[];
 }
 

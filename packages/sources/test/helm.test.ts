@@ -83,6 +83,10 @@ test("hooks are triggered by a change of chart or values, and by nothing else", 
   expect(await trigger({ a: 1, b: 2 })).not.toBe(first);
 });
 
+test("a local chart of another version than the program names is refused", async () => {
+  await expect(v4({ version: "9.9.9" })).rejects.toThrow("version is 9.9.9, but");
+});
+
 test("a secret value is on no command line, in no error, and masked in what is derived from it", async () => {
   const bin = folderOf({
     helm: `#!/bin/sh\necho "$@" >> "$0.log"\nexec "${programPath("helm")}" "$@"\n`,

@@ -1,3 +1,4 @@
+import type { Hook } from "@keelson/core";
 import type { KubeObject } from "@keelson/cluster";
 import type { PlannedHook } from "../model/actions";
 import type { Entry } from "../model/entry";
@@ -6,6 +7,7 @@ import { CRD, type Identity, NAMESPACE, type ObjectName, PV, PVC, identityKey, t
 import type { State } from "../model/nodes";
 import { type Owner, describeOwner, owningStack } from "../model/owner";
 import { isFromChart } from "../model/releases";
+import { withValue } from "./edits";
 
 /** The `data` of the entry of a phase of hooks, or of an on-delete action. */
 export interface HookData {
@@ -20,6 +22,13 @@ export interface HookData {
   /** The keys of the manifests that an attempt has begun to apply. */
   begun?: string[];
 }
+
+/** Hooks as a saved plan covers them: without the random values, which `up` generates again. */
+export const withoutRandomValues = (hooks: readonly Hook[]): Hook[] =>
+  hooks.map(({ regenerated = [], manifest, ...hook }) => ({
+    ...hook,
+    manifest: regenerated.reduce((rest, path) => withValue(rest, path, null), manifest),
+  }));
 
 export const hookData = (entry: Entry): HookData => (entry.data as HookData | undefined) ?? {};
 

@@ -90,6 +90,7 @@ export async function expand(
     kubeVersion: context.kubeVersion,
     parseCache: session && !session.options.verify ? parseCache : undefined,
     signal: session?.signal,
+    maskNames: (parts) => parts.forEach((part) => report.redactor.addSecretName(part)),
     warn: (message) => report.warn("source", draft, report.clean(message)),
   };
   const before = declaration.children.length;

@@ -35,7 +35,7 @@ export async function findStoredRelease(
     report.warn(
       "damaged-state",
       draft,
-      `The Secret ${found.secrets[0]}, which held its last rendering, has been deleted, so it is rendered anew.`,
+      `The Secret ${found.secrets[0]}, which held its last rendering, has been deleted, so it is rendered anew, with the random values of its live objects.`,
     );
   const installed = found.lastRevision > 1 || !found.unfinished || inventory.facts.installed.includes(found.chart);
   return { rendering, lastRevision: found.lastRevision, rotation: found.rotation, installed };

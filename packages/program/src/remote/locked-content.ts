@@ -71,8 +71,13 @@ export function lockedContent(file: string | undefined, { required = false } = {
       const unlisted = `${describeSource(request)} is not in ${formatLocation({ file })}`;
       if (!request.late)
         throw new KeelsonError(`${unlisted}. Add it with \`keelson lock\`, under this stack's --stack and config.`);
-      request.warn(`${unlisted}. It depends on another resource, so it is fetched unchecked.`);
-      return fetchUnlocked(request);
+      const { source, requested } = request;
+      const { version, content } = await request.download(undefined);
+      const entry: LockedSource = { source, requested, version, digest: contentDigest(content), usedBy: ["by hand"] };
+      throw new KeelsonError(
+        `${unlisted}. It depends on another resource, so \`keelson lock\` can't see it. ` +
+          `To pin what its server has now, add this to the file's sources:\n${JSON.stringify(entry)}`,
+      );
     },
   };
 }

@@ -47,7 +47,7 @@ function isSecretPlace(path: Path, parent: unknown): boolean {
 export function replaceSecretValues(
   values: unknown,
   stored: readonly string[],
-  replace: (path: Path, value: string | number) => unknown,
+  replace: (path: Path, value: string | number | bigint) => unknown,
 ): unknown {
   const isStored = (text: string): boolean =>
     text.length >= 6 &&
@@ -56,7 +56,8 @@ export function replaceSecretValues(
     if (Array.isArray(value)) return value.map((item, index) => visit(item, [...path, index], value));
     if (isObject(value))
       return Object.fromEntries(Object.entries(value).map(([key, part]) => [key, visit(part, [...path, key], value)]));
-    if (typeof value !== "number" && (typeof value !== "string" || value === "")) return value;
+    if (typeof value !== "number" && typeof value !== "bigint" && (typeof value !== "string" || value === ""))
+      return value;
     const text = String(value);
     return isSecretPlace(path, parent) || SECRET_TEXT.test(text) || isStored(text) ? replace(path, value) : value;
   };

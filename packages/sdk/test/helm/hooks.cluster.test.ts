@@ -38,8 +38,10 @@ test.concurrent("hooks run in phase and weight order, only when the chart change
   expect(preview.steps.map(({ name, note, verified }) => [name, note, verified])).toEqual([
     ["z-input", "pre-install hook", true],
     ["a-migrate", "pre-install hook", true],
+    ["demo:post-delete-hooks", "these hooks run when the chart is deleted", true],
     ["settings", undefined, true],
     ["smoke", "post-install hook", true],
+    ["demo:pre-delete-hooks", "these hooks run when the chart is deleted", true],
   ]);
   await ok(stack.with(release(chart, { v: 1 })).up());
   expect(writes(stack)).toEqual(["+z-input", "+a-migrate", "-z-input", "+settings", "+smoke"]);
@@ -88,7 +90,7 @@ test.concurrent("a failed hook is diagnosed, stops the chart, and runs again nex
   const program = release(chart, { token: secret("hunter2hunter2") });
   const result = await stack.with(program).up();
   expect(result.errors.join()).toMatch(/pre-install hook Job \S+migrate: It[^]*3[^]*no such table/);
-  expect(result.steps.map(({ outcome }) => outcome)).toEqual(["done", "failed", "skipped", "skipped"]);
+  expect(result.steps.map(({ outcome }) => outcome)).toEqual(["done", "failed", ...Array(4).fill("skipped")]);
   expect(JSON.stringify([result, stack.events])).not.toMatch(/hunter2|aHVudGVy/);
   expect([await stack.get("Job", "migrate"), await stack.get("Secret", "input")]).toEqual([undefined, undefined]);
   expect(changes(await ok(stack.with(program).preview()))).toContain("create Job/migrate");
@@ -196,12 +198,14 @@ test.concurrent(
     const moved = () => void new helm.v4.Chart("demo", { chart, namespace: elsewhere }, { retainOnDelete: true });
     const { steps } = await ok(stack.with(moved).up());
     expect(
-      steps.filter(({ op, note }) => op === "create" && note).map(({ namespace, name }) => [namespace, name]),
+      steps
+        .filter(({ op, note }) => op === "create" && note?.endsWith(" hook"))
+        .map(({ namespace, name }) => [namespace, name]),
     ).toEqual([
       [elsewhere, "hello"],
       [stack.namespace, "goodbye"],
     ]);
-    expect((await ok(stack.with().destroy())).steps.map(({ retained }) => retained)).toEqual([true, true]);
+    expect((await ok(stack.with().destroy())).steps.map(({ retained }) => retained)).toEqual([true, true, true]);
   },
 );
 

@@ -12,7 +12,7 @@ test.concurrent(
     const chart = chartOf({
       "values.yaml": "drop: default\n",
       "templates/a.yaml":
-        "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ .Release.Name }} }\ndata: {all: {{ toJson .Values | quote }} }\n",
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: {{ .Release.Name }} }\ndata: {all: {{ toJson .Values | quote }}, image: 'shop:{{ .Values.build }}-{{ .Values.id }}' }\n",
       "templates/b.yaml":
         "apiVersion: v1\nkind: Secret\nmetadata: {name: {{ .Release.Name }} }\nstringData: {x: {{ .Values.opaque | quote }} }\n",
     });
@@ -25,7 +25,7 @@ test.concurrent(
     };
     const user = project({ "values.json": JSON.stringify(values) }, { KUBECONFIG: testKubeconfig() });
     await runHelm(stack, "install", "db", chart, "-f", join(user.folder, "values.json"));
-    await runHelm(stack, "install", "web", chart);
+    await runHelm(stack, "install", "web", chart, "--set=build=20261230,id=9007199254740993");
 
     expect((await user.keelson("import", "helm", "nope", "-n", stack.namespace)).err).toContain("It has: db, web.");
     const { out, err, code } = await user.keelson(

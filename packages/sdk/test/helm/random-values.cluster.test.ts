@@ -1,5 +1,6 @@
 import { X509Certificate, createPrivateKey } from "node:crypto";
-import { helm } from "keelson";
+import { helm, kustomize } from "keelson";
+import { folderOf } from "../../../sources/test/support/expand";
 import { changes, failure, ok, testStack } from "../support/stacks";
 import { chartOf, release, runHelm, settings } from "./fixtures";
 
@@ -95,6 +96,8 @@ test.concurrent("an upgrade keeps every random value, and a certificate follows 
   expect(changes(renamed)).toEqual(["update Secret/tls"]);
   expect([await certifiedNames(stack), (await read(stack, "tls")).ca]).toEqual(["DNS:web, DNS:shop", ca]);
 
+  const partly = { replace: ["Secret/tls"], targets: ["Secret/tls"] };
+  expect(await failure(stack.with(release(chart, { v: 2 })).up(partly))).toMatch(/left out.*ConfigMap\/\S*bundle/s);
   const rotated = await ok(stack.with(release(chart, { v: 2 })).up({ replace: ["Secret/tls"] }));
   expect(changes(rotated)).toEqual(["replace Secret/tls", "update ConfigMap/bundle"]);
   expect(await certifiedNames(stack)).toBe("DNS:web");
@@ -266,5 +269,23 @@ test.concurrent.each([
   await ok(stack.with(release(own, { v: 2 })).up());
   await ok(stack.with().destroy());
   await ok(stack.with(release(own)).up({ adopt: true }));
+  expect(await read(stack)).toEqual(first);
+});
+
+test.concurrent("a random password in kustomize's helmCharts is not replaced unasked", async () => {
+  const stack = await testStack();
+  const directory = folderOf({
+    "kustomization.yaml": "helmCharts: [{name: demo, releaseName: demo}]\n",
+    "charts/demo/Chart.yaml": "apiVersion: v2\nname: demo\nversion: 1.0.0\n",
+    "charts/demo/values.yaml": "{}\n",
+    "charts/demo/templates/secret.yaml":
+      "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData: {password: {{ randAlpha 16 }} }\n",
+  });
+  const built = (transformations: any[] = []) =>
+    stack.with(() => void new kustomize.v2.Directory("built", { directory, transformations }));
+  await ok(built().up());
+  const first = await read(stack);
+  expect(await failure(built().up())).toContain("can't be kept");
+  await ok(built([(_object, opts) => void (opts.ignoreChanges = ["data.password"])]).up());
   expect(await read(stack)).toEqual(first);
 });

@@ -121,3 +121,13 @@ test.concurrent("a file that .helmignore leaves out is no reason to upgrade, and
   writeFileSync(join(own, "notes.txt"), "x");
   expect(changes(await ok(stack.with(release(own)).preview()))).toEqual(["update ConfigMap/revision"]);
 });
+
+test.concurrent("reuseValues is refused once the release would lose a value", async () => {
+  const stack = await testStack();
+  const small = chartOf({ "templates/settings.yaml": settings });
+  const reusing = (values) =>
+    stack.with(() => void new helm.v3.Release("demo", { chart: small, values, reuseValues: true }));
+  await ok(reusing({ v: 1 }).up());
+  await ok(reusing({ v: 2, more: true }).preview());
+  expect(await failure(reusing({ more: true }).up())).toContain("values that the program lacks");
+});

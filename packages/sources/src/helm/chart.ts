@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import {
   KeelsonError,
+  replaceSecrets,
   type Expansion,
   type Fields,
   type HelmRecord,
@@ -20,7 +21,8 @@ import { apiVersionFlags, parseApiVersionFlag } from "./discovery";
 import { fetchChart } from "./fetch";
 import { CALLS_NAMESPACE, CALLS_RANDOM, instrumentChart } from "./instrument";
 import { passIntegers, type Integers } from "./integers";
-import { Lookups, type Lookup } from "./lookups";
+import { Lookups, withDecoyData, type Lookup } from "./lookups";
+import { secretValues } from "./notes";
 import { parseOutput, type Rendered } from "./output";
 import { CallRecorder, differingFrom, type RandomCall, type Supplier } from "./random-calls";
 import { UNSTEADY } from "./regenerated";
@@ -52,6 +54,8 @@ export interface Output {
 /** How one rendering differs from a plain one. */
 interface Variation {
   values?: Fields | undefined;
+  /** What `lookup` finds in place of the real Secrets. */
+  secrets?: "decoys" | "none";
   /** With it, the chart is instrumented. */
   supply?: Supplier | undefined;
   warn?: (message: string) => void;
@@ -104,8 +108,8 @@ export class LoadedChart {
     const contents = await readContents(location, label);
     const exact = /^v?(\d+\.\d+\.\d+\S*)$/.exec(request.version ?? "")?.[1];
     if (local && exact && exact !== contents.version.replace(/^v/, ""))
-      loading.warn(
-        `version ${request.version} has no effect: ${label} is a local chart, at version ${contents.version}.`,
+      throw new KeelsonError(
+        `version is ${request.version}, but ${label} is a local chart, at version ${contents.version}. Give that version, or none.`,
       );
     const isPinned = local || exact || /\.(tgz|tar\.gz)(\?|$)|^oci:\/\/.*\/[^/]*[:@]/.test(request.chart);
     return new LoadedChart(workspace, request, loading.expansion, contents, location, values, !isPinned);
@@ -141,8 +145,12 @@ export class LoadedChart {
     const { warn } = this;
     const plain = (): Promise<Output> =>
       this.renderWith(occasion, { warn }).catch(async (error: unknown) => {
-        const again = (other: Fields | undefined): Promise<Output> => this.renderWith(occasion, { values: other });
-        throw KeelsonError.isInstance(error) ? await maskedError(error, values, again) : error;
+        const read = ((await this.lookups?.secrets()) ?? []).flatMap(secretValues);
+        const secrets = [...values.secrets.map((path) => ["given", ...path]), ...(read.length > 0 ? [["read"]] : [])];
+        const again = ({ given = {} }: { given: Fields | undefined }): Promise<Output> =>
+          this.renderWith(occasion, { values: given, secrets: "decoys" });
+        const input = { value: { given: values.value, read }, secrets };
+        throw KeelsonError.isInstance(error) ? await maskedError(error, input, again) : error;
       });
     if (!this.lookups || !this.mentions(CALLS_RANDOM)) return plain();
     return this.renderWith(occasion, { warn, supply }).catch(async (error: unknown) => {
@@ -166,11 +174,26 @@ export class LoadedChart {
     );
   }
 
-  /** Renders it with other values in place of the secret ones. Undefined if there are none, or the chart refuses those. */
-  async renderDecoys(occasion: Occasion): Promise<Output | undefined> {
+  /**
+   * Renders it with other values in place of the secret ones, and of those in the Secrets that it looks up. Returns
+   * undefined if there are none. A chart that refuses those is rendered without its secrets. If it refuses that too,
+   * the output is empty, so that every value counts as secret.
+   */
+  async renderDecoys(occasion: Occasion, calls: readonly RandomCall[] = []): Promise<Output | undefined> {
     const { values } = this.request;
-    if (values.secrets.length === 0) return undefined;
-    return this.renderWith(occasion, { values: withDecoys(values) }).catch(() => undefined);
+    if (values.secrets.length === 0 && !(await this.lookups?.secrets())?.length) return undefined;
+    const render = (other: unknown, secrets: Variation["secrets"], supply?: Supplier): Promise<Output> =>
+      this.renderWith(occasion, { values: (other ?? {}) as Fields, secrets, supply });
+    // Supplied results spare helm the making of keys.
+    return render(withDecoys(values), "decoys", calls.length > 0 ? differingFrom(calls) : undefined)
+      .catch(() => render(withDecoys(values), "none"))
+      .catch(() =>
+        render(
+          replaceSecrets(values.value, values.secrets, () => null),
+          "none",
+        ),
+      )
+      .catch(() => ({ objects: [], record: undefined, lookups: [], calls: [] }));
   }
 
   /** The object that the cluster has under this one's name. */
@@ -214,7 +237,7 @@ export class LoadedChart {
     return [...byName.values()];
   }
 
-  private async renderWith(occasion: Occasion, { values: other, supply, warn }: Variation): Promise<Output> {
+  private async renderWith(occasion: Occasion, { values: other, secrets, supply, warn }: Variation): Promise<Output> {
     const { workspace, lookups, label, request } = this;
     const { values, flags: settings } = passIntegers(
       { ...request.values, value: other ?? request.values.value },
@@ -249,7 +272,8 @@ export class LoadedChart {
           !(object.kind === "Secret" && lookups.declared(object, occasion.deployed) && this.isRotated({ object })),
       );
       asked.push([query, found]);
-      return found;
+      if (query.kind !== "Secret" || !secrets) return found;
+      return secrets === "decoys" ? found.map(withDecoyData) : [];
     };
     const newView = (): ClusterView => (
       (recorder = new CallRecorder(supply ?? NO_RESULTS)),

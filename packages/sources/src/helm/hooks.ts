@@ -49,6 +49,7 @@ export function hooksFor(event: string, entries: readonly Rendered[]): Hook[] {
       const given = words(entry, "helm.sh/hook-delete-policy");
       return {
         manifest: entry.object,
+        ...(entry.regenerated && { regenerated: entry.regenerated }),
         deletePolicies:
           given.length === 0 ? ["before-hook-creation"] : policies.filter((policy) => given.includes(policy)),
       };

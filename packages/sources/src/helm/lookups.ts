@@ -11,6 +11,7 @@ import {
 } from "@keelson/core";
 import { toJson } from "../reader/format";
 import type { ManifestObject } from "../reader/manifests";
+import { makeDecoy } from "../source/secrets";
 import type { Rendered } from "./output";
 
 /** One `lookup` of a rendering, and what it found. */
@@ -37,6 +38,12 @@ function secretData({ data, stringData }: Fields): Fields {
   const text = mapFields(isRecord(stringData) ? stringData : {}, (value) => Buffer.from(String(value ?? "")));
   const bytes = mapFields(isRecord(data) ? data : {}, (value) => Buffer.from(String(value ?? ""), "base64"));
   return mapFields({ ...bytes, ...text }, (value) => (value as Buffer).toString("base64"));
+}
+
+/** A Secret with other values, which show what a chart derives from the real ones. */
+export function withDecoyData(live: LiveObject): LiveObject {
+  if (!isRecord(live.data)) return live;
+  return { ...live, data: mapFields(live.data, (value) => btoa(String(makeDecoy(atob(String(value)))))) };
 }
 
 function isAsDeployed(live: LiveObject, declared: ManifestObject): boolean {

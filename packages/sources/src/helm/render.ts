@@ -1,10 +1,12 @@
 import { KeelsonError, UNKNOWN, errorMessage } from "@keelson/core";
+import type { ManifestObject } from "../reader/manifests";
 import type { Loading } from "../source/loading";
-import { markSecrets, withoutSecrets } from "../source/secrets";
+import { derivedNames, markSecrets, maskedError, withoutSecrets } from "../source/secrets";
 import { LoadedChart } from "./chart";
 import type { Contents } from "./contents";
 import { findCounterpart, type Rendered } from "./output";
 import { postRender } from "./post-renderer";
+import { isUnder } from "./regenerated";
 import { chooseRendering, type Rendering } from "./rendering";
 import type { ChartRequest } from "./request";
 import { type ChartValues, readValues } from "./values";
@@ -38,13 +40,18 @@ async function render(
     await excuseStandIns(error, values, loading);
     throw error;
   });
-  const objects = await postRender(rendering.objects, request, expansion.signal);
-  // A chart may refuse the decoys. Then only the values that contain a secret as it is are masked.
-  const decoys =
-    rendering.decoys && (await postRender(rendering.decoys, request, expansion.signal).catch(() => undefined));
-  const marked = objects.map((entry) =>
-    decoys ? markSecrets(entry, findCounterpart(entry, objects, decoys)?.object) : entry,
-  );
+  const twins = rendering.decoys && postRender(rendering.decoys, request, expansion.signal);
+  const decoys = await twins?.catch(() => []);
+  const objects = await postRender(rendering.objects, request, expansion.signal).catch(async (error: unknown) => {
+    throw KeelsonError.isInstance(error) ? await maskedError(error, values.merged, async () => twins) : error;
+  });
+  const twinOf = (entry: Rendered): ManifestObject | undefined => findCounterpart(entry, objects, decoys ?? [])?.object;
+  // Without a cluster, nothing tells a random name from one that derives from a secret.
+  if (expansion.cluster && decoys?.length === objects.length) {
+    const steady = objects.filter(({ regenerated }) => !isUnder(["metadata", "name"], regenerated));
+    expansion.maskNames(derivedNames(steady.map((entry) => [entry.object, twinOf(entry)])));
+  }
+  const marked = decoys ? objects.map((entry) => markSecrets(entry, twinOf(entry))) : objects;
   return { contents: chart.contents, objects: [...chart.crds, ...marked], rendering };
 }
 

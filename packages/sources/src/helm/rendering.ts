@@ -3,6 +3,7 @@ import {
   getField,
   sameData,
   type Expansion,
+  type Fields,
   type HelmRecord,
   type ReleaseRendering,
 } from "@keelson/core";
@@ -17,6 +18,7 @@ import { repeating, type RandomCall } from "./random-calls";
 import { renderKeepingValues, withPins } from "./random-values";
 import { findHelmReleases } from "./record";
 import { listDifferences } from "./regenerated";
+import { mergeValues } from "./values";
 
 /** What is stored of a release. It is a stored format: a new field must be optional. */
 export interface Rendering extends ReleaseRendering {
@@ -44,7 +46,7 @@ async function complete(
   { objects, record, lookups, calls }: Omit<Output, "calls"> & Pick<Rendering, "calls">,
 ): Promise<Omit<Rendering, "crdFiles">> {
   const { name, namespace, values } = chart.request;
-  const decoys = await chart.renderDecoys(occasion);
+  const decoys = await chart.renderDecoys(occasion, calls);
   const notes = record?.info.notes ?? "";
   const secrets = [...objects.map(({ object }) => object), ...((await chart.lookups?.secrets()) ?? [])].filter(
     ({ kind }) => kind === "Secret",
@@ -61,7 +63,7 @@ async function complete(
       config: record?.config,
       hooks: helmHooks(objects),
     },
-    shownNotes: maskNotes(notes, decoys?.record && (decoys.record.info.notes ?? ""), values, secrets),
+    shownNotes: maskNotes(notes, decoys && (decoys.record?.info.notes ?? ""), values, secrets),
     inputs: chart.inputs,
     environment: await chart.environment(),
     lookups,
@@ -102,7 +104,10 @@ async function confirm(chart: LoadedChart, stored: Rendering): Promise<Rendering
     if (!read) return undefined;
     current = { ...stored, environment, lookups: read };
   }
-  if (sameData(chart.request.values.secrets, stored.secrets)) return current;
+  const { secrets } = chart.request.values;
+  // An earlier version stored no decoys if the chart refused them, or had its secrets only from lookups.
+  const lacksDecoys = !stored.decoys && (secrets.length > 0 || Boolean((await chart.lookups?.secrets())?.length));
+  if (sameData(secrets, stored.secrets) && !lacksDecoys) return current;
   return { ...current, ...(await complete(chart, occasion, current)) };
 }
 
@@ -119,6 +124,15 @@ async function findHelmRelease(
   return found[0];
 }
 
+/** Values never carry over, so a release that counts on `reuseValues` would go back to the chart's defaults. */
+function refuseLostValues({ request }: LoadedChart, earlier: Fields | null | undefined): void {
+  const values = request.values.value ?? {};
+  if (!request.reuseValues || sameData(mergeValues(earlier ?? {}, values), values)) return;
+  throw new KeelsonError(
+    "reuseValues has no effect, and the release has values that the program lacks. Put them in values, or remove reuseValues to drop them.",
+  );
+}
+
 /** Decides between what is stored, what Helm has deployed, and a new rendering. */
 export async function chooseRendering(chart: LoadedChart, expansion: Expansion): Promise<Rendering> {
   const { name, namespace } = chart.request;
@@ -127,6 +141,7 @@ export async function chooseRendering(chart: LoadedChart, expansion: Expansion):
     findHelmRelease(chart, expansion),
   ]);
   const stored = earlier.rendering as Rendering | undefined;
+  refuseLostValues(chart, (stored?.record ?? helms)?.config);
   const sameInputs = stored?.inputs === chart.inputs ? stored : undefined;
   const crdFiles = await chart.useCrds(sameInputs?.crdFiles);
   const installed = earlier.installed || stored?.adopted !== undefined;
@@ -160,6 +175,7 @@ export async function chooseRendering(chart: LoadedChart, expansion: Expansion):
   const present = { objects, calls: stored?.calls, sameInputs: inherited !== undefined };
   const output = await renderKeepingValues(chart, occasion, present, chart.isRotated);
   const before = earlier.rotation ?? 0;
-  const rotation = rotates ? Math.max(before, earlier.lastRevision) + 1 : before;
+  const hasRotated = rotates || (installed && output.objects.some((one) => one.regenerated && chart.isRotated(one)));
+  const rotation = hasRotated ? Math.max(before, earlier.lastRevision) + 1 : before;
   return { ...(await complete(chart, occasion, output)), crdFiles, rotation, adopted: adopted && {} };
 }

@@ -41,6 +41,7 @@ export interface ChartRequest extends ChartSource {
   hooksAsObjects?: boolean | undefined;
   /** Every rendering is for an installation, as in `helm template`. */
   alwaysInstall?: boolean | undefined;
+  reuseValues?: boolean | undefined;
   atomic?: boolean | undefined;
   /** Takes over what exists, whatever the run's options say. */
   adopt?: boolean | undefined;

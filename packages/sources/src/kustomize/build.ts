@@ -15,6 +15,8 @@ export interface BuildRequest {
   loadRestrictor: LoadRestrictor;
 }
 
+export const NEEDS_HELM = "the kustomization uses helmCharts, which runs helm. Allow that with `enableHelm: true`.";
+
 const remote = /^([a-z+:]+:\/\/|[\w.]+@[\w.-]+:|github\.com[/:])/i;
 
 /** A chart must render alike for everyone, so helm may not take its namespace from the user's current context. */
@@ -26,7 +28,7 @@ function withoutCluster(): NodeJS.ProcessEnv {
 /** Kustomize's complaint, in terms of our arguments where one of them decides. */
 function explain(complaint: string, { directory, loadRestrictor }: BuildRequest): string {
   if (complaint.includes("must specify --enable-helm")) {
-    return "the kustomization uses helmCharts, which runs helm. Allow that with `enableHelm: true`.";
+    return NEEDS_HELM;
   }
   if (complaint.includes("unable to run: 'helm version")) {
     const { message } = notInstalled("helm", "kubernetes-helm", "https://helm.sh/docs/intro/install/");

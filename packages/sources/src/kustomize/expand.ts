@@ -1,13 +1,21 @@
-import { DECRYPTED_IN_CLUSTER, KeelsonError, SOPS_VALUE, someLeaf, type Input } from "@keelson/core";
+import {
+  DECRYPTED_IN_CLUSTER,
+  KeelsonError,
+  SOPS_VALUE,
+  errorMessage,
+  someLeaf,
+  type Input,
+  type Regenerated,
+} from "@keelson/core";
 import { withoutCredentials } from "../reader/download";
 import { errorAt } from "../reader/errors";
 import { type Manifest, parseManifests } from "../reader/manifests";
 import { choice } from "../source/arguments";
-import { declareObject, transform } from "../source/children";
+import { declareObject, transform, type Draft } from "../source/children";
 import type { Loading } from "../source/loading";
 import type { Transformation } from "../source/source";
 import type { SourceArgs } from "../yaml/args";
-import { build, type BuildRequest } from "./build";
+import { NEEDS_HELM, build, type BuildRequest } from "./build";
 
 /** The arguments of `kustomize.Directory`. */
 export interface DirectoryArgs extends SourceArgs {
@@ -74,15 +82,22 @@ export async function expandDirectory(loading: Loading, naming: "older" | "newer
     "LoadRestrictionsRootOnly",
     "LoadRestrictionsNone",
   ]);
-  const built = await build({ directory, enableHelm, loadRestrictor }, loading.expansion.signal);
   const file = withoutCredentials(directory);
+  const { signal, cluster } = loading.expansion;
+  const run = (withHelm: boolean): Promise<string> =>
+    build({ directory, enableHelm: withHelm, loadRestrictor }, signal);
+  let usesHelm = false;
+  const built = await run(false).catch((error: unknown) => {
+    usesHelm = enableHelm && errorMessage(error).includes(NEEDS_HELM);
+    if (!usesHelm) throw error;
+    return run(true);
+  });
   const manifests = parseManifests(built, `${file} (built)`, { warn: loading.warn });
   refuseCiphertext(manifests, file);
   // The lines of the built text are in no file that the user could open.
-  for (const draft of transform(
-    manifests.map(({ object }) => ({ object, file })),
-    transformations,
-  )) {
-    declareObject(loading, draft, { namespace });
-  }
+  const drafts = manifests.map(({ object }) => ({ object, file }));
+  const second = usesHelm && cluster ? parseManifests(await run(true), file) : [];
+  const marked = second.length > 0 ? (await import("./random-values")).markRandomValues(drafts, second) : drafts;
+  for (const draft of transform<Draft & { random?: Regenerated }>(marked, transformations))
+    declareObject(loading, draft, { namespace, body: { regenerated: draft.random } });
 }

@@ -27,7 +27,7 @@ export function withoutSecrets(text: string, { value, secrets }: Evaluated): str
 
 /**
  * A template's error without what it has made of the input's secrets, by whichever filters: each word that it
- * doesn't also say when it is given decoys.
+ * doesn't also say when it is given decoys. If those lead to no such error, only ordinary words and file names stay.
  */
 export async function maskedError<T>(
   error: unknown,
@@ -35,23 +35,33 @@ export async function maskedError<T>(
   render: (value: T) => Promise<unknown>,
 ): Promise<KeelsonError> {
   const message = errorMessage(error);
-  const twin =
-    input.secrets.length > 0 ? await render(withDecoys(input)).then(() => undefined, errorMessage) : undefined;
+  if (input.secrets.length === 0) return new KeelsonError(message);
+  const twin = await render(withDecoys(input)).then(() => "", errorMessage);
   const WORD = /[^\s"'`:,()[\]{}<>]+/g;
-  const harmless = new Set(twin?.match(WORD));
+  const harmless = new Set(twin.match(WORD));
+  const isAlike = twin && (message.match(WORD) ?? []).filter((word) => harmless.has(word)).length >= harmless.size / 2;
   // The temporary files of the two runs have other numbers.
-  const differs = (word: string): boolean => twin !== undefined && !harmless.has(word) && !/\bfile-\d+$/.test(word);
-  const alike = (message.match(WORD) ?? []).filter((word) => !differs(word)).length >= harmless.size / 2;
-  const masked = alike ? message.replace(WORD, (word) => (differs(word) ? SECRET_MARK : word)) : message;
-  return new KeelsonError(withoutSecrets(masked, input));
+  const isShown = (word: string): boolean =>
+    harmless.has(word) || /\bfile-\d+$/.test(word) || (!isAlike && ORDINARY.test(word));
+  return new KeelsonError(
+    withoutSecrets(
+      message.replace(WORD, (word) => (isShown(word) ? word : SECRET_MARK)),
+      input,
+    ),
+  );
 }
+
+/** A word of a sentence, a line number, a template's file, or a path into its values. */
+const ORDINARY = /^([A-Za-z][a-z]{0,11}[.;!?]?|\d{1,4}|\W+|[\w./-]+\.(ya?ml|json|tpl|txt|j2|jinja)|\$?\.Values[\w.]*)$/;
 
 export function makeDecoy(leaf: unknown): unknown {
   if (typeof leaf === "number") return leaf + 1;
   if (typeof leaf === "bigint") return leaf + 1n;
   if (typeof leaf !== "string") return leaf;
   // Swapping neighbours keeps the length and the punctuation, so the text stays valid wherever it stood.
-  return leaf.replace(/[a-z\d]/gi, (character) => {
+  if (!/[a-z\d]/i.test(leaf)) return leaf.replace(/\S/gu, "x");
+  return leaf.replace(/[a-z\d]|[^\0-\x7f]/giu, (character) => {
+    if (character > "\x7f") return "x";
     const code = character.charCodeAt(0);
     return String.fromCharCode(code <= 57 ? code ^ 1 : ((code - 1) ^ 1) + 1);
   });
@@ -75,6 +85,16 @@ function markDifferences(value: unknown, twin: unknown): unknown {
   }
   // Masking every "true" or "" in the output would hide nothing and garble much.
   return value === twin || !value || value === true || Output.isInstance(value) ? value : secret(value);
+}
+
+/** The parts of the objects' names that differ from their twins', and so derive from a secret. */
+export function derivedNames(pairs: readonly [ManifestObject, ManifestObject | undefined][]): string[] {
+  return pairs.flatMap(([{ kind, metadata }, twin]) =>
+    (["name", "namespace"] as const).flatMap((field) => {
+      const [own, other] = [metadata, twin?.metadata].map((one) => String(one?.[field] ?? "").split(/[-.:]/));
+      return twin?.kind === kind ? (own ?? []).filter((part) => part && !other?.includes(part)) : [];
+    }),
+  );
 }
 
 /** Marks as secret each value that differs from its twin's; with no twin, all of them. The identity stays plain. */

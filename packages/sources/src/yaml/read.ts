@@ -8,7 +8,7 @@ import { type SopsFile, asSopsFile } from "../sops/detection";
 import { choice, textList } from "../source/arguments";
 import type { Draft } from "../source/children";
 import type { Loading } from "../source/loading";
-import { markSecrets, maskedError, withDecoys, withoutSecrets } from "../source/secrets";
+import { derivedNames, markSecrets, maskedError, withDecoys, withoutSecrets } from "../source/secrets";
 
 /** The arguments that say where manifests come from, resolved. */
 export interface Origins {
@@ -47,6 +47,8 @@ async function fromTemplate(
   if (manifests.length === 0) warn(`${file}: the template renders no objects.`);
   if (context.secrets.length === 0) return manifests;
   const twins = await read(withDecoys(context)).catch(() => []);
+  if (twins.length === manifests.length)
+    loading.expansion.maskNames(derivedNames(manifests.map(({ object }, index) => [object, twins[index]?.object])));
   return manifests.map((manifest, index) => markSecrets(manifest, twins[index]?.object));
 }
 

@@ -57,6 +57,7 @@ export async function expand<T>(program: () => T, facts: Partial<Expansion> = {}
       automaticName: undefined,
       inherited: undefined,
       isReplaced: () => false,
+      maskNames: () => {},
       toFiles: false,
       storedRelease: async () => ({ rendering: undefined, lastRevision: 0, installed: facts.installed ?? false }),
       cluster: undefined,

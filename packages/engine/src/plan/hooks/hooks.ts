@@ -1,5 +1,12 @@
 import type { Hook, HookPhase } from "@keelson/core";
-import { hookData, hookObjects, isVolume, makesRoom, uniqueIdentities } from "../../manifests/hooks";
+import {
+  hookData,
+  hookObjects,
+  isVolume,
+  makesRoom,
+  uniqueIdentities,
+  withoutRandomValues,
+} from "../../manifests/hooks";
 import { statePart } from "../../manifests/manifest";
 import type { Action, PlannedHook } from "../../model/actions";
 import type { Entry } from "../../model/entry";
@@ -134,7 +141,7 @@ export async function planHookPhase(node: KeyedNode, planning: Planning): Promis
     steps: withStepIds(node.key, steps),
     // Until the phase has succeeded, any later run must run it.
     entry: { ...entry, data, declared: undefined },
-    inputs: phase.trigger,
+    inputs: [phase.trigger, withoutRandomValues(phase[occasion])],
     alsoDeletes: predecessors,
     owned: uids,
     basis: uids,

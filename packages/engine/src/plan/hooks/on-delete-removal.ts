@@ -8,7 +8,7 @@ import type { Entry } from "../../model/entry";
 import { DiagnosticError } from "../../model/errors";
 import type { Step } from "../../model/events";
 import { NAMESPACE, formatTitle, identityKey, namespaceIdentity, toGroupKind } from "../../model/identity";
-import type { State } from "../../model/nodes";
+import { type KeyedNode, type State, isKeyedNode } from "../../model/nodes";
 import { describeOwner, owningStack } from "../../model/owner";
 import { makeStep, withStepIds } from "../../model/steps";
 import type { ClusterConnection } from "../../session/connection";
@@ -21,7 +21,14 @@ import { type RemovalPlanning, planLeftovers } from "./leftovers";
 
 /** A chart whose new version has no delete hook, or an application in another stage, is not being deleted. */
 function isOnlyWithdrawn(entry: Entry, { program }: Planning): boolean {
-  const { owner = "" } = hookData(entry);
+  const { owner = "", action } = hookData(entry);
+  // A release is the same whatever its resource is called.
+  const { id = "" } = (action?.value ?? {}) as Partial<OnDelete>;
+  const isItsRelease = ({ body, identity, inputs }: KeyedNode): boolean =>
+    body.role === "release" &&
+    identity.cluster === entry.cluster &&
+    id.startsWith(`${String(inputs.value.namespace)}/${String(inputs.value.release)}/`);
+  if (program.nodes.filter(isKeyedNode).some(isItsRelease)) return true;
   // The same action under another key is for another release or cluster, and this one does go.
   const moved = program.nodes.some(({ urn }) => urn === entry.urn);
   return !moved && program.nodes.some(({ urn, aliases }) => urn === owner || aliases.includes(owner));
@@ -107,7 +114,8 @@ export async function planOnDeleteRemoval(
   const calledOff = planning.goingBack || entry.deletion.retainOnDelete || isOnlyWithdrawn(entry, planning);
   if (!stored || !action || calledOff || (await hasLostNamespace(entry, action, connection, report))) {
     const clearing = await planLeftovers(entry, connection, planning);
-    const dropped = own.map((step) => ({ ...step, retained: true as const, note: "dropped: nothing is applied" }));
+    const note = action?.hooks ? "dropped: the hooks don't run" : "dropped: nothing is applied";
+    const dropped = own.length > 0 || action?.hooks ? [makeStep("delete", entry, { retained: true, note })] : [];
     return { ...clearing, steps: [...clearing.steps, ...dropped] };
   }
 

@@ -1,7 +1,10 @@
-import { type OnDelete, containsUnknown } from "@keelson/core";
-import type { HookData } from "../../manifests/hooks";
+import type { KubeObject } from "@keelson/cluster";
+import { type OnDelete, type SecretPath, containsUnknown } from "@keelson/core";
+import { diffObjects } from "../../manifests/diff";
+import { type HookData, hookData, withoutRandomValues } from "../../manifests/hooks";
 import { statePart } from "../../manifests/manifest";
 import type { Action } from "../../model/actions";
+import type { Step } from "../../model/events";
 import { formatTitle } from "../../model/identity";
 import type { KeyedNode, State } from "../../model/nodes";
 import { makeStep } from "../../model/steps";
@@ -9,8 +12,8 @@ import { type Planning, entryFor } from "../planning";
 import { checkConditions } from "../wait";
 import { type ManifestHolder, embeddedObject, rethrowAbout, validateEmbedded } from "./embedded-manifests";
 
-/** Finds now what would otherwise be found only at deletion, when the code may be gone. */
-async function checkOnDelete(holder: ManifestHolder, inputs: State): Promise<void> {
+/** Finds now what would otherwise be found only at deletion, when the code may be gone. Resolves to whether the server has checked all. */
+async function checkOnDelete(holder: ManifestHolder, inputs: State): Promise<boolean> {
   const { planning, connection } = holder;
   const { manifests = [], hooks = [], conditions = [] } = inputs.value as unknown as OnDelete;
   const paths = [
@@ -19,11 +22,31 @@ async function checkOnDelete(holder: ManifestHolder, inputs: State): Promise<voi
   ];
   const checks = paths.map(async (path) => {
     const managed = await embeddedObject(holder, statePart(inputs, path));
-    await validateEmbedded(managed, { early: true }).catch(
+    return validateEmbedded(managed, { early: true }).catch(
       rethrowAbout(formatTitle(managed.identity), planning.session.report),
     );
   });
-  await Promise.all([...checks, checkConditions(planning, connection, conditions)]);
+  const [verdicts] = await Promise.all([Promise.all(checks), checkConditions(planning, connection, conditions)]);
+  return verdicts.every(Boolean);
+}
+
+/** How a chart's delete hooks differ from the stored ones, each under its `Kind/name`. */
+async function diffHooks(
+  holder: ManifestHolder,
+  stored: State | undefined,
+  inputs: State,
+): Promise<Pick<Step, "patch" | "changes">> {
+  const secrets: SecretPath[] = [];
+  const byName = async (action: State | undefined): Promise<KubeObject> => {
+    const hooks = ((action?.value as OnDelete | undefined)?.hooks ?? []).map(async (_, index) => {
+      const managed = await embeddedObject(holder, statePart(action!, ["hooks", index, "manifest"]));
+      const name = `${managed.identity.kind}/${managed.identity.name}`;
+      secrets.push(...managed.secrets.map((path) => [name, ...path]));
+      return [name, managed.manifest] as const;
+    });
+    return { metadata: {}, ...Object.fromEntries(await Promise.all(hooks)) } as KubeObject;
+  };
+  return diffObjects(await byName(stored), await byName(inputs), secrets, holder.planning.session.report);
 }
 
 /** What is to happen when a resource is deleted. Deploying it only stores it. */
@@ -34,16 +57,23 @@ export async function planOnDelete(node: KeyedNode, planning: Planning): Promise
   const { owner, ...action } = inputs.value as unknown as OnDelete & Pick<HookData, "owner">;
   const entry = entryFor(planning, node);
   const changed = containsUnknown(action) || entry.declared !== inventory.digest(action);
-  if (changed && !action.unchecked && !goingBack)
-    await checkOnDelete(
-      { source: node, connection: session.connections.get(node.connectionKey), namespace: action.namespace, planning },
-      inputs,
-    );
+  const connection = session.connections.get(node.connectionKey);
+  const holder = { source: node, connection, namespace: action.namespace, planning };
+  const isChecked = changed && !action.unchecked && !goingBack && (await checkOnDelete(holder, inputs));
+  const verified = action.hooks !== undefined && (isChecked || !changed);
 
-  // Hooks are shown only when they run. Manifests are all that their resource consists of, so it would be missed.
   const count = action.manifests?.length ?? 0;
   const op = !changed ? "same" : entry.declared ? "update" : "create";
-  const note = `${count} ${count === 1 ? "object is" : "objects are"} applied when it is deleted`;
-  const steps = count > 0 ? [makeStep(op, node, { note, verified: false })] : [];
-  return { type: "store-on-delete", node, steps, entry, owner: program.node(node.parent)?.urn ?? owner };
+  const note = action.hooks
+    ? "these hooks run when the chart is deleted"
+    : `${count} ${count === 1 ? "object is" : "objects are"} applied when it is deleted`;
+  const difference = changed && action.hooks && (await diffHooks(holder, hookData(entry).action, inputs));
+  return {
+    type: "store-on-delete",
+    node,
+    steps: count > 0 || action.hooks ? [makeStep(op, node, { note, verified, ...difference })] : [],
+    entry,
+    owner: program.node(node.parent)?.urn ?? owner,
+    ...(action.hooks && { inputs: withoutRandomValues(action.hooks), basis: entry.declared }),
+  };
 }

@@ -1,8 +1,8 @@
 import type { ReleaseBody } from "@keelson/core";
 import type { Action } from "../../model/actions";
 import { DiagnosticError, option } from "../../model/errors";
-import { listSome } from "../../model/identity";
-import type { KeyedNode } from "../../model/nodes";
+import { formatTarget, listSome } from "../../model/identity";
+import { type KeyedNode, isKeyedNode } from "../../model/nodes";
 import {
   type ReleaseData,
   type ReleaseName,
@@ -10,6 +10,7 @@ import {
   isSameRelease,
   releaseData,
 } from "../../model/releases";
+import { regeneratedIn } from "../objects/regenerated";
 import { type Planning, entryFor } from "../planning";
 
 function checkTakeover({ policy }: KeyedNode, differences: string[], { session }: Planning): void {
@@ -19,6 +20,20 @@ function checkTakeover({ policy }: KeyedNode, differences: string[], { session }
     `The chart and its values are those of Helm's release, but give other objects than Helm has on record:${listSome(differences)}`,
     "\nIf Helm was given a post-renderer or other subcharts, give the chart the same. " +
       `To deploy these differences, pass ${option("forceConflicts")}.`,
+  );
+}
+
+/** A chart's new random values belong together, as an authority's certificate and the bundle that trusts it do. */
+function checkWholeRotation(node: KeyedNode, planning: Planning): void {
+  const leftOut = planning.program.nodes
+    .filter(isKeyedNode)
+    .filter((other) => other.parent === node.parent && planning.isLeftOut(other.id))
+    .filter((other) => regeneratedIn(other)?.paths.length && planning.inventory.entries.has(other.key));
+  if (leftOut.length === 0) return;
+  throw new DiagnosticError(
+    "regenerated",
+    `The chart gets new random values, but these objects are left out and would keep the old ones:${listSome(leftOut.map(({ identity }) => formatTarget(identity)))}`,
+    `\nInclude them, or the whole chart, with ${option("targets")}.`,
   );
 }
 
@@ -39,6 +54,8 @@ export function planRelease(node: KeyedNode, { rendering }: ReleaseBody, plannin
   const { rotation } = rendering ?? given;
   const unfinished =
     rendering && (earlier?.unfinished || earlier?.revision !== revision || earlier.rotation !== rotation);
+  const finishedRotation = earlier?.unfinished ? earlier.finishedRotation : earlier?.rotation;
+  if (unfinished && (rotation ?? 0) !== (finishedRotation ?? 0)) checkWholeRotation(node, planning);
   const data: ReleaseData = {
     namespace,
     release,
@@ -49,7 +66,7 @@ export function planRelease(node: KeyedNode, { rendering }: ReleaseBody, plannin
     rotation,
     lastRevision: Math.max(revision, earlier?.lastRevision ?? 0),
     unfinished: unfinished || undefined,
-    finishedRotation: unfinished ? (earlier?.unfinished ? earlier.finishedRotation : earlier?.rotation) : undefined,
+    finishedRotation: unfinished ? finishedRotation : undefined,
   };
   return { type: "store-release", node, steps: [], entry, data, rendering: isStored ? undefined : rendering };
 }
