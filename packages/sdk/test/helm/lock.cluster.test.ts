@@ -99,9 +99,9 @@ test.concurrent("each stack locks its own sources, and one that is not listed is
 });
 
 test.concurrent(
-  "a chart that needs the cluster is locked, and a place that comes from it is fetched with a warning",
+  "a chart that needs the cluster is locked, and a place that comes from it is refused until it is listed",
   async () => {
-    const { repository, succeeds, locked } = await setUp(
+    const { repository, succeeds, fails, locked, file } = await setUp(
       (url) => `
     const { spec } = new Service("s", { spec: { ports: [{ port: 80 }] } }, { skipAwait: true });
     new helm.v4.Chart("a", { chart: "demo", version: "1.0.0", repositoryOpts: { repo: "${url}" }, values: { ip: spec.clusterIP } });
@@ -116,7 +116,11 @@ test.concurrent(
     );
     await succeeds("lock");
     expect(locked().sources.map(({ version }) => version)).toEqual(["1.0.0", "2.0.0"]);
-    expect(await succeeds("up")).toContain("app.yaml is not in keelson.lock. It depends on another resource");
+    const [, entry = ""] =
+      /app.yaml is not in keelson.lock. It depends on another[^]*(\{.*\})/.exec(await fails("up")) ?? [];
+    writeFileSync(file, JSON.stringify({ format: 1, sources: [...locked().sources, JSON.parse(entry)] }));
+    await succeeds("lock");
+    await succeeds("up");
   },
 );
 

@@ -73,7 +73,6 @@ test.concurrent("the part of a name that derives from a secret is masked", async
   };
   const result = await ok(stack.with(program).up());
   expect(result.steps.map(({ name }) => name).sort()).toEqual(["chart-[secret]", "jinja-[secret]"]);
-  const shown = JSON.stringify([result, stack.events], (key, value) => (key === "patch" ? undefined : value));
-  expect(shown).not.toMatch(new RegExp(`${HASH.slice(0, 10)}|a4b5c6d7e8f9`));
+  expect(everything(stack, result)).not.toMatch(new RegExp(`${HASH.slice(0, 10)}|a4b5c6d7e8f9`));
   expect(await stack.get("ConfigMap", `chart-${HASH.slice(0, 10)}`)).toBeDefined();
 });

@@ -2,7 +2,7 @@ import { X509Certificate, createPrivateKey } from "node:crypto";
 import { helm, kustomize } from "keelson";
 import { folderOf } from "../../../sources/test/support/expand";
 import { changes, failure, ok, testStack } from "../support/stacks";
-import { chartOf, release, runHelm, settings } from "./fixtures";
+import { chartOf, hook, release, runHelm, settings } from "./fixtures";
 
 const files = {
   "values.yaml": `host: db\nnames: [web]\nuser: app\ntoken: "{{ uuidv4 }}"\nliteral: "{{ randAlpha 5 }}"\n`,
@@ -182,6 +182,23 @@ test.concurrent("a rotation restarts the pods, and a rollback doesn't undo it un
   await ok(stack.with(release(quick, { copy: true, v: 5 })).up());
   expect(await read(stack)).toEqual(first);
 });
+
+test.concurrent(
+  "--atomic takes a failed rotation back, and a release of another name keeps the live values",
+  async () => {
+    const stack = await testStack();
+    const checked = chartOf({
+      ...withoutTls,
+      "templates/hook.yaml": hook("Job", "check", "post-upgrade", { script: { "exit-code": "1" } }),
+    });
+    await ok(stack.with(release(checked)).up());
+    const first = await read(stack);
+    const failed = await stack.with(release(checked)).up({ replace: ["Secret/db"], atomic: true });
+    expect([failed.errors, await read(stack)]).toEqual([[expect.stringContaining("check")], first]);
+    await ok(stack.with(() => void new helm.v4.Chart("other", { chart: checked })).up());
+    expect(await read(stack)).toEqual(first);
+  },
+);
 
 test.concurrent("what is there to make each upgrade differ still does", async () => {
   const stack = await testStack();

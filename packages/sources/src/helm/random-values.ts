@@ -3,7 +3,7 @@ import type { LoadedChart, Occasion, Output } from "./chart";
 import { hookEvents } from "./hooks";
 import { chooseKeptCalls, forcesChange, type Comparison } from "./kept-calls";
 import { callsIn, isStringData, layersOf, leavesOf, textsOf, wordsOf } from "./leaves";
-import { findCounterpart, type Rendered } from "./output";
+import { findCounterpart, isHook, type Rendered } from "./output";
 import { isRenewable, type RandomCall } from "./random-calls";
 import { markRegenerated, randomLeaves } from "./regenerated";
 
@@ -117,18 +117,23 @@ function judge(
     const matters = entry.object.kind === "Secret" ? key.startsWith("/data/") : held.length > 0;
     const isLost = matters && !forcesChange([{ entry, key }]) && unexcused.length > 0 && vanished.length > 0;
     // A loss that a targeted run has stored is still ahead.
-    if (isLost || twin.lost?.some((other) => sameData(other, old.path))) lost.push(path);
+    if (isLost || (!isHook(entry) && twin.lost?.some((other) => sameData(other, old.path)))) lost.push(path);
     else if (fresh.length === 0) kept.push(path);
   }
   return { kept, lost };
 }
 
 /** The engine judges the loss in an object, where `ignoreChanges` may prevent it. A hook is made anew whatever it holds. */
-function refuseLossInHooks(objects: readonly Rendered[]): void {
-  const hook = objects.find(
-    (entry) =>
-      entry.object.kind === "Secret" && entry.lost?.length && hookEvents(entry).some((one) => !/^test/.test(one)),
-  );
+async function refuseLossInHooks(
+  chart: LoadedChart,
+  { revision }: Occasion,
+  objects: readonly Rendered[],
+): Promise<void> {
+  const runs = (event: string): boolean =>
+    !chart.request.skipHooks && event.endsWith(revision.isUpgrade ? "-upgrade" : "-install");
+  const hooks = objects.filter((one) => one.object.kind === "Secret" && one.lost?.length && hookEvents(one).some(runs));
+  const lives = await Promise.all(hooks.map(({ object }) => chart.readLive(object)));
+  const hook = hooks.find((_, index) => lives[index]);
   if (!hook) return;
   throw new KeelsonError(
     `The hook Secret ${hook.object.metadata.name} would get a new random ${hook.lost?.map((path) => path.at(-1)).join(", ")} ` +
@@ -180,6 +185,6 @@ export async function renderKeepingValues(
     return { ...pinned, ...judge(pinned, twin, steady, { calls: last.calls, earlierCalls, rotated }) };
   });
   refuseUnpinnedCopies(judged, last.calls);
-  refuseLossInHooks(judged);
+  await refuseLossInHooks(chart, occasion, judged);
   return { ...last, objects: judged };
 }

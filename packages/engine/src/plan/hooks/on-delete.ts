@@ -60,7 +60,7 @@ export async function planOnDelete(node: KeyedNode, planning: Planning): Promise
   const connection = session.connections.get(node.connectionKey);
   const holder = { source: node, connection, namespace: action.namespace, planning };
   const isChecked = changed && !action.unchecked && !goingBack && (await checkOnDelete(holder, inputs));
-  const verified = action.hooks !== undefined && (isChecked || !changed);
+  const verified = action.hooks !== undefined && isChecked;
 
   const count = action.manifests?.length ?? 0;
   const op = !changed ? "same" : entry.declared ? "update" : "create";
@@ -71,7 +71,7 @@ export async function planOnDelete(node: KeyedNode, planning: Planning): Promise
   return {
     type: "store-on-delete",
     node,
-    steps: count > 0 || action.hooks ? [makeStep(op, node, { note, verified, ...difference })] : [],
+    steps: count > 0 || difference ? [makeStep(op, node, { note, verified, ...difference })] : [],
     entry,
     owner: program.node(node.parent)?.urn ?? owner,
     ...(action.hooks && { inputs: withoutRandomValues(action.hooks), basis: entry.declared }),
