@@ -64,7 +64,7 @@ test.concurrent("hooks run in phase and weight order, only when the chart change
   await ok(stack.with(release(chart, { v: 1 }, "renamed")).up());
   expect(writes(stack)).toEqual([]);
 
-  await ok(stack.with().up());
+  await ok(stack.with().up({ maxDeletes: 4 }));
   const deletion = writes(stack);
   expect(deletion.filter((write) => /before|settings|after/.test(write))).toEqual([
     "+before",

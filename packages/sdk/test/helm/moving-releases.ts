@@ -38,6 +38,7 @@ test.concurrent("adoption runs no hook, keeps generated values, and retires Helm
 
   const preview = await ok(deployed.preview({ adopt: true, maxDeletes: 0 }));
   expect(changes(preview)).toEqual([
+    "create OnDelete/demo:pre-delete-hooks",
     "delete Secret/sh.helm.release.v1.demo.v1",
     "delete Secret/sh.helm.release.v1.demo.v2",
     "update ConfigMap/settings",
@@ -61,7 +62,10 @@ test.concurrent("adoption with other values is an upgrade, with the upgrade's ho
   const stack = await testStack();
   await runHelm(stack, "install", "demo", chart, "--set=extra=old");
   const result = await ok(stack.with(() => void new helm.v3.Release("demo", { chart, takeOwnership: true })).up());
-  expect(changes(result).filter((step) => step.startsWith("create"))).toEqual(["create ConfigMap/upgraded"]);
+  expect(changes(result).filter((step) => step.startsWith("create"))).toEqual([
+    "create ConfigMap/upgraded",
+    "create OnDelete/demo:pre-delete-hooks",
+  ]);
   expect((await stack.get("ConfigMap", "settings")).data).toEqual({ v: "1" });
   expect(await records(stack)).toEqual([]);
 });
@@ -91,7 +95,10 @@ test.concurrent(
     const { data } = await stack.get("Secret", "db");
     await failure(stack.with(release(chart)).up({ adopt: true, atomic: true }));
     refusing = false;
-    expect(changes(await ok(stack.with(release(chart)).up()))).toEqual(["delete Secret/sh.helm.release.v1.demo.v1"]);
+    expect(changes(await ok(stack.with(release(chart)).up()))).toEqual([
+      "create OnDelete/demo:pre-delete-hooks",
+      "delete Secret/sh.helm.release.v1.demo.v1",
+    ]);
     expect((await stack.get("Secret", "db")).data).toEqual(data);
     await proxy.close();
   },
@@ -135,7 +142,9 @@ test.concurrent("a release goes in and out and in again, with its history and it
     "superseded",
     "deployed",
   ]);
-  expect(changes(await ok(deployed.up({ adopt: true }))).filter((step) => step.startsWith("create"))).toEqual([]);
+  expect(changes(await ok(deployed.up({ adopt: true }))).filter((step) => step.startsWith("create"))).toEqual([
+    "create OnDelete/renamed:pre-delete-hooks",
+  ]);
   expect([await records(stack), (await stack.get("Secret", "db")).data]).toEqual([[], data]);
 });
 

@@ -15,7 +15,8 @@ export interface Integers {
 type Integer = number | bigint;
 
 const isInteger = (value: unknown): value is Integer =>
-  (typeof value === "bigint" || Number.isInteger(value)) && BigInt.asIntN(64, BigInt(value as Integer)) == value;
+  (typeof value === "bigint" || Number.isInteger(value)) &&
+  BigInt.asIntN(64, BigInt(value as Integer)) === BigInt(value as Integer);
 const isLarge = (value: Integer): boolean => Math.abs(Number(value)) >= 1e6;
 
 /** The values with each integer replaced. `setting` is what `--set` would take for it. */

@@ -13,8 +13,8 @@ import {
 import { regeneratedIn } from "../objects/regenerated";
 import { type Planning, entryFor } from "../planning";
 
-function checkTakeover({ policy }: KeyedNode, differences: string[], { session }: Planning): void {
-  if (session.options.forceConflicts || policy.forceConflicts) return;
+function checkTakeover(differences: string[], { session }: Planning): void {
+  if (session.options.forceConflicts) return;
   throw new DiagnosticError(
     "helm-release",
     `The chart and its values are those of Helm's release, but give other objects than Helm has on record:${listSome(differences)}`,
@@ -50,7 +50,7 @@ export function planRelease(node: KeyedNode, { rendering }: ReleaseBody, plannin
   const revision = rendering?.record.version ?? given.revision;
   const isStored = !rendering || own?.digest === digest;
   if (!isStored && rendering.adopted?.differences?.length && !earlier)
-    checkTakeover(node, rendering.adopted.differences, planning);
+    checkTakeover(rendering.adopted.differences, planning);
   const { rotation } = rendering ?? given;
   const unfinished =
     rendering && (earlier?.unfinished || earlier?.revision !== revision || earlier.rotation !== rotation);
