@@ -93,7 +93,7 @@ test.concurrent.each(["before the plan", "after the plan"])(
     const mark = async () =>
       Boolean(await stack.kubectl(["annotate", "configmap", "settings", "helm.sh/resource-policy=keep"]));
     if (when === "before the plan") await mark();
-    await ok(stack.with(release(chartOf({}))).up(when === "after the plan" ? { confirm: mark } : {}));
+    await ok(stack.with(release(chartOf({}))).up(when === "after the plan" ? { confirm: mark, maxDeletes: 1 } : {}));
     expect((await stack.get("ConfigMap", "settings")).metadata.annotations).toEqual({
       "helm.sh/resource-policy": "keep",
     });
