@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { helm, secret } from "keelson";
+import { startRepository } from "../../../sources/test/support/repository";
 import { failure, ok, scratchDirectory, testStack } from "../support/stacks";
 import { chartOf, release, runHelm, settings } from "./fixtures";
 
@@ -61,4 +62,19 @@ test.concurrent("a takeover that doesn't give Helm's objects is refused", async 
   const postRenderer = { command: "sed", args: ["-f", script] };
   await ok(stack.with(() => void new helm.v4.Chart("demo", { chart, postRenderer })).up({ adopt: true }));
   expect((await stack.get("ConfigMap", "sub")).data).toEqual({ a: "before" });
+});
+
+test.concurrent("a takeover doesn't upgrade to the latest version unasked", async () => {
+  const [stack, repository] = await Promise.all([testStack(), startRepository()]);
+  try {
+    const chart = chartOf({ "templates/settings.yaml": settings });
+    await runHelm(stack, "install", "demo", chart);
+    repository.publish(chart, "2.0.0");
+    const args = { chart: "demo", repositoryOpts: { repo: repository.url } };
+    const latest = stack.with(() => void new helm.v4.Chart("demo", args));
+    expect(await failure(latest.up({ adopt: true }))).toContain('Give the chart version: "1.2.3"');
+    await ok(stack.with(() => void new helm.v4.Chart("demo", { ...args, version: "2.0.0" })).preview({ adopt: true }));
+  } finally {
+    repository.close();
+  }
 });
