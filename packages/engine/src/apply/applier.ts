@@ -223,6 +223,7 @@ export class Applier implements Deployed {
 
   private takeIn(task: Task, { state, entry, record, ready }: Outcome): Outcome {
     const { key } = task.action.node;
+    if (key && task.action.entry) this.inventory.fold(key, { after: task.action.entry.after });
     if (key && entry) this.inventory.fold(key, entry);
     return (task.outcome = { state, record, ready });
   }

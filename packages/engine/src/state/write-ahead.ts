@@ -1,5 +1,8 @@
 import { ApiError } from "@keelson/cluster";
 import { containsUnknown, getField, mapFields, secretsOfMember } from "@keelson/core";
+import { makesChanges } from "../model/actions";
+import { NONE } from "../model/collections";
+import { updatedEntry } from "../model/entry";
 import { DiagnosticError } from "../model/errors";
 import { HOME } from "../model/identity";
 import type { State } from "../model/nodes";
@@ -16,8 +19,14 @@ export async function writeAhead(
 ): Promise<void> {
   const { connections, owner, report, signal } = session;
   const contexts = { ...inventory.facts.contexts };
-  for (const { node, entry } of actions) {
-    if (entry) inventory.put(entry);
+  for (const action of actions) {
+    const { node, entry } = action;
+    // Until it has been written, an object still needs what it needed before.
+    const needed = entry && makesChanges(action) ? (inventory.entries.get(entry.key)?.after ?? NONE) : NONE;
+    if (entry)
+      inventory.put(
+        needed.length > 0 ? updatedEntry(entry, { after: [...new Set([...entry.after, ...needed])] }) : entry,
+      );
     if (entry && entry.cluster !== HOME) contexts[entry.cluster] = connections.get(node.connectionKey).context;
   }
   const forgotten = inventory.facts.forgotten?.filter((key) => !inventory.entries.has(key));

@@ -37,7 +37,7 @@ const PARTIAL = [
 
 /** Faults that pass are no reason to fail, and neither is what an earlier run left. These are. */
 const REFUSALS =
-  /^--(target|exclude) \S+ names nothing|^This run would leave out|^RandomPassword .*(would get a new value|would take the place)|but one of these may declare it|--allow-data-loss|^There is no earlier revision|^Job \S+\/broken-|^Namespace .* would also delete/;
+  /^--(target|exclude) \S+ names nothing|^This run would leave out|That revision has another random|^RandomPassword .*(would get a new value|would take the place)|but one of these may declare it|--allow-data-loss|^There is no earlier revision|^Job \S+\/broken-|^Namespace .* would also delete/;
 
 /** One stack's life, with what must hold after each of its runs. */
 class Scenario {
@@ -46,6 +46,8 @@ class Scenario {
   private claims = new Set<string>();
   private anchor: string | undefined;
   private password: string | undefined;
+  /** The chart's Secret, which has a random password. */
+  private charted: any;
   readonly token: Token;
   /** Going back runs no hook, so the chart may be at one value and its last migration at another. */
   private wentBack: { chart?: string; migrated?: string } | undefined;
@@ -166,6 +168,11 @@ class Scenario {
     // A namespace that is on its way out takes its claims a moment later.
     const doomed = (await api("GET", `/api/v1/namespaces/${name}-inner`))?.metadata.deletionTimestamp;
     this.claims = doomed ? new Set() : uids;
+
+    const charted = await api("GET", core(name, "secrets/charted"));
+    if (charted && charted.metadata.uid === this.charted?.metadata.uid)
+      expect(charted.data.password).toBe(this.charted.data.password);
+    this.charted = charted;
 
     // Every program declares these two, so only a destroy may end their lives, or going back to before they were there.
     const anchor = (await api("GET", core(name, "configmaps/anchor")))?.metadata;

@@ -17,3 +17,8 @@ kind: ConfigMap
 metadata:
   name: farewell
   annotations: { helm.sh/hook: pre-delete }
+---
+apiVersion: v1
+kind: Secret
+metadata: { name: charted }
+stringData: { password: "{{ randAlphaNum 16 }}", value: "{{ .Values.value }}" }
