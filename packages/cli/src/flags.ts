@@ -88,7 +88,11 @@ export const FLAGS = {
     repeated,
   ],
   exclude: ["--exclude <target>", "all but this; repeatable", repeated],
-  replace: ["--replace <target>", "delete and recreate this object; repeatable", repeated],
+  replace: [
+    "--replace <target>",
+    "delete and recreate this object, or give it new random values; repeatable",
+    repeated,
+  ],
   adopt: ["--adopt", "take over objects that exist already"],
   moved: ["--moved", "the program has moved here from another repository or folder"],
   fromPulumi: ["--from-pulumi <file>", "take over what this `pulumi stack export` lists, as it is; or none"],

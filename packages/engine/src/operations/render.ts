@@ -1,32 +1,33 @@
-import { PolicyChecks } from "../checks/policies";
-import type { Hook, OnDelete, Policies } from "@keelson/core";
-import { kindFacts } from "@keelson/schema";
-import { statePart } from "../manifests/manifest";
-import { HOME, identityKey } from "../model/identity";
-import type { Policy } from "../model/nodes";
 import type { KubeObject } from "@keelson/cluster";
-import type { Finished } from "@keelson/program";
 import {
   type Graph,
+  type Hook,
   type HookPhase,
+  type OnDelete,
   type Path,
+  type Policies,
   type Redactor,
   type SecretPath,
   type SourceLocation,
   getDeclaration,
   isUnknown,
 } from "@keelson/core";
+import type { Finished } from "@keelson/program";
+import { kindFacts } from "@keelson/schema";
+import { PolicyChecks } from "../checks/policies";
 import { pathsWhere } from "../manifests/edits";
-import { buildManifest, objectSecretPaths } from "../manifests/manifest";
+import { buildManifest, objectSecretPaths, statePart } from "../manifests/manifest";
 import type { Diagnostic } from "../model/diagnostics";
 import { parseDurationMs } from "../model/durations";
 import { DiagnosticErrors, type OptionNamer, Skipped, option } from "../model/errors";
 import type { PendingEvent } from "../model/events";
+import { HOME, identityKey } from "../model/identity";
 import {
   NO_STATE,
   type Node,
   type NodeId,
   NotYet,
+  type Policy,
   type ResolvedNode,
   type State,
   type Strength,
@@ -35,6 +36,7 @@ import {
 } from "../model/nodes";
 import { type Postponed, pendingResources } from "../model/plan";
 import type { StackSettings } from "../model/settings";
+import { regeneratedIn } from "../plan/objects/regenerated";
 import { listPostponed } from "../plan/pending";
 import { declaredValues } from "../resolve/declared-values";
 import type { ResolveContext } from "../resolve/draft";
@@ -65,6 +67,8 @@ export interface RenderedResource {
   manifest?: KubeObject;
   secrets: readonly SecretPath[];
   unknown: Path[];
+  /** The values that a chart has made at random, and that another rendering would give otherwise. */
+  random: Path[];
   policy: Policy;
   /** Whether an object that exists already is to be left as it is. */
   onlyIfAbsent: boolean;
@@ -221,6 +225,7 @@ function renderResources(program: Program, report: Report, graph: Graph, namespa
       ...(manifest && { manifest }),
       secrets: object ? objectSecretPaths(object, inputs) : [],
       unknown: manifest ? pathsWhere(manifest, isUnknown) : [],
+      random: regeneratedIn(node)?.paths ?? [],
       policy: node.policy,
       onlyIfAbsent: body.role === "object" && body.ifExists === "leave",
       hooks: renderHooks(node),

@@ -110,3 +110,16 @@ test.concurrent("hooks and patches are not left out unless that is asked for", a
   const { warnings } = await json(keelson(...RENDER, "--omit-unsupported", "--json"));
   expect(warnings).toContainEqual(expect.stringContaining("It is a patch"));
 });
+
+test.concurrent("a chart's random password is not rendered, since each render would change it", async () => {
+  const { keelson } = project({
+    "chart/Chart.yaml": "{ apiVersion: v2, name: db, version: 1.0.0 }",
+    "chart/templates/db.yaml":
+      "apiVersion: v1\nkind: Secret\nmetadata: { name: db }\nstringData:\n  password: {{ .Values.password | default (randAlphaNum 9) | quote }}",
+    "stack.js": program(`new k.helm.v4.Chart("db", { chart: "chart", values: { password: config.get("password") } });`),
+  });
+  const render = (...flags: string[]) => keelson("render", "stack.js", ...flags);
+  expect(await refused(render("--show-secrets"))).toMatch(/password is another random value.*--omit-secrets/);
+  await succeeds(render("--omit-secrets"));
+  await succeeds(render("--show-secrets", "-c", "password=fixed"));
+});

@@ -33,6 +33,10 @@ function renderErrors(printed: Printed, { showSecrets }: RenderFlags): string[] 
       (field) =>
         `${resource.describe(field)}: ${formatPath(field)} is unknown until something is deployed, so it can't be rendered. Give it a fixed value${orOmit}.`,
     ),
+    ...(isSecretObject(printed) ? resource.random.filter(([field]) => field !== "metadata") : []).map(
+      (field) =>
+        `${resource.describe(field)}: ${formatPath(field)} is another random value in each rendering, and would replace the one in use. Set it in the chart's values${orOmit}.`,
+    ),
     ...(!showSecrets && holdsSecret(printed)
       ? [
           `${resource.describe()}: It holds secret values. Pass --show-secrets to render them${orOmit || ", or move them to a Secret"}.`,

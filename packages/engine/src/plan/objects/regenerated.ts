@@ -44,7 +44,7 @@ export function regenerationNote(node: ResolvedNode, changes: readonly Change[] 
 }
 
 /** Refuses to put a chart's random value in the place of one in use. */
-export function warnOfRegeneratedSecret(managed: PlannedObject, changes: readonly Change[] = []): void {
+export function refuseLostValues(managed: PlannedObject, changes: readonly Change[] = []): void {
   const paths = changes
     .filter(({ regenerated, before }) => regenerated && before !== undefined)
     .map(({ path }) => path);

@@ -17,7 +17,7 @@ import { type PlannedObject, hasNewDefinition } from "./desired";
 import { dryRunOptions, isInconclusive } from "./dry-run";
 import { type ManagedObject, servedAddress } from "./managed-object";
 import { checkAgainstSchema, explainRefusal, notServed } from "./refusals";
-import { regeneratedPaths, warnOfRegeneratedSecret } from "./regenerated";
+import { regeneratedPaths, refuseLostValues } from "./regenerated";
 import { checkServiceAddresses, withoutHeldPorts } from "./service-addresses";
 
 export type Cause =
@@ -135,7 +135,7 @@ export async function planReplacement(managed: PlannedObject, live: KubeObject, 
   const after = mergeLocally(live, manifest, (other) => other === manager);
   const regenerated = regeneratedPaths(managed, after);
   const difference = diffObjects(live, after, secretsToMask(managed), session.report, { regenerated });
-  warnOfRegeneratedSecret(managed, difference.changes);
+  refuseLostValues(managed, difference.changes);
   const kept = Object.keys(node.generated?.kept ?? {});
   if (kept.length > 0 && "asked" in cause) {
     session.report.warn(

@@ -22,7 +22,7 @@ import { type PlannedObject, redesired, definitionChanges, desire } from "./desi
 import { isInconclusive, isProvisional } from "./dry-run";
 import { servedAddress } from "./managed-object";
 import { checkAgainstSchema, notServed } from "./refusals";
-import { regeneratedPaths, regenerationNote, warnOfRegeneratedSecret } from "./regenerated";
+import { regeneratedPaths, regenerationNote, refuseLostValues } from "./regenerated";
 import { planReplacement } from "./replacement";
 import { asksForReplacement, explainRefusedUpdate, replacementCauseIn } from "./replacement-causes";
 import { type DryRunResult, dryRunUpdate, estimate } from "./update-dry-run";
@@ -220,7 +220,7 @@ async function planByDryRun(managed: PlannedObject, live: KubeObject, ownership:
   const decision = decide(managed, live, ownership, update, dryRun);
   if (asksForReplacement(managed, decision.step.patch))
     return planReplacement(managed, live, { asked: "replaceOnChanges" });
-  warnOfRegeneratedSecret(managed, decision.step.changes);
+  refuseLostValues(managed, decision.step.changes);
   if (dryRun) mentionAutoscaler(managed, live, update);
   return updateAction(managed, live, ownership, decision);
 }
