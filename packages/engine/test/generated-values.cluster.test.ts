@@ -66,9 +66,26 @@ describe("a value that only seems new", () => {
 
   test.concurrent.each([
     ["as it is", (password) => new Secret("db", { stringData: { password } })],
-    ["as a hash", (password) => new Secret("db", { stringData: { password: password.apply((text) => `${text.length}${text.charCodeAt(0)}${text.charCodeAt(1)}${text.charCodeAt(2)}${text.charCodeAt(3)}`) } })],
+    [
+      "as a hash",
+      (password) =>
+        new Secret("db", {
+          stringData: {
+            password: password.apply(
+              (text) =>
+                `${text.length}${text.charCodeAt(0)}${text.charCodeAt(1)}${text.charCodeAt(2)}${text.charCodeAt(3)}`,
+            ),
+          },
+        }),
+    ],
     ["in a callback", (password) => password.apply((text) => new Secret("db", { stringData: { password: text } }))],
-    ["through another Secret", (password) => new Secret("db", { stringData: { password: new Secret(`source`, { stringData: { password } }).stringData.password } })],
+    [
+      "through another Secret",
+      (password) =>
+        new Secret("db", {
+          stringData: { password: new Secret(`source`, { stringData: { password } }).stringData.password },
+        }),
+    ],
   ])("is refused where an earlier run has made it, and the Secret holds it %s", async (_, declare) => {
     const program = () => void declare(new random.RandomPassword("db", { length: 20 }).result);
     const { stack, password } = await deployed(program);
@@ -109,20 +126,28 @@ test.concurrent("an import is taken once, so a rotation works beside it; a chang
 
 test.concurrent("keys and certificates come back from a lost state through import", async () => {
   const stack = await stateful();
-  const program = (existing = {}) => () => {
-    const key = new tls.PrivateKey("web", { algorithm: "ECDSA", ecdsaCurve: "P256" }, { import: existing.key });
-    const args = { privateKeyPem: key.privateKeyPem, dnsNames: ["web"], allowedUses: [], validityPeriodHours: 24 };
-    const cert = new tls.SelfSignedCert("web", args, { import: existing.cert });
-    new Secret("db", { stringData: { key: key.privateKeyPem, cert: cert.certPem } });
-  };
+  const program =
+    (existing = {}) =>
+    () => {
+      const key = new tls.PrivateKey("web", { algorithm: "ECDSA", ecdsaCurve: "P256" }, { import: existing.key });
+      const args = { privateKeyPem: key.privateKeyPem, dnsNames: ["web"], allowedUses: [], validityPeriodHours: 24 };
+      const cert = new tls.SelfSignedCert("web", args, { import: existing.cert });
+      new Secret("db", { stringData: { key: key.privateKeyPem, cert: cert.certPem } });
+    };
   await ok(stack.with(program()).up());
   const existing = { key: await valueIn(stack, "key"), cert: await valueIn(stack, "cert") };
   await api("DELETE", stack.headPath);
-  const other = (namedCurve) => generateKeyPairSync("ec", { namedCurve }).privateKey.export({ type: "sec1", format: "pem" });
+  const other = (namedCurve) =>
+    generateKeyPairSync("ec", { namedCurve }).privateKey.export({ type: "sec1", format: "pem" });
   expect(await failure(stack.with(program({ key: other("P-384") })).up())).toContain('ecdsaCurve: "P384"');
-  expect(await failure(stack.with(program({ ...existing, key: other("P-256") })).up())).toContain("Import those keys too");
+  expect(await failure(stack.with(program({ ...existing, key: other("P-256") })).up())).toContain(
+    "Import those keys too",
+  );
   expect(await failure(stack.with(program({ key: existing.key })).up())).toContain("data.cert of Secret");
-  expect(changes(await ok(stack.with(program(existing)).up()))).toEqual(["create PrivateKey/web", "create SelfSignedCert/web"]);
+  expect(changes(await ok(stack.with(program(existing)).up()))).toEqual([
+    "create PrivateKey/web",
+    "create SelfSignedCert/web",
+  ]);
   expect(changes(await ok(stack.with(program()).up()))).toEqual([]);
 });
 
@@ -140,7 +165,15 @@ test.concurrent("each class takes its id as Pulumi spells it", async () => {
   });
   const stack = await stateful();
   expect((await ok(stack.with(program).up({ showSecrets: true }))).outputs).toEqual({
-    ...{ string: "text", id: "db-a7ef6152", integer: 15390, uuid, bytes: "010203", pet: "brave-otter", shuffle: ["b", "a"] },
+    ...{
+      string: "text",
+      id: "db-a7ef6152",
+      integer: 15390,
+      uuid,
+      bytes: "010203",
+      pet: "brave-otter",
+      shuffle: ["b", "a"],
+    },
     hash: expect.stringMatching(/^\$2a\$10\$/),
   });
   await ok(stack.with(program).up({ expectNoChanges: true }));
@@ -162,22 +195,34 @@ describe("after rollbacks, up returns to the value of the last up", () => {
     expect(await valueIn(stack)).toBe(values[2]);
   });
 
-  test.concurrent.each([[[1]], [[1, 2]], [[1, 2, 1]]])("and not to one that --replace has retired: %j", async (numbers) => {
-    const { stack } = await deployed();
-    const program = stack.with(database());
-    await ok(program.up({ replace: ["RandomPassword/db"] }));
-    const latest = await valueIn(stack);
-    for (const number of numbers) await ok(program.rollback(number));
-    await ok(program.up());
-    expect(await valueIn(stack)).toBe(latest);
-    expect(changes(await ok(program.up()))).toEqual([]);
-  });
+  test.concurrent.each([[[1]], [[1, 2]], [[1, 2, 1]]])(
+    "and not to one that --replace has retired: %j",
+    async (numbers) => {
+      const { stack } = await deployed();
+      const program = stack.with(database());
+      await ok(program.up({ replace: ["RandomPassword/db"] }));
+      const latest = await valueIn(stack);
+      for (const number of numbers) await ok(program.rollback(number));
+      await ok(program.up());
+      expect(await valueIn(stack)).toBe(latest);
+      expect(changes(await ok(program.up()))).toEqual([]);
+    },
+  );
 });
 
 describe("ignoreChanges keeps a live value", () => {
   const manifest = (more = {}) =>
-    JSON.stringify({ apiVersion: "v1", kind: "Secret", metadata: { name: "db" }, stringData: { password: "in-use" }, ...more });
-  const ignoring = (stringData, more = {}) => () => void new Secret("db", { stringData, ...more }, { ignoreChanges: ["data.password"] });
+    JSON.stringify({
+      apiVersion: "v1",
+      kind: "Secret",
+      metadata: { name: "db" },
+      stringData: { password: "in-use" },
+      ...more,
+    });
+  const ignoring =
+    (stringData, more = {}) =>
+    () =>
+      void new Secret("db", { stringData, ...more }, { ignoreChanges: ["data.password"] });
 
   test.concurrent.each([
     [["create"], { password: "declared" }],
@@ -202,10 +247,12 @@ describe("ignoreChanges keeps a live value", () => {
 });
 
 describe("a GeneratedSecret", () => {
-  const used = (name = "db", keys: any = ["password"]) => () => {
-    const secret = new GeneratedSecret(name, { keys });
-    new Deployment("app", { spec: workload("app", { envFrom: [{ secretRef: { name: secret.metadata.name } }] }) });
-  };
+  const used =
+    (name = "db", keys: any = ["password"]) =>
+    () => {
+      const secret = new GeneratedSecret(name, { keys });
+      new Deployment("app", { spec: workload("app", { envFrom: [{ secretRef: { name: secret.metadata.name } }] }) });
+    };
 
   test.concurrent("is refused under another name, or with its key renamed", async () => {
     const { stack, password } = await deployed(used());
@@ -231,7 +278,9 @@ describe("a GeneratedSecret", () => {
   test.concurrent("doesn't overwrite the password of a Secret that begins to read it", async () => {
     const { stack } = await deployed(() => void new Secret("db", { stringData: { password: "db://literal" } }));
     const program = () => {
-      new Secret("db", { stringData: { password: interpolate`db://${new GeneratedSecret("new").stringData.password}` } });
+      new Secret("db", {
+        stringData: { password: interpolate`db://${new GeneratedSecret("new").stringData.password}` },
+      });
     };
     expect(await failure(stack.with(program).up())).toContain("data.password of Secret");
   });

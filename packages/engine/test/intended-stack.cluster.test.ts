@@ -93,12 +93,6 @@ test.concurrent("a rollback that was cut short goes on to the same revision, whi
 
 describe("a stack that expires", () => {
   const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
-  const expire = async (stack) => {
-    const inventory = await stack.inventory();
-    await stack.tamper({
-      content: JSON.stringify({ ...inventory, expiry: { ...inventory.expiry, time: "2020-01-01T00:00:00Z" } }),
-    });
-  };
 
   test.concurrent("never comes to own an older claim", async () => {
     const stack = await stateful();
@@ -117,7 +111,7 @@ describe("a stack that expires", () => {
     await stack.tamper({
       content: JSON.stringify({ ...inventory, entries: inventory.entries.map((one) => ({ ...one, deletion: {} })) }),
     });
-    await expire(stack);
+    await stack.expire();
     expect(await failure(stack.with().destroy({ expired: true }))).toContain("older than the stack");
     await ok(withClaim().up({ ttl: "none" }));
   });
@@ -148,7 +142,7 @@ describe("a stack that expires", () => {
       const stack = await stateful();
       await failure(stack.with(() => void broken()).up({ ttl: "1h" }));
       await ok(stack.with(() => void new ConfigMap("a", {})).up());
-      await expire(stack);
+      await stack.expire();
       let deletions = 0;
       const destroy = ({ signal, ...where }) => stack.with(undefined, where).destroy({ expired: true, signal });
       const isStateDeletion = (request) =>

@@ -6,7 +6,9 @@ import { IMAGE, changes, failure, ok, stateful, workload } from "../../sdk/test/
 const advised = (error: string) => [...error.matchAll(/--target (\S+)/g)].map(([, target]) => target);
 
 const job = (version: string) => ({
-  spec: { template: { spec: { restartPolicy: "Never", containers: [{ name: "main", image: IMAGE, args: [version] }] } } },
+  spec: {
+    template: { spec: { restartPolicy: "Never", containers: [{ name: "main", image: IMAGE, args: [version] }] } },
+  },
 });
 
 const migrated = (schema: string, app: string) => () => {
@@ -14,10 +16,12 @@ const migrated = (schema: string, app: string) => () => {
   new Deployment("web", { spec: workload("web", { args: [app] }) }, { dependsOn: migration });
 };
 
-const configured = (data: Record<string, string>, app: string, name = "flags") => () => {
-  new ConfigMap(name, { data });
-  new Deployment("web", { spec: workload("web", { args: [app], envFrom: [{ configMapRef: { name } }] }) });
-};
+const configured =
+  (data: Record<string, string>, app: string, name = "flags") =>
+  () => {
+    new ConfigMap(name, { data });
+    new Deployment("web", { spec: workload("web", { args: [app], envFrom: [{ configMapRef: { name } }] }) });
+  };
 
 async function deployed(...programs: (() => unknown)[]) {
   const stack = await stateful();
@@ -46,7 +50,12 @@ test.concurrent("a target goes ahead without what it doesn't need", async () => 
 test.concurrent("a new key is not put beside the old certificate", async () => {
   const program = () => {
     const { privateKeyPem } = new tls.PrivateKey("web", { algorithm: "ECDSA" });
-    const cert = new tls.SelfSignedCert("web", { privateKeyPem, dnsNames: ["web"], allowedUses: [], validityPeriodHours: 9 });
+    const cert = new tls.SelfSignedCert("web", {
+      privateKeyPem,
+      dnsNames: ["web"],
+      allowedUses: [],
+      validityPeriodHours: 9,
+    });
     new Secret("web", { stringData: { key: privateKeyPem, cert: cert.certPem } });
     new ConfigMap("trust", { data: { cert: cert.certPem } });
   };
@@ -70,11 +79,15 @@ test.concurrent.each([
   };
   const stack = await deployed(round("1"));
   const next = stack.with(round("2"));
-  expect(await failure(next.up({ targets: ["RandomPassword/db", "Secret/a"] }))).toMatch(/b: it is made from RandomPassword db/);
+  expect(await failure(next.up({ targets: ["RandomPassword/db", "Secret/a"] }))).toMatch(
+    /b: it is made from RandomPassword db/,
+  );
   await ok(next.up());
   expect(await failure(next.rollback(1, { targets: ["Secret/a"] }))).toContain("RandomPassword/db");
   expect(await failure(next.rollback(1, { exclude: ["Secret/b"] }))).toContain("b: it is made from");
-  expect(await failure(next.destroy({ targets: ["RandomPassword/db"] }))).toContain("uses RandomPassword db, which is deleted");
+  expect(await failure(next.destroy({ targets: ["RandomPassword/db"] }))).toContain(
+    "uses RandomPassword db, which is deleted",
+  );
   await ok(next.rollback(1, { targets: ["RandomPassword/db", "Secret/a", "Secret/b"] }));
 });
 
@@ -85,7 +98,9 @@ test.concurrent("a rotation and a new address reach all that hold them", async (
     new ConfigMap("address", { data: { ip: new Service("db", { spec: { ports: [{ port: 1 }] } }).spec.clusterIP } });
   };
   const stack = await deployed(program("1"));
-  expect(advised(await failure(stack.with(program("2")).up({ targets: ["Secret/db"] })))).toEqual([`Secret/${stack.namespace}/url`]);
+  expect(advised(await failure(stack.with(program("2")).up({ targets: ["Secret/db"] })))).toEqual([
+    `Secret/${stack.namespace}/url`,
+  ]);
   const replacing = stack.with(program("1")).up({ targets: ["svc/db"], replace: ["svc/db"] });
   expect(advised(await failure(replacing))).toEqual([`ConfigMap/${stack.namespace}/address`]);
 });

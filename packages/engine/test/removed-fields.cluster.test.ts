@@ -21,7 +21,11 @@ test.concurrent.each([
   const stack = await stateful();
   await ok(stack.with(web(before)).up());
   const { steps } = await ok(stack.with(web(after)).up());
-  expect(steps[0].changes).toContainEqual({ path: "spec.template.spec.serviceAccountName", before: "admin", after: account });
+  expect(steps[0].changes).toContainEqual({
+    path: "spec.template.spec.serviceAccountName",
+    before: "admin",
+    after: account,
+  });
   expect(await accountIn(stack)).toBe(account);
   expect(changes(await ok(stack.with(web(after)).preview({ verify: true })))).toEqual([]);
   await ok(stack.with().rollback());
@@ -30,7 +34,12 @@ test.concurrent.each([
 
 test.concurrent("an adoption drops an account that the program doesn't declare, and a hand edit stays", async () => {
   const stack = await stateful();
-  const manifest = { apiVersion: "apps/v1", kind: "Deployment", metadata: { name: "web" }, spec: spec({ serviceAccountName: "admin" }) };
+  const manifest = {
+    apiVersion: "apps/v1",
+    kind: "Deployment",
+    metadata: { name: "web" },
+    spec: spec({ serviceAccountName: "admin" }),
+  };
   await stack.kubectl(["apply", "-f", "-"], JSON.stringify(manifest));
   await ok(stack.with(web()).up({ adopt: true }));
   expect(await accountIn(stack)).toBeUndefined();
@@ -53,12 +62,15 @@ test.concurrent("a patch takes its account with it, and so does a CronJob's temp
   expect(await accountIn(stack)).toBe("admin");
   await ok(stack.with(program()).up());
   expect(await accountIn(stack)).toBeUndefined();
-  expect((await stack.get("CronJob", "nightly")).spec.jobTemplate.spec.template.spec.serviceAccountName).toBeUndefined();
+  expect(
+    (await stack.get("CronJob", "nightly")).spec.jobTemplate.spec.template.spec.serviceAccountName,
+  ).toBeUndefined();
 });
 
 test.concurrent("a Service that is no longer headless is replaced", async () => {
   const stack = await stateful();
-  const service = (clusterIP?: string) => stack.with(() => void new Service("web", { spec: { clusterIP, ports: [{ port: 80 }] } }));
+  const service = (clusterIP?: string) =>
+    stack.with(() => void new Service("web", { spec: { clusterIP, ports: [{ port: 80 }] } }));
   await ok(service("None").up());
   expect(changes(await ok(service().up()))).toEqual(["replace Service/web"]);
   expect((await stack.get("Service", "web")).spec.clusterIP).toMatch(/^\d/);

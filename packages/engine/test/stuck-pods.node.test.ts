@@ -6,7 +6,12 @@ const BAD = "NOT-A-NAME";
 async function database() {
   const stack = await stateful();
   const version = (image: string, spec = {}) =>
-    stack.with(() => void new StatefulSet("db", { spec: workload("db", { image, command: ["sleep", "3600"] }, { serviceName: "db", replicas: 2, ...spec }) }));
+    stack.with(
+      () =>
+        void new StatefulSet("db", {
+          spec: workload("db", { image, command: ["sleep", "3600"] }, { serviceName: "db", replicas: 2, ...spec }),
+        }),
+    );
   return { stack, version };
 }
 

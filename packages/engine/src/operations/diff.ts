@@ -1,6 +1,5 @@
 import { diffOutputs, diffRevisions } from "../manifests/revision-diff";
 import { DiagnosticError } from "../model/errors";
-import type { Result } from "../model/events";
 import { NO_STATE } from "../model/nodes";
 import type { DiffResult } from "../model/revision-summary";
 import { shownChanges } from "../plan/stored-changes";

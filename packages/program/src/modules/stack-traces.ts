@@ -41,7 +41,9 @@ export function toFunction(file: string, code: string, parameters: string[]): Re
     const { message, stack = "" } = error as Error;
     const line = parseInt(stack.slice(file.length + 1));
     // The start of a line has no entry of its own, so the entry for its end is taken.
-    const entry = maps.get(file)?.().findEntry(line - 1, Infinity);
+    const entry = maps
+      .get(file)?.()
+      .findEntry(line - 1, Infinity);
     throw line ? syntaxError(message, file, entry && "originalLine" in entry ? entry.originalLine + 1 : line) : error;
   }
 }

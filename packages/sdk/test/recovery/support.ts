@@ -103,6 +103,13 @@ export async function stateful(options: Parameters<typeof testStack>[0] = {}) {
       };
       return api("PATCH", `${secrets}/${owner.stateName}${suffix}`, { data });
     },
+    /** Moves the stack's expiry into the past. */
+    async expire() {
+      const inventory = await this.inventory();
+      await this.tamper({
+        content: JSON.stringify({ ...inventory, expiry: { ...inventory.expiry, time: "2020-01-01T00:00:00.000Z" } }),
+      });
+    },
     /**
      * Runs a command that dies at the first request that `moment` picks: nothing after it reaches the server.
      * That request does, unless `lands` is false; those before it follow the rule `before`. Resolves to whether the moment came.

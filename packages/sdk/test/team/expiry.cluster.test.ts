@@ -30,12 +30,6 @@ const database = (name: string, options = {}, replicas = 1) =>
     options,
   );
 const expiryOf = async (stack) => (await stack.inventory()).expiry?.time;
-const expire = async (stack) => {
-  const inventory = await stack.inventory();
-  await stack.tamper({
-    content: JSON.stringify({ ...inventory, expiry: { ...inventory.expiry, time: "2020-01-01T00:00:00.000Z" } }),
-  });
-};
 
 test.concurrent("only a first up gives an expiry, and later ones keep, extend or remove it", async () => {
   const stack = await stateful();
@@ -100,7 +94,7 @@ test.concurrent("destroy --expired removes each expired stack with no program, u
     deployed(undefined),
   ]);
   await asManager("someone", shared.namespace).create({ kind: "ConfigMap", metadata: { name: "theirs" } });
-  await Promise.all([shared, guarded, expired].map(expire));
+  await Promise.all([shared, guarded, expired].map((stack) => stack.expire()));
 
   const { keelson } = project({}, { KUBECONFIG: testKubeconfig() });
   const where = ["--state-namespace", stateNamespace];

@@ -83,7 +83,15 @@ export function OpBadge({ op, retained }: Pick<StepView, "op" | "retained">): VN
 }
 
 /** @param isDone whether it tells of the past */
-export function SummaryBadges({ summary, isDone, outputs = 0 }: { summary: Summary; isDone?: boolean; outputs?: number | undefined }): VNode {
+export function SummaryBadges({
+  summary,
+  isDone,
+  outputs = 0,
+}: {
+  summary: Summary;
+  isDone?: boolean;
+  outputs?: number | undefined;
+}): VNode {
   const ops = (Object.keys(OPS) as StepView["op"][]).filter((op) => summary[op] > 0);
   return (
     <span class="badges">
@@ -92,7 +100,7 @@ export function SummaryBadges({ summary, isDone, outputs = 0 }: { summary: Summa
           {`${summary[op].toLocaleString("en")} ${isDone || op === "same" ? OPS[op].done : `to ${op}`}`}
         </Badge>
       ))}
-{outputs > 0 && <Badge tone={OPS.update.tone}>{isDone ? "outputs changed" : "outputs to change"}</Badge>}
+      {outputs > 0 && <Badge tone={OPS.update.tone}>{isDone ? "outputs changed" : "outputs to change"}</Badge>}
     </span>
   );
 }
