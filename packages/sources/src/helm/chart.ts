@@ -165,8 +165,15 @@ export class LoadedChart {
   }
 
   /** Renders it with another result for each random call, at a later time. Undefined if that could show nothing. */
-  async renderDifferently(occasion: Occasion, { calls }: Output): Promise<Output | undefined> {
+  async renderDifferently(occasion: Occasion, { calls, objects }: Output): Promise<Output | undefined> {
     const { revision, anyNumber } = occasion;
+    // Without a cluster no value can be kept, and it only matters whether a Secret has one.
+    if (
+      !this.expansion.cluster &&
+      objects.some(({ object }) => object.kind === "Secret") &&
+      this.mentions(CALLS_RANDOM)
+    )
+      return this.render(occasion);
     if (!this.lookups || !(anyNumber || calls.length > 0 || this.mentions(UNSTEADY))) return undefined;
     const other = anyNumber ? { ...occasion, revision: { ...revision, number: revision.number + 1 } } : occasion;
     return this.renderWith(other, { supply: calls.length > 0 ? differingFrom(calls) : undefined }).catch(() =>

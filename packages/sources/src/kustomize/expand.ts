@@ -83,7 +83,7 @@ export async function expandDirectory(loading: Loading, naming: "older" | "newer
     "LoadRestrictionsNone",
   ]);
   const file = withoutCredentials(directory);
-  const { signal, cluster } = loading.expansion;
+  const { signal } = loading.expansion;
   const run = (withHelm: boolean): Promise<string> =>
     build({ directory, enableHelm: withHelm, loadRestrictor }, signal);
   let usesHelm = false;
@@ -96,7 +96,7 @@ export async function expandDirectory(loading: Loading, naming: "older" | "newer
   refuseCiphertext(manifests, file);
   // The lines of the built text are in no file that the user could open.
   const drafts = manifests.map(({ object }) => ({ object, file }));
-  const second = usesHelm && cluster ? parseManifests(await run(true), file) : [];
+  const second = usesHelm ? parseManifests(await run(true), file) : [];
   const marked = second.length > 0 ? (await import("./random-values")).markRandomValues(drafts, second) : drafts;
   for (const draft of transform<Draft & { random?: Regenerated }>(marked, transformations))
     declareObject(loading, draft, { namespace, body: { regenerated: draft.random } });
