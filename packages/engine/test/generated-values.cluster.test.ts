@@ -1,6 +1,17 @@
 import { generateKeyPairSync } from "node:crypto";
-import { ComponentResource, ConfigMap, Deployment, GeneratedSecret, Secret, interpolate, random, tls } from "keelson";
+import {
+  ComponentResource,
+  ConfigMap,
+  Deployment,
+  GeneratedSecret,
+  Secret,
+  helm,
+  interpolate,
+  random,
+  tls,
+} from "keelson";
 import { api, changes, failure, ok, stateful, workload } from "../../sdk/test/recovery/support";
+import { project } from "../../sdk/test/support/project";
 
 type TestStack = Awaited<ReturnType<typeof stateful>>;
 
@@ -13,6 +24,13 @@ function database(name = "db", args = {}, options = {}) {
     new Secret("db", { stringData: { password: password.result, user: "shop" } });
   };
 }
+
+const chart = () =>
+  project({
+    "chart/Chart.yaml": "{ apiVersion: v2, name: db, version: 1.0.0 }",
+    "chart/templates/db.yaml":
+      "apiVersion: v1\nkind: Secret\nmetadata: { name: db }\nstringData:\n  password: {{ .Values.password | toJson }}",
+  }).folder + "/chart";
 
 async function deployed(program = database()) {
   const stack = await stateful();
@@ -59,7 +77,8 @@ describe("a value that only seems new", () => {
   test.concurrent("is refused once the state is lost, also with a mistyped import", async () => {
     const { stack, password } = await deployed();
     await api("DELETE", stack.headPath);
-    expect(await failure(stack.with(database()).up())).toContain("would take the place of one that is in use");
+    for (const options of [{}, { skipPreview: true }, { forceConflicts: true, adopt: true, allowDataLoss: true }])
+      expect(await failure(stack.with(database()).up(options))).toContain("would take the place of one that is in use");
     expect(await failure(stack.with(database("db", {}, { import: "mistyped" })).up())).toContain("data.password");
     expect(await valueIn(stack)).toBe(password);
   });
@@ -79,6 +98,7 @@ describe("a value that only seems new", () => {
         }),
     ],
     ["in a callback", (password) => password.apply((text) => new Secret("db", { stringData: { password: text } }))],
+    ["through a chart", (password) => new helm.v4.Chart("db", { chart: chart(), values: { password } })],
     [
       "through another Secret",
       (password) =>

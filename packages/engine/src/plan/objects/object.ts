@@ -5,6 +5,7 @@ import { objectState } from "../../manifests/manifest";
 import type { Action, Ownership } from "../../model/actions";
 import { DiagnosticError } from "../../model/errors";
 import { JOB, isInEveryNamespace, toGroupKind } from "../../model/identity";
+import type { Node } from "../../model/nodes";
 import { owningStack } from "../../model/owner";
 import { noAction } from "../planning";
 import { avoidDowngrade, leaveOthersCrd } from "./bundled-crd";
@@ -22,7 +23,7 @@ export async function planObject(managed: PlannedObject): Promise<Action> {
   const expected =
     previous ||
     policy.adopt ||
-    (session.options.skipPreview && mayBeOfAnotherInventory(managed)) ||
+    (session.options.skipPreview && (mayBeOfAnotherInventory(managed) || holdsGeneratedValue(managed))) ||
     session.options.adopt ||
     identity.kind === "Namespace" ||
     (body.role === "object" && (body.ifExists || body.crdsOf));
@@ -63,6 +64,13 @@ export async function planObject(managed: PlannedObject): Promise<Action> {
         })
       : withStuckPods(await planUpdate(managed, live, ownership, settled), managed))
   );
+}
+
+/** Whether writing the object unseen could replace a live password, as after a lost state. */
+function holdsGeneratedValue({ node, planning }: PlannedObject): boolean {
+  const generates = ({ body }: Node): boolean =>
+    body.role === "value" || (body.role === "object" && Boolean(body.generated ?? body.regenerated));
+  return generates(node) || planning.program.reachable(node.needs).some(generates);
 }
 
 function isToRunAgain({ node: { policy }, identity }: PlannedObject, live: KubeObject, ownership: Ownership): boolean {
