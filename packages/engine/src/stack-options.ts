@@ -16,8 +16,9 @@ const METHODS: Record<keyof RunOptions, string[] | typeof ANY> = {
   plan: ["preview", "up"],
   savePlan: ["preview"],
   ttl: ["preview", "up"],
+  atomic: ["preview", "up"],
   expired: ["destroy"],
-  ...{ signal: ANY, confirm: ANY, message: ANY, showSecrets: ANY, maxDeletes: ANY, atomic: ANY, verify: ANY },
+  ...{ signal: ANY, confirm: ANY, message: ANY, showSecrets: ANY, maxDeletes: ANY, verify: ANY },
   ...{ adopt: ANY, forceConflicts: ANY, removeAdditions: ANY, allowDataLoss: ANY, skipPreview: ANY, skipAwait: ANY },
   ...{ moved: ANY, timeout: ANY, patience: ANY, lockTimeout: ANY, parallel: ANY },
 };

@@ -1,7 +1,6 @@
-import { DiagnosticError, option } from "../model/errors";
+import { DiagnosticError } from "../model/errors";
 import type { Result } from "../model/events";
 import { hasExpired } from "../model/expiry";
-import type { Session } from "../session/session";
 import { chooseExpiry, noteExpiry } from "../state/expiry";
 import { defaultRollbackTarget, rollbackCause } from "../state/history";
 import type { Inventory } from "../state/inventory";
@@ -16,20 +15,6 @@ import { finishRecreations } from "./recreation";
 import { Run } from "./run";
 import { checkAgainstSaved, checkWithinSaved, readSavedPlan, savePlan } from "./saved-plan";
 import { checkNoChanges, planStage, presentPlan } from "./stage";
-
-/** Someone who passes one of these relies on it for safety, so it must not be ignored. */
-function refuseForeignOptions({ options }: Session, command: "up" | "destroy" | "rollback"): void {
-  if (command !== "up" && options.plan !== undefined)
-    throw new DiagnosticError("invalid-option", `${option("plan")} works only with up and preview.`);
-  if (command !== "up" && options.atomic)
-    throw new DiagnosticError("invalid-option", `${option("atomic")} works only with up.`);
-  if (command !== "up" && options.ttl !== undefined)
-    throw new DiagnosticError("invalid-option", `${option("ttl")} works only with up and preview.`);
-  if (command !== "destroy" && options.expired)
-    throw new DiagnosticError("invalid-option", `${option("expired")} works only with destroy.`);
-  if (options.savePlan !== undefined)
-    throw new DiagnosticError("invalid-option", `${option("savePlan")} works only with preview.`);
-}
 
 /** Plans, and writes nothing. */
 export function preview(invocation: Invocation): Promise<Result> {
@@ -59,7 +44,7 @@ export function preview(invocation: Invocation): Promise<Result> {
 export function up(invocation: Invocation): Promise<Result> {
   return command(invocation, async (session, findings, finished) => {
     const { options, signal } = session;
-    refuseForeignOptions(session, "up");
+
     const saved = options.plan === undefined ? undefined : await readSavedPlan(options.plan);
     await locked(session, { create: true }, async (heldLock) => {
       const inventory = await readInventory(session);
@@ -91,7 +76,6 @@ export function up(invocation: Invocation): Promise<Result> {
 /** Deletes all that the inventory lists, and then the inventory. */
 export function destroy(invocation: Invocation): Promise<Result> {
   return command(invocation, async (session, findings, finished) => {
-    refuseForeignOptions(session, "destroy");
     const prepare = async (): Promise<Inventory | undefined> => {
       const inventory = await readInventory(session);
       // Another run may have extended it while this one waited for the lock.
@@ -130,7 +114,6 @@ const noEarlierRevision = (): DiagnosticError =>
 /** Plans and applies a stored revision. */
 export function rollback(invocation: Invocation, number?: number): Promise<Result> {
   return command(invocation, async (session, findings, finished) => {
-    refuseForeignOptions(session, "rollback");
     const found = await locked(session, { create: false }, async (heldLock) => {
       const inventory = await readInventory(session);
       const wanted = number ?? defaultRollbackTarget(inventory.facts.revisions);

@@ -101,8 +101,8 @@ test.concurrent("a plan of another stack, or a file that is no plan, is refused"
   const program = maps({ a: "1" });
   const { plan } = await saved(stack.with(program));
   expect(await failure(other.with(program).up({ plan }))).toContain(`made for the stack ${stack.owner.id}`);
-  expect(await failure(stack.with().destroy({ plan }))).toContain("--plan works only with");
-  expect(await failure(stack.with(program).up({ savePlan: plan }))).toContain("--save-plan works only with");
+  expect(await failure(stack.with().destroy({ plan }))).toContain("destroy() has no option plan");
+  expect(await failure(stack.with(program).up({ savePlan: plan }))).toContain("up() has no option savePlan");
   expect(await failure(stack.with(program).up({ plan: `${plan}.gone` }))).toMatch(/not a saved plan: ENOENT/);
 
   const text = readFileSync(plan, "utf8");
