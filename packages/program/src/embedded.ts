@@ -1,6 +1,6 @@
 import { channel } from "node:diagnostics_channel";
 import { Graph, type Redactor, awaitProgram, getField, watchRealPulumi } from "@keelson/core";
-import type { Finished } from "./finished";
+import type { LoadedProgram } from "./loaded-program";
 import { checkConfigIsOwn, watchModuleScope } from "./module-scope";
 import { remoteContent } from "./remote";
 
@@ -28,7 +28,7 @@ export async function runProgram(
   { name, stack = "default", program, config, lockFile, isOffline }: EmbeddedProgram,
   dryRun: boolean,
   redactor: Redactor,
-): Promise<Finished> {
+): Promise<LoadedProgram> {
   announceEmbedding();
   const graph: Graph = new Graph({
     project: name,

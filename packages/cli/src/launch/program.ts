@@ -12,7 +12,7 @@ import {
 import { parseDurationMs } from "@keelson/engine";
 import {
   FROM_STATE,
-  type Finished,
+  type LoadedProgram,
   type RunArgs,
   checkConfigFlags,
   handoff,
@@ -33,7 +33,7 @@ export interface Launched extends Omit<RunSettings, "settings"> {
   /** The program's file, from the folder that it runs in. */
   file?: string;
   /** Undefined for a stack that is known only by its name. */
-  finished: Finished | undefined;
+  finished: LoadedProgram | undefined;
   policies?: Policies | undefined;
 }
 

@@ -1,17 +1,17 @@
 import type { Graph } from "@keelson/core";
 
-/** A program that has run to its end. */
-export interface Finished {
+/** A program that has run to its end, with all that it has declared. */
+export interface LoadedProgram {
   graph: Graph;
   outputs: unknown;
-  /** Its file, unless it is a function. */
+  /** The program's file. A program that is a function has none. */
   file?: string | undefined;
-  /** Warnings that hold only once all its callbacks have run. */
+  /** Returns the warnings that hold only once all the program's callbacks have run. */
   lateWarnings?: (() => string[]) | undefined;
   /** A warning for the case that the stack has no state yet. */
   ifNew?: string | undefined;
   /** Whether Pulumi could have deployed this program, and the user has not said whether it has. */
   isPulumi?: boolean | undefined;
-  /** Resolves to the reason, if there is one, to doubt that it has declared all that it means to. */
+  /** Resolves to a warning if the program is still at work, and so may not have declared everything. */
   stillBusy?: (() => Promise<string | undefined>) | undefined;
 }
