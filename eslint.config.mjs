@@ -23,5 +23,5 @@ export default defineConfig(
     },
   },
   { files: ["**/*.cjs"], rules: { "@typescript-eslint/no-require-imports": "off" } },
-  { files: ["packages/*/test/**"], rules: { "@typescript-eslint/no-explicit-any": "off" } },
+  { files: ["packages/*/test/**", "test-support/**"], rules: { "@typescript-eslint/no-explicit-any": "off" } },
 );

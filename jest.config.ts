@@ -6,6 +6,7 @@ const common: Config = {
   transformIgnorePatterns: ["/node_modules/(typescript|jiti|prettier)/", "<rootDir>/dist/"],
   moduleNameMapper: {
     "^@keelson/([a-z]+)$": "<rootDir>/packages/$1/src/index.ts",
+    "^@test-support/(.+)$": "<rootDir>/test-support/$1.ts",
     "^keelson$": "<rootDir>/packages/sdk/src/index.ts",
     "^keelson/patterns$": "<rootDir>/packages/sdk/src/patterns/index.ts",
     "^keelson/(testing|policy)$": "<rootDir>/packages/sdk/src/$1.ts",
@@ -28,10 +29,10 @@ const common: Config = {
     "Symbol",
   ],
   testEnvironmentOptions: { globalsCleanup: "off" },
-  runtime: "<rootDir>/packages/sdk/test/support/runtime.cjs",
+  runtime: "<rootDir>/test-support/jest/runtime.cjs",
 };
 
-const support = "<rootDir>/packages/sandbox/test/support";
+const support = "<rootDir>/test-support/jest";
 
 const config: Config = {
   globalSetup: `${support}/setup-environment.ts`,

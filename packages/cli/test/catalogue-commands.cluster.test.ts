@@ -1,5 +1,5 @@
 import { objectsOf, scratchFolder } from "../../kinds/test/support/programs";
-import { testCluster, testKubeconfig, uniqueName } from "../../sandbox/test/support";
+import { testCluster, testKubeconfig, uniqueName } from "@test-support/sandbox";
 import { widgetCrd, widgetSpec } from "../../schema/test/support/objects";
 import { runCatalogueCommand } from "./support/catalogue-commands";
 

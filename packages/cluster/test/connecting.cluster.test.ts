@@ -6,7 +6,7 @@ import https from "node:https";
 import net from "node:net";
 import { join } from "node:path";
 import { createIdentity } from "../../sandbox/src/certificate";
-import { editKubeconfig, scratchDirectory, testCluster } from "../../sandbox/test/support";
+import { editKubeconfig, scratchDirectory, testCluster } from "@test-support/sandbox";
 import { afterTest, open, ownConfigMaps, proxied, until } from "./connections";
 
 const version = { method: "GET", path: "/version" } as const;

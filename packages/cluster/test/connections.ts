@@ -1,6 +1,6 @@
 import { connect, type ConnectOptions } from "@keelson/cluster";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Rule, startProxy, testCluster, testKubeconfig, uniqueName } from "../../sandbox/test/support";
+import { type Rule, startProxy, testCluster, testKubeconfig, uniqueName } from "@test-support/sandbox";
 
 const cleanUps: (() => unknown)[] = [];
 afterEach(() => Promise.all(cleanUps.splice(0).map((cleanUp) => cleanUp())));

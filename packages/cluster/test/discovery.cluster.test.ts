@@ -1,4 +1,4 @@
-import { kubectl, testCluster, uniqueName } from "../../sandbox/test/support";
+import { kubectl, testCluster, uniqueName } from "@test-support/sandbox";
 import { afterTest, proxied, until } from "./connections";
 
 test("any number of look-ups costs two requests", async () => {

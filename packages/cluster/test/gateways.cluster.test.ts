@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { editKubeconfig, scratchDirectory, startProxy, testCluster, testKubeconfig } from "../../sandbox/test/support";
+import { editKubeconfig, scratchDirectory, startProxy, testCluster, testKubeconfig } from "@test-support/sandbox";
 import { afterTest, open, ownConfigMaps, proxied } from "./connections";
 
 test("without a certificate authority, SSL_CERT_FILE and SSL_CERT_DIR are trusted, and nothing else is", async () => {

@@ -1,7 +1,7 @@
 import { connect, KubeconfigError } from "@keelson/cluster";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { scratchDirectory } from "../../sandbox/test/support";
+import { scratchDirectory } from "@test-support/sandbox";
 import { loadKubeconfig } from "../src/kubeconfig/load";
 import { proxyFor } from "../src/transport/proxy";
 

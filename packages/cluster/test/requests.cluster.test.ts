@@ -1,6 +1,6 @@
 import { ApiError, GatewayError } from "@keelson/cluster";
 import { gzipSync } from "node:zlib";
-import { testCluster, uniqueName } from "../../sandbox/test/support";
+import { testCluster, uniqueName } from "@test-support/sandbox";
 import { ownConfigMaps, proxied, until } from "./connections";
 
 const write = { fieldManager: "test" };

@@ -1,5 +1,5 @@
 import type { Cluster, Selection } from "@keelson/cluster";
-import { limitedUser, uniqueName } from "../../sandbox/test/support";
+import { limitedUser, uniqueName } from "@test-support/sandbox";
 import { configMaps, open, ownConfigMaps, proxied, until } from "./connections";
 
 /** Records changes as `+a` and `-a`. */

@@ -1,6 +1,6 @@
 import { ConfigMap, Deployment, Service, interpolate } from "keelson";
 import { PolicyPack } from "keelson/policy";
-import { failure, ok, testStack, workload } from "../../sdk/test/support/stacks";
+import { failure, ok, testStack, workload } from "@test-support/stacks";
 
 const program = () => {
   const { clusterIP } = new Service("db", { spec: { ports: [{ port: 1 }] } }).spec;

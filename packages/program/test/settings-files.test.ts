@@ -3,8 +3,8 @@ import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { findLockFile, programSettings, readStackFile } from "@keelson/program";
 import { watchProgramFolder } from "../../cli/src/launch/file-watcher";
-import { scratchDirectory } from "../../sandbox/test/support";
-import { BIN, eventually, project } from "../../sdk/test/support/project";
+import { scratchDirectory } from "@test-support/sandbox";
+import { BIN, eventually, project } from "@test-support/project";
 
 function tree(files: Record<string, string>) {
   const root = scratchDirectory();

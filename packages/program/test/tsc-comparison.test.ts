@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { cpSync } from "node:fs";
 import path from "node:path";
 import fc from "fast-check";
-import { ROOT, project } from "../../sdk/test/support/project";
+import { ROOT, project } from "@test-support/project";
 import { programs } from "./support/generated-programs";
 
 const { KEELSON_TEST_SEED = "23", KEELSON_TEST_RUNS = "12" } = process.env;

@@ -1,5 +1,5 @@
 import { until } from "../../cluster/test/connections";
-import { testCluster, uniqueName } from "./support";
+import { testCluster, uniqueName } from "@test-support/sandbox";
 
 // Each pod says the same thing twice: in its command for a real kubelet, and in annotations for the simulated one.
 const namespace = "default";

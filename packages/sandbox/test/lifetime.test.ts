@@ -14,7 +14,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { configMaps, open, until } from "../../cluster/test/connections";
-import { scratchDirectory } from "./support";
+import { scratchDirectory } from "@test-support/sandbox";
 
 const version = process.env.KEELSON_TEST_KUBE_VERSION || undefined;
 

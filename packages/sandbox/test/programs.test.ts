@@ -5,7 +5,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { locatePrograms, parseVersion } from "../src/programs/locate";
-import { scratchDirectory } from "./support";
+import { scratchDirectory } from "@test-support/sandbox";
 
 const NAMES = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler"];
 const script = (name: string) => `#!/bin/sh\necho ${name} v1.31.0\n`;

@@ -1,5 +1,5 @@
 import { until } from "../../cluster/test/connections";
-import { testCluster, uniqueName } from "./support";
+import { testCluster, uniqueName } from "@test-support/sandbox";
 
 async function create(apiVersion: string, kind: string, fields: object, annotations = {}) {
   const cluster = await testCluster();

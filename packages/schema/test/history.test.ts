@@ -5,7 +5,7 @@ import { history } from "@keelson/schema";
 import { scratchFolder } from "../../kinds/test/support/programs";
 import { addRelease } from "../scripts/catalogue-writer";
 import { readOpenApi } from "../scripts/openapi";
-import { describeWithShared } from "./support/shared";
+import { describeWithShared } from "@test-support/shared-data";
 
 test("a range includes both ends, newest first", () => {
   expect(history("po", { from: "1.28", to: "1.30" }).releases.map(({ version }) => version)).toEqual([

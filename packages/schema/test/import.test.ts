@@ -5,7 +5,7 @@ import { readManifests } from "@keelson/sources";
 import fc from "fast-check";
 import { compileErrors, objectsOf, scratchFolder } from "../../kinds/test/support/programs";
 import { deployment, widgetCrd, widgetSpec } from "./support/objects";
-import { describeWithShared } from "./support/shared";
+import { describeWithShared } from "@test-support/shared-data";
 
 const scratch = scratchFolder();
 let folders = 0;

@@ -1,7 +1,7 @@
 import type { Cluster } from "@keelson/cluster";
 import { explain, validateObject } from "@keelson/schema";
 import { objectsOf } from "../../kinds/test/support/programs";
-import { testCluster } from "../../sandbox/test/support";
+import { testCluster } from "@test-support/sandbox";
 import { typedKinds } from "../src/catalogue/kinds";
 import { deployment, widgetCrd } from "./support/objects";
 

@@ -2,7 +2,7 @@ import { checkTogether, kindFacts, listKeys, validateObject, type ValidateOption
 import { readManifests } from "@keelson/sources";
 import fc from "fast-check";
 import { deployment, widgetCrd, widgetSpec } from "./support/objects";
-import { describeWithShared } from "./support/shared";
+import { describeWithShared } from "@test-support/shared-data";
 
 const messages = (object: unknown, options?: ValidateOptions) =>
   validateObject(object, options).map(({ severity, message }) => `${severity}: ${message}`);

@@ -8,7 +8,7 @@ import {
   Secret,
   Service,
 } from "keelson";
-import { IMAGE, changes, failure, liveObject, ok, testStack, uniqueName, workload } from "./support/stacks";
+import { IMAGE, changes, failure, liveObject, ok, testStack, uniqueName, workload } from "@test-support/stacks";
 
 function shop(name: string, { replicas = 1, flags = true } = {}) {
   return () => {

@@ -4,7 +4,7 @@ import path from "node:path";
 import ts from "typescript";
 import { DIAGNOSTIC_CODES } from "../../engine/src/model/codes";
 import { REPORT, commandLine, parseReport, publicNames } from "../scripts/public-api";
-import { ROOT, project } from "./support/project";
+import { ROOT, project } from "@test-support/project";
 
 const pages = [
   "README.md",

@@ -3,7 +3,7 @@ import { readFileSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import path from "node:path";
 import pLimit from "p-limit";
 import ts from "typescript";
-import { ROOT, project } from "./support/project";
+import { ROOT, project } from "@test-support/project";
 
 /** A project in which the packed package, ts-node and tsx are installed. `.ci/install-package` makes one. */
 const INSTALLED = process.env.KEELSON_TEST_INSTALLED;

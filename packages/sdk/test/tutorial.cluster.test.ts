@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
-import { ROOT, project } from "./support/project";
-import { testKubeconfig } from "./support/stacks";
+import { ROOT, project } from "@test-support/project";
+import { testKubeconfig } from "@test-support/stacks";
 
 const words = (text: string) => text.trim().split(/\s+/);
 

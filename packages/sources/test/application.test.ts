@@ -1,5 +1,5 @@
 import { ClusterApplication } from "../src";
-import { configMap, expand } from "./support/expand";
+import { configMap, expand } from "@test-support/expand";
 
 const cluster: any = { version: async () => "1.34.3", user: async () => "arn:aws:iam::1:user/ci" };
 const application = (args) =>

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { isSecret, output } from "@keelson/core";
-import { programPath } from "../../sandbox/test/support/programs";
+import { programPath } from "@test-support/programs";
 import { dataFromFiles } from "../src";
-import { expand, folderOf } from "./support/expand";
+import { expand, folderOf } from "@test-support/expand";
 
 const folder = folderOf({
   "site/index.html": "\ufeff<p>é</p>\r\n",

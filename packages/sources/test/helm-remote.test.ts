@@ -2,9 +2,9 @@ import { asset } from "@keelson/core";
 import { createIdentity } from "../../sandbox/src/certificate";
 import { helm } from "../src";
 import { loginKey } from "../src/helm/fetch";
-import { chartOf } from "./support/charts";
-import { configMap, expand, folderOf } from "./support/expand";
-import { startRepository } from "./support/repository";
+import { chartOf } from "@test-support/charts";
+import { configMap, expand, folderOf } from "@test-support/expand";
+import { startRepository } from "@test-support/chart-repository";
 import signed from "./support/signed-chart.json";
 
 const login = { username: "me", password: "p@ss, --word" };

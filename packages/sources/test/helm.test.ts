@@ -1,9 +1,9 @@
 import { chmodSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { asset, secret } from "@keelson/core";
-import { programPath } from "../../sandbox/test/support/programs";
+import { programPath } from "@test-support/programs";
 import { helm } from "../src";
-import { chartOf, crd } from "./support/charts";
-import { configMap, expand, folderOf } from "./support/expand";
+import { chartOf, crd } from "@test-support/charts";
+import { configMap, expand, folderOf } from "@test-support/expand";
 
 const hook = (name, events, more = "") =>
   `---\n${configMap(name, `  annotations: {helm.sh/hook: "${events}", ${more}}\n`)}`;

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
-import { programPath } from "../../sandbox/test/support/programs";
-import { describeWithShared } from "../../schema/test/support/shared";
+import { programPath } from "@test-support/programs";
+import { describeWithShared } from "@test-support/shared-data";
 import { formatManifests, parseManifests, readManifests } from "../src";
 import { dropServerFields } from "../src/reader/exported";
 

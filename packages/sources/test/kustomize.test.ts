@@ -4,9 +4,9 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { output } from "@keelson/core";
 import { findIn } from "../../sandbox/src/programs/cache";
-import { programPath } from "../../sandbox/test/support/programs";
+import { programPath } from "@test-support/programs";
 import { kustomize } from "../src";
-import { configMap, expand, folderOf } from "./support/expand";
+import { configMap, expand, folderOf } from "@test-support/expand";
 
 const chart = (folder: string) => ({
   [`${folder}/Chart.yaml`]: "apiVersion: v2\nname: demo\nversion: 1.0.0\n",

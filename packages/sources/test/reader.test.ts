@@ -1,6 +1,6 @@
 import { createServer } from "node:http";
 import { parseManifests, readManifests } from "../src";
-import { configMap, folderOf } from "./support/expand";
+import { configMap, folderOf } from "@test-support/expand";
 
 const failure = (input: string | Buffer) => {
   try {

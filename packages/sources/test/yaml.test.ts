@@ -1,9 +1,9 @@
 import { symlinkSync } from "node:fs";
 import { getDeclaration, interpolate, output, secret } from "@keelson/core";
 import { CustomResource, Deployment, Secret, Service } from "@keelson/kinds";
-import { programPath } from "../../sandbox/test/support/programs";
+import { programPath } from "@test-support/programs";
 import { kustomize, yaml } from "../src";
-import { configMap, expand, folderOf } from "./support/expand";
+import { configMap, expand, folderOf } from "@test-support/expand";
 
 const folder = folderOf({
   "two.yaml": `${configMap("a", "data: {k: v}\n")}---\n${configMap("b", "  namespace: shop\n")}`,

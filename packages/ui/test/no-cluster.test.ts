@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { eventually, project } from "../../sdk/test/support/project";
-import { accessibilityFaults, browserTest, startUi, visit } from "./support";
+import { eventually, project } from "@test-support/project";
+import { accessibilityFaults, browserTest, startUi, visit } from "@test-support/web-view";
 
 // An index.ts is not run unless it is named.
 const folder = project({

@@ -1,15 +1,8 @@
 import path from "node:path";
 import { pathToFileURL } from "node:url";
-import { eventually, project } from "../../sdk/test/support/project";
-import {
-  IMAGE,
-  createNamespace,
-  kubectl,
-  limitedUser,
-  testKubeconfig,
-  uniqueName,
-} from "../../sdk/test/support/stacks";
-import { accessibilityFaults, browserTest, startUi, visit } from "./support";
+import { eventually, project } from "@test-support/project";
+import { IMAGE, createNamespace, kubectl, limitedUser, testKubeconfig, uniqueName } from "@test-support/stacks";
+import { accessibilityFaults, browserTest, startUi, visit } from "@test-support/web-view";
 
 const [PASSWORD, FOREIGN] = ["kx7Qw9zR2mVp", "Zr4tY8uLq1nB"];
 const MARKUP = '<img src=x onerror="alert(1)"></style></script>';

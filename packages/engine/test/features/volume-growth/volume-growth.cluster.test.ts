@@ -1,0 +1,81 @@
+import { StatefulSet } from "keelson";
+import { changes, claimSpec, expectSettled, failure, ok, other, workload } from "@test-support/objects";
+import { type ProxiedRequest, api, isWrite, stateful } from "@test-support/state";
+
+async function database(allowVolumeExpansion = true) {
+  const stack = await stateful();
+  const storageClassName = stack.name;
+  const { provisioner } = await stack.get("StorageClass", "standard");
+  await other(stack).create({
+    kind: "StorageClass",
+    metadata: { name: storageClassName },
+    provisioner,
+    allowVolumeExpansion,
+  });
+  const program = (size: string) => () => {
+    const volumeClaimTemplates = [{ metadata: { name: "data" }, spec: claimSpec(size, { storageClassName }) }];
+    const persistentVolumeClaimRetentionPolicy = { whenDeleted: "Delete" };
+    new StatefulSet("db", {
+      spec: workload(
+        "db",
+        {},
+        { replicas: 2, serviceName: "db", volumeClaimTemplates, persistentVolumeClaimRetentionPolicy },
+      ),
+    });
+  };
+  const list = async (plural: string) =>
+    (await api("GET", `/api/v1/namespaces/${stack.namespace}/${plural}`)).items as any[];
+  const uids = async () =>
+    [...(await list("pods")), ...(await list("persistentvolumeclaims"))].map(({ metadata }) => [
+      metadata.uid,
+      metadata.deletionTimestamp,
+    ]);
+  await ok(stack.with(program("1Gi")).up());
+  const before = await uids();
+  async function expectSize(size: string) {
+    const { spec } = await stack.get("StatefulSet", "db");
+    const claims = [...spec.volumeClaimTemplates, ...(await list("persistentvolumeclaims"))];
+    expect(claims.map((claim) => claim.spec.resources.requests.storage)).toEqual([size, size, size]);
+    expect(await uids()).toEqual(before);
+    await expectSettled(stack, program(size));
+  }
+  return { stack, program, expectSize };
+}
+
+test.concurrent("the claims grow and no pod restarts; going back leaves them large", async () => {
+  const { stack, program, expectSize } = await database();
+  const result = await ok(stack.with(program("2Gi")).up());
+  expect(changes(result)).toEqual(["update StatefulSet/db"]);
+  expect(result.steps[0]!.effects).toMatchObject([
+    { type: "grow", message: expect.stringContaining("data-db-0, data-db-1") },
+  ]);
+  await expectSize("2Gi");
+  await ok(stack.with().rollback());
+  await expectSize("2Gi");
+});
+
+test.concurrent("a class that can't expand is refused in the plan", async () => {
+  const { stack, program, expectSize } = await database(false);
+  for (const command of ["preview", "up"] as const)
+    expect(await failure(stack.with(program("2Gi"))[command]())).toContain("doesn't allow expansion");
+  await expectSize("1Gi");
+});
+
+test.concurrent("a run that dies at any of its writes is made good by the next", async () => {
+  const { stack, program, expectSize } = await database();
+  const isStep = (request: ProxiedRequest) =>
+    isWrite(request) && !request.body.includes("dryRun") && /claims|statefulsets/.test(request.url);
+  let last = 1;
+  for (; ; last++) {
+    const size = `${last + 1}Gi`;
+    let count = 0;
+    const died = await stack.killed(
+      (via) => stack.with(program(size), via).up(),
+      (request) => isStep(request) && ++count === last,
+    );
+    await ok(stack.with(program(size)).up());
+    await expectSize(size);
+    if (!died) break;
+  }
+  expect(last).toBeGreaterThan(4);
+});

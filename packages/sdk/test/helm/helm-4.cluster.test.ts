@@ -1,6 +1,0 @@
-import { useHelm } from "../support/stacks";
-import "./moving-releases";
-import "./rendering";
-import "./takeover";
-
-beforeAll(() => useHelm(4), 600_000);

@@ -1,0 +1,5 @@
+import type { Sandbox } from "../../packages/sandbox/src";
+
+export default async function tearDownCluster(): Promise<void> {
+  await (globalThis as { testSandbox?: Sandbox }).testSandbox?.stop();
+}
