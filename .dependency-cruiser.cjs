@@ -16,8 +16,9 @@ const libraries = [
   "ui",
 ];
 
-/** What each package may import. Data flows one way: program, graph, plan, apply, events, terminal. */
+/** What each package may import, besides `data`. Data flows one way: program, graph, plan, apply, events, terminal. */
 const mayImport = {
+  data: [],
   core: [],
   schema: [],
   kinds: ["core"],
@@ -59,7 +60,7 @@ module.exports = {
       name: `${name}-imports`,
       severity: "error",
       from: { path: `^packages/${name}/src/` },
-      to: { path: "^packages/", pathNot: `^packages/(${[name, ...allowed].join("|")})/` },
+      to: { path: "^packages/", pathNot: `^packages/(${[name, "data", ...allowed].join("|")})/` },
     })),
     ...layers.map((name, index) => ({
       name: `engine-${name}-imports`,
@@ -71,7 +72,7 @@ module.exports = {
     {
       name: "no-network-in-pure-packages",
       severity: "error",
-      from: { path: "^packages/(core|kinds|readiness)/src/" },
+      from: { path: "^packages/(data|core|kinds|readiness)/src/" },
       to: { dependencyTypes: ["core"], path: "^(node:)?(http|https|http2|net|tls|dgram|dns)$" },
     },
   ],

@@ -1,3 +1,4 @@
+import { apiGroup } from "@keelson/data";
 import { ApiError, ConnectionError, GatewayError } from "./errors";
 import { pathOfVersion } from "./paths";
 import { NOT_THE_SERVER } from "./transport/answers";
@@ -40,8 +41,6 @@ const AGGREGATED = ["v2", "v2beta1"]
 const GROUP_PATIENCE = 3_000;
 const RELEASE = /\d+\.\d+\.\d+/;
 const API_VERSION = /^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9][a-z0-9-]*$/;
-
-const apiGroup = (apiVersion: string): string => apiVersion.slice(0, Math.max(0, apiVersion.indexOf("/")));
 
 /** Every API server has its version and its index. */
 const explainNotFound = async (error: Error): Promise<Error> =>

@@ -1,5 +1,5 @@
+import type { Fields, Path } from "@keelson/data";
 import type { Evaluated } from "./secrecy";
-import type { Fields, Path } from "./plain-data";
 
 /**
  * What a resource asks of the engine: the contract between the classes and the engine, which has one handler for

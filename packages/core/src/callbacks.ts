@@ -1,7 +1,7 @@
+import { sameData } from "@keelson/data";
 import { type Declaration, type Graph, type Callback, type Invocation, currentGraph, currentInvocation } from "./graph";
 import { isThenable } from "./evaluation";
 import { thrownOnSecret } from "./masking/callback-errors";
-import { sameData } from "./plain-data";
 import { processState } from "./process-state";
 import { awaitProgram } from "./promises";
 import { type Evaluated, secretParts } from "./secrecy";

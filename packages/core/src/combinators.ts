@@ -1,10 +1,10 @@
 /* eslint-disable @typescript-eslint/no-explicit-any */
+import { getField } from "@keelson/data";
 import { type Scope, evaluate } from "./evaluation";
 import { currentGraph, currentInvocation } from "./graph";
 import { NOT_JSON } from "./masking/callback-errors";
 import { derive, lazy, type Output } from "./output";
 import type { Input, Unwrap } from "./output-types";
-import { getField } from "./plain-data";
 import { WHOLLY_SECRET, alwaysSecretFields, secretsOfMember } from "./secrecy";
 import { deferRejection, snapshot } from "./snapshot";
 import { UNKNOWN, isPartial } from "./unknown";

@@ -1,10 +1,10 @@
+import { type Fields, someLeaf } from "@keelson/data";
 import type { Body } from "./bodies";
 import { KeelsonError } from "./errors";
 import { isThenable } from "./evaluation";
 import { type Declaration, type Graph, currentGraph, currentInvocation } from "./graph";
 import { checkOptions, inherit, objectOnlyOptions } from "./option-rules";
 import type { AnyOptions, ResourceTransformationResult } from "./options";
-import { type Fields, someLeaf } from "./plain-data";
 import type { ResourceLike } from "./output-types";
 import { addToGraph } from "./callbacks";
 import { isPartial } from "./unknown";

@@ -1,7 +1,7 @@
+import { type Path, isRecord, mapFields, setField } from "@keelson/data";
 import { KeelsonError } from "./errors";
 import { pulumiProblem } from "./foreign";
 import type { Declaration } from "./graph";
-import { type Path, isRecord, mapFields, setField } from "./plain-data";
 import { type Evaluated, toSecretPath } from "./secrecy";
 import { processState } from "./process-state";
 import { awaitProgram } from "./promises";

@@ -1,4 +1,4 @@
-import { type Fields, isRecord } from "./plain-data";
+import { type Fields, isRecord } from "@keelson/data";
 
 const PULUMI_REMEDY = 'Import it from "keelson" instead, or pass its value as config.';
 

@@ -1,3 +1,4 @@
+import { getField } from "@keelson/data";
 import type { Generator } from "./bodies";
 import { getDeclaration } from "./declare";
 import { KeelsonError } from "./errors";
@@ -6,7 +7,6 @@ import { ObjectResource, defineFields } from "./object-resource";
 import type { CustomResourceOptions } from "./options";
 import type { Output } from "./output";
 import type { Input } from "./output-types";
-import { getField } from "./plain-data";
 
 type TextMap = Input<Record<string, Input<string>>>;
 

@@ -1,6 +1,6 @@
+import type { Fields } from "@keelson/data";
 import type { Body } from "./bodies";
 import type { AnyOptions, ReadinessRule, ResourceTransform, ResourceTransformation } from "./options";
-import type { Fields } from "./plain-data";
 import { type ProcessState, processState as untypedState } from "./process-state";
 import { awaitProgram } from "./promises";
 import type { Evaluated } from "./secrecy";

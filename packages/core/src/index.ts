@@ -1,3 +1,4 @@
+export * from "@keelson/data";
 export * from "./public";
 export type * from "./bodies";
 export * from "./ciphertext";
@@ -32,7 +33,6 @@ export { ObjectResource, defineFields, hasType, formatTypeToken } from "./object
 export type { ObjectInternals } from "./object-resource";
 export type { AnyOptions } from "./options";
 export { derive, lazy } from "./output";
-export * from "./plain-data";
 export { afterExpansion, fieldOutput } from "./resource";
 /** @internal */
 export { Action, type Internals } from "./resource";

@@ -1,8 +1,8 @@
+import type { Fields } from "@keelson/data";
 import type { Body, Typed } from "./bodies";
 import { getDeclaration } from "./declare";
 import type { CustomResourceOptions, ID } from "./options";
 import type { Output } from "./output";
-import type { Fields } from "./plain-data";
 import { Resource, fieldOutput } from "./resource";
 import type { SourceLocation } from "./source-location";
 

@@ -1,8 +1,8 @@
+import type { Fields } from "@keelson/data";
 import { KeelsonError, unsupported } from "./errors";
 import { outputExpression, isThenable } from "./evaluation";
 import type { AnyOptions, ComponentResourceOptions, CustomResourceOptions } from "./options";
 import { derive } from "./output";
-import type { Fields } from "./plain-data";
 
 interface Rule {
   type?: "boolean" | "string" | "number" | "list";

@@ -1,9 +1,9 @@
+import { setField } from "@keelson/data";
 import { KeelsonError } from "./errors";
 import { type Expression, evaluate } from "./evaluation";
 import { registerCallback } from "./callbacks";
 import { lazy, output, type Output } from "./output";
 import type { Input } from "./output-types";
-import { setField } from "./plain-data";
 
 /** An Output, and the function that later says where its value comes from. It lets two components refer to each other. */
 export function deferredOutput<T>(): [Output<T>, (source: Output<T>) => void] {

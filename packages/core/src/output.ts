@@ -1,10 +1,10 @@
+import { isRecord } from "@keelson/data";
 import { KeelsonError } from "./errors";
 import { EXPRESSION, type Expression, compute, evaluate, outputExpression } from "./evaluation";
 import { callbackRunner, registerCallback } from "./callbacks";
 import { currentGraph } from "./graph";
 import { thrownOnSecret } from "./masking/callback-errors";
 import type { ApplyOptions, Input, Output as OutputType, Unwrap } from "./output-types";
-import { isRecord } from "./plain-data";
 import { type Evaluated, WHOLLY_SECRET, secretParts, secretsOfMember } from "./secrecy";
 import { snapshot } from "./snapshot";
 import { UNKNOWN, knownProperty } from "./unknown";

@@ -1,4 +1,4 @@
-import type { Fields, Path } from "./plain-data";
+import type { Fields, Path } from "@keelson/data";
 import type { SourceLocation } from "./source-location";
 
 /** A resource as policies see it. */

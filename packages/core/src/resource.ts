@@ -1,4 +1,5 @@
 /* eslint-disable @typescript-eslint/no-explicit-any */
+import type { Fields } from "@keelson/data";
 import type { Body } from "./bodies";
 import { registerCallback } from "./callbacks";
 import { DECLARATION, getDeclaration, declare, isGroup } from "./declare";
@@ -8,7 +9,6 @@ import type { Declaration } from "./graph";
 import type { AnyOptions, ComponentResourceOptions, URN } from "./options";
 import { lazy, type Output } from "./output";
 import type { Input, Inputs, ProviderLike, ResourceLike } from "./output-types";
-import type { Fields } from "./plain-data";
 import { UNKNOWN } from "./unknown";
 import { deferRejection } from "./snapshot";
 import { type SourceLocation, captureLocation } from "./source-location";

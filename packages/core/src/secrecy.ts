@@ -1,4 +1,4 @@
-import { getField, isRecord, mapFields, type Path } from "./plain-data";
+import { getField, isRecord, mapFields, type Path } from "@keelson/data";
 
 /**
  * A step towards a secret: a field, the list item of that name, or (`null`) any list item. Positions are not used,

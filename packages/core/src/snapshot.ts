@@ -1,7 +1,7 @@
+import { mapFields } from "@keelson/data";
 import { KeelsonError } from "./errors";
 import { outputExpression, isThenable } from "./evaluation";
 import { holdsFields } from "./foreign";
-import { mapFields } from "./plain-data";
 
 const MAX_DEPTH = 500;
 

@@ -1,4 +1,5 @@
 /* eslint-disable @typescript-eslint/no-explicit-any */
+import { getField } from "@keelson/data";
 import { noteDecrypted } from "./config";
 import { DECLARATION, getDeclaration } from "./declare";
 import { KeelsonError, unsupported } from "./errors";
@@ -6,7 +7,6 @@ import { evaluate } from "./evaluation";
 import type { CustomResourceOptions } from "./options";
 import { lazy, type Output } from "./output";
 import type { Input } from "./output-types";
-import { getField } from "./plain-data";
 import { Resource, fieldOutput } from "./resource";
 import { WHOLLY_SECRET, secretsOfMember } from "./secrecy";
 import { UNKNOWN } from "./unknown";

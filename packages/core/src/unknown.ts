@@ -1,4 +1,4 @@
-import { isRecord, mapFields, someLeaf } from "./plain-data";
+import { isRecord, mapFields, someLeaf } from "@keelson/data";
 import { processState } from "./process-state";
 
 /** Stands, at any depth of a value, for something that only the server can assign. */

@@ -1,5 +1,5 @@
+import { type Path, formatPath } from "@keelson/data";
 import { KeelsonError } from "./errors";
-import { type Path, formatPath } from "./plain-data";
 
 /** A value of the program that can't be used. Whoever knows the field that holds it adds that. */
 export class UnusableValue extends KeelsonError {

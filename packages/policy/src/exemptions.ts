@@ -1,12 +1,10 @@
-import { type PolicyFinding, type PolicySubject } from "@keelson/core";
+import { type PolicyFinding, type PolicySubject, matchesWildcard } from "@keelson/core";
 import type { Exemption } from "@keelson/program";
 
 export function namesObject({ object: wanted }: Exemption, { object }: Pick<PolicySubject, "object">): boolean {
   if (!object) return false;
   const { kind, namespace, name } = object;
-  const matches = (text: string): boolean =>
-    wanted.endsWith("*") ? text.startsWith(wanted.slice(0, -1)) : text === wanted;
-  return matches(`${kind}/${name}`) || matches(`${kind}/${namespace}/${name}`);
+  return [`${kind}/${name}`, `${kind}/${namespace}/${name}`].some((text) => matchesWildcard(wanted, text));
 }
 
 /** By `pack/policy`, or by either part. */

@@ -16,7 +16,7 @@ export { type LoadOptions, importModule, loadProgram } from "./loader";
 /** @internal */
 export { findProjectNames } from "./project-name";
 /** @internal */
-export { readPulumiFiles } from "./pulumi-files";
+export { findPulumiFile, findPulumiRoot, readPulumiFiles } from "./pulumi-files";
 /** @internal */
 export {
   FROM_STATE,

@@ -10,8 +10,18 @@ interface PulumiFile {
   content: unknown;
 }
 
+/** The path of `Pulumi.yaml` or `Pulumi.<stack>.yaml` in a folder, with any ending that Pulumi accepts. */
+export const findPulumiFile = (folder: string, stem: string): string | undefined =>
+  ["yaml", "yml", "json"].map((ending) => path.join(folder, `${stem}.${ending}`)).find(existsSync);
+
+/** The folder of the Pulumi project that a folder is in. */
+export function findPulumiRoot(folder: string): string | undefined {
+  if (findPulumiFile(folder, "Pulumi")) return folder;
+  return path.dirname(folder) === folder ? undefined : findPulumiRoot(path.dirname(folder));
+}
+
 function readIn(folder: string, stem: string): PulumiFile | undefined {
-  const file = ["yaml", "yml", "json"].map((ending) => path.join(folder, `${stem}.${ending}`)).find(existsSync);
+  const file = findPulumiFile(folder, stem);
   if (!file) return undefined;
   const name = formatLocation({ file });
   const text = decode(readFileSync(file), name);
@@ -19,15 +29,9 @@ function readIn(folder: string, stem: string): PulumiFile | undefined {
   return { name, content: /\b(config|stackConfigDir)\b/.test(text) ? parseSettings(text, name).spelled : undefined };
 }
 
-/** Pulumi looks for its project in a folder and those above. */
-function projectFolder(folder: string): string | undefined {
-  if (["yaml", "yml", "json"].some((ending) => existsSync(path.join(folder, `Pulumi.${ending}`)))) return folder;
-  return path.dirname(folder) === folder ? undefined : projectFolder(path.dirname(folder));
-}
-
 function findPulumiFiles(stack: string, programFile: string | undefined): PulumiFile[] {
   const own = path.dirname(path.resolve(programFile ?? "stack.ts"));
-  const root = projectFolder(own);
+  const root = findPulumiRoot(own);
   const project = root === undefined ? undefined : readIn(root, "Pulumi");
   const configFolder = path.resolve(root ?? own, String(getField(project?.content, "stackConfigDir") ?? "."));
   const stackFile = [configFolder, own, process.cwd()].reduce<PulumiFile | undefined>(

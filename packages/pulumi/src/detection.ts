@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { getField } from "@keelson/core";
+import { decodeText, getField } from "@keelson/core";
 import { resolveImports } from "@keelson/program";
 
 /** The modules that the package around a file depends on. */
@@ -8,7 +8,7 @@ function dependenciesAround(file: string): string[] {
   const root = /^.*[\\/]node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(file)?.[0];
   const manifest = root && path.join(root, "package.json");
   if (!manifest || !existsSync(manifest)) return [];
-  const content: unknown = JSON.parse(readFileSync(manifest, "utf8").replace(/^\ufeff/, ""));
+  const content: unknown = JSON.parse(decodeText(readFileSync(manifest)));
   return ["dependencies", "peerDependencies"].flatMap((field) => Object.keys(getField(content, field) ?? {}));
 }
 

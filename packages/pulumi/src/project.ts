@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import path from "node:path";
 import { KeelsonError, formatLocation, getField } from "@keelson/core";
-import { parseSettings } from "@keelson/program";
+import { findPulumiFile, findPulumiRoot, parseSettings } from "@keelson/program";
 import { decode } from "@keelson/sources";
 
 /** One of Pulumi's settings files. */
@@ -16,20 +16,17 @@ export interface Project extends PulumiFile {
   root: string;
 }
 
-const ENDINGS = ["yaml", "yml", "json"];
-
 export function readPulumiFile(folder: string, stem: string): PulumiFile | undefined {
-  const file = ENDINGS.map((ending) => path.join(folder, `${stem}.${ending}`)).find(existsSync);
+  const file = findPulumiFile(folder, stem);
   if (!file) return undefined;
   const name = formatLocation({ file });
   return { name, ...parseSettings(decode(readFileSync(file), name), name) };
 }
 
-/** Pulumi looks for its project in a folder and those above. */
+/** The Pulumi project that a folder is in. */
 export function findProject(folder: string): Project | undefined {
-  const file = readPulumiFile(folder, "Pulumi");
-  if (file) return { ...file, root: folder };
-  return path.dirname(folder) === folder ? undefined : findProject(path.dirname(folder));
+  const root = findPulumiRoot(folder);
+  return root === undefined ? undefined : { ...readPulumiFile(root, "Pulumi")!, root };
 }
 
 export function projectName({ spelled, name }: Project): string {

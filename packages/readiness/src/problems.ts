@@ -1,7 +1,8 @@
+import { groupKind, plural } from "@keelson/data";
 import { trueCondition } from "./conditions";
 import type { Finding } from "./container-problems";
 import { indexEvents, warningLines, type History } from "./events";
-import { groupKind, line, numberAt, textAt } from "./fields";
+import { line, numberAt, textAt } from "./fields";
 import { claimFindings, podFindings } from "./pod-problems";
 import { revisionFinder, type Revision } from "./revision";
 import { judgeReadiness } from "./rules";
@@ -87,8 +88,6 @@ export function findProblems(object: Observed, surroundings: Surroundings): Prob
     else if (known.problem.message !== problem.message) known.others++;
   }
   return [...byCause.values()].map(({ problem, others }) =>
-    others === 0
-      ? problem
-      : { ...problem, message: `${problem.message} (and ${others} more ${others === 1 ? "pod" : "pods"})` },
+    others === 0 ? problem : { ...problem, message: `${problem.message} (and ${plural(others, "more pod")})` },
   );
 }

@@ -1,5 +1,6 @@
+import { groupKind } from "@keelson/data";
 import { statusIsCurrent } from "./conditions";
-import { at, groupKind, listAt, numberAt, textAt } from "./fields";
+import { at, listAt, numberAt, textAt } from "./fields";
 import type { Observed, Surroundings } from "./types";
 import { rolloutPartition, updatesOnDelete } from "./workloads";
 

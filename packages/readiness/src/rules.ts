@@ -1,5 +1,6 @@
+import { groupKind } from "@keelson/data";
 import { conventions } from "./conventions";
-import { groupKind, numberAt } from "./fields";
+import { numberAt } from "./fields";
 import { address, apiService, claim, definition, namespace, quota, secret, service, volume } from "./infrastructure";
 import { operatorRules } from "./operator-rule";
 import type { Facts, Observed, Verdict } from "./types";

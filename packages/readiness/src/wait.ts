@@ -1,5 +1,5 @@
+import { groupKind } from "@keelson/data";
 import { findCondition, describeCondition, hasStatus, statusIsStale } from "./conditions";
-import { groupKind } from "./fields";
 import { compileJsonPath } from "./json-path";
 import type { Observed, Verdict } from "./types";
 import { ready, unobserved, waiting } from "./verdicts";

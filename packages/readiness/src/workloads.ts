@@ -1,3 +1,4 @@
+import { plural } from "@keelson/data";
 import {
   conditionCause,
   findCondition,
@@ -38,7 +39,7 @@ function rollout({ desired, toUpdate, existing, updated, available }: Rollout, h
   const old = Math.max(surplus, toUpdate > 0 ? existing - updated : 0);
   const counts = `${updated}/${toUpdate} updated, ${available} available`;
   if (updated < toUpdate) return waiting(old > 0 ? counts : `${updated}/${toUpdate} updated`, progress);
-  const leaving = `${surplus} old ${surplus === 1 ? "pod" : "pods"} still to go`;
+  const leaving = `${plural(surplus, "old pod")} still to go`;
   // "0/1 available" would read as an outage while the old pod serves.
   if (done < desired && surplus > 0 && toUpdate > 0) return waiting(`${counts}, ${leaving}`, progress);
   if (done < desired) return waiting(`${done}/${desired} available`, progress);

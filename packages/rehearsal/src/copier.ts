@@ -1,7 +1,7 @@
 import { ApiError, type ApiResource, type Cluster, type KubeObject, type Selection } from "@keelson/cluster";
-import { getField, getPath } from "@keelson/core";
+import { apiGroup, getField, getPath } from "@keelson/core";
 import { podOwners } from "@keelson/readiness";
-import { apiGroup, findReferences, kindFacts } from "@keelson/schema";
+import { findReferences, kindFacts } from "@keelson/schema";
 import { ballastFor, cleanCopy } from "./clean-copy";
 import { Translation } from "./translation";
 import { until } from "./until";

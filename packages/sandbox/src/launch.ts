@@ -80,7 +80,8 @@ function spawnSupervisor(assignment: Assignment): ChildProcess {
   if (!existsSync(entry[0]!)) {
     const root = join(__dirname, "..", "..", "..");
     entry = [join(root, "node_modules", "jiti", "lib", "jiti-cli.mjs"), join(__dirname, "supervisor.ts")];
-    env.JITI_ALIAS = JSON.stringify({ "@keelson/cluster": join(root, "packages", "cluster", "src", "index.ts") });
+    const source = (name: string): string => join(root, "packages", name, "src", "index.ts");
+    env.JITI_ALIAS = JSON.stringify({ "@keelson/cluster": source("cluster"), "@keelson/data": source("data") });
   }
   const log = openSync(join(assignment.directory, "supervisor.log"), "a");
   const supervisor = spawn(process.execPath, [...entry, JSON.stringify(assignment)], {

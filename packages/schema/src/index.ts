@@ -1,5 +1,5 @@
 export { descriptionsIn } from "./catalogue/descriptions";
-export { apiGroup, builtInKinds, isServed, kindFacts } from "./catalogue/kinds";
+export { builtInKinds, isServed, kindFacts } from "./catalogue/kinds";
 export { knownRelease, knownReleases, nearestRelease, parseRelease } from "./catalogue/releases";
 export { listKeys } from "./catalogue/shapes";
 export { writeCrdClasses } from "./codegen/crd-folder";
@@ -10,7 +10,7 @@ export { explain, type ExplainOptions, type ExplainedField, type Explanation } f
 export { history, type ApiVersionHistory, type History, type ReleaseChanges } from "./history";
 export { matchKinds, namesKind, noSuchKind } from "./kind-names";
 export { checkTogether } from "./together";
-export { formatPath, type Finding } from "./validate/finding";
+export type { Finding } from "./validate/finding";
 export { validateObject, type ValidateOptions } from "./validate/object";
 export { type Reference, findReferences, podTemplatePath } from "./references";
 export { CHART_MARKER, chartModule } from "./codegen/chart-class";

@@ -1,4 +1,4 @@
-import { apiGroup } from "./catalogue/kinds";
+import { apiGroup, groupKind } from "@keelson/data";
 import { dig, isObject } from "./json";
 
 type Path = (string | number)[];
@@ -137,8 +137,6 @@ interface Type {
   apiVersion: string;
   kind: string;
 }
-
-const groupKind = ({ apiVersion, kind }: Type): string => `${apiGroup(apiVersion)}/${kind}`;
 
 /** Undefined for a kind that describes no pod. */
 export function podTemplatePath(type: Type): string[] | undefined {

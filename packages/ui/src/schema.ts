@@ -1,4 +1,5 @@
 import type { Cluster } from "@keelson/cluster";
+import { apiGroup } from "@keelson/core";
 import * as schema from "@keelson/schema";
 import { HttpError } from "./access";
 import type { Catalogue, ClusterKinds, KindView } from "./api";
@@ -55,7 +56,7 @@ async function descriptionsOf(
     ...briefly(),
   });
   if (schema.nearestRelease(gitVersion) !== release) return undefined;
-  const path = `/openapi/v3/${schema.apiGroup(apiVersion) ? "apis" : "api"}/${apiVersion}`;
+  const path = `/openapi/v3/${apiGroup(apiVersion) ? "apis" : "api"}/${apiVersion}`;
   return schema.descriptionsIn(await cluster.request({ method: "GET", path, ...briefly() }));
 }
 

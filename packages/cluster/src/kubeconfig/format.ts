@@ -167,12 +167,6 @@ function anchorPaths(config: Kubeconfig, directory: string): void {
   }
 }
 
-/** Decodes a file as kubectl does: UTF-8, or UTF-16 with a byte order mark, which PowerShell writes. */
-export function decode(bytes: Buffer): string {
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return new TextDecoder("utf-16be").decode(bytes);
-  return bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf16le" : "utf8").replace(/^\ufeff/, "");
-}
-
 /** Reads a file that a kubeconfig names in `field`. */
 export function readNamedFile(field: string, path: string): Buffer {
   try {

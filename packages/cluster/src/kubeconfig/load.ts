@@ -1,8 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
+import { decodeText } from "@keelson/data";
 import { firstLine, KubeconfigError } from "../errors";
-import { decode, type Kubeconfig, parseKubeconfig } from "./format";
+import { type Kubeconfig, parseKubeconfig } from "./format";
 
 export type Environment = Record<string, string | undefined>;
 
@@ -54,7 +55,7 @@ function readKubeconfig(path: string): Kubeconfig | undefined {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
     throw new KubeconfigError(`Can't read the kubeconfig ${path}: ${firstLine(error)}.`);
   }
-  return parseKubeconfig(decode(bytes), path, dirname(resolve(path)));
+  return parseKubeconfig(decodeText(bytes), path, dirname(resolve(path)));
 }
 
 /** The first definition of each name wins, whole: later files add no fields to it. */

@@ -1,6 +1,6 @@
 import { unescape } from "node:querystring";
+import { getField } from "@keelson/data";
 import type { Graph } from "../graph";
-import { getField } from "../plain-data";
 import { type Evaluated, replaceSecrets } from "../secrecy";
 import { withMarks } from "./fragments";
 import { DISTINCTIVE, ENCODED, SECRET_MARK, base64Decodings, shownEncodings, secretTexts } from "./spellings";

@@ -1,5 +1,5 @@
+import { someLeaf } from "@keelson/data";
 import { withoutControlCodes } from "../control-codes";
-import { someLeaf } from "../plain-data";
 
 export const SECRET_MARK = "[secret]";
 export const UNKNOWN_MARK = "[unknown]";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
-import { errorMessage } from "@keelson/core";
+import { errorMessage, plural } from "@keelson/core";
 import { decode } from "@keelson/sources";
 
 /** The user's private keys, from the places where sops looks. */
@@ -26,8 +26,7 @@ export function findKeys(): Keys {
       const text = read();
       const found = text?.replace(/^\s*#.*/gm, "").match(/AGE-SECRET-KEY-[\dA-Z-]+/g) ?? [];
       keys.identities.push(...found);
-      const count = found.length === 1 ? "1 key" : `${found.length} keys`;
-      keys.searched.push(`${place}: ${text === undefined ? "not set" : count}`);
+      keys.searched.push(`${place}: ${text === undefined ? "not set" : plural(found.length, "key")}`);
     } catch (error) {
       const isAbsent = (error as NodeJS.ErrnoException).code === "ENOENT";
       keys.searched.push(`${place}: ${isAbsent ? "no such file" : errorMessage(error)}`);

@@ -8,6 +8,7 @@ import {
   getField,
   isRecord,
   mapFields,
+  matchesWildcard,
 } from "@keelson/core";
 import { type Exemption, type PolicyListing, readExemptions, readListings } from "../policy-settings";
 import { Encrypted } from "./encrypted";
@@ -116,13 +117,8 @@ function readSection(
 
 export const isPattern = (name: string): boolean => /[*?]/.test(name);
 
-export function matchesStack(pattern: string, stack: string): boolean {
-  const expression = pattern
-    .replace(/[^\w*?]/g, "\\$&")
-    .replace(/\*+/g, ".*")
-    .replaceAll("?", ".");
-  return new RegExp(`^${expression}$`).test(stack);
-}
+export const matchesStack = (pattern: string, stack: string): boolean =>
+  matchesWildcard(pattern, stack, { anyCharacter: true });
 
 /** The sections of a file: its top level and, if all stacks share it, its patterns and then its stacks by name. */
 export function readSections(

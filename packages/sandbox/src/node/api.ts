@@ -1,11 +1,11 @@
 import { ApiError, type ApiResource, type Cluster, type KubeObject } from "@keelson/cluster";
+import { apiGroup } from "@keelson/data";
 
 export const NODE_NAME = "sandbox";
 export const ANNOTATION_PREFIX = "sandbox.keelson/";
 
 function builtIn(apiVersion: string, kind: string, plural: string, namespaced = true): ApiResource {
-  const group = apiVersion.includes("/") ? apiVersion.split("/")[0]! : "";
-  return { apiVersion, group, kind, plural, namespaced, shortNames: [], verbs: [] };
+  return { apiVersion, group: apiGroup(apiVersion), kind, plural, namespaced, shortNames: [], verbs: [] };
 }
 
 export const KINDS = {

@@ -1,3 +1,4 @@
+import { apiGroup } from "@keelson/data";
 import { kindsFile } from "./files";
 import { lastValue, lifespan, valueAt, type ResourceFacts, type Timeline } from "./format";
 
@@ -15,11 +16,6 @@ export interface BuiltInKind extends ResourceFacts {
 
 let index: Map<string, BuiltInKind> | undefined;
 
-/** The group of an API version. The core group is the empty string. */
-export function apiGroup(apiVersion: string): string {
-  return apiVersion.slice(0, Math.max(0, apiVersion.lastIndexOf("/")));
-}
-
 /** Orders API versions as Kubernetes does: stable before beta before alpha, then the higher number first. */
 export function compareVersions(a: string, b: string): number {
   const rank = (apiVersion: string): number => {
@@ -35,7 +31,7 @@ function kindIndex(): Map<string, BuiltInKind> {
   if (index) return index;
   const { resources, versions } = kindsFile();
   const kinds = Object.entries(versions).flatMap(([key, timeline]): BuiltInKind[] => {
-    const apiVersion = apiGroup(key);
+    const apiVersion = key.slice(0, key.lastIndexOf("/"));
     const kind = key.slice(apiVersion.length + 1);
     const group = apiGroup(apiVersion);
     const facts = resources[`${group}/${kind}`];

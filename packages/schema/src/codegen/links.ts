@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { apiGroup } from "../catalogue/kinds";
+import { groupKind } from "@keelson/data";
 import { type JsonObject, isObject, textAt } from "../json";
 import { findReferences } from "../references";
 import { Expression } from "./literal";
@@ -21,7 +21,7 @@ export function linkObjects(objects: readonly JsonObject[]): {
   variables: Map<JsonObject, string>;
 } {
   const keyOf = (object: JsonObject): string =>
-    `${apiGroup(typeOf(object).apiVersion)}/${typeOf(object).kind}/${textAt(object, "metadata", "namespace") ?? ""}/${textAt(object, "metadata", "name")}`;
+    `${groupKind(typeOf(object))}/${textAt(object, "metadata", "namespace") ?? ""}/${textAt(object, "metadata", "name")}`;
   const byKey = new Map(objects.map((object) => [keyOf(object), object]));
   const [started, finished, taken] = [new Set<JsonObject>(), new Set<JsonObject>(), new Set<string>()];
   const variables = new Map<JsonObject, string>();

@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
+import { sameData } from "@keelson/data";
 import { builtInKind, lastRelease } from "../catalogue/kinds";
 import { kindShape } from "../catalogue/shapes";
 import { type JsonObject, isObject } from "../json";
@@ -100,7 +100,7 @@ function strip(value: unknown, shape: Shape): void {
   for (const [name, field] of shape.fields) strip(value[name], field.shape);
   const before = { ...value };
   for (const [name, given] of Object.entries(DEFAULTS[shape.name ?? ""] ?? {}))
-    if (isDeepStrictEqual(value[name], typeof given === "function" ? given(before) : given)) delete value[name];
+    if (sameData(value[name], typeof given === "function" ? given(before) : given)) delete value[name];
 }
 
 /** Takes out of a built-in object the fields that have their default. */

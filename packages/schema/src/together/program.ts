@@ -1,5 +1,5 @@
+import { apiGroup } from "@keelson/data";
 import { podTemplatePath } from "../references";
-import { apiGroup } from "../catalogue/kinds";
 import { dig, isObject, listAt, textAt } from "../json";
 import type { Finding, Path } from "../validate/finding";
 

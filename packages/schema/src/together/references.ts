@@ -1,5 +1,5 @@
+import { apiGroup } from "@keelson/data";
 import { findReferences } from "../references";
-import { apiGroup } from "../catalogue/kinds";
 import { dig, isObject, listAt } from "../json";
 import { didYouMean } from "../suggest";
 import { finding } from "../validate/finding";

@@ -1,5 +1,6 @@
+import { formatPath } from "@keelson/data";
 import { dig, isObject } from "../json";
-import { finding, formatPath } from "../validate/finding";
+import { finding } from "../validate/finding";
 import { podPath, type Program, type Rule } from "./program";
 
 const selectorPaths = new Map([

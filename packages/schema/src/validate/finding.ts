@@ -1,3 +1,5 @@
+import { formatPath } from "@keelson/data";
+
 /** Field names and list indexes, from the top of an object. */
 export type Path = (string | number)[];
 
@@ -7,17 +9,6 @@ export interface Finding {
   path: Path;
   /** Whole sentences that include the path. They never hold a field's value, which may be a secret. */
   message: string;
-}
-
-/** A path as people write it: `spec.containers[0].name`, `metadata.labels["example.com/tier"]`. */
-export function formatPath(path: Path): string {
-  return path
-    .map((step, position) => {
-      if (typeof step === "number") return `[${step}]`;
-      if (!/^[\w$-]+$/.test(step)) return `[${JSON.stringify(step)}]`;
-      return position === 0 ? step : `.${step}`;
-    })
-    .join("");
 }
 
 /** A finding whose sentence starts with its path. */

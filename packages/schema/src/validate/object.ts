@@ -1,14 +1,7 @@
+import { apiGroup } from "@keelson/data";
 import { fieldsFile, kindsFile } from "../catalogue/files";
 import { lifespan } from "../catalogue/format";
-import {
-  builtInKind,
-  builtInKinds,
-  apiGroup,
-  isServed,
-  lastRelease,
-  findSuccessor,
-  type BuiltInKind,
-} from "../catalogue/kinds";
+import { builtInKind, builtInKinds, isServed, lastRelease, findSuccessor, type BuiltInKind } from "../catalogue/kinds";
 import { parseRelease, releasesBetween } from "../catalogue/releases";
 import { kindShape, objectShape } from "../catalogue/shapes";
 import { customKinds } from "../crd";

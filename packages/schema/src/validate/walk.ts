@@ -1,7 +1,8 @@
+import { formatPath } from "@keelson/data";
 import { dig, isObject, type JsonObject } from "../json";
 import type { ListShape, ObjectShape, Shape } from "../shape";
 import { didYouMean } from "../suggest";
-import { finding, formatPath, type Finding, type Path } from "./finding";
+import { finding, type Finding, type Path } from "./finding";
 import { scalarProblem, describeType } from "./scalars";
 
 /** What a walk needs to know beyond the shape. */

@@ -1,6 +1,11 @@
 /* eslint-disable @typescript-eslint/no-explicit-any -- Pulumi's signatures */
 import {
+  type ComponentResourceOptions,
+  type Fields,
+  type Output,
   afterExpansion,
+  apiGroup,
+  type asset,
   derive,
   fieldOutput,
   getField,
@@ -9,10 +14,6 @@ import {
   mapFields,
   output,
   unsupported,
-  type ComponentResourceOptions,
-  type Fields,
-  type Output,
-  type asset,
 } from "@keelson/core";
 import { checkArguments } from "../source/arguments";
 import type { Loading } from "../source/loading";
@@ -246,8 +247,8 @@ export class Release extends ListedSource {
     this.resourceNames = afterExpansion(this, () => {
       const names: Record<string, unknown[]> = {};
       for (const { apiVersion, kind, resource } of this.members) {
-        const group = apiVersion.includes("/") ? `.${apiVersion.split("/")[0]}` : "";
-        (names[`${kind}${group}/${apiVersion}`] ??= []).push(resource.id);
+        const group = apiGroup(apiVersion);
+        (names[`${kind}${group && `.${group}`}/${apiVersion}`] ??= []).push(resource.id);
       }
       return names;
     });

@@ -1,4 +1,4 @@
-import { DECRYPTED_IN_CLUSTER, isSopsFile } from "@keelson/core";
+import { DECRYPTED_IN_CLUSTER, decodeText, isSopsFile } from "@keelson/core";
 import { decode } from "../reader/decode";
 
 /** A file that SOPS has encrypted. */
@@ -20,7 +20,7 @@ function findFormat(text: string, file: string): SopsFile["format"] {
 
 /** Undefined for any other file, and for one that is meant to be decrypted in the cluster. */
 export function asSopsFile(content: string | Buffer, file: string): SopsFile | undefined {
-  const isMarked = content.includes(MARK) || (typeof content !== "string" && content.includes(MARK, 0, "utf16le"));
+  const isMarked = (typeof content === "string" ? content : decodeText(content)).includes(MARK);
   const text = isMarked ? decode(content, file) : "";
   if (!isSopsFile(text) || new RegExp(`^(\\t?"kind"|kind): "?${DECRYPTED_IN_CLUSTER}\\b`, "m").test(text))
     return undefined;

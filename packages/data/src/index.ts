@@ -1,0 +1,3 @@
+export * from "./api-groups";
+export * from "./plain-data";
+export * from "./text";
