@@ -80,6 +80,9 @@ test.each([
   [{ kubeconfig: text("a", { server: "ftp://h" }) }, /not an http or https URL/],
   [{ kubeconfig: text("a").replace("name: u,", "name: v,") }, /no user named "u"/],
   [{ kubeconfig: text("a", { user: "token: [s3cret]" }) }, /users\[0\].user.token must be a string/],
+  [{ kubeconfig: text("a", { user: "exec: {args: s3cret}" }) }, /users\[0\].user.exec.args must be a list/],
+  [{ kubeconfig: text("a", { user: "exec: [s3cret]" }) }, /users\[0\].user.exec must be a mapping/],
+  [{ kubeconfig: text("a", { cluster: "insecure-skip-tls-verify: s3cret" }) }, /verify must be true or false/],
   [{ kubeconfig: text("a", { user: 'token: "s3cret' }) }, /on line \d+/],
   [
     { kubeconfig: text("a", { cluster: "certificate-authority: missing" }) },

@@ -20,7 +20,7 @@ export * from "./graph";
 export { maskedErrorMessage } from "./masking/callback-errors";
 export { computedTokens, sharesPiece } from "./masking/computed";
 export { maskFragments } from "./masking/fragments";
-export { type Recognizer, Redactor } from "./masking/redactor";
+export { Redactor } from "./masking/redactor";
 export { SECRET_MARK, UNKNOWN_MARK, secretEncodings, secretTexts } from "./masking/spellings";
 export type * from "./policies";
 export { awaitProgram } from "./promises";
@@ -29,8 +29,6 @@ export type * from "./remote-content";
 export { watchRealPulumi } from "./real-pulumi";
 export { UnusableValue } from "./unusable-value";
 export { ObjectResource, defineFields, hasType, formatTypeToken } from "./object-resource";
-/** @internal */
-export type { ObjectInternals } from "./object-resource";
 export type { AnyOptions } from "./options";
 export { derive, lazy } from "./output";
 export { afterExpansion, fieldOutput } from "./resource";

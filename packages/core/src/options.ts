@@ -150,7 +150,7 @@ export type ResourceTransform = (
 ) => Promise<ResourceTransformResult | undefined | void> | ResourceTransformResult | undefined | void;
 
 /** As an alias's `parent`: the resource had none. */
-export const rootStackResource: ResourceLike = undefined as unknown as ResourceLike;
+export const rootStackResource: ResourceLike = undefined as never;
 
 /** Says whether a live object is ready: `true`, `false`, or a verdict with a message. `failed` ends the wait at once. */
 export type ReadinessRule<T = any> = (

@@ -113,7 +113,7 @@ function secretIfAny(result: Evaluated, source: Evaluated): Evaluated {
 
 /** Makes an Output from the function that computes it. */
 export function lazy<T>(expression: Expression): OutputType<T> {
-  return new Proxy(new LazyOutput(expression), lifting) as unknown as OutputType<T>;
+  return new Proxy<object>(new LazyOutput(expression), lifting) as OutputType<T>;
 }
 
 /** An Output computed from an input. It is wholly secret if any part of the input is. */

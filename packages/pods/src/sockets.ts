@@ -7,7 +7,7 @@ export function asKubeConfig(cluster: Cluster): KubeConfig {
   return {
     getCurrentCluster: () => ({ server: cluster.target.server.replace(/\/+$/, "") }),
     applyToHTTPSOptions: async (options: object) => void Object.assign(options, await cluster.socketOptions()),
-  } as unknown as KubeConfig;
+  } as KubeConfig;
 }
 
 /** client-node rejects with an event, which has only the status of a refusal. */

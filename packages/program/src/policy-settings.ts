@@ -1,4 +1,5 @@
-import { type Fields, isRecord } from "@keelson/core";
+import { type Fields, anyMap, conform } from "@keelson/core";
+import * as v from "valibot";
 
 /** A pack that is to run. */
 export interface PolicyListing {
@@ -32,29 +33,23 @@ export function policiesFromEnvironment(): PolicyListing[] {
 
 type Refuse = (cause: string) => never;
 
+const packName = v.pipe(v.string(), v.nonEmpty());
+const LISTINGS = v.array(v.union([packName, v.strictObject({ name: packName, config: v.optional(anyMap()) })]));
+
+const words = v.pipe(v.string(), v.regex(/\S/));
+const objectName = v.pipe(v.string(), v.regex(/^[A-Z]\w*\/([^/*]+\/)?[^/*]+\*?$/));
+const EXEMPTIONS = v.array(v.strictObject({ policy: words, object: objectName, reason: words }));
+
 export function readListings(value: unknown, base: string, refuse: Refuse): PolicyListing[] {
-  return [value ?? []].flat().map((item: unknown) => {
-    const { name, config, ...others } = isRecord(item) ? item : ({ name: item } as Fields);
-    if (
-      typeof name !== "string" ||
-      !name ||
-      !(config === undefined || isRecord(config)) ||
-      Object.keys(others).length > 0
-    )
-      return refuse("policies must be a list of names, files and packages, each alone or as { name, config }.");
-    return { name, base, config };
-  });
+  return conform(LISTINGS, [value ?? []].flat(), () =>
+    refuse("policies must be a list of names, files and packages, each alone or as { name, config }."),
+  ).map((item) => (typeof item === "string" ? { name: item, base } : { ...item, base }));
 }
 
 export function readExemptions(value: unknown, refuse: Refuse): Exemption[] {
-  return [value ?? []].flat().map((item: unknown, index) => {
-    const { policy, object, reason, ...others } = isRecord(item) ? item : ({} as Fields);
-    const isWhole =
-      [policy, reason].every((text) => typeof text === "string" && text.trim()) && Object.keys(others).length === 0;
-    if (!isWhole || typeof object !== "string" || !/^[A-Z]\w*\/([^/*]+\/)?[^/*]+\*?$/.test(object))
-      return refuse(
-        `exemption ${index + 1} needs a policy, an object as Kind/[namespace/]name, and a reason, and nothing else.`,
-      );
-    return { policy, object, reason } as Exemption;
-  });
+  return conform(EXEMPTIONS, [value ?? []].flat(), (_, [index]) =>
+    refuse(
+      `exemption ${Number(index) + 1} needs a policy, an object as Kind/[namespace/]name, and a reason, and nothing else.`,
+    ),
+  );
 }

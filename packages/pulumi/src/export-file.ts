@@ -3,7 +3,10 @@ import {
   type Fields,
   type InheritedResource,
   KeelsonError,
+  anyMap,
+  conform,
   errorMessage,
+  formatPath,
   getField,
   getPath,
   isRecord,
@@ -11,23 +14,34 @@ import {
   qualifiedTypeIn,
 } from "@keelson/core";
 import { decode } from "@keelson/sources";
+import * as v from "valibot";
 import { passphraseDecrypter } from "./passphrase";
 
 const SIGNATURE = "4dabf18193072939515e22adb298388d";
 const SECRET = "1b47061264138c4ac30d75fd1eb44270";
 
-interface ExportedResource {
-  urn: string;
-  type: string;
-  id?: string;
-  custom?: boolean;
-  external?: boolean;
-  protect?: boolean;
-  delete?: boolean;
-  pendingReplacement?: boolean;
-  inputs?: Fields;
-  outputs?: Fields;
-}
+const flag = v.nullish(v.boolean(), false);
+
+const RESOURCE = v.object({
+  urn: v.string(),
+  type: v.string(),
+  id: v.optional(v.string()),
+  custom: flag,
+  external: flag,
+  protect: flag,
+  delete: flag,
+  pendingReplacement: flag,
+  inputs: v.nullish(anyMap()),
+  outputs: v.nullish(anyMap()),
+});
+const DEPLOYMENT = v.object({
+  resources: v.pipe(v.array(RESOURCE), v.nonEmpty()),
+  pending_operations: v.nullish(v.array(v.object({ resource: v.object({ urn: v.string() }) })), []),
+  secrets_providers: v.optional(v.unknown()),
+});
+
+type ExportedResource = v.InferOutput<typeof RESOURCE>;
+type Deployment = v.InferOutput<typeof DEPLOYMENT>;
 
 /** What `pulumi stack export` has written. */
 export interface PulumiExport {
@@ -40,7 +54,7 @@ export interface PulumiExport {
 
 const nameIn = (urn: string): string => urn.split("::").slice(3).join("::");
 
-function readDeployment(file: string): Fields & { resources: ExportedResource[] } {
+function readDeployment(file: string): Deployment {
   const refuse = (cause: string): never => {
     throw new KeelsonError(
       `${file} is not an export of a Pulumi stack: ${cause}. Write it with \`pulumi stack export --show-secrets\`.`,
@@ -56,21 +70,16 @@ function readDeployment(file: string): Fields & { resources: ExportedResource[] 
   const [version, deployment] = [getField(content, "version"), getField(content, "deployment")];
   if (!isRecord(deployment)) return refuse("it has no deployment");
   if (version !== 3 && version !== 4) refuse(`it has version ${String(version)}, and Keelson reads 3 and 4`);
-  const { resources } = deployment;
-  if (!Array.isArray(resources) || resources.length === 0) return refuse("it lists no resources");
-  if (resources.some((one) => typeof getField(one, "urn") !== "string" || typeof getField(one, "type") !== "string"))
-    refuse("a resource lacks its urn or type");
-  return { ...deployment, resources: resources as ExportedResource[] };
+  return conform(DEPLOYMENT, deployment, (_, path) =>
+    refuse(formatPath(path) === "resources" ? "it lists no resources" : `${formatPath(path)} is missing or wrong`),
+  );
 }
 
-function refuseUnfinished(
-  file: string,
-  { resources, pending_operations: pending }: ReturnType<typeof readDeployment>,
-): void {
+function refuseUnfinished(file: string, { resources, pending_operations: pending }: Deployment): void {
   const unfinished = [
-    ...(Array.isArray(pending) ? pending : []).map((operation) => String(getPath(operation, ["resource", "urn"]))),
-    ...resources.filter((one) => one.delete || one.pendingReplacement).map(({ urn }) => urn),
-  ];
+    ...pending.map(({ resource }) => resource),
+    ...resources.filter((one) => one.delete || one.pendingReplacement),
+  ].map(({ urn }) => urn);
   if (unfinished.length > 0)
     throw new KeelsonError(
       `${file} has pending operations, so it doesn't tell what is in the cluster: ${unfinished.map(nameIn).join(", ")}. ` +
@@ -79,7 +88,7 @@ function refuseUnfinished(
 }
 
 /** Turns each secret into its value. */
-function revealer(file: string, deployment: Fields): (value: unknown) => unknown {
+function revealer(file: string, deployment: Deployment): (value: unknown) => unknown {
   const salt = getPath(deployment, ["secrets_providers", "state", "salt"]);
   const decrypt = typeof salt === "string" ? passphraseDecrypter(salt, file) : undefined;
   const reveal = (value: unknown): unknown => {
@@ -100,11 +109,7 @@ function revealer(file: string, deployment: Fields): (value: unknown) => unknown
   return reveal;
 }
 
-function toInherited(
-  { urn, type, id, protect = false }: ExportedResource,
-  inputs: Fields,
-  outputs: Fields,
-): InheritedResource {
+function toInherited({ urn, type, id, protect }: ExportedResource, inputs: Fields, outputs: Fields): InheritedResource {
   const place = { qualifiedType: qualifiedTypeIn(urn), name: nameIn(urn), protect };
   const text = (...path: string[]): string | undefined => {
     const value = getPath(outputs, path) ?? getPath(inputs, path);
@@ -139,7 +144,7 @@ export function readExport(file: string): PulumiExport {
   );
   const isOurs = ({ type, custom }: ExportedResource): boolean => !custom || /^(kubernetes|random|tls):/.test(type);
   const [, stack = "", project = ""] = /^urn:pulumi:(.*?)::(.*?)::/.exec(deployment.resources[0]?.urn ?? "") ?? [];
-  const data = (fields: Fields | undefined, { custom }: ExportedResource): Fields =>
+  const data = (fields: unknown, { custom }: ExportedResource): Fields =>
     custom ? (reveal(fields ?? {}) as Fields) : {};
   return {
     stack,

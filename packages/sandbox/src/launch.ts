@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { closeSync, existsSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import * as v from "valibot";
 import { locatePrograms, parseVersion, type Programs } from "./programs/locate";
 import { SandboxError, type SandboxOptions } from "./types";
 
@@ -13,20 +14,22 @@ export interface Assignment {
 }
 
 /** What a running sandbox keeps in `state.json`. */
-export interface State {
-  format: 1;
-  pid: number;
-  server: string;
-  version: string;
-  startedAt: string;
-}
+export const RECORD = v.object({
+  format: v.literal(1),
+  pid: v.pipe(v.number(), v.integer(), v.minValue(1)),
+  server: v.string(),
+  version: v.string(),
+  startedAt: v.string(),
+});
 
-export type Report = { type: "ready"; state: State } | { type: "failed"; message: string };
+export type SandboxRecord = v.InferOutput<typeof RECORD>;
+
+export type Report = { type: "ready"; record: SandboxRecord } | { type: "failed"; message: string };
 
 export interface Launched {
   supervisor: ChildProcess;
   directory: string;
-  state: State;
+  record: SandboxRecord;
   exited: Promise<void>;
 }
 
@@ -47,7 +50,7 @@ export async function launch(
     const supervisor = spawnSupervisor({ programs, directory, shared: onDirectory !== undefined, forCopy });
     const exited = new Promise<void>((resolve) => supervisor.on("exit", () => resolve()).on("error", () => resolve()));
     try {
-      return { supervisor, directory, exited, state: await nextReady(supervisor, directory) };
+      return { supervisor, directory, exited, record: await nextReady(supervisor, directory) };
     } catch (error) {
       await exited;
       rmSync(directory, { recursive: true, force: true, maxRetries: 3 });
@@ -57,11 +60,11 @@ export async function launch(
   }
 }
 
-export function nextReady(supervisor: ChildProcess, directory: string): Promise<State> {
+export function nextReady(supervisor: ChildProcess, directory: string): Promise<SandboxRecord> {
   return new Promise((resolve, reject) => {
     const onReport = (report: Report): void => {
       supervisor.off("message", onReport).off("exit", onEnd).off("error", onEnd);
-      if (report.type === "ready") resolve(report.state);
+      if (report.type === "ready") resolve(report.record);
       else reject(new SandboxError(`The sandbox failed: ${report.message}`));
     };
     const onEnd = (): void => {

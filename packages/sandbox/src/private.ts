@@ -5,14 +5,14 @@ import { type Sandbox, SandboxError, type SandboxOptions } from "./types";
 
 /** Starts a sandbox for the caller alone. It ends at `stop()`, or when this process does, however that happens. */
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
-  const { supervisor, directory, state, exited } = await launch(options, resolve(tmpdir(), "keelson-sandbox-"));
+  const { supervisor, directory, record, exited } = await launch(options, resolve(tmpdir(), "keelson-sandbox-"));
   // A sandbox that was never stopped must not keep its caller alive.
   supervisor.unref();
   supervisor.channel?.unref();
   return {
     kubeconfig: join(directory, "kubeconfig"),
-    server: state.server,
-    version: state.version,
+    server: record.server,
+    version: record.version,
     async stop() {
       supervisor.ref();
       supervisor.kill("SIGTERM");

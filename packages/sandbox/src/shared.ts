@@ -13,7 +13,9 @@ import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { launch, type State } from "./launch";
+import { getField } from "@keelson/data";
+import * as v from "valibot";
+import { RECORD, launch } from "./launch";
 import { withLock } from "./lock";
 import { stateDirectory } from "./places";
 import { parseVersion } from "./programs/locate";
@@ -24,17 +26,18 @@ const currentLink = (): string => join(stateDirectory(), "current");
 
 /** The user's sandbox, if it is running. */
 export async function sandboxStatus(): Promise<SharedSandbox | undefined> {
-  let state: State;
+  let record: unknown;
   let run: string;
   try {
     run = readlinkSync(currentLink());
-    state = JSON.parse(readFileSync(join(currentLink(), "state.json"), "utf8")) as State;
+    record = JSON.parse(readFileSync(join(currentLink(), "state.json"), "utf8"));
   } catch {
     return undefined;
   }
-  if (state.format > 1) throw new SandboxError("A newer Keelson started the sandbox. Use that one to stop it.");
-  if (!(await supervises(state.pid, run))) return undefined;
-  const { pid, server, version, startedAt } = state;
+  if (Number(getField(record, "format")) > 1)
+    throw new SandboxError("A newer Keelson started the sandbox. Use that one to stop it.");
+  if (!v.is(RECORD, record) || !(await supervises(record.pid, run))) return undefined;
+  const { pid, server, version, startedAt } = record;
   return { kubeconfig: join(currentLink(), "kubeconfig"), server, version, pid, startedAt };
 }
 
@@ -73,13 +76,13 @@ function exclusively<T>(onWait: () => void, work: () => Promise<T>): Promise<T> 
 
 async function start(options: SandboxOptions): Promise<SharedSandbox> {
   removeRuns();
-  const { supervisor, state } = await launch(options, join(stateDirectory(), "run-"), (directory) => {
+  const { supervisor, record } = await launch(options, join(stateDirectory(), "run-"), (directory) => {
     rmSync(currentLink(), { force: true });
     symlinkSync(basename(directory), currentLink());
   });
   supervisor.disconnect();
   supervisor.unref();
-  const { format: _format, ...facts } = state;
+  const { format: _format, ...facts } = record;
   return { kubeconfig: join(currentLink(), "kubeconfig"), ...facts };
 }
 

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ControlPlane } from "./control-plane";
-import type { Assignment, Report, State } from "./launch";
+import type { Assignment, Report, SandboxRecord } from "./launch";
 import { startNode } from "./node/node";
 
 const { programs, directory, shared, forCopy } = JSON.parse(process.argv.at(-1)!) as Assignment;
@@ -45,18 +45,18 @@ async function supervise(): Promise<void> {
     startNode(cluster, plane.identity, { anyNode: forCopy === true }),
     plane.controllersReady(cluster),
   ]);
-  const state: State = {
+  const record: SandboxRecord = {
     format: 1,
     pid: process.pid,
     server: cluster.target.server,
     version,
     startedAt: new Date().toISOString(),
   };
-  writeFileSync(join(directory, "state.new"), JSON.stringify(state));
+  writeFileSync(join(directory, "state.new"), JSON.stringify(record));
   renameSync(join(directory, "state.new"), join(directory, "state.json"));
-  process.on("message", () => void plane.restartApiServer(cluster).then(() => report({ type: "ready", state }), fail));
+  process.on("message", () => void plane.restartApiServer(cluster).then(() => report({ type: "ready", record }), fail));
   ready = true;
-  report({ type: "ready", state });
+  report({ type: "ready", record });
 }
 
 for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, stop);

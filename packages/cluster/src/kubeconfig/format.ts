@@ -1,51 +1,81 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
+import { anyMap, conform, formatPath } from "@keelson/data";
 import { FAILSAFE_SCHEMA, loadAll, Type, type YAMLException } from "js-yaml";
+import * as v from "valibot";
 import { firstLine, KubeconfigError } from "../errors";
 
-export interface ClusterEntry {
-  server?: string;
-  "certificate-authority"?: string;
-  "certificate-authority-data"?: string;
-  "insecure-skip-tls-verify"?: boolean;
-  "tls-server-name"?: string;
-  "proxy-url"?: string;
-  "disable-compression"?: boolean;
-  extensions?: { name?: string; extension?: unknown }[];
-}
+// Each message completes "PATH must be …".
+const text = v.string("a string");
+const flag = v.message(
+  v.pipe(v.string(), v.parseBoolean({ truthy: ["true", "yes", "y", "on"], falsy: ["false", "no", "n", "off"] })),
+  "true or false",
+);
 
-export interface ExecEntry {
-  apiVersion?: string;
-  command?: string;
-  args?: string[];
-  env?: { name: string; value?: string }[];
-  installHint?: string;
-  interactiveMode?: string;
-  provideClusterInfo?: boolean;
-}
+/** A list without its null items. */
+const list = <Item extends v.GenericSchema>(item: Item) =>
+  v.pipe(
+    v.array(v.unknown(), "a list"),
+    v.filterItems((one) => one !== null),
+    v.array(item),
+  );
 
-export interface UserEntry {
-  token?: string;
-  tokenFile?: string;
-  username?: string;
-  password?: string;
-  "client-certificate"?: string;
-  "client-certificate-data"?: string;
-  "client-key"?: string;
-  "client-key-data"?: string;
-  as?: string;
-  "as-uid"?: string;
-  "as-groups"?: string[];
-  "as-user-extra"?: Record<string, string[]>;
-  exec?: ExecEntry;
-  "auth-provider"?: { name?: string; config?: Record<string, string> };
-}
+/** A mapping of optional fields. One that is unknown, null or empty is dropped. */
+const mapping = <Entries extends v.ObjectEntries>(entries: Entries) =>
+  v.pipe(
+    anyMap("a mapping"),
+    v.transform((all): unknown => Object.fromEntries(Object.entries(all).filter(([, one]) => (one ?? "") !== ""))),
+    v.partial(v.object(entries)),
+  );
 
-export interface ContextEntry {
-  cluster?: string;
-  user?: string;
-  namespace?: string;
-}
+const CLUSTER = mapping({
+  server: text,
+  "certificate-authority": text,
+  "certificate-authority-data": text,
+  "tls-server-name": text,
+  "proxy-url": text,
+  "insecure-skip-tls-verify": flag,
+  "disable-compression": flag,
+  extensions: list(mapping({ name: text, extension: v.unknown() })),
+});
+const EXEC = mapping({
+  apiVersion: text,
+  command: text,
+  installHint: text,
+  interactiveMode: text,
+  args: list(text),
+  env: list(mapping({ name: text, value: text })),
+  provideClusterInfo: flag,
+});
+const USER = mapping({
+  token: text,
+  tokenFile: text,
+  username: text,
+  password: text,
+  as: text,
+  "as-uid": text,
+  "client-certificate": text,
+  "client-certificate-data": text,
+  "client-key": text,
+  "client-key-data": text,
+  "as-groups": list(text),
+  "as-user-extra": anyMap<Record<string, string[]>>("a mapping"),
+  "auth-provider": mapping({ name: text, config: anyMap<Record<string, string>>("a mapping") }),
+  exec: EXEC,
+});
+const CONTEXT = mapping({ cluster: text, user: text, namespace: text });
+const DOCUMENT = mapping({
+  kind: text,
+  "current-context": text,
+  clusters: list(mapping({ name: text, cluster: CLUSTER })),
+  users: list(mapping({ name: text, user: USER })),
+  contexts: list(mapping({ name: text, context: CONTEXT })),
+});
+
+export type ClusterEntry = v.InferOutput<typeof CLUSTER>;
+export type ExecEntry = v.InferOutput<typeof EXEC>;
+export type UserEntry = v.InferOutput<typeof USER>;
+export type ContextEntry = v.InferOutput<typeof CONTEXT>;
 
 export interface Kubeconfig {
   currentContext: string | undefined;
@@ -53,36 +83,6 @@ export interface Kubeconfig {
   users: Map<string, UserEntry>;
   contexts: Map<string, ContextEntry>;
 }
-
-type Fields = Record<string, unknown>;
-type Shape = "text" | "flag" | "map" | Shape[] | { [field: string]: Shape };
-
-const texts = (...names: string[]): Record<string, Shape> => Object.fromEntries(names.map((name) => [name, "text"]));
-const CLUSTER: Shape = {
-  ...texts("server", "certificate-authority", "certificate-authority-data", "tls-server-name", "proxy-url"),
-  "insecure-skip-tls-verify": "flag",
-  "disable-compression": "flag",
-  extensions: ["map"],
-};
-const USER: Shape = {
-  ...texts("token", "tokenFile", "username", "password", "as", "as-uid"),
-  ...texts("client-certificate", "client-certificate-data", "client-key", "client-key-data"),
-  "as-groups": ["text"],
-  "as-user-extra": "map",
-  "auth-provider": { name: "text", config: "map" },
-  exec: {
-    ...texts("apiVersion", "command", "installHint", "interactiveMode"),
-    args: ["text"],
-    env: [texts("name", "value")],
-    provideClusterInfo: "flag",
-  },
-};
-const DOCUMENT: Shape = {
-  ...texts("kind", "current-context"),
-  clusters: [{ name: "text", cluster: CLUSTER }],
-  users: [{ name: "text", user: USER }],
-  contexts: [{ name: "text", context: texts("cluster", "user", "namespace") }],
-};
 
 // Scalars stay as written, so that a context named 007 or 2026-05-16 keeps its name.
 const implicit = (tag: string, pattern: RegExp, construct: (text: string) => unknown): Type =>
@@ -92,36 +92,15 @@ const SCHEMA = FAILSAFE_SCHEMA.extend({
   explicit: ["int", "float", "bool"].map((tag) => new Type(`tag:yaml.org,2002:${tag}`, { kind: "scalar" })),
 });
 
-/** Keeps the known fields, checking the type of each. Values are never quoted in errors: they may be credentials. */
-function conform(value: unknown, shape: Shape, path: string): unknown {
-  const wrong = (expected: string): never => {
-    throw new Error(`${path || "the document"} must be ${expected}`);
-  };
-  if (shape === "text") return typeof value === "object" ? wrong("a string") : String(value);
-  if (shape === "flag") {
-    if (/^(true|yes|y|on)$/i.test(String(value))) return true;
-    return /^(false|no|n|off)$/i.test(String(value)) ? false : wrong("true or false");
-  }
-  if (Array.isArray(shape)) {
-    if (!Array.isArray(value)) return wrong("a list");
-    return value.filter((item) => item !== null).map((item, i) => conform(item, shape[0]!, `${path}[${i}]`));
-  }
-  if (typeof value !== "object" || Array.isArray(value)) return wrong("a mapping");
-  if (shape === "map") return value;
-  const known: Fields = {};
-  for (const [field, inner] of Object.entries(shape)) {
-    const item = (value as Fields)[field];
-    if (item != null && item !== "") known[field] = conform(item, inner, path ? `${path}.${field}` : field);
-  }
-  return known;
-}
-
-function byName<T>(document: Fields, field: string): Map<string, T> {
-  const entries = new Map<string, T>();
-  for (const item of (document[`${field}s`] ?? []) as Fields[]) {
-    const name = (item.name ?? "") as string;
+function byName<Field extends string, Item extends { name?: string } & { [key in Field]?: object }>(
+  items: Item[] = [],
+  field: Field,
+): Map<string, Partial<Item[Field] & object>> {
+  const entries = new Map<string, Partial<Item[Field] & object>>();
+  for (const item of items) {
+    const { name = "" } = item;
     if (entries.has(name)) throw new Error(`it defines the ${field} "${name}" twice`);
-    entries.set(name, (item[field] ?? {}) as T);
+    entries.set(name, item[field] ?? {});
   }
   return entries;
 }
@@ -131,13 +110,15 @@ export function parseKubeconfig(text: string, source: string, directory: string)
   try {
     // Like kubectl, read the first document alone.
     const raw = loadAll(text, null, { schema: SCHEMA, json: true }).find((item) => item != null) ?? {};
-    const document = conform(raw, DOCUMENT, "") as Fields;
+    const document = conform(DOCUMENT, raw, (expected, path) => {
+      throw new Error(`${formatPath(path) || "the document"} must be ${expected}`);
+    });
     if ((document.kind ?? "Config") !== "Config") throw new Error("its kind is not Config");
     const config: Kubeconfig = {
-      currentContext: document["current-context"] as string | undefined,
-      clusters: byName(document, "cluster"),
-      users: byName(document, "user"),
-      contexts: byName(document, "context"),
+      currentContext: document["current-context"],
+      clusters: byName(document.clusters, "cluster"),
+      users: byName(document.users, "user"),
+      contexts: byName(document.contexts, "context"),
     };
     anchorPaths(config, directory);
     return config;

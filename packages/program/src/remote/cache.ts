@@ -1,10 +1,11 @@
-import { createHash, randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { readFile, rename, writeFile } from "node:fs/promises";
 import path from "node:path";
 import type { Download, RemoteSource } from "@keelson/core";
+import * as v from "valibot";
 import { privateCache, readCacheFile, writeCacheFile } from "../cache-folder";
 
-const sha256 = (content: Buffer | string): string => createHash("sha256").update(content).digest("hex");
+const sha256 = (content: Buffer | string): string => hash("sha256", content);
 
 export const contentDigest = (content: Buffer): string => `sha256:${sha256(content)}`;
 
@@ -27,6 +28,8 @@ const contentName = (digest: string): string => digest.replace(":", "-");
 const sourceName = ({ source, requested }: RemoteSource): string =>
   `source-${sha256(JSON.stringify([source, requested]))}`;
 
+const PROVENANCE = v.pipe(v.string(), v.parseJson(), v.object({ name: v.string(), text: v.string() }));
+
 /** No digest covers a chart's signature, so it is stored with a checksum. */
 function provenanceFile(digest: string): string | undefined {
   const folder = privateCache("content");
@@ -39,7 +42,8 @@ export async function readCached(digest: string): Promise<Download | undefined> 
   if (!content || contentDigest(content) !== digest) return undefined;
   const file = provenanceFile(digest);
   const stored = file && readCacheFile(file);
-  return { content, provenance: stored ? (JSON.parse(String(stored)) as Download["provenance"]) : undefined };
+  const provenance = v.safeParse(PROVENANCE, stored?.toString());
+  return { content, provenance: provenance.success ? provenance.output : undefined };
 }
 
 /** What a source gave when it was last fetched. */

@@ -1,33 +1,29 @@
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
-import { KeelsonError, type RemoteSource, errorMessage, formatLocation, getField } from "@keelson/core";
+import { KeelsonError, type RemoteSource, conform, errorMessage, formatLocation, getField } from "@keelson/core";
 import { decode } from "@keelson/sources";
+import * as v from "valibot";
 
 const FORMAT = 1;
 
-/** One remote chart or file. */
-export interface LockedSource {
-  source: string;
-  /** The version or range that the program asks for, and the version that this was. */
-  requested?: string | undefined;
-  version?: string | undefined;
-  digest: string;
-  /** The programs and stacks that use it, as `stack.ts#prod`. One folder may hold several. */
-  usedBy: string[];
-}
+const SOURCE = v.looseObject({
+  source: v.string(),
+  /** The version or range that the program asks for. */
+  requested: v.optional(v.string()),
+  /** The version that the request resolved to. */
+  version: v.optional(v.string()),
+  digest: v.pipe(v.string(), v.regex(/^sha256:[0-9a-f]{64}$/)),
+  /** The programs and stacks that use the source, as `stack.ts#prod`. One folder may hold several. */
+  usedBy: v.array(v.string()),
+});
+const LOCK_FILE = v.object({ format: v.literal(FORMAT), sources: v.array(SOURCE) });
+
+/** One remote chart or file. Fields that this version doesn't know are kept in the file. */
+export type LockedSource = v.InferOutput<v.ObjectSchema<typeof SOURCE.entries, undefined>>;
 
 export const sourceKey = ({ source, requested = "" }: Pick<RemoteSource, "source" | "requested">): string =>
   `${source} ${requested}`;
 
-function findFault(entry: unknown): string | undefined {
-  const isText = (field: string): boolean => typeof getField(entry, field) === "string";
-  const usedBy = getField(entry, "usedBy");
-  if (!isText("source")) return "source";
-  if (!/^sha256:[0-9a-f]{64}$/.test(String(getField(entry, "digest")))) return "digest";
-  if (!Array.isArray(usedBy) || usedBy.some((user) => typeof user !== "string")) return "usedBy";
-  return ["requested", "version"].find((field) => getField(entry, field) !== undefined && !isText(field));
-}
-
-/** Undefined if there is no such file. */
+/** The sources in a lock file, or undefined if there is no such file. */
 export function readLockFile(file: string): LockedSource[] | undefined {
   const name = formatLocation({ file });
   const refuse = (cause: string): never => {
@@ -47,19 +43,22 @@ export function readLockFile(file: string): LockedSource[] | undefined {
   } catch {
     refuse(/^<{7}/m.test(text) ? "it has a merge conflict" : "it is not JSON");
   }
-  const [format, sources] = [getField(document, "format"), getField(document, "sources")];
+  const format = getField(document, "format");
   if (typeof format === "number" && format > FORMAT)
     throw new KeelsonError(
       `${name} has format ${format}, and this Keelson reads only up to ${FORMAT}. Upgrade Keelson.`,
     );
-  if (format !== FORMAT || !Array.isArray(sources)) return refuse("it lacks its format or its sources");
+  const { sources } = conform(LOCK_FILE, document, (_, [, index, field = "source"]) =>
+    refuse(
+      index === undefined
+        ? "it lacks its format or its sources"
+        : `the "${field}" of its source ${Number(index) + 1} is missing or wrong`,
+    ),
+  );
   const keys = new Set<string>();
-  for (const [index, entry] of (sources as LockedSource[]).entries()) {
-    const field = findFault(entry);
-    if (field) refuse(`the "${field}" of its source ${index + 1} is missing or wrong`);
+  for (const entry of sources)
     if (keys.size === keys.add(sourceKey(entry)).size) refuse(`it lists ${entry.source} twice`);
-  }
-  return sources as LockedSource[];
+  return sources;
 }
 
 export function writeLockFile(file: string, sources: readonly LockedSource[]): void {

@@ -13,7 +13,7 @@ import { type LockedSource, readLockFile, sourceKey } from "./lock-file";
 const UNREACHABLE =
   /ECONN|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|dial tcp|connection reset|other side closed|time(d )?out|\bEOF\b|\b(50[0234]|429)\b[: ]/i;
 
-export const describeSource = ({ source, requested }: Pick<LockedSource, "source" | "requested">): string =>
+const describeSource = ({ source, requested }: Pick<LockedSource, "source" | "requested">): string =>
   requested ? `${source} (${requested})` : source;
 
 const suffices = (request: RemoteRequest, cached: Download | undefined): cached is Download =>

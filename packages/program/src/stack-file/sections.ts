@@ -4,20 +4,37 @@ import {
   type Fields,
   KeelsonError,
   type MissingValue,
+  anyMap,
+  conform,
   formatLocation,
   getField,
-  isRecord,
   mapFields,
   matchesWildcard,
 } from "@keelson/core";
+import * as v from "valibot";
 import { type Exemption, type PolicyListing, readExemptions, readListings } from "../policy-settings";
 import { Encrypted } from "./encrypted";
 import { type OpenedFile, type Parsed, openSettings, revealed } from "./parse";
 
-export const NAMES = ["context", "namespace", "stateNamespace"] as const;
-export const LIMITS = { maxDeletes: [0, Infinity], keepRevisions: [1, 1000] } as const;
+const pinnedName = v.string("a name");
+const count = (least: number, most: number, range: string) =>
+  v.message(
+    v.pipe(v.string(), v.digits(), v.transform(Number), v.minValue(least), v.maxValue(most)),
+    `a whole number, ${range}`,
+  );
 
-export type Pins = Partial<Record<(typeof NAMES)[number], string> & Record<keyof typeof LIMITS, number>>;
+/** The settings that fix where and how a stack is deployed. Each message completes "KEY must be …". */
+const PINS = v.partial(
+  v.object({
+    context: pinnedName,
+    namespace: pinnedName,
+    stateNamespace: pinnedName,
+    maxDeletes: count(0, Infinity, "0 or more"),
+    keepRevisions: count(1, 1000, "from 1 to 1000"),
+  }),
+);
+
+export type Pins = v.InferOutput<typeof PINS>;
 
 /** The top level of a settings file, or one entry of its `stacks`. */
 export interface Section {
@@ -36,25 +53,22 @@ export interface Section {
   undecrypted?: { error: MissingValue; pins: (keyof Pins)[] } | undefined;
 }
 
-const PINS = [...NAMES, ...(Object.keys(LIMITS) as (keyof typeof LIMITS)[])];
-const KEYS = ["config", ...PINS, "recipients", "policies", "exemptions"];
+const PIN_KEYS = v.keyof(PINS).options;
+const KEYS = ["config", ...PIN_KEYS, "recipients", "policies", "exemptions"];
+
+const RECIPIENTS = v.optional(v.array(v.string()));
+const STACKS = v.pipe(anyMap(), v.transform(Object.keys), v.array(v.pipe(v.string(), v.regex(/^[\w.*?-]{1,100}$/))));
 
 type Refuse = (cause: string) => never;
 
-function readPin(key: keyof Pins, { typed, spelled }: Parsed, refuse: Refuse): string | number {
-  const text = String(revealed(spelled).value);
-  if (key !== "maxDeletes" && key !== "keepRevisions")
-    return typeof revealed(typed).value === "object" ? refuse(`${key} must be a name.`) : text;
-  const [least, most] = LIMITS[key];
-  if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-  return refuse(
-    `${key} must be a whole number, ${most === Infinity ? `${least} or more` : `from ${least} to ${most}`}.`,
-  );
+/** A scalar as it is spelt, so that the namespace `007` keeps its name. Anything else stays as it is. */
+function spelling({ typed, spelled }: Parsed): unknown {
+  const { value } = revealed(typed);
+  return typeof value === "object" ? value : String(revealed(spelled).value);
 }
 
 function readConfig({ typed, spelled }: Parsed, refuse: Refuse): Fields {
-  const settings = typed ?? {};
-  if (!isRecord(settings)) return refuse("config must be a map of keys and values.");
+  const settings = conform(anyMap(), typed ?? {}, () => refuse("config must be a map of keys and values."));
   return mapFields(settings, (value, key) => {
     if (getField(value, "secure") !== undefined)
       refuse(
@@ -68,9 +82,7 @@ function readConfig({ typed, spelled }: Parsed, refuse: Refuse): Fields {
 
 function readRecipients(value: unknown, refuse: Refuse): string[] | undefined {
   const list = value == null ? undefined : [value].flat().filter((one) => !(one instanceof Encrypted));
-  return !list || list.every((one) => typeof one === "string")
-    ? list
-    : refuse("recipients must be a list of age public keys.");
+  return conform(RECIPIENTS, list, () => refuse("recipients must be a list of age public keys."));
 }
 
 const member = ({ typed, spelled }: Parsed, key: string): Parsed => ({
@@ -88,23 +100,23 @@ function readSection(
   const refuse: Refuse = (cause) => {
     throw new KeelsonError(`${name}: ${cause}`);
   };
-  const fields = parsed.typed ?? {};
-  if (!isRecord(fields)) return refuse(`it must be a map, with the keys ${keys.join(", ")}.`);
+  const fields = conform(anyMap(), parsed.typed ?? {}, () =>
+    refuse(`it must be a map, with the keys ${keys.join(", ")}.`),
+  );
   const stray = Object.keys(fields).find((key) => !keys.includes(key));
   if (stray === "stacks") refuse("stacks belongs at the top level of keelson.yaml.");
   if (stray)
     refuse(
       `${JSON.stringify(stray)} is not a key of a stack's file. Its keys are ${keys.join(", ")}; settings go under config.`,
     );
-  const given = PINS.filter((key) => key in fields);
+  const given = PIN_KEYS.filter((key) => key in fields);
   const lost = opened.undecrypted ? given.filter((key) => fields[key] instanceof Encrypted) : [];
+  const pins = given.filter((key) => !lost.includes(key)).map((key) => [key, spelling(member(parsed, key))]);
   return {
     name,
     ...place,
     config: readConfig(member(parsed, "config"), refuse),
-    pins: Object.fromEntries(
-      given.filter((key) => !lost.includes(key)).map((key) => [key, readPin(key, member(parsed, key), refuse)]),
-    ),
+    pins: conform(PINS, Object.fromEntries(pins), (expected, [key]) => refuse(`${key} must be ${expected}.`)),
     recipients: readRecipients(fields.recipients, refuse),
     readPolicies: () => ({
       listings: readListings(revealed(fields.policies).value, path.dirname(place.file), refuse),
@@ -129,11 +141,10 @@ export function readSections(
   const opened = openSettings(content, formatLocation({ file }));
   const top = readSection(opened, opened, { file }, shared ? [...KEYS, "stacks"] : KEYS);
   const stacks = member(opened, "stacks");
-  const entries = stacks.typed ?? {};
-  if (!isRecord(entries) || Object.keys(entries).some((pattern) => !/^[\w.*?-]{1,100}$/.test(pattern)))
+  const patterns = conform(STACKS, stacks.typed ?? {}, () => {
     throw new KeelsonError(
       `${top.name}: stacks must be a map from a stack's name, or a pattern such as pr-*, to its settings.`,
     );
-  const patterns = Object.keys(entries).sort((a, b) => Number(isPattern(b)) - Number(isPattern(a)));
+  }).sort((a, b) => Number(isPattern(b)) - Number(isPattern(a)));
   return [top, ...patterns.map((pattern) => readSection(member(stacks, pattern), opened, { file, pattern }, KEYS))];
 }

@@ -6,7 +6,7 @@ import { findCounterpart, type Rendered } from "./output";
 export const UNSTEADY = /\bago\b|\b(keys|values) [.$(]|\|\s*(keys|values)\b/;
 
 /** The places where two values differ. A list or a map whose keys differ counts as a whole. */
-export function differingPaths(a: unknown, b: unknown, path: Path = []): Path[] {
+function differingPaths(a: unknown, b: unknown, path: Path = []): Path[] {
   if (sameData(a, b)) return [];
   const keysOf = (value: unknown): Path | undefined =>
     Array.isArray(value) ? [...value.keys()] : isRecord(value) ? Object.keys(value).sort() : undefined;

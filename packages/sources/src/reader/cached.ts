@@ -1,8 +1,11 @@
-import { type ParseCache, someLeaf } from "@keelson/core";
+import { type ParseCache, isRecord, someLeaf } from "@keelson/core";
+import * as v from "valibot";
 import { type Manifest, type ParseOptions, parseManifests } from "./manifests";
 
 /** A shorter text is parsed as soon as it is looked up. */
 const LEAST_BYTES = 20_000;
+
+const CACHED = v.array(v.object({ object: v.custom<Manifest["object"]>(isRecord), line: v.number() }));
 
 const isLostInJson = (leaf: unknown): boolean =>
   typeof leaf === "number" && (!Number.isFinite(leaf) || Object.is(leaf, -0));
@@ -21,9 +24,9 @@ export function parseManifestsOnce(
   const warn = (message: string): void => ((isClean = false), options.warn?.(message));
   let parsed: Manifest[] | undefined;
   const parse = (): Manifest[] => (parsed ??= parseManifests(content, file, { ...options, warn }));
-  const known = cache.get(content) as Pick<Manifest, "object" | "line">[] | undefined;
+  const known = cache.get(content);
   // Only an error needs the line of a field.
-  if (Array.isArray(known))
+  if (v.is(CACHED, known))
     return known.map(({ object, line }, index) => ({
       object,
       file,

@@ -110,7 +110,7 @@ export function load<Args, R extends Resource>(
   // The file is read at plan time, so the object is the child of a component that stands in for it until then.
   const { ignoreChanges, replaceOnChanges, deleteBeforeReplace, additionalSecretOutputs, import: id, ...shared } = opts;
   const own = { ignoreChanges, replaceOnChanges, deleteBeforeReplace, additionalSecretOutputs, import: id };
-  const Class = kind as unknown as KindClass;
+  const Class = kind as KindClass;
   let child: Resource | undefined;
   const standIn = new Loaded(
     `kubernetes:yaml:Loaded${Class.kind ?? "CustomResource"}`,
@@ -136,5 +136,5 @@ export function load<Args, R extends Resource>(
       get: () => afterExpansion(standIn, () => child && fieldOutput(child, field)),
     });
   }
-  return standIn as unknown as R;
+  return standIn as Resource as R;
 }

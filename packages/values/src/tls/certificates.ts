@@ -51,8 +51,8 @@ function signer(key: KeyObject): { crypto: Crypto; key: CryptoKey; algorithm: { 
         ),
       ).buffer,
   };
-  const crypto = { subtle, getRandomValues: webcrypto.getRandomValues.bind(webcrypto) } as unknown as Crypto;
-  return { crypto, algorithm, key: { algorithm, type: "private" } as unknown as CryptoKey };
+  const crypto = { subtle, getRandomValues: webcrypto.getRandomValues.bind(webcrypto) } as Crypto;
+  return { crypto, algorithm, key: { algorithm, type: "private" } as CryptoKey };
 }
 
 const publicKeyOf = (key: KeyObject): Buffer => createPublicKey(key).export({ type: "spki", format: "der" });
