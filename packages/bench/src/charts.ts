@@ -6,11 +6,13 @@ import type { Lab } from "./lab";
 import { PREVIEW } from "./scale";
 import { Samples, keelson } from "./tools";
 
-/** The chart with large CRDs. All others in the folder are the small ones. */
+/** The chart with large CRDs. Every other chart in the folder counts as small. */
 const LARGE = "kube-prometheus-stack";
 
 const DIFF = "kubectl diff --server-side --force-conflicts -f -";
-/** kubectl diff exits with 1 for a difference, as there is in any random value. A peer that fails to render must not pass. */
+/**
+ * Pipes a rendering into kubectl diff, which exits with 1 for any random value. A failure to render is still a failure.
+ */
 const piped = (render: string): string =>
   `${render} | ${DIFF}; status=(\${PIPESTATUS[@]}); ((status[0] == 0 && status[1] <= 1))`;
 const TEMPLATE = "helm template {} charts/{} -n $NAMESPACE -f {}.yaml --include-crds --no-hooks";

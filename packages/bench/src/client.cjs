@@ -1,4 +1,4 @@
-// The least that can talk to an API server: for the floor, and for the benchmark's own set-up and checks.
+// A minimal client of the API server, for the floor and for the benchmark's own set-up and checks.
 const https = require("node:https");
 
 /** Takes a kubeconfig that is JSON, with a token or a client certificate. */

@@ -8,7 +8,7 @@ export const judged = (text: string, met: boolean): string => (met ? text : `**$
 
 export const HEAD = ["On loopback", "Measured", "Target"];
 
-/** The last two cells of a row in which Keelson is to be so many times faster than a peer. */
+/** The last two cells of a row in which Keelson is to be `factor` times faster than a peer. */
 export function timesFaster(ours: Sample, theirs: Sample, factor: number): string[] {
   const ratio = theirs.seconds / ours.seconds;
   return [
@@ -17,7 +17,7 @@ export function timesFaster(ours: Sample, theirs: Sample, factor: number): strin
   ];
 }
 
-/** The same where it is to take at most so many times as long. */
+/** The last two cells of a row in which Keelson may take at most `factor` times as long as a baseline. */
 export function timesAsLong(ours: Sample, base: Sample, factor: number): string[] {
   const ratio = ours.seconds / base.seconds;
   return [judged(`${time(ours)} against ${time(base)}: ${ratio.toFixed(2)}×`, ratio <= factor), `at most ${factor}×`];

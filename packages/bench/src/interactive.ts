@@ -33,7 +33,7 @@ function start(
   };
 }
 
-/** From writing the file until the server has answered the write of the changed object. */
+/** Measures the time from saving a file until the server has answered the write of the changed object. */
 async function measureSave(lab: Lab, rounds: number): Promise<string[]> {
   const workload: Workload = { name: "watched", apps: 200, kinds: "all" };
   const { cwd } = await deploy(lab, workload);
@@ -71,7 +71,7 @@ const SCROLL = `new Promise((resolve) => {
   });
 })`;
 
-/** With a server and a tab that are new, until the graph is on the screen. */
+/** Measures the time until the graph is on the screen, with a new server and a new tab. */
 async function measureGraph(lab: Lab, rounds: number, executablePath: string): Promise<string[][]> {
   await deploy(lab, { name: "graph", apps: 1_000, kinds: "all" }, keelson("up", "--skip-preview"));
   const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });

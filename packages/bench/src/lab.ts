@@ -35,7 +35,7 @@ interface Sandbox {
   stop(): Promise<void>;
 }
 
-/** kubectl and Helm: from the PATH, else from conda-forge. */
+/** A PATH with kubectl and Helm. They are installed from conda-forge if the user's PATH lacks them. */
 function peersPath(version: string): string {
   const { PATH = "" } = process.env;
   if (["kubectl", "helm"].every((name) => !spawnSync(name, ["help"]).error)) return PATH;
@@ -79,7 +79,7 @@ export class Lab {
       PATH: peersPath(sandbox.version),
       KUBECACHEDIR: path.join(this.scratch, "kube-cache"),
       XDG_CACHE_HOME: path.join(this.scratch, "cache"),
-      // Node parses that bundle at each start, and the peers don't.
+      // Node parses these certificates at each start, and the peers don't.
       NODE_EXTRA_CA_CERTS: undefined,
     };
     const view = ["config", "view", "--raw", "--flatten", "-o", "json", "--kubeconfig", sandbox.kubeconfig];
@@ -188,7 +188,7 @@ export class Lab {
     );
   }
 
-  /** All tools run as one administrator with a flow schema of its own, which counts their requests and limits none. */
+  /** Adds the administrator that all tools run as. Its flow schema counts their requests and limits none. */
   private async addUser(): Promise<void> {
     const metadata = { name: "bench" };
     const account = { name: "bench", namespace: "default" };

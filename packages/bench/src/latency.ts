@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { type AddressInfo, type Socket, connect, createServer } from "node:net";
 
 function forward(from: Socket, to: Socket, delay: number, notBefore: number): void {
-  // Timers of equal length fire in order. Those of the first moments are longer, so each waits for the one before.
+  // Each chunk waits for the one before, since the first chunks have longer timers and could be overtaken.
   let previous: Promise<unknown> = Promise.resolve();
   const later = (action: () => void): void => {
     const due = new Promise((resolve) => setTimeout(resolve, delay + Math.max(0, notBefore - Date.now())));

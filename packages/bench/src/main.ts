@@ -16,7 +16,7 @@ import { measureState } from "./state";
 import { Samples } from "./tools";
 import { measureWaiting } from "./waiting";
 
-/** These share a control plane, and one section of the page. */
+/** The benchmarks that share one control plane and one section of the page. */
 const PLAIN = ["start-up", "gateway", ...LINKS, "surroundings", "size", "waiting"];
 const PARTS = [...PLAIN, "charts", "large", "state", "interactive", "pulumi"];
 

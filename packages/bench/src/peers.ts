@@ -10,7 +10,7 @@ interface Run {
   command(namespace: string): string[];
 }
 
-/** In the order in which they run, so that the peers of one task are measured side by side. */
+/** The measured commands in running order, which keeps the peers of one task side by side. */
 export const RUNS = {
   floorCreate: { task: "Create", tool: "floor", owner: "floor", command: () => floor("apply") },
   kubectlCreate: { task: "Create", tool: "kubectl apply", owner: "kubectl", command: () => kubectl("apply") },

@@ -7,7 +7,10 @@ import { type Workload, pulumiProgram } from "./workload";
 
 export const PULUMI_APPS = 40;
 
-/** In the order in which they run, with how many times faster Keelson is to be. It is to take a fifth of the memory in all. */
+/**
+ * The tasks in running order, each with how many times faster Keelson should be. In all, it should take a fifth of the
+ * memory.
+ */
 export const PULUMI_TASKS = [
   { title: "First `up`", pulumi: ["up", "--yes"], keelson: ["up"], edition: 0, factor: 5 },
   { title: "`preview`, nothing changed", pulumi: ["preview"], keelson: ["preview"], edition: 0 },

@@ -132,7 +132,7 @@ export function renderReport(samples: Samples, waiting: Waiting | undefined, set
     .join("\n\n");
 }
 
-/** Empty if Pulumi was not run. */
+/** The comparison with Pulumi as Markdown, or an empty string if Pulumi was not run. */
 export function renderPulumiReport(samples: Samples): string {
   const rows = PULUMI_TASKS.flatMap(({ title, factor = 0 }) => {
     const [ours, theirs] = ["keelson", "pulumi"].map((tool) => samples.of(`${tool} ${title}`));

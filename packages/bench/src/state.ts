@@ -17,7 +17,7 @@ for (let index = 0; index < 200; index++) {
 run({ name: "files" });
 `;
 
-/** What the Secrets of the state hold, by their contents and not by Keelson's word. */
+/** The size of the state, measured from its Secrets and not from Keelson's own report. */
 async function stateSize(lab: Lab): Promise<{ megabytes: number; secrets: number }> {
   const size = { megabytes: 0, secrets: 0 };
   for (let token: string | undefined = ""; token !== undefined;) {

@@ -18,7 +18,7 @@ interface Event {
 
 type Kind = new (name: string, args: object) => unknown;
 
-/** As much of the built package as is used here. */
+/** The part of the built package that this file uses. */
 interface Sdk {
   Deployment: Kind;
   Service: Kind;

@@ -56,7 +56,7 @@ export function workloadManifests(workload: Workload): Manifest[] {
   }).flat();
 }
 
-/** The same objects as a user would write them. */
+/** The program text that declares the workload's objects, as a user would write it. */
 function declarations({ name, apps, kinds, spread, edition = 0 }: Workload, serviceMetadata = "metadata"): string {
   const rest = `
   const labels = { app: name };

@@ -37,12 +37,12 @@ const AGGREGATED = ["v2", "v2beta1"]
   .map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=APIGroupDiscoveryList`)
   .concat("application/json")
   .join(",");
-/** One group that is down must not hold up a run for long. */
+/** How long an API group that is down is retried, in milliseconds. It must not hold up a run for long. */
 const GROUP_PATIENCE = 3_000;
 const RELEASE = /\d+\.\d+\.\d+/;
 const API_VERSION = /^([a-z0-9][a-z0-9.-]*\/)?[a-z0-9][a-z0-9-]*$/;
 
-/** Every API server has its version and its index. */
+/** Every API server serves its version and its index, so a 404 for either is a gateway's. */
 const explainNotFound = async (error: Error): Promise<Error> =>
   error instanceof GatewayError
     ? error
@@ -70,7 +70,7 @@ export class CachedDiscovery implements Discovery {
     return this.once("/version", async () => (await this.transport.request<Answer>(request)).gitVersion);
   }
 
-  /** Whether any version of a kind is served just now. Requests that doubt it at the same time share one answer. */
+  /** Whether any version of a kind is served just now. Concurrent callers share one answer. */
   readonly isServed = ({ group, kind }: ApiResource): Promise<boolean> => {
     const key = `${group}/${kind}`;
     let confirmation = this.confirmations.get(key);
@@ -180,7 +180,7 @@ export class CachedDiscovery implements Discovery {
     );
   }
 
-  /** Undefined if the server has no such group or version. */
+  /** Fetches a discovery document. Returns undefined if the server has no such group or version. */
   private ask<T>(path: string, kind: string): Promise<T | undefined> {
     return this.once(path, async () => {
       const send = (): Promise<T> =>
@@ -195,7 +195,7 @@ export class CachedDiscovery implements Discovery {
       try {
         return await send().catch(async (error: unknown) => {
           if (!(error instanceof ConnectionError) || !/^ECONN/.test(error.code)) throw error;
-          // It is not the group that is down but the server, and a restart is worth waiting for.
+          // The whole server may be down, and not just the group. A restart is worth waiting for.
           await this.transport.request({ method: "GET", path: "/version" });
           return send();
         });
@@ -206,7 +206,10 @@ export class CachedDiscovery implements Discovery {
     });
   }
 
-  /** The 404 for a group or version that isn't served is plain text, like a gateway's. The index must lack it too. */
+  /**
+   * Confirms a 404 against the index. The server's 404 for an unserved group or version is plain text, like a
+   * gateway's.
+   */
   private async confirmAbsence(path: string, error: Error): Promise<Error> {
     const isListed = async (): Promise<boolean> =>
       [...(await this.index()).keys()].some((apiVersion) => `${pathOfVersion(apiVersion)}/`.startsWith(`${path}/`));
@@ -220,7 +223,7 @@ function groupVersions({ versions = [], preferredVersion }: LegacyGroup): string
   return [...new Set([preferredVersion ?? [], versions].flat().map(({ groupVersion }) => groupVersion))];
 }
 
-/** Empty for a subresource. */
+/** Converts a discovery entry. Returns an empty list for a subresource. */
 function toApiResource(
   apiVersion: string,
   kind: string | undefined,

@@ -35,7 +35,7 @@ export class GatewayError extends Error {
   constructor(
     readonly status: number,
     message: string,
-    /** In milliseconds. */
+    /** How long the gateway asked the client to wait, in milliseconds. */
     readonly retryAfter?: number,
   ) {
     super(message);

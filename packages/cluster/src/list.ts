@@ -16,7 +16,7 @@ export const acceptMetadata = (kind: "PartialObjectMetadata" | "PartialObjectMet
   accept: `application/json;as=${kind};g=meta.k8s.io;v=v1,application/json`,
 });
 
-/** Taking a login page for an empty list would make every object look deleted. */
+/** Whether a body is a page of a list. Taking a login page for an empty list would make every object look deleted. */
 function isPage(body: unknown): boolean {
   const { kind, items } = (body ?? {}) as Page;
   return kind !== undefined && (items === null || Array.isArray(items));

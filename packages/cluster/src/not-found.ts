@@ -1,9 +1,9 @@
+import { stringifyJson } from "@keelson/data";
 import { ApiError, GatewayError } from "./errors";
-import { stringifyJson } from "./json";
 import { NOT_THE_SERVER } from "./transport/answers";
 import type { ApiResource, Collection, Request } from "./types";
 
-/** Asks discovery afresh. */
+/** Asks discovery, past its cache, whether a kind is served. */
 export type IsServed = (resource: ApiResource) => Promise<boolean>;
 
 /**

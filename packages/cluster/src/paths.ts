@@ -16,7 +16,7 @@ export function pathOfVersion(apiVersion: string): string {
   return `${parts.length === 1 ? "/api" : "/apis"}/${parts.join("/")}`;
 }
 
-/** An empty name would address the whole collection, and `..` its parent, so both are refused before sending. */
+/** Encodes one segment of a URL path. Refuses an empty name, which would address the whole collection, and `..`. */
 function segment(role: string, text: string): string {
   if (typeof text !== "string" || text === "" || text === "." || text === ".." || text.includes("/")) {
     const problem = `${JSON.stringify(text)} is not a valid ${role}: it may not be empty, "." or "..", or contain "/".`;

@@ -46,7 +46,7 @@ export interface ApiResource {
   shortNames: readonly string[];
   namespaced: boolean;
   verbs: readonly string[];
-  /** Where the server has told of them along with the kind. */
+  /** The kind's subresources, if discovery has listed them along with the kind. */
   subresources?: readonly { name: string; kind: string }[];
 }
 
@@ -82,7 +82,7 @@ export interface RequestOptions {
   stallTimeout?: number;
   /** Receives the server's `Warning` headers. */
   onWarning?: (text: string) => void;
-  /** Told of each failure that is about to be retried. */
+  /** Called with each failure that is about to be retried. */
   onRetry?: (error: Error) => void;
 }
 
@@ -122,9 +122,9 @@ export interface ListOptions extends RequestOptions {
 }
 
 export interface Discovery {
-  /** The server's release, such as `1.34.3`. */
+  /** The server's version, such as `1.34.3`. */
   version(): Promise<string>;
-  /** The same in the server's own words, such as `v1.34.3-gke.1245000`. */
+  /** The server's version as it reports it, such as `v1.34.3-gke.1245000`. */
   gitVersion(): Promise<string>;
   /**
    * The kind in this API version; undefined only if the server certainly doesn't serve it.
@@ -190,7 +190,7 @@ export interface ConnectOptions {
   env?: Record<string, string | undefined>;
   /** Ends the requests that bring no signal of their own, such as those of discovery. */
   signal?: AbortSignal | undefined;
-  /** Stands in for `signal` once a write is on the wire, so that it can be given the time to get its answer. */
+  /** Replaces `signal` once a write is on the wire, so that it can be given the time to get its answer. */
   sentWriteSignal?: AbortSignal | undefined;
   onRequest?: ((record: RequestRecord) => void) | undefined;
   /** Awaited before each attempt at a write, retries included, and may refuse it. Urgent requests and dry runs pass it by. */
@@ -213,15 +213,15 @@ export interface Cluster {
   stream(request: Pick<Request, "path" | "query" | "signal">, onText: (text: string) => void): Promise<void>;
   /** The credentials, TLS settings and proxy of this connection, for a WebSocket. */
   socketOptions(): Promise<{ agent: object; headers: object }>;
-  /** Undefined only if the API server says that there is no such object, or no such kind. */
+  /** Reads an object. Returns undefined only if the API server says that there is no such object, or no such kind. */
   get(address: Address, options?: Omit<ListOptions, "limit" | "pageSize">): Promise<KubeObject | undefined>;
-  /** Every page. The items get their `apiVersion` and `kind`. */
+  /** Lists all pages of a selection. The items get their `apiVersion` and `kind`. */
   list(selection: Selection, options?: ListOptions): Promise<KubeObject[]>;
   /** Server-side apply. */
   apply(address: Address, object: object, options: WriteOptions & { force?: boolean }): Promise<KubeObject>;
   create(collection: Collection, object: object, options?: WriteOptions): Promise<KubeObject>;
   put(address: Address, object: object, options?: WriteOptions): Promise<KubeObject>;
-  /** A list is sent as a JSON patch, an object as a merge patch. */
+  /** Patches an object. A list is sent as a JSON patch, and an object as a merge patch. */
   patch(address: Address, patch: object, options?: WriteOptions & { subresource?: string }): Promise<KubeObject>;
   /** Resolves to the object if the server answered with it (it may still be terminating), else to undefined. An absent object counts as done. */
   delete(address: Address, options?: DeleteOptions): Promise<KubeObject | undefined>;

@@ -1,5 +1,5 @@
+import { parseJson } from "@keelson/data";
 import { ApiError, hasStatus } from "./errors";
-import { parseJson } from "./json";
 import type { Store } from "./mirror";
 import { resourcePath, requestUrl } from "./paths";
 import { pause } from "./transport/abort";
@@ -15,7 +15,9 @@ type WatchEvent =
 const POLL_INTERVAL = 1_000;
 /** How many polls pass before watching is tried again: the right to watch may have been granted since. */
 const POLLS_PER_TRY = 30;
-/** After this many fruitless watches in a row, list: some proxies hold a stream back, and lists still get through. */
+/**
+ * How many fruitless watches in a row lead to a new list: some proxies hold a stream back, and lists still get through.
+ */
 const WATCHES_PER_LIST = 2;
 
 /**

@@ -29,13 +29,16 @@ export type Body =
   | { role: "on-delete" }
   | ValueBody
   | ReleaseBody
-  /** Props: `{ namespace, release, adopt }`. It retires the records that Helm keeps of that release. */
+  /** Props: `{ namespace, release, adopt }`. This role retires the records that Helm keeps of that release. */
   | { role: "helm-records" };
 
 export interface Typed {
   apiVersion: string;
   kind: string;
-  /** For an object that names no namespace, in place of the provider's or the stack's. Cluster-scoped kinds get none. */
+  /**
+   * The namespace for an object that names no namespace, in place of the provider's or the stack's. Cluster-scoped
+   * kinds get none.
+   */
   fallbackNamespace?: string | undefined;
 }
 
@@ -55,7 +58,7 @@ export interface ObjectBody extends Typed {
   shared?: boolean | undefined;
   /** For a shared object that is not retained: if it exists and is no stack's, it is deleted like one of the stack's own. */
   claims?: boolean | undefined;
-  /** The plan doesn't validate it, so the server's verdict comes when it is applied. */
+  /** Skips validation in the plan, so that the server's verdict comes when the object is applied. */
   unchecked?: boolean | undefined;
   /** The values that come out differently each time its chart is rendered. */
   regenerated?: Regenerated | undefined;
@@ -72,23 +75,23 @@ export interface ValueBody {
 }
 
 export interface ValueMaker {
-  /** Its fields that are always secret. */
+  /** The fields of the value that are always secret. */
   secretFields: readonly string[];
-  /** Whether a new one can take the place of the old without any loss, as a certificate can. */
+  /** Whether a new value can replace the old one without loss, as a certificate can. */
   renewable?: boolean;
-  /** The settings that can change while it stays the same. */
+  /** The settings that can change without making a new value. */
   passive?: readonly string[];
-  /** Checks its arguments, and fills in the defaults. It is made anew whenever the result changes. */
+  /** Checks the arguments, and fills in the defaults. The value is made anew whenever the result changes. */
   settings(args: Fields): Fields;
-  /** Its fields beside the settings, `id` among them. */
+  /** Makes the value. Returns its fields beside the settings, `id` among them. */
   make(settings: Fields): Promise<Fields>;
-  /** The reason, if there is one, to make it anew though its settings are the same. */
+  /** Why the value must be made anew although its settings are unchanged, if it must. */
   whyRenew?(fields: Fields): string | undefined;
 }
 
 /** A resource that another tool has deployed, and that a run is to take over as it is. */
 export interface InheritedResource {
-  /** Its types, joined by `$`, and its logical name, as in a URN. */
+  /** The types of the resource's ancestors and its own, joined by `$`, as in a URN. */
   qualifiedType: string;
   name: string;
   protect: boolean;
@@ -99,7 +102,7 @@ export interface InheritedResource {
     uid: string | undefined;
     manager: string | undefined;
     patch: boolean;
-    /** What was last applied. */
+    /** The manifest that the other tool last applied. */
     manifest: Fields;
   };
   release?: { namespace: string; name: string };
@@ -114,15 +117,15 @@ export interface ChartVersion {
 export interface Regenerated {
   /** The values that another rendering would give otherwise. */
   paths: Path[];
-  /** The random values that it would repeat, since the release had them before. */
+  /** The paths of random values that another rendering would repeat, since the release already had them. */
   kept?: Path[] | undefined;
-  /** Those of `paths` that would take the place of a value in use, though nobody has asked for that. */
+  /** The members of `paths` that would replace a value in use, although the user has not asked for that. */
   lost?: Path[] | undefined;
-  /** That of its rendering. */
+  /** The `rotation` of the rendering that the object comes from. */
   rotation?: number | undefined;
-  /** The template. */
+  /** The template that the object comes from. */
   file: string;
-  /** Tells it from the release's other objects, even if its name is random. */
+  /** Identifies the object within its release, even if its name is random. */
   id: string;
   /** A digest of the chart and its values. */
   inputs: string;
@@ -134,7 +137,7 @@ export interface Regenerated {
  */
 export interface ReleaseBody {
   role: "release";
-  /** Absent in a revision, which names the stored one. */
+  /** The rendering itself. A revision leaves it out, and names the stored one. */
   rendering?: ReleaseRendering | undefined;
   /** If one of the chart's steps fails, the chart goes back to the last good revision. */
   atomic?: boolean | undefined;
@@ -142,23 +145,25 @@ export interface ReleaseBody {
 
 /** The part of a rendering that the engine reads. The rest is the chart's own business. */
 export interface ReleaseRendering {
-  /** Helm's record of it, but for the manifest and the status. */
+  /** Helm's record of the release, without the manifest and the status. */
   record: HelmRecord;
   /** `NOTES.txt`, masked. */
   shownNotes: string;
   /** Set for a release that Helm installed. */
   adopted?: { differences?: string[] | undefined } | undefined;
-  /** Changes when its random values do. Absent in one that an earlier version made, with new values each time. */
+  /**
+   * A counter that changes with the random values. Older Keelson versions made new values each time, and stored none.
+   */
   rotation?: number | undefined;
 }
 
 export interface StoredRelease {
   rendering: ReleaseRendering | undefined;
-  /** The highest revision that it has ever had. */
+  /** The highest revision that the release has ever had. */
   lastRevision: number;
-  /** That of its last rendering, even if that is missing. */
+  /** The `rotation` of the release's last rendering, even if that rendering is missing. */
   rotation?: number | undefined;
-  /** Whether it has been deployed in full, perhaps while its resource had another name. */
+  /** Whether the release has been deployed in full, perhaps while its resource had another name. */
   installed: boolean;
 }
 
@@ -206,8 +211,8 @@ export interface Expansion {
    */
   resolve<T = unknown>(input: unknown, what: string): Promise<Evaluated<T> & { readsResources?: boolean }>;
   /**
-   * To be called before looking at the cluster. It rejects, like `resolve`, while something that the resource depends on
-   * is yet to change the cluster's APIs, or any of its objects.
+   * Must be awaited before looking at the cluster. Rejects, like `resolve`, while a dependency has yet to change the
+   * cluster's APIs, or any of its objects.
    */
   afterDependencies(what: "apis" | "objects"): Promise<void>;
   /** The namespace for objects that name none: the provider's, else the stack's. */
@@ -222,15 +227,15 @@ export interface Expansion {
   readonly inherited: { release: boolean; manifests: Fields[] } | undefined;
   /** Whether the user has asked to replace this resource or, if one is given, this object. */
   readonly isReplaced: (object?: Typed & { namespace: string; name: string }) => boolean;
-  /** Whether its objects are written to files, and not to a cluster. */
+  /** Whether the resource's objects are written to files, and not to a cluster. */
   readonly toFiles: boolean;
   /** What the stack has on record of this resource's release. */
   storedRelease(namespace: string, name: string): Promise<StoredRelease>;
   /** The cluster of the resource's provider. Undefined when rendering offline. */
   readonly cluster: ClusterFacts | undefined;
-  /** Offline, the release that the user asked to render for, such as `1.30`. */
+  /** The Kubernetes version that an offline command renders for, such as `1.30`. */
   readonly kubeVersion: string | undefined;
-  /** Absent offline, and when the user has asked to verify everything. */
+  /** The cache of parsed files. It is absent offline, and when the user has asked to verify everything. */
   readonly parseCache?: ParseCache | undefined;
   readonly signal: AbortSignal | undefined;
   /** Masks these texts in the names of objects, wherever those are shown. */
@@ -257,7 +262,7 @@ export interface ObjectQuery {
   apiVersion: string;
   kind: string;
   namespace?: string | undefined;
-  /** Without one, all the objects of the kind are meant. */
+  /** The object's name. Without it, the query means all objects of the kind. */
   name?: string | undefined;
   labelSelector?: string | undefined;
 }
@@ -272,9 +277,9 @@ export interface LiveObject {
 export interface ClusterFacts {
   /** The server's version in its own words, such as `v1.34.3-gke.1245000`. */
   version(): Promise<string>;
-  /** Preferred versions first. */
+  /** The kinds that the cluster serves, preferred versions first. */
   kinds(): Promise<ServedKind[]>;
-  /** It gives none only if there certainly are none. Keelson's own state is left out. */
+  /** The objects that match. The list is empty only if there certainly are none. Keelson's own state is left out. */
   read(query: ObjectQuery): Promise<LiveObject[]>;
   /** The name of the user who is connected. */
   user(): Promise<string>;
@@ -289,11 +294,13 @@ export interface Connection {
   contextOrCluster?: string;
   namespace?: string;
   clusterIdentifier?: string;
-  /** Without a `namespace` it takes its context's, and not the stack's. */
+  /** Without a `namespace`, the connection takes its context's namespace and not the stack's. */
   ownNamespace?: boolean;
 }
 
-/** One thing on a Node. With `absent`, a label or annotation has either `key` or `prefix`. */
+/**
+ * One label, annotation, taint or cordon of a Node. With `absent`, a label or annotation has either `key` or `prefix`.
+ */
 export type NodeState = { node: string } & (
   | { aspect: "label" | "annotation"; key?: string; prefix?: string; value?: unknown; absent?: boolean }
   | { aspect: "taint"; key: string; effect?: string; value?: unknown; absent?: boolean }
@@ -314,14 +321,14 @@ export interface WaitCondition {
   valueType?: "String" | "Json";
   /** Tests and returns the first match, not the list of all. @default true */
   firstMatch?: boolean;
-  /** In seconds. @default the run's timeout */
+  /** How long to wait, in seconds. @default the run's timeout */
   timeout?: number;
 }
 
 export interface Wait {
-  /** They must all hold at the same time. */
+  /** Conditions that must all hold at the same time. */
   conditions: WaitCondition[];
-  /** The plan doesn't validate them. */
+  /** Skips validating the conditions in the plan. */
   unchecked?: boolean;
 }
 
@@ -337,15 +344,15 @@ export interface Hook {
  * a chart's objects depend on its pre phase, and its post phase depends on them.
  */
 export interface HookPhase {
-  /** Tells it from other phases, whatever its resource is called. @default its URN */
+  /** Identifies the phase, whatever its resource is called. @default its URN */
   id?: string;
   when: "pre" | "post";
-  /** For manifests that name no namespace. */
+  /** The namespace for manifests that name no namespace. */
   namespace: string;
   /** The hooks, in order, for a first installation and for a later one. The engine knows which this is. */
   install: Hook[];
   upgrade: Hook[];
-  /** The phase runs again only when this changes. It must be the same for an install and an unchanged upgrade. */
+  /** The phase runs again only when this text changes. It must be the same for an install and an unchanged upgrade. */
   trigger: string;
   /** For a release that Helm installed: whether Helm has run the hooks for this very trigger. */
   adopted?: { hooksHaveRun: boolean } | undefined;
@@ -356,11 +363,11 @@ export interface HookPhase {
  * Deletion runs edges backwards: to act before objects go, depend on them; to act after, let them depend on this.
  */
 export interface OnDelete {
-  /** Tells it from other actions, whatever its resource is called. @default its URN */
+  /** Identifies the action, whatever its resource is called. @default its URN */
   id?: string;
-  /** For manifests and conditions that name no namespace. */
+  /** The namespace for manifests and conditions that name no namespace. */
   namespace: string;
-  /** Applied in order and left in the cluster, owned by nobody. */
+  /** Manifests that are applied in order and left in the cluster, owned by nobody. */
   manifests?: Fields[];
   /** Refuses to apply a manifest whose object exists. */
   createOnly?: boolean;
@@ -371,7 +378,7 @@ export interface OnDelete {
   adopted?: boolean | undefined;
   /** Which of a chart's two phases the hooks are. */
   when?: "pre" | "post";
-  /** Awaited last. */
+  /** Conditions that are awaited after everything else. */
   conditions?: WaitCondition[];
   /** The plan doesn't validate the manifests and conditions. */
   unchecked?: boolean;

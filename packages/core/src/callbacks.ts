@@ -53,7 +53,7 @@ function commit(graph: Graph, { declarations, callbacks }: Invocation): void {
  */
 export function callbackRunner(callback: Callback, code: UserFunction): (input: Evaluated) => Promise<unknown> {
   const [graph, outerSecrets] = [currentGraph(), currentInvocation()?.secrets ?? []];
-  // A callback that is made inside another is made anew by each call of that one, perhaps from another function.
+  // A nested callback is a new function in each call of the outer one, so it is identified by its name and its source.
   const key = `${callback.name}\n${String(code)}`;
   const call = async (input: Evaluated): Promise<unknown> => {
     const invocation: Invocation = {

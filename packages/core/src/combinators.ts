@@ -15,7 +15,7 @@ export function secret<T>(value: Input<T>): Output<Unwrap<T>>;
 export function secret<T>(value: Input<T> | undefined): Output<Unwrap<T | undefined>>;
 export function secret(value: unknown): unknown {
   const input = snapshot(value);
-  // The program may fail, or log it, before it is evaluated.
+  // The program may fail, or log the value, before the Output is evaluated.
   if (!currentGraph().sealed) currentGraph().secrets.push(input);
   return lazy(async (scope) => {
     const plain = (await evaluate(input, scope)).value;
@@ -29,7 +29,7 @@ export function unsecret<T>(value: Output<T>): Output<T> {
   return lazy(async (scope) => ({ value: (await evaluate(value, scope)).value, secrets: [] }));
 }
 
-/** Knows which fields are secret, but none of their values: all that can be said while the program still runs. */
+/** A scope that knows which fields are secret, but none of their values. No more is known while the program runs. */
 function declaredSecrecy(): Scope {
   const scope: Scope = {
     async read({ body, props, options }, field) {
@@ -61,7 +61,10 @@ function whenKnown<T>(input: unknown, change: (value: any) => T): Output<T> {
   return derive(input, (value) => (isPartial(value) ? UNKNOWN : change(value)));
 }
 
-/** An object without a text of its own would be deployed as `[object Object]`. */
+/**
+ * Prepares values for joining into a string. An object without a text of its own must not be deployed as `[object
+ * Object]`.
+ */
 function asText(values: unknown[]): unknown[] {
   const textless = values.find((value) => typeof value === "object" && /^\[object \w+\]$/.test(String(value)));
   if (textless) throw new UnusableValue(`puts an object in a text. Pass one of its fields, or use jsonStringify.`);

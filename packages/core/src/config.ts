@@ -18,7 +18,7 @@ import { UNKNOWN } from "./unknown";
 
 export type { NumberConfigOptions, StringConfigOptions };
 
-/** Pulumi writes a secret as `secure: CIPHERTEXT`, which must not be deployed as if it were the password. */
+/** Whether a value holds Pulumi's `secure: CIPHERTEXT`, which must not be deployed as if it were the password. */
 function holdsCiphertext(value: unknown): boolean {
   if (typeof value !== "object" || value === null) return false;
   const [only, ...rest] = Object.entries(value);
@@ -26,7 +26,7 @@ function holdsCiphertext(value: unknown): boolean {
   return encrypted || Object.values(value).some(holdsCiphertext);
 }
 
-/** A CI system passes a secret or a variable that doesn't exist as an empty text. */
+/** Whether a value is empty. A CI system passes a secret or a variable that doesn't exist as an empty text. */
 const isBlank = ({ value }: ConfigValue): boolean => typeof value === "string" && value.trim() === "";
 
 /** The variable that sets a config key: `KEELSON_CONFIG_DB_PASSWORD` for `dbPassword`. */
@@ -60,7 +60,7 @@ function findConfig(graph: Graph, keys: readonly string[]): ConfigValue | undefi
     return value === undefined ? (graph.settings.config(key) ?? []) : [{ value }];
   });
   const chosen = found.find(({ file }) => !file) ?? found.sort((a, b) => (b.precedence ?? 0) - (a.precedence ?? 0))[0];
-  // However the program reads it, no message may quote it.
+  // No message may quote a decrypted value, however the program reads it.
   for (const part of decryptedParts(chosen)) if (!graph.secrets.includes(part)) graph.secrets.push(part);
   return chosen;
 }
@@ -225,7 +225,7 @@ export class Config {
     try {
       const found = this.find(key);
       if (found?.value == null || isBlank(found)) return required ? this.missing(key, { isSecret: true }) : undefined;
-      // An error about it, or about what is made from it, must not quote it.
+      // An error about the value, or about what is made from it, must not quote it.
       graph.secrets.push(found.value);
       this.noteRead(name, { asSecret: true });
       const value = this.parse(key, found, reader);
@@ -238,13 +238,13 @@ export class Config {
       const { standIns } = graph.settings;
       if (!MissingValue.isInstance(error) || !standIns) throw error;
       graph.standIns.push({ name, isPlain: false });
-      // Nothing says what fields a structure has.
+      // A structure gets no made-up value, since its fields are not known.
       const isMadeUp = standIns === "secrets" && typeof reader.standIn !== "object";
       return secret(isMadeUp ? reader.standIn : UNKNOWN) as Output<T>;
     }
   }
 
-  /** A value from a variable or a flag is known to be secret only by how the program reads it. */
+  /** Records whether a key was read as a secret. Nothing else tells that of a value from a variable or a flag. */
   private noteRead(name: string, { asSecret }: { asSecret: boolean }): void {
     const { readAsSecret } = this.#graph;
     if (readAsSecret.get(name) === !asSecret)

@@ -6,7 +6,7 @@ export function withoutControlCodes(text: string): string {
   return stripVTControlCharacters(text).replace(/[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, "");
 }
 
-/** JSON leaves some characters as they are that a terminal obeys or hides. */
+/** Escapes the characters that JSON leaves alone, and that a terminal obeys or hides. */
 export function visible(text: string): string {
   return text.replace(
     // eslint-disable-next-line no-control-regex

@@ -69,7 +69,7 @@ export function declare(resource: ResourceLike, request: Request): Declaration {
     const name = typeof request.name === "string" ? ` ${request.name}` : "";
     const place = location ? ` (${formatLocation(location)})` : "";
     const message = `${shortType(String(request.type))}${name}${place}: ${error.message}`;
-    // The program may well catch this, and the run would then go on without the resource.
+    // The program may well catch this error, and the run would then go on without the resource.
     if (error instanceof TooLate) error.graph.log({ severity: "error", message, fatal: true });
     throw new KeelsonError(message);
   }
@@ -77,7 +77,10 @@ export function declare(resource: ResourceLike, request: Request): Declaration {
 
 const NOTHING_HANDED_DOWN: Declaration["handedDown"] = { transformations: [], transforms: [] };
 
-/** Most resources add nothing, and share their parent's lists. */
+/**
+ * The transformations that a resource passes on to its children. Most resources add none, and share their parent's
+ * lists.
+ */
 function handDown(
   { transformations, transforms }: Pick<AnyOptions, "transformations" | "transforms">,
   above: Declaration["handedDown"],

@@ -15,9 +15,9 @@ export interface Scope {
   read(resource: Declaration, field: string): Promise<Evaluated>;
   /** Resolves once a deferred resource has declared its children, or to false if it can't yet. */
   expanded(resource: Declaration): Promise<boolean>;
-  /** Told of each value that is secret in its own right. */
+  /** Called with each value that is secret in its own right. */
   noteSecret?(value: unknown): void;
-  /** Kept by `evaluate`, so that an Output which is used twice is computed once. */
+  /** The results so far, kept by `evaluate` so that an Output which is used twice is computed once. */
   computed?: Map<Expression, Promise<Evaluated>> | undefined;
   /** The deferred Outputs whose sources are being evaluated. */
   deferring?: readonly Expression[];

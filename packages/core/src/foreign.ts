@@ -47,7 +47,7 @@ export function hasJsonForm(value: object): value is { toJSON(): unknown } {
   return typeof toJSON === "function" && typeof apply !== "function" && typeof then !== "function";
 }
 
-/** What is wrong with an instance that is none of those. */
+/** The error text for an instance that neither holds plain fields nor has a JSON form. */
 export function instanceProblem(value: object): string {
   const name = (value.constructor as { name?: string } | undefined)?.name || "a class";
   return (

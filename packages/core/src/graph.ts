@@ -11,46 +11,49 @@ import type { RemoteContent } from "./remote-content";
 /** One `new Kind(…)` of a program. */
 export interface Declaration {
   readonly graph: Graph;
-  /** Its place in the order of declaration. Inside `apply`, it gets one only once the callback has returned. */
+  /** The position in the order of declaration. Inside `apply`, it is assigned only once the callback has returned. */
   index: number;
   readonly type: string;
   readonly name: string;
-  /** The types of its ancestors and its own, joined by `$`. */
+  /** The types of the resource's ancestors and its own, joined by `$`. */
   readonly qualifiedType: string;
   readonly parent: Declaration | undefined;
   readonly children: Declaration[];
   readonly body: Body;
   readonly location: () => SourceLocation | undefined;
   props: Fields;
-  /** As they were given, after transformations. */
+  /** The options as they were given, after transformations. */
   ownOptions: AnyOptions;
-  /** With those inherited. */
+  /** The own options, completed by the inherited ones. */
   options: AnyOptions;
-  /** Its own transformations and transforms, then its ancestors'. Its children get them, whatever these return. */
+  /**
+   * The resource's own transformations and transforms, then its ancestors'. Its children get them, whatever they
+   * return.
+   */
   handedDown: { transformations: readonly ResourceTransformation[]; transforms: readonly ResourceTransform[] };
   /** The transforms that are still to run, in order. */
   transforms: readonly ResourceTransform[];
   /** True while a deferred resource may declare children. */
   expanding?: boolean;
-  /** It was declared by an expansion that could not finish, and is no part of the program. */
+  /** True if an expansion that could not finish made this declaration, which is then no part of the program. */
   withdrawn?: boolean;
-  /** The call of an `apply` callback that declared it. */
+  /** The call of an `apply` callback that made this declaration. */
   readonly madeBy?: Pick<Invocation, "callback" | "secrets"> | undefined;
 }
 
 /** One `apply` of a program, or another value that is evaluated in every run. */
 export interface Callback {
-  /** By its place in the program: `apply-2`, and `apply-2.1` for the first one inside that. */
+  /** A name from the callback's place in the program: `apply-2`, and `apply-2.1` for the first callback inside that. */
   readonly name: string;
   /** False if the program has said that this callback, or one around it, declares no resources. */
   readonly mayDeclare: boolean;
   readonly result: unknown;
-  /** What it is given, and what the callbacks around it are. */
+  /** The input of this callback and of the callbacks around it. */
   readonly source: unknown;
   readonly location: () => SourceLocation | undefined;
-  /** Another is derived from it, and evaluates it. */
+  /** True if another callback is derived from this one, and so evaluates it. */
   consumed: boolean;
-  /** A call has come to its end without needing anything unknown. */
+  /** True once a call has ended without needing anything unknown. */
   ran: boolean;
 }
 
@@ -58,7 +61,7 @@ export interface Callback {
 export interface Invocation {
   readonly callback: Callback;
   readonly input: Evaluated;
-  /** The secrets that it, or a callback around it, holds as plain text. */
+  /** The secrets that this call, or a callback around it, holds as plain text. */
   readonly secrets: readonly unknown[];
   readonly declarations: Declaration[];
   readonly callbacks: Callback[];
@@ -68,22 +71,22 @@ export interface Invocation {
 
 export interface ConfigValue {
   value: unknown;
-  /** The name of the file that holds it, if one does. */
+  /** The name of the file that holds the value, if one does. */
   file?: string;
-  /** Among files, the highest overrides the others. @default 0 */
+  /** The rank of the value's file. The highest overrides the others. @default 0 */
   precedence?: number;
-  /** The environment variable that holds it, if one does. */
+  /** The environment variable that holds the value, if one does. */
   variable?: string;
-  /** It was stored encrypted. */
+  /** Whether the value was stored encrypted. */
   secret?: boolean;
-  /** The parts that were, of a structure. @default all of it */
+  /** The parts of a structure that were stored encrypted. @default all of it */
   decrypted?: unknown[];
 }
 
-/** What resources get where a program says nothing, if that is not what they get in a program for Keelson. */
+/** The defaults of a program that was written for another tool, where they differ from Keelson's. */
 export interface Defaults {
   options: AnyOptions;
-  /** By type. */
+  /** The default arguments of a resource type. */
   args(type: string): Fields | undefined;
   /** Whether a source's `resourcePrefix` is part of its logical name. */
   prefixedNames: boolean;
@@ -100,11 +103,11 @@ export interface Settings {
   dryRun: boolean;
   /** Looks up `key` or `namespace:key`. Throws `MissingValue` if it can't be decrypted. */
   config(key: string): ConfigValue | undefined;
-  /** Without it, a missing value is an error. */
+  /** What takes the place of missing values. Without a mode, a missing value is an error. */
   standIns?: StandInMode | undefined;
   /** A sentence about a key that is set and looks like this one, with its leading space, or nothing. */
   suggestKey?(key: string): string;
-  /** Loaded on first use. Without it, all is fetched each time. */
+  /** Loads the lock file and the cache on first use. Without them, everything is fetched each time. */
   remoteContent?: () => Promise<RemoteContent>;
   /** The keys that the files and flags set, each with its namespace. */
   configKeys?(): string[];
@@ -121,7 +124,7 @@ export interface LogMessage {
   severity: "debug" | "info" | "warning" | "error";
   message: string;
   resource?: Declaration | undefined;
-  /** The graph is not what the program meant, so a run that is under way must stop. */
+  /** True if the graph is not what the program meant, so that a run which is under way must stop. */
   fatal?: boolean;
 }
 
@@ -132,7 +135,7 @@ export class Graph {
   readonly declarations: Declaration[] = [];
   readonly transformations: ResourceTransformation[] = [];
   transforms: readonly ResourceTransform[] = [];
-  /** By `Kind`, `group/Kind` or `group/version/Kind`. */
+  /** The program's own readiness rules, by `Kind`, `group/Kind` or `group/version/Kind`. */
   readonly readinessRules = new Map<string, ReadinessRule>();
   readonly callbacks: Callback[] = [];
   callbackCount = 0;
@@ -157,7 +160,7 @@ export class Graph {
   sealed = false;
   /** The name that `getProject()` gave out, if it was asked. */
   projectAsked: string | undefined;
-  /** How long one of its promises is waited for, in milliseconds. */
+  /** How long a promise of the program is waited for, in milliseconds. */
   promiseTimeout: number | undefined;
   #messages: LogMessage[] = [];
   #listener: ((message: LogMessage) => void) | undefined;
@@ -188,7 +191,7 @@ export class Graph {
   /** Resolves once every component has finished its `initialize`, and rejects if one fails. */
   async initialized(): Promise<void> {
     try {
-      // One that is awaited here may add more.
+      // An initialization that is awaited here may add more.
       for (const initialization of this.initializations)
         await awaitProgram(initialization, "A component's initialize()");
     } finally {

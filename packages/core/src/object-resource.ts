@@ -40,7 +40,7 @@ export class ObjectResource extends Resource {
     for (const field in id === undefined ? props : args) if (!(field in this)) defineFields(this, [field]);
   }
 
-  /** `[namespace/]name`. */
+  /** The object's id: `[namespace/]name`. */
   get id(): Output<ID> {
     return fieldOutput(this, "id");
   }

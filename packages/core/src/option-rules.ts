@@ -7,11 +7,11 @@ import { derive } from "./output";
 interface Rule {
   type?: "boolean" | "string" | "number" | "list";
   /**
-   * Where it is inherited from: any parent, or only the nearest component or source. What a Deployment is waited for,
-   * or that a Namespace may be adopted, says nothing about an object that merely has it as its parent.
+   * Where the option is inherited from: any parent, or only the nearest component or source. What a Deployment is
+   * waited for, or that a Namespace may be adopted, says nothing about an object that merely has it as its parent.
    */
   from?: "parent" | "group";
-  /** Means nothing on a component. */
+  /** True if the option means nothing on a component. */
   objectOnly?: true;
 }
 
@@ -60,7 +60,10 @@ const PULUMI_ONLY: Record<string, string> = {
   envVarMappings: "Give the Provider its kubeconfig.",
 };
 
-/** Programs are often run without type checking, and a misspelt `protect` must not pass in silence. */
+/**
+ * Refuses unknown or ill-typed options. Programs often run without type checking, and a misspelt `protect` must not
+ * pass.
+ */
 export function checkOptions(options: AnyOptions): void {
   if (typeof options !== "object" || Array.isArray(options) || outputExpression(options) || isThenable(options)) {
     throw new KeelsonError("The options must be a plain object.");

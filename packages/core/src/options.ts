@@ -22,7 +22,7 @@ export interface CustomTimeouts {
   create?: string;
   update?: string;
   delete?: string;
-  /** For the `waitUntil` of an object that is read with `get`. */
+  /** The timeout for the `waitUntil` of an object that is read with `get`. */
   read?: string;
 }
 
@@ -58,13 +58,13 @@ export interface ResourceOptions<T = any> {
   customTimeouts?: CustomTimeouts;
   /** Functions that change the arguments and options of this resource and its descendants. */
   transformations?: ResourceTransformation[];
-  /** The same, but they may be asynchronous. They run after all `transformations`. */
+  /** Like `transformations`, but these functions may be asynchronous. They run after all `transformations`. */
   transforms?: ResourceTransform[];
   /** The cluster to deploy to. Inherited. @default the stack's cluster */
   provider?: ProviderLike;
   /** Accepted with a warning: there are no plugins. */
   version?: string;
-  /** The same. */
+  /** Accepted with a warning: there are no plugins. */
   pluginDownloadURL?: string;
   /** Gives an object without a name its logical name plus a suffix, which every run finds again. Inherited. @default false */
   autoName?: boolean;
@@ -117,7 +117,7 @@ export type AnyOptions = CustomResourceOptions & ComponentResourceOptions;
 /** What a transformation is given. */
 export interface ResourceTransformationArgs {
   resource: ResourceLike;
-  /** Such as `kubernetes:apps/v1:Deployment`. */
+  /** The resource's type, such as `kubernetes:apps/v1:Deployment`. */
   type: string;
   name: string;
   props: Inputs;

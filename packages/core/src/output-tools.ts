@@ -56,7 +56,7 @@ export const iterable = {
   toObject<T, V>(items: Input<Input<T>[]>, select: Selector<T, V>): Output<Record<string, V>> {
     return selectPairs(items, select).apply((pairs) => Object.fromEntries(pairs), { declares: false });
   },
-  /** The same, with a list of all the values for each key. */
+  /** A record that lists, under each key that `select` gives, all the values for that key. */
   groupBy<T, V>(items: Input<Input<T>[]>, select: Selector<T, V>): Output<Record<string, V[]>> {
     return selectPairs(items, select).apply(
       (pairs) => {

@@ -29,14 +29,14 @@ export interface OutputInstance<T> {
   get(): T;
 }
 
-/** All that a `Resource` has. The types that the class itself is built from refer to it by this. */
+/** The members of a `Resource`. The types that the class is built from use this interface, to avoid a cycle. */
 export interface ResourceLike {
   readonly urn: Output<string>;
   getInputs(): Inputs;
   getProvider(moduleMember?: string): ProviderLike | undefined;
 }
 
-/** The same for a `ProviderResource`. */
+/** The members of a `ProviderResource`. */
 export interface ProviderLike extends ResourceLike {
   readonly id: Output<string>;
 }

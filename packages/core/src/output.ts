@@ -90,7 +90,10 @@ const lifting: ProxyHandler<LazyOutput> = {
   },
 };
 
-/** What a callback throws may quote its input. If that may be a stand-in, the fault is not the callback's. */
+/**
+ * Handles a callback's failure, whose message may quote its input. If that input may be a stand-in, the result is
+ * unknown.
+ */
 function failedOn(input: Evaluated, error: unknown): typeof UNKNOWN {
   if (input.secrets.length === 0 || error instanceof UnusableValue) throw error;
   const graph = currentGraph();
@@ -106,7 +109,9 @@ function changed(source: Evaluated, change: (value: unknown) => unknown): unknow
   }
 }
 
-/** Nobody knows where a callback has put a secret, so all of its result is one. */
+/**
+ * Marks a callback's whole result as secret if it had or returned any secret, since the secret may be anywhere in it.
+ */
 function secretIfAny(result: Evaluated, source: Evaluated): Evaluated {
   return result.secrets.length + source.secrets.length > 0 ? { value: result.value, secrets: WHOLLY_SECRET } : result;
 }

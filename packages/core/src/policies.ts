@@ -5,12 +5,12 @@ import type { SourceLocation } from "./source-location";
 export interface PolicySubject {
   /** Pulumi's token, such as `kubernetes:apps/v1:Deployment`. */
   type: string;
-  /** Its logical name. */
+  /** The resource's logical name. */
   name: string;
   urn: string;
-  /** Its arguments. For an object: its manifest, with its name and namespace. Parts of it may be `UNKNOWN`. */
+  /** The resource's arguments or, for an object, its manifest with name and namespace. Parts may be `UNKNOWN`. */
   props: Fields;
-  /** The object that it is or acts on. */
+  /** The object that the resource is or acts on. */
   object?: { kind: string; namespace?: string | undefined; name: string } | undefined;
   /** Whether the value at a path is a secret. */
   isSecret(path: Path): boolean;
@@ -19,11 +19,11 @@ export interface PolicySubject {
     ignoreChanges?: string[] | undefined;
     deleteBeforeReplace?: boolean | undefined;
     aliases?: readonly string[];
-    /** In milliseconds. */
+    /** The custom timeouts, in milliseconds. */
     timeouts?: { create?: number | undefined; update?: number | undefined; delete?: number | undefined };
     additionalSecretOutputs?: string[] | undefined;
   };
-  /** By URN. */
+  /** The parent's URN. */
   parent?: string | undefined;
   dependencies: string[];
   location?: SourceLocation | undefined;
@@ -34,7 +34,7 @@ export interface PolicyFinding {
   severity: "error" | "warning";
   /** `policy` is a violation, `policy-exempt` one that is excused, and `policy-unknown` a policy that couldn't run yet. */
   code: "policy" | "policy-exempt" | "policy-unknown" | "policy-failed" | "policy-remediated" | "unused-exemption";
-  /** `pack/policy`. */
+  /** The policy's id: `pack/policy`. */
   policy: string;
   message: string;
   hint?: string | undefined;
@@ -44,12 +44,15 @@ export interface PolicyFinding {
 
 /** The policies of a run: the contract between the engine and the package that runs them. */
 export interface Policies {
-  /** The arguments as the policies that remediate leave them, and those policies. Undefined if none does. */
+  /**
+   * Runs the policies that remediate, and returns the new arguments with the policies' ids. Absent if no policy
+   * remediates.
+   */
   remediate?: ((subject: PolicySubject) => Promise<{ props: Fields; by: string[] }>) | undefined;
   checkResource(subject: PolicySubject): Promise<PolicyFinding[]>;
   checkStack(subjects: readonly PolicySubject[]): Promise<PolicyFinding[]>;
-  /** Says of each policy on the whole stack that it has to wait. */
+  /** A finding for each policy on the whole stack, which says that it could not run yet. */
   skipStack(): PolicyFinding[];
-  /** The exemptions that name none of these. */
+  /** A finding for each exemption that matches none of the subjects. */
   checkExemptions(subjects: readonly PolicySubject[]): PolicyFinding[];
 }

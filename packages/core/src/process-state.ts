@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks";
 
-/** As much of a graph as is needed to wait for one of its promises. */
+/** The part of a graph that is needed to wait for one of its promises. */
 interface WaitingProgram {
   promiseTimeout: number | undefined;
   sayOnce(message: string): void;
@@ -11,7 +11,9 @@ export interface ProcessState<Graph = WaitingProgram, Invocation = unknown, Sett
   context: AsyncLocalStorage<{ graph: Graph; insideApply: boolean; invocation?: Invocation }>;
   /** The graph of a program that is the process's main script. */
   ambient?: Graph;
-  /** Set by the command line, which knows the arguments and the stack's file. */
+  /**
+   * Provides the main script's settings. The command line sets it, since it knows the arguments and the stack's file.
+   */
   ambientSettings?: () => Settings;
   onAmbientUse?: () => void;
   open: WeakSet<object>;
@@ -20,5 +22,8 @@ export interface ProcessState<Graph = WaitingProgram, Invocation = unknown, Sett
 const KEY = Symbol.for("keelson.state.v1");
 const holder = globalThis as { [KEY]?: ProcessState };
 
-/** Kept on `globalThis`, so that a component library with its own copy of Keelson joins the same program. */
+/**
+ * The state of this process. It is kept on `globalThis`, so that a library with its own copy of Keelson joins the same
+ * program.
+ */
 export const processState: ProcessState = (holder[KEY] ??= { context: new AsyncLocalStorage(), open: new WeakSet() });

@@ -4,13 +4,15 @@ import { UnusableValue } from "./unusable-value";
 const NEVER =
   "waits for a promise that can never settle. Settle it; or, if it waits for an Output, pass that Output itself.";
 
-/** In milliseconds, unless the run sets another. */
+/** How long a program's promise is waited for by default, in milliseconds. */
 const TIMEOUT = 600_000;
 const ANNOUNCE_AFTER = 10_000;
 
 const waiting = new Set<() => void>();
 
-/** With nothing left for Node to do, nothing can settle them any more. A new turn keeps the process alive for the report. */
+/**
+ * Gives up the pending promises once Node has nothing left to do. A new turn keeps the process alive for the report.
+ */
 function giveUpAll(): void {
   setImmediate(() => [...waiting].forEach((giveUp) => giveUp()));
 }

@@ -16,23 +16,23 @@ export interface ProviderArgs {
   context?: Setting<string>;
   /** The kubeconfig's cluster to use in place of the context's. */
   cluster?: Setting<string>;
-  /** For objects that name no namespace. */
+  /** The namespace for objects that name no namespace. */
   namespace?: Setting<string>;
   /** Tells this cluster from others where the user may not read the `kube-system` namespace. */
   clusterIdentifier?: Setting<string>;
   /** Keelson always applies on the server. With `false` it forces conflicts, which client-side apply doesn't know. */
   enableServerSideApply?: Setting<boolean>;
-  /** The option `forceConflicts` for all its resources. */
+  /** Sets the option `forceConflicts` for all the provider's resources. */
   enablePatchForce?: Setting<boolean>;
-  /** The option `adopt` for all its resources. */
+  /** Sets the option `adopt` for all the provider's resources. */
   upsertExistingObjects?: Setting<boolean>;
-  /** Its objects are written to files in this folder, and not to a cluster. */
+  /** A folder to which the provider's objects are written as files, in place of a cluster. */
   renderYamlToDirectory?: Setting<string>;
   /** Lets `renderYamlToDirectory` write Secrets and secret values, in plain text. @default false */
   renderSecrets?: Setting<boolean>;
   /** Always on: a file that is missing or changed is written again. */
   alwaysRender?: Setting<boolean>;
-  /** If its cluster doesn't answer, its resources are left as they are, and the run prunes nothing. */
+  /** If the provider's cluster doesn't answer, its resources are left as they are, and the run prunes nothing. */
   skipUpdateUnreachable?: Setting<boolean>;
   /** Keelson always updates ConfigMaps in place, so `false` gets a warning. */
   enableConfigMapMutable?: Setting<boolean>;
@@ -62,7 +62,7 @@ const EFFECTIVE = [
   "skipUpdateUnreachable",
 ];
 const IN_PLACE = "It is updated in place, and the workloads that read it restart.";
-/** By setting: the value that is as good as none, and what to say of any other. */
+/** The settings without effect, each with its harmless value and the warning for any other. */
 const WITHOUT_EFFECT: Record<string, [harmless: boolean | undefined, remedy: string]> = {
   enableConfigMapMutable: [true, IN_PLACE],
   enableSecretMutable: [true, IN_PLACE],

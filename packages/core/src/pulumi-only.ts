@@ -1,6 +1,6 @@
 import { unsupported } from "./errors";
 
-/** Stands in for a Pulumi namespace, so that using it names the feature instead of failing on `undefined`. */
+/** A placeholder for a Pulumi namespace. Using it names the feature instead of failing on `undefined`. */
 function lacking(namespace: string, remedy: string): Record<string, never> {
   return new Proxy(
     {},

@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { KeelsonError } from "./errors";
 
 // Without its engine, Pulumi's SDK accepts a resource and drops it. It has no way to ask whether that has happened, so
-// these two traces stand in: its chain of pending calls, and the check for leaks that its first resource installs.
+// two traces are checked: its chain of pending calls, and the check for leaks that its first resource installs.
 
 interface Settings {
   rpcDone?: unknown;

@@ -1,12 +1,15 @@
 /** Something that a program takes from a server: a chart, or a file at a URL. */
 export interface RemoteSource {
-  /** Where it is, without credentials. */
+  /** The source's location, without credentials. */
   source: string;
   /** The version or the range that the program asks for. */
   requested?: string | undefined;
-  /** It names one published version, whose content doesn't change. */
+  /** Whether the request names one published version, whose content doesn't change. */
   exact?: boolean | undefined;
-  /** It is declared inside `apply`, or its place comes from another resource, so `keelson lock` may not get to see it. */
+  /**
+   * Whether `keelson lock` may miss the source, since it is declared inside `apply` or its location comes from another
+   * resource.
+   */
   late?: boolean | undefined;
 }
 

@@ -16,7 +16,7 @@ import { type SourceLocation, captureLocation } from "./source-location";
 /** @internal What a class tells the engine beside the user's arguments. */
 export interface Internals {
   body: Body;
-  /** For an object from a file. @default the line of the program that created the resource */
+  /** Where an object from a file was declared. @default the line of the program that created the resource */
   location?: SourceLocation | undefined;
 }
 
@@ -73,7 +73,9 @@ export function afterExpansion<T>(resource: Resource, compute: () => unknown): O
   });
 }
 
-/** Kept outside the components, whose own fields may have any name. */
+/**
+ * The result of each component's `initialize`. It is kept outside the components, whose own fields may have any name.
+ */
 const initialized = new WeakMap<Resource, Promise<unknown>>();
 
 /** A group of resources under one name. Extend it, and give each child `{ parent: this }`. */

@@ -49,13 +49,13 @@ const logger =
 
 /** Messages that are shown with the run's own. `error` also fails the run. */
 export const log = {
-  /** Shown with `--verbose`. */
+  /** Logs a message that is shown with `--verbose`. */
   debug: logger("debug"),
-  /** Shown as it is logged. */
+  /** Logs a message that is shown at once. */
   info: logger("info"),
-  /** Shown, and listed under `warnings` in the result. */
+  /** Logs a warning, which is also listed under `warnings` in the result. */
   warn: logger("warning"),
-  /** Fails the run. */
+  /** Logs an error, which fails the run. */
   error: logger("error"),
 };
 
@@ -88,14 +88,14 @@ export const runtime = {
   isConfigSecret: (key: string): boolean => configValue(key)?.secret === true,
   /** Sets a config value for the rest of this run. */
   setConfig: (key: string, value: string): void => void currentGraph().ownConfig.set(key, value),
-  /** Sets several. */
+  /** Sets several config values for the rest of this run. */
   setAllConfig(values: Record<string, string>, secretKeys: string[] = []): void {
     for (const [key, value] of Object.entries(values)) runtime.setConfig(key, value);
     currentGraph().secrets.push(...secretKeys.flatMap((key) => values[key] ?? []));
   },
   /** Generated SDKs call this. There is nothing to do, since resources never leave the process. */
   registerResourceModule(_pkg: string, _module: string, _constructors: object): void {},
-  /** The same for a provider. */
+  /** Generated SDKs call this for their provider. It does nothing. */
   registerResourcePackage(_pkg: string, _constructors: object): void {},
   /** Not supported. Use `render` from `keelson/testing`. */
   setMocks(..._args: unknown[]): never {

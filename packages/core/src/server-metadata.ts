@@ -1,4 +1,7 @@
-/** What the server keeps for itself. It turns up in `kubectl get -o yaml` output, and in a copied `metadata`. */
+/**
+ * The metadata that the server keeps for itself. It turns up in `kubectl get -o yaml` output, and in a copied
+ * `metadata`.
+ */
 export const SERVER_METADATA = [
   "uid",
   "resourceVersion",

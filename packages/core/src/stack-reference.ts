@@ -34,12 +34,12 @@ export class StackReference extends Resource {
     return fieldOutput(this, "name");
   }
 
-  /** All its outputs. */
+  /** All outputs of the other stack. */
   get outputs(): Output<Record<string, any>> {
     return fieldOutput(this, "outputs");
   }
 
-  /** The names of those that are secret. */
+  /** The names of the other stack's secret outputs. */
   get secretOutputNames(): Output<string[]> {
     return lazy(async (scope) => {
       const { value, secrets } = await scope.read(this[DECLARATION], "outputs");
@@ -67,7 +67,7 @@ export class StackReference extends Resource {
     return readNow(this, "getOutputValue", name).then((details) => plainValue(this, name, details));
   }
 
-  /** The same, but the stack must have that output. */
+  /** Like `getOutputValue`, but the other stack must have the output. */
   requireOutputValue(name: string): Promise<any> {
     return readNow(this, "requireOutputValue", name).then((details) => {
       const value = plainValue(this, name, details);

@@ -8,15 +8,17 @@ import { KeelsonError } from "./errors";
  */
 export type StandInMode = "unknown" | "secrets" | "all";
 
-/** A value that the program has asked for, and has not got. */
+/**
+ * A made-up or unknown value that the program was given, because the user lacks a config value or can't decrypt a file.
+ */
 export interface StandIn {
   /** The config key, or the file. */
   name: string;
-  /** The program holds a made-up value itself, and may have branched on it. */
+  /** True if the program holds the made-up value itself, and so may have branched on it. */
   isPlain: boolean;
 }
 
-/** It is valid as base64, as a name and as a label's value. */
+/** The made-up text. It is valid as base64, as a name and as a label's value. */
 export const STAND_IN = "keelsonstandin00keelsonstandin00";
 
 /** A value that is not set, or that this user can't decrypt. Some commands do without it. */
@@ -28,7 +30,7 @@ export class MissingValue extends KeelsonError {
     super(message);
   }
 
-  /** Also true for an error from another installed copy of Keelson. */
+  /** Like `instanceof`, but also true for an error from another installed copy of Keelson. */
   static override isInstance(value: unknown): value is MissingValue {
     return KeelsonError.isInstance(value) && "isSecret" in value;
   }

@@ -1,15 +1,15 @@
 import { isRecord, mapFields, someLeaf } from "@keelson/data";
 import { processState } from "./process-state";
 
-/** Stands, at any depth of a value, for something that only the server can assign. */
+/** The placeholder, at any depth of a value, for something that only the server can assign. */
 export const UNKNOWN: unique symbol = Symbol.for("keelson.unknown");
 
-/** Whether it stands for what is not known yet. A callback never gets to see such a value. */
+/** Whether a value is the placeholder for what is not known yet. A callback never sees such a value. */
 export function isUnknown(value: unknown): value is typeof UNKNOWN {
   return value === UNKNOWN;
 }
 
-/** The same for any part of a value. */
+/** Whether any part of a value is unknown. */
 export function containsUnknown(value: unknown): boolean {
   return someLeaf(value, isUnknown);
 }
@@ -26,7 +26,7 @@ export function opened<T>(value: T): T {
   return copy as T;
 }
 
-/** Asked for by the language itself, and never a field. */
+/** The properties that JavaScript itself asks for, which are never fields. */
 const PROTOCOL = new Set(["then", "toJSON"]);
 
 /** Reads a property, as far as it is known. */

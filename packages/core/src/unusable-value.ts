@@ -1,7 +1,7 @@
 import { type Path, formatPath } from "@keelson/data";
 import { KeelsonError } from "./errors";
 
-/** A value of the program that can't be used. Whoever knows the field that holds it adds that. */
+/** A value of the program that can't be used. The caller that knows the value's field adds it to the message. */
 export class UnusableValue extends KeelsonError {
   constructor(
     private readonly problem: string,

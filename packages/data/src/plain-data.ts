@@ -41,6 +41,17 @@ export function deepCopy<T>(value: T): T {
   return mapLeaves(value, (leaf) => leaf) as T;
 }
 
+/** One map over another. Maps are merged key by key, anything else is replaced, and undefined changes nothing. */
+export function mergeFields(defaults: Fields, given: Fields): Fields {
+  const merged = { ...defaults };
+  for (const [key, value] of Object.entries(given)) {
+    if (value === undefined) continue;
+    const base = getField(defaults, key);
+    setField(merged, key, isRecord(base) && isRecord(value) ? mergeFields(base, value) : value);
+  }
+  return merged;
+}
+
 export function someLeaf(value: unknown, test: (leaf: unknown) => boolean): boolean {
   if (Array.isArray(value)) {
     for (const item of value) if (someLeaf(item, test)) return true;

@@ -1,7 +1,7 @@
 import { ObjectResource, getDeclaration, isRecord, type CustomResourceOptions, type Input } from "@keelson/core";
 import { Arguments } from "./arguments";
 
-/** How an absent object is deleted. These may also be given as options. */
+/** How an absent object is deleted. The fields may also be given as options. */
 interface Deletion {
   /** What happens to the object's dependents. */
   propagationPolicy?: "Foreground" | "Background" | "Orphan" | undefined;

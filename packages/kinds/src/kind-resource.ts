@@ -47,7 +47,7 @@ export abstract class KindResource extends ObjectResource {
     const { apiVersion, kind, fields, patch } = definition;
     const type = formatTypeToken(apiVersion, kind) + (patch ? "Patch" : "");
     defineFields(this.prototype, fields);
-    // These close over the class, so they also work detached: `resources.filter(Deployment.isInstance)`.
+    // These functions close over the class, so they also work detached: `resources.filter(Deployment.isInstance)`.
     Object.assign(this, {
       apiVersion,
       kind,

@@ -1,6 +1,9 @@
 import type { Input } from "@keelson/core";
 
-/** Passed in place of a class's arguments by `get`, so that the public constructors need no hidden parameter. */
+/**
+ * A request to read an object. `get` passes it in place of a class's arguments, so that public constructors need no
+ * hidden parameter.
+ */
 export class Lookup {
   constructor(
     readonly apiVersion: string,

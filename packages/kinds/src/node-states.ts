@@ -1,7 +1,7 @@
 import { Resource, hasType, type CustomResourceOptions, type Fields, type Input } from "@keelson/core";
 import { Arguments } from "./arguments";
 
-/** Values are turned into strings. */
+/** A label's or an annotation's value, which is turned into a string. */
 type Value = Input<string | number | boolean>;
 
 /** Sets a key, removes a key, or removes every key under `prefix/`. */

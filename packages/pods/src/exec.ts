@@ -35,7 +35,7 @@ export async function exec(
     .exec(namespace, name, container, command, stdout, tty ? null : stderr, input, tty, (last) => (status = last))
     .catch((event: unknown) => Promise.reject(socketFailure(event, name, "exec")));
   if (tty) stdin.setRawMode(true);
-  // Only version 5 can say that the input has ended. Before it, that would close the output too.
+  // Only version 5 of the protocol can say that the input has ended. In older ones, that would close the output too.
   stdin.pipe(input, { end: socket.protocol.startsWith("v5.") });
   try {
     await once(socket as NodeJS.EventEmitter, "close", { signal });

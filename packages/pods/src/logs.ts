@@ -11,7 +11,9 @@ export interface LogLine {
 }
 
 export interface LogOptions {
-  /** Goes on, with new pods and restarted containers too, until this aborts. Then it reads what is left. */
+  /**
+   * Follows the logs, also of new pods and restarted containers, until this signal aborts. What is left is then read.
+   */
   followUntil?: AbortSignal | undefined;
   signal: AbortSignal;
   sinceSeconds?: number | undefined;
@@ -30,7 +32,7 @@ interface ContainerStatus {
   lastState?: { terminated?: object };
 }
 
-/** A longer line is cut, so that output without line ends can't fill the memory. */
+/** The length at which a line is cut, so that output without line ends can't fill the memory. */
 const LONGEST_LINE = 1_000_000;
 
 const statusesOf = (pod: KubeObject | undefined): ContainerStatus[] =>
@@ -85,7 +87,7 @@ export async function readLogs(owners: readonly Source[], options: LogOptions): 
   const following = new Map<string, Promise<void>>();
   const failures = new Set<string>();
   const fail = (name: string, error: unknown): void => {
-    // Its pod has gone, or its container is between two runs.
+    // The pod has gone, or the container is between two runs.
     if (signal.aborted || failures.has(name) || (error instanceof ApiError && [400, 404].includes(error.status)))
       return;
     failures.add(name);

@@ -8,16 +8,16 @@ import { asKubeConfig, socketFailure } from "./sockets";
 
 interface Ports {
   local?: number | undefined;
-  /** A number or a name. */
+  /** The pod's or the Service's port, by number or by name. */
   remote?: string | undefined;
 }
 
 /** How long a connection waits for a pod, as during a rollout. */
 const POD_WAIT = 60_000;
-/** The protocol can't say that a client has finished sending, so it is given this long for the answer. */
+/** How long a client that has finished sending may wait for its answer. The protocol can't pass the end of input on. */
 const AFTER_LAST_BYTE = 10_000;
 
-/** `LOCAL[:REMOTE]`. */
+/** Parses `LOCAL[:REMOTE]`. */
 export function parsePorts(text = ""): Ports {
   const [matched, local, remote] = /^(\d*)(?::([a-z0-9-]+))?$/.exec(text) ?? [];
   if (matched === undefined || Number(local) > 65_535 || Number(remote) > 65_535 || Number(remote) === 0)

@@ -46,7 +46,7 @@ const isReady = (pod: KubeObject): boolean =>
     ({ type, status }) => type === "Ready" && status === "True",
   );
 
-/** The newest running pod, a ready one if there is one. It waits so many milliseconds for one. */
+/** The newest running pod, preferring a ready one. Waits up to `wait` milliseconds for one. */
 export async function choosePod(owner: PodOwner, wait: number, signal: AbortSignal): Promise<KubeObject> {
   const mirror = await followPods(owner);
   const rank = (pod: KubeObject): string =>

@@ -2,7 +2,7 @@ import type { Cluster } from "@keelson/cluster";
 import { KeelsonError, errorMessage } from "@keelson/core";
 import type { KubeConfig } from "@kubernetes/client-node";
 
-/** All that client-node's sockets ask of a kubeconfig. They get this connection's own credentials and proxy. */
+/** The part of a kubeconfig that client-node's sockets use, with this connection's own credentials and proxy. */
 export function asKubeConfig(cluster: Cluster): KubeConfig {
   return {
     getCurrentCluster: () => ({ server: cluster.target.server.replace(/\/+$/, "") }),
@@ -10,7 +10,7 @@ export function asKubeConfig(cluster: Cluster): KubeConfig {
   } as KubeConfig;
 }
 
-/** client-node rejects with an event, which has only the status of a refusal. */
+/** The error for a failed socket. client-node rejects with an event that has only the status of a refusal. */
 export function socketFailure(event: unknown, pod: string, subresource: string): KeelsonError {
   const message = (event as { message?: string }).message ?? errorMessage(event);
   const remedy = message.endsWith("403") ? ` This user needs get and create on pods/${subresource}.` : "";

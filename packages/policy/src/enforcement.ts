@@ -4,12 +4,12 @@ import type { EnforcementLevel, PolicyPackConfig, ResourceValidationPolicy, Stac
 
 /** A policy as one listing of its pack has set it up. */
 export interface Enforced {
-  /** `pack/policy`. */
+  /** The policy's id: `pack/policy`. */
   id: string;
   policy: ResourceValidationPolicy & Partial<StackValidationPolicy>;
   level: EnforcementLevel;
   config: Fields;
-  /** Whether it copes with unknown values itself, as the built-in ones do. */
+  /** Whether the policy copes with unknown values itself, as the built-in ones do. */
   seesUnknown: boolean;
 }
 

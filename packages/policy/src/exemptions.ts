@@ -7,11 +7,11 @@ export function namesObject({ object: wanted }: Exemption, { object }: Pick<Poli
   return [`${kind}/${name}`, `${kind}/${namespace}/${name}`].some((text) => matchesWildcard(wanted, text));
 }
 
-/** By `pack/policy`, or by either part. */
+/** Whether an exemption names a policy, as `pack/policy` or by either part. */
 export const namesPolicy = ({ policy }: Exemption, id: string): boolean =>
   policy === id || id.split("/").includes(policy);
 
-/** A violation that is exempt is still shown, with its reason. */
+/** Turns an exempt violation into a warning that gives the reason. */
 export function excuse(finding: PolicyFinding, exemptions: readonly Exemption[]): PolicyFinding {
   const { subject, policy, code } = finding;
   const found =

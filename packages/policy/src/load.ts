@@ -5,7 +5,7 @@ import { KeelsonError, errorMessage, formatLocation } from "@keelson/core";
 import { type StandIns, findEditedModule, importModule, nearestModule } from "@keelson/program";
 import { type PolicyPack, collectPacks } from "./pack";
 
-/** The other entry points of the build. */
+/** Loads another entry point of the build. */
 const entry = (name: string): object => createRequire(__filename)(`./${name}.js`) as object;
 
 function standInsForPacks(): StandIns {
@@ -18,7 +18,7 @@ function standInsForPacks(): StandIns {
   };
 }
 
-/** A file, a folder with an index, or an installed package. */
+/** The entry file of a pack that is given as a file, a folder with an index, or an installed package. */
 function findEntry(name: string, base: string): string {
   const local = path.resolve(base, name);
   const isFolder = statSync(local, { throwIfNoEntry: false })?.isDirectory();

@@ -22,7 +22,7 @@ export function validateResourceOfType<Args>(
     args.isType(resourceClass) ? validate(args.props as PropsOf<Args>, args, report) : undefined;
 }
 
-/** The same for a remediation. */
+/** A remediation that sees only the resources of one class, typed. */
 export function remediateResourceOfType<Args>(
   resourceClass: ResourceClass<Args>,
   remediate: (props: PropsOf<Args>, args: ResourceValidationArgs) => ReturnType<ResourceRemediation>,
@@ -30,7 +30,7 @@ export function remediateResourceOfType<Args>(
   return (args) => (args.isType(resourceClass) ? remediate(args.props as PropsOf<Args>, args) : undefined);
 }
 
-/** One function as both. Spread the result into a policy. */
+/** Uses one function as both validation and remediation. Spread the result into a policy. */
 export function validateRemediateResourceOfType<Args>(
   resourceClass: ResourceClass<Args>,
   both: (

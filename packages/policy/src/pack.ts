@@ -4,7 +4,10 @@ import type { PolicyPackArgs, PolicyPackConfig } from "./types";
 const BRAND = Symbol.for("keelson.policy-pack");
 const COLLECTED = Symbol.for("keelson.policy-packs");
 
-/** Where the packs go that a file makes as it loads. It is global, since that file may import another copy of Keelson. */
+/**
+ * Collects the packs that a file makes as it loads. The list is global, since that file may import another copy of
+ * Keelson.
+ */
 const collector = globalThis as { [COLLECTED]?: PolicyPack[] | undefined };
 
 /** @internal */
@@ -48,8 +51,8 @@ export class Secret {
   constructor(readonly value: unknown) {}
 }
 
-/** For packs that are written for Pulumi. Keelson notices by itself when a policy reads an unknown value. */
+/** Exists so that packs written for Pulumi load. Keelson notices by itself when a policy reads an unknown value. */
 export class UnknownValueError extends Error {}
 
-/** The same: it returns what it is given. */
+/** Returns its argument. It exists so that packs written for Pulumi load. */
 export const unknownCheckingProxy = <T>(value: T): T => value;

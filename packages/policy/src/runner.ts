@@ -81,7 +81,10 @@ function contextOf({ config }: Enforced): PolicyContext {
   };
 }
 
-/** A policy gets a copy, and ends at the first unknown value that it reads. The result is then unknown. */
+/**
+ * Calls a policy on a copy of a value. The call ends at the first unknown value that it reads, and its result is then
+ * unknown.
+ */
 async function callOn<T>(value: T, { seesUnknown }: Enforced, call: (value: T) => unknown): Promise<unknown> {
   try {
     if (seesUnknown) return await call(value);
@@ -129,7 +132,7 @@ async function judge(
     if ((await run(report)) === UNKNOWN)
       findings.push(waiting(enforced, subjectFor(), "The policy reads a value that is not known yet."));
   } catch (error) {
-    // A policy that breaks has not been passed, whatever its level.
+    // A policy that throws counts as failed, whatever its level.
     findings.push({
       severity: "error",
       code: "policy-failed",
@@ -190,8 +193,8 @@ function checkStack(enforced: Enforced, subjects: readonly PolicySubject[]): Pro
 const PLACEHOLDER = "keelson-unknown-5f0c6d1e";
 
 /**
- * A remediation copies what it doesn't change, so it must be able to pass an unknown value on. What it makes from one is
- * unknown too. The whole result is unknown if the policy can't do without the real value.
+ * Runs one remediation. It copies what it doesn't change, so it must be able to pass an unknown value on. What it makes
+ * from one is unknown too. The whole result is unknown if the policy can't do without the real value.
  */
 async function remediateOnce(enforced: Enforced, subject: PolicySubject, props: Fields): Promise<unknown> {
   const call = (copy: unknown): unknown =>

@@ -7,7 +7,10 @@ export type EnforcementLevel = "advisory" | "mandatory" | "remediate" | "disable
 /** How much a violation matters. It is only a description. */
 export type Severity = "low" | "medium" | "high" | "critical";
 
-/** By policy, or `all`: its level, or its settings with an optional `enforcementLevel`. */
+/**
+ * A pack's config. Each key is a policy's name or `all`, and each value is a level, or settings with an optional
+ * `enforcementLevel`.
+ */
 export type PolicyPackConfig = Record<
   string,
   EnforcementLevel | { enforcementLevel?: EnforcementLevel; [setting: string]: any }
@@ -23,10 +26,10 @@ export interface PolicyConfigSchema {
 export interface Policy {
   name: string;
   description: string;
-  /** @default its pack's */
+  /** @default the pack's level */
   enforcementLevel?: EnforcementLevel;
   configSchema?: PolicyConfigSchema;
-  /** Shown with each violation. */
+  /** Advice that is shown with each violation. */
   remediationSteps?: string;
   displayName?: string;
   severity?: Severity;
@@ -54,12 +57,15 @@ export interface PolicyResourceOptions {
 
 /** What a resource has for both kinds of policy. */
 export interface PolicyResourceBase {
-  /** Such as `kubernetes:apps/v1:Deployment`. */
+  /** The resource's type, such as `kubernetes:apps/v1:Deployment`. */
   type: string;
-  /** Its logical name. */
+  /** The resource's logical name. */
   name: string;
   urn: string;
-  /** Its manifest. Reading a value that is not known yet ends the policy, which then runs again before the write. */
+  /**
+   * The resource's manifest. Reading a value that is not known yet ends the policy, which then runs again before the
+   * write.
+   */
   props: Record<string, any>;
   opts: PolicyResourceOptions;
   isType(resourceClass: ResourceClass): boolean;

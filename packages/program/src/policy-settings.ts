@@ -5,25 +5,25 @@ import * as v from "valibot";
 export interface PolicyListing {
   /** A built-in pack, a file, a folder or a package. */
   name: string;
-  /** The folder from which that is looked for. */
+  /** The folder from which `name` is resolved. */
   base: string;
   config?: Fields | undefined;
 }
 
 /** Excuses one object from a policy. */
 export interface Exemption {
-  /** `pack/policy`, or either part. */
+  /** The policy, as `pack/policy` or either part. */
   policy: string;
-  /** `Kind/[namespace/]name`. The name may end in `*`. */
+  /** The object, as `Kind/[namespace/]name`. The name may end in `*`. */
   object: string;
-  /** Shown in every plan. */
+  /** Why the object is exempt. Every plan shows it. */
   reason: string;
 }
 
 const listed = (text = ""): PolicyListing[] =>
   text.split(",").flatMap((name) => (name.trim() ? [{ name: name.trim(), base: process.cwd() }] : []));
 
-/** As it was before the program ran, which may have changed it, or the working directory. */
+/** KEELSON_POLICIES as it was before the program ran. The program may change the variable or the working directory. */
 const AT_START = { text: process.env.KEELSON_POLICIES, listings: listed(process.env.KEELSON_POLICIES) };
 
 export function policiesFromEnvironment(): PolicyListing[] {

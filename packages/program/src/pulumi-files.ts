@@ -25,7 +25,7 @@ function readIn(folder: string, stem: string): PulumiFile | undefined {
   if (!file) return undefined;
   const name = formatLocation({ file });
   const text = decode(readFileSync(file), name);
-  // A project that is written in YAML may use more of it than a settings file does.
+  // A Pulumi YAML project may use YAML features that the settings parser refuses, so it is parsed only if needed.
   return { name, content: /\b(config|stackConfigDir)\b/.test(text) ? parseSettings(text, name).spelled : undefined };
 }
 
@@ -42,8 +42,8 @@ function findPulumiFiles(stack: string, programFile: string | undefined): Pulumi
 }
 
 /**
- * Pulumi's files give the program no config. But what they say about the cluster must not be passed over, unless a flag
- * or the stack's own file has chosen since.
+ * Reads the Pulumi files beside a Keelson program. They give the program no config. But what they say about the cluster
+ * must not be passed over, unless a flag or the stack's own file has chosen since.
  */
 export function readPulumiFiles(
   stack: string,
@@ -65,7 +65,7 @@ export function readPulumiFiles(
   };
   const valueIn = ({ name, content }: PulumiFile, key: string): ConfigValue[] => {
     const given = getField(getField(content, "config"), key);
-    // A project's file may wrap it.
+    // A project's file may wrap the value in `value` or `default`.
     const value = isRecord(given) ? (given.value ?? given.default ?? given) : given;
     return value == null ? [] : [{ value, file: name }];
   };

@@ -14,7 +14,7 @@ import { type Project, type PulumiFile, projectName, readPulumiFile } from "./pr
 
 /** The config of one stack of a project. */
 export interface PulumiConfig {
-  /** Each with its namespace. */
+  /** The keys that are set, each with its namespace. */
   keys: string[];
   get(key: string): ConfigValue | undefined;
   /** Whether the stack's file holds the key encrypted. It decrypts nothing. */
@@ -37,7 +37,7 @@ const hasCiphertext = (value: unknown): boolean =>
   ciphertextIn(value) !== undefined ||
   (typeof value === "object" && value !== null && Object.values(value).some(hasCiphertext));
 
-/** By key with its namespace. A scalar is its text, so that `1.10` stays that. */
+/** A file's config, by key with its namespace. The spelled form keeps a scalar such as `1.10` as it is written. */
 function settingsIn(file: PulumiFile | undefined, project: string): Map<string, { typed: unknown; spelled: unknown }> {
   const [typed = {}, spelled] = [getField(file?.typed, "config") ?? undefined, getField(file?.spelled, "config")];
   // In an old project, `config` names the folder of the stacks' files.
@@ -63,7 +63,7 @@ function decrypterFor(file: PulumiFile | undefined): (ciphertext: string, key: s
   };
 }
 
-/** The stack's file comes before the project's values and defaults. */
+/** Reads a stack's config. The stack's file overrides the project's values and defaults. */
 export function readPulumiConfig(project: Project, stack: string): PulumiConfig {
   const name = projectName(project);
   const file = readPulumiFile(stackFolder(project), `Pulumi.${stack}`);

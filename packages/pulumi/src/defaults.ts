@@ -29,7 +29,7 @@ function namesAutomatically(setting: ConfigValue | undefined): boolean {
   );
 }
 
-/** Where Pulumi and Keelson make something else of the same program. */
+/** The defaults in which Pulumi differs from Keelson. */
 function pulumiDefaults(config: (key: string) => ConfigValue | undefined): Defaults {
   const byType: Record<string, Fields> = {
     // The config of the default provider says nothing about the others.

@@ -2,7 +2,7 @@ import { register } from "node:module";
 
 const KEY = "keelson.pulumi-modules";
 
-/** Runs on Node's loader thread, which has only the names of the exports. */
+/** The source of the module hooks. They run on Node's loader thread, which has only the names of the exports. */
 const HOOKS = `
 let names;
 export const initialize = (data) => void (names = data);
@@ -15,7 +15,7 @@ export function resolve(specifier, context, next) {
   return { url: "data:text/javascript," + encodeURIComponent(code), shortCircuit: true };
 }`;
 
-/** Has the ES modules that Node loads itself import these in place of Pulumi's packages. */
+/** Makes the ES modules that Node loads itself import `modules` in place of Pulumi's packages. */
 export function redirectEsImports(modules: ReadonlyMap<string, object>): void {
   Object.assign(globalThis, { [Symbol.for(KEY)]: modules });
   const data = Object.fromEntries(

@@ -138,7 +138,7 @@ export function readExport(file: string): PulumiExport {
   const deployment = readDeployment(file);
   refuseUnfinished(file, deployment);
   const reveal = revealer(file, deployment);
-  // What is only read, and what only steers Pulumi, holds nothing to take over.
+  // Resources that are only read, and Pulumi's own, hold nothing to take over.
   const managed = deployment.resources.filter(
     ({ external, type }) => !external && !/^pulumi:(pulumi|providers):/.test(type),
   );

@@ -69,7 +69,7 @@ function* withSubpaths(specifier: string, exports: Fields, depth = 0): Generator
       yield* withSubpaths(`${specifier}/${name}`, member, depth + 1);
 }
 
-/** What stands in for Pulumi's packages. A path that is not listed is a file of the nearest one that is. */
+/** The modules that are aliased to Pulumi's packages. An unlisted path resolves to the nearest listed one. */
 export function pulumiModules(sdk: object): Map<string, object> {
   const { random, tls, ...rest } = sdk as Fields;
   const isOwn = ([name, member]: [string, unknown]): boolean =>

@@ -16,7 +16,7 @@ function readPassphrase(file: string): string {
   }
 }
 
-/** Undefined if it is not `v1:<nonce>:<ciphertext and tag>` under this key. */
+/** Decrypts `v1:<nonce>:<ciphertext and tag>`. Returns undefined for another format or key. */
 function open(key: Buffer, text: string): string | undefined {
   const [, nonce = "", body = ""] = text.split(":");
   const sealed = Buffer.from(body, "base64");

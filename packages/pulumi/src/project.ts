@@ -7,7 +7,7 @@ import { decode } from "@keelson/sources";
 /** One of Pulumi's settings files. */
 export interface PulumiFile {
   name: string;
-  /** Its content with YAML's types, and with each scalar as it is spelt. */
+  /** The file's content with YAML's types, and with each scalar as it is spelt. */
   typed: unknown;
   spelled: unknown;
 }

@@ -22,7 +22,7 @@ function stacksOf(project: Project): string[] {
   );
 }
 
-/** Which stack `pulumi stack select` has chosen is not read, so a project that has stacks must be told. */
+/** Chooses the stack. The choice of `pulumi stack select` is not read, so a project that has stacks needs `--stack`. */
 function chooseStack(
   given: string | undefined,
   project: Project | undefined,
@@ -49,7 +49,7 @@ export function openPulumiStack(project: Project | undefined, given: string | un
       const variable = key.startsWith("kubernetes:")
         ? getField(providerVariables(), key.slice("kubernetes:".length))
         : undefined;
-      // What overrides a key of the project may leave out the project's name, and then spares its decryption.
+      // An override of a project's key may leave out the project's name. The overridden value is not decrypted.
       const short = key.startsWith(`${name}:`) ? own.config(key.slice(name.length + 1)) : undefined;
       const override = own.config(key) ?? short;
       if (override) return files?.isEncrypted(key) ? { ...override, secret: true } : override;

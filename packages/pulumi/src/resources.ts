@@ -25,7 +25,7 @@ export function otherProvider(what: string, provider: string): KeelsonError {
   );
 }
 
-/** Undefined unless the error is that a package of Pulumi's can't be found. */
+/** A clear error for a Pulumi package that can't be found. Returns undefined for any other error. */
 export function explainMissingPackage(error: unknown): KeelsonError | undefined {
   const [, name, provider = ""] =
     /^Cannot find (?:module|package) '(@pulumi(?:verse)?\/([^/']+))/.exec(errorMessage(error)) ?? [];
@@ -35,14 +35,14 @@ export function explainMissingPackage(error: unknown): KeelsonError | undefined 
   );
 }
 
-/** Generated SDKs give every resource their version, which means nothing here. */
+/** Drops the plugin options, which generated SDKs give every resource and which mean nothing here. */
 const withoutPlugin = (opts: AnyOptions | undefined): AnyOptions => ({
   ...opts,
   version: undefined,
   pluginDownloadURL: undefined,
 });
 
-/** The `isInstance` of a generated class reads this. */
+/** Sets the marker that the `isInstance` of a generated class reads. */
 const markType = (resource: object, type: string): void =>
   void Object.defineProperty(resource, "__pulumiType", { value: type, writable: true });
 
@@ -96,7 +96,7 @@ export class GeneratedProvider extends Provider {
   static override isInstance = ProviderResource.isInstance;
 }
 
-/** A component that lives in a plugin is another provider's. */
+/** Pulumi's ComponentResource. A component that lives in a plugin belongs to another provider. */
 export class Component extends ComponentResource {
   constructor(type: string, name: string, args?: Fields, opts?: AnyOptions, remote?: boolean) {
     if (remote) throw otherProvider(`${type} ${name}`, type.replace(/:.*/s, ""));
@@ -111,7 +111,7 @@ export class Component extends ComponentResource {
   }
 }
 
-/** In Pulumi, `stack` and `organization/stack` mean a stack of the same project. */
+/** Pulumi's StackReference, in which `stack` and `organization/stack` mean a stack of the same project. */
 export class ProjectStackReference extends StackReference {
   constructor(name: string, args?: StackReferenceArgs, opts?: AnyOptions) {
     const { settings, defaults } = currentGraph();

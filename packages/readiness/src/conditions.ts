@@ -6,7 +6,7 @@ export interface Condition {
   status: string;
   reason: string | undefined;
   message: string | undefined;
-  /** It was written for an earlier generation of the object. */
+  /** Whether the condition was written for an earlier generation of the object. */
   stale: boolean;
 }
 
@@ -16,12 +16,15 @@ function isBehind(observed: unknown, object: Observed): boolean {
   return typeof seen === "number" && seen < (object.metadata.generation ?? seen);
 }
 
-/** The status says that it describes an earlier generation. */
+/** Whether the status says that it describes an earlier generation. */
 export function statusIsStale(object: Observed): boolean {
   return isBehind(at(object, "status.observedGeneration"), object);
 }
 
-/** For kinds whose controller always reports `observedGeneration`, so that its absence means "not yet". */
+/**
+ * Whether the status describes the current generation. Only for kinds whose controller always reports
+ * `observedGeneration`.
+ */
 export function statusIsCurrent(object: Observed): boolean {
   return at(object, "status.observedGeneration") !== undefined && !statusIsStale(object);
 }
@@ -51,7 +54,7 @@ export function trueCondition(object: Observed, type: string): Condition | undef
   return condition && hasStatus(condition, "True") ? condition : undefined;
 }
 
-/** The controller's own words. */
+/** The cause of a condition, in the controller's own words. */
 export function conditionCause(condition: Condition): string {
   return line(condition.reason, condition.message) || `${condition.type} is ${condition.status}`;
 }

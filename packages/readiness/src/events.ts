@@ -5,7 +5,7 @@ export interface Notice {
   warning: boolean;
   reason: string;
   message: string;
-  /** Epoch milliseconds of its latest occurrence. */
+  /** When the event last occurred, in epoch milliseconds. */
   time: number;
   container: string | undefined;
 }

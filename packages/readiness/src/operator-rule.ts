@@ -19,7 +19,7 @@ function explanation(object: Observed, path: string | undefined): string | undef
   return condition ? conditionCause(condition) : path && textAt(object, path);
 }
 
-/** A CRD's defaults may fill in a status, and belong to no manager. */
+/** Whether a controller has written the status. A CRD's defaults may fill one in too, but they belong to no manager. */
 function hasController(object: Observed): boolean {
   const managers = listAt(object, "metadata.managedFields");
   return managers.length > 0
@@ -65,7 +65,7 @@ function toRule(row: OperatorRow): Rule {
   };
 }
 
-/** By group and kind. */
+/** The readiness rules of operators' kinds, by group and kind. */
 export const operatorRules = new Map(
   OPERATORS.flatMap((row) => row.kinds.map((kind) => [`${row.group}/${kind}`, toRule(row)])),
 );

@@ -4,15 +4,17 @@ export interface OperatorRow {
   kinds: string[];
   /** The conditions that must all be `True`. */
   conditions?: string[];
-  /** By path: the values of which the field must have one. */
+  /** The values that count as ready, by the field's path. */
   fields?: Record<string, unknown[]>;
-  /** The conditions are in each item of this list. */
+  /** The path of a list, each of whose items has its own conditions. */
   conditionsIn?: string;
-  /** By path: the value that means that it has failed for good. `conditions.Type` is a condition's status, or its reason. */
+  /**
+   * The value that means final failure, by the field's path. `conditions.Type` is a condition's status, or its reason.
+   */
   failed?: Record<string, unknown>;
-  /** The same for what means that there is nothing to wait for, each with the reason. */
+  /** The field values that mean that there is nothing to wait for, each with the reason. */
   idle?: [path: string, value: unknown, note?: string][];
-  /** Where the controller explains itself. */
+  /** The path of the controller's explanation. */
   message?: string;
 }
 
@@ -123,7 +125,7 @@ export const OPERATORS: OperatorRow[] = [
     message: "conditions.NotReady",
   },
 
-  // One node leaves replicas unassigned, and stays yellow.
+  // A cluster of one node leaves replicas unassigned, and stays yellow.
   {
     group: "elasticsearch.k8s.elastic.co",
     kinds: ["Elasticsearch"],

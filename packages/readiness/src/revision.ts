@@ -79,7 +79,10 @@ const ofDaemonSet: Finder = (object, around) => {
   return { creator: object, pods: ownedBy(object, around.pods).filter(stays) };
 };
 
-/** Until the controller has seen this generation, what it calls current is the revision before. */
+/**
+ * Runs a finder only once the controller has seen this generation. Until then, its current revision is the previous
+ * one.
+ */
 function onceObserved(find: Finder): Finder {
   return (object, around) => (statusIsCurrent(object) ? find(object, around) : undefined);
 }

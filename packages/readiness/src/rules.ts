@@ -7,7 +7,10 @@ import type { Facts, Observed, Verdict } from "./types";
 import { ready, waiting, type Rule } from "./verdicts";
 import { daemonSet, deployment, job, pod, replicaSet, statefulSet } from "./workloads";
 
-/** For kinds whose status tells of things outside their control: metrics, other objects' pods, an approver, a machine. */
+/**
+ * The rule for kinds whose status tells of things outside their control: metrics, other objects' pods, an approver, a
+ * machine.
+ */
 const atOnce: Rule = () => ready();
 
 const rules = new Map<string, Rule>([
@@ -37,7 +40,7 @@ const rules = new Map<string, Rule>([
   ["resource.k8s.io/ResourceClaim", atOnce],
 ]);
 
-/** Whether it is one of Kubernetes' kinds that have a rule of their own. */
+/** Whether a built-in kind has a readiness rule of its own. */
 export function hasRule(apiVersion: string, kind: string): boolean {
   return rules.has(groupKind({ apiVersion, kind }));
 }

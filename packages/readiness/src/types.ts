@@ -47,8 +47,8 @@ export interface Problem {
   severity: "final" | "healable" | "slow";
   /** One line: pod, container, reason, exit code, and the cluster's own words. */
   message: string;
-  /** The warning events that belong to it, oldest first, one line each. */
+  /** The warning events that belong to the problem, oldest first, one line each. */
   events: string[];
-  /** The container whose log explains it. */
+  /** The container whose log explains the problem. */
   log?: { pod: string; container: string; previous: boolean };
 }

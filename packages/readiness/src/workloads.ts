@@ -13,7 +13,7 @@ import { failed, ready, unobserved, waiting, type Rule } from "./verdicts";
 
 interface Rollout {
   desired: number;
-  /** How many must run the current template: fewer than `desired` under a partition or `OnDelete`. */
+  /** How many pods must run the current template: fewer than `desired` under a partition or `OnDelete`. */
   toUpdate: number;
   existing: number;
   updated: number;
@@ -55,7 +55,10 @@ function deadlinePassedAt(object: Observed): string | undefined {
   return textAt(passed, "lastUpdateTime");
 }
 
-/** The controller keeps a passed deadline into the next generation, until that makes its first progress. */
+/**
+ * Whether a passed deadline is left over from the last generation. The controller keeps it until the new one makes
+ * progress.
+ */
 function isCarriedOver(object: Observed, atStart: Observed | undefined): boolean {
   return atStart !== undefined && !statusIsCurrent(atStart) && deadlinePassedAt(atStart) === deadlinePassedAt(object);
 }

@@ -7,7 +7,7 @@ const withoutKeys = (map: unknown, pattern: RegExp): void => {
   if (isRecord(map)) for (const key of Object.keys(map)) if (pattern.test(key)) delete map[key];
 };
 
-/** By kind: takes out what ties an object to its own cluster. */
+/** For each kind, a function that removes what ties an object to its own cluster. */
 const UNTIE: Record<string, (object: KubeObject, spec: Fields) => void> = {
   Pod: (_, spec) => withoutKeys(spec, /^(nodeName|priority|preemptionPolicy|overhead|ephemeralContainers)$/),
   Job(object, spec) {

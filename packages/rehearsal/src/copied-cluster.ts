@@ -22,7 +22,7 @@ function translated(mirror: Mirror, toReal: (copy: KubeObject) => KubeObject): M
 
 /**
  * A connection to a sandbox that looks like one to the real cluster. Each request first copies what it is about.
- * @param sandbox the run's own connection to it
+ * @param sandbox the run's own connection to the sandbox
  */
 export function copiedCluster(
   sandbox: Cluster,
@@ -59,7 +59,7 @@ export function copiedCluster(
       return optional(await sandbox.get(address, options));
     },
     async list(selection, options) {
-      // Of the state, a run reads by name what it needs.
+      // A run reads the state Secrets that it needs by name, so they are not all copied.
       if (!selection.labelSelector?.includes("keelson/state") && selection.resource.kind !== "Node")
         await copier.copyAll(selection.resource, selection);
       return (await sandbox.list(selection, options)).map(toReal);

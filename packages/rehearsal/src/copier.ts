@@ -10,14 +10,14 @@ import { until } from "./until";
 export type Source = Pick<Cluster, "get" | "list" | "discovery">;
 
 export interface Name {
-  /** Without a version, the source's preferred one. */
+  /** The API version. Without one, the real cluster's preferred version is meant. */
   apiVersion: string;
   kind: string;
   namespace?: string | undefined;
   name: string;
 }
 
-/** What controllers make anew, and the lock of a real run. */
+/** The kinds that are not copied: what controllers make anew, and the lock of a real run. */
 const DERIVED = /^(Event|Lease|Endpoints|EndpointSlice|ControllerRevision|ReplicaSet|\w+Review)$/;
 
 const title = ({ kind, namespace, name }: Omit<Name, "apiVersion">): string =>
@@ -56,7 +56,7 @@ export class Copier {
     readonly skip: (what: string) => void,
   ) {}
 
-  /** Resolves to the original, if there is one. `known` spares the request for it. */
+  /** Copies one object, and resolves to the original if there is one. `known` spares the request for it. */
   async copy(name: Name, known?: KubeObject): Promise<KubeObject | undefined> {
     if (DERIVED.test(name.kind) && !this.own.some((one) => title(one) === title(name))) return undefined;
     const namespace = name.kind === "Namespace" ? name.name : name.namespace;
@@ -64,7 +64,7 @@ export class Copier {
     return this.copyOnce(name, known);
   }
 
-  /** The same, and then all that it names. */
+  /** Copies one object, and then all the objects that it names. */
   async copyWithReferences(name: Name, known?: KubeObject): Promise<void> {
     const original = await this.copy(name, known);
     if (original && !this.followed.has(title(name)) && this.followed.add(title(name)))
@@ -94,7 +94,7 @@ export class Copier {
     await Promise.all(references);
   }
 
-  /** What the source lists. Undefined, with a note, if this user may not look. */
+  /** Lists objects of the real cluster. Returns undefined, with a note, if this user may not. */
   list(
     type: Pick<Name, "apiVersion" | "kind">,
     { namespace, labelSelector }: Omit<Selection, "resource"> = {},
@@ -144,14 +144,15 @@ export class Copier {
     const { sandbox, translation } = this;
     const name = nameOf(original);
     const resource = await sandbox.discovery.find(name.apiVersion, name.kind);
-    if (!resource) return this.skip(`${title(name)} as it is now, since this release doesn't serve ${name.apiVersion}`);
+    if (!resource)
+      return this.skip(`${title(name)} as it is now, since this Kubernetes version doesn't serve ${name.apiVersion}`);
     const address = { resource, namespace: name.namespace, name: name.name };
     const copy = translation.toCopy(cleanCopy(original, (uid) => translation.hasCopy(uid)));
     try {
       const made = await sandbox.create(address, copy).catch(async (error: unknown) => {
         const there = error instanceof ApiError && error.status === 409 ? await sandbox.get(address) : undefined;
         if (!there) throw error;
-        // The sandbox has made its own, as of a default account.
+        // The sandbox has made its own object of this name, such as a default ServiceAccount.
         return sandbox.put(address, copy).catch(() => there);
       });
       translation.pairUids(original.metadata.uid, made.metadata.uid);
@@ -164,14 +165,14 @@ export class Copier {
         `${title(name)} as it is now, which could not be copied: ${error.message.replace(/\n[^]*/, "")}`,
       );
     }
-    // No controller is there to set these again.
+    // No controller is there to set the status again.
     if (original.status && (!kindFacts(name.apiVersion, name.kind) || ["Service", "Ingress"].includes(name.kind)))
       await sandbox
         .patch(address, { status: original.status }, { subresource: "status", retryUntil: 0 })
         .catch(() => {});
   }
 
-  /** Stands in for an object that this user may not read, with the keys that are asked of it. */
+  /** Creates a substitute for an object that this user may not read, with the keys that are asked of it. */
   private async assume(name: Name, holder: object): Promise<void> {
     this.skip(`whether ${title(name)} exists, which this user may not read`);
     const resource = await this.sandbox.discovery.find(name.apiVersion, name.kind);
@@ -188,7 +189,7 @@ export class Copier {
     );
   }
 
-  /** A namespace comes with all that admission looks at there. */
+  /** Copies a namespace, with everything in it that admission looks at. */
   private prepare(namespace: string): Promise<void> {
     const prepare = async (): Promise<void> => {
       const name = { apiVersion: "v1", kind: "Namespace", name: namespace };
@@ -216,7 +217,10 @@ export class Copier {
     return this.namespaces.get(namespace) ?? this.namespaces.set(namespace, prepare()).get(namespace)!;
   }
 
-  /** Other people's pods count against the quotas too. The stack's own come back with their workloads. */
+  /**
+   * Adds substitutes for other people's pods, which count against the quotas too. The stack's own pods come back with
+   * their workloads.
+   */
   private async addBallast(namespace: string): Promise<void> {
     const own = new Set(
       this.own.filter((one) => one.namespace === namespace).map(({ kind, name }) => `${kind}/${name}`),

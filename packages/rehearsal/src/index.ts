@@ -5,7 +5,7 @@ import { Copier, type Name, findResource } from "./copier";
 import { seed } from "./seed";
 
 export interface RehearsalOptions {
-  /** The release to try the stack on. @default each cluster's own */
+  /** The Kubernetes version to try the stack on. @default each cluster's own */
   kubeVersion?: string | undefined;
   /** The stack's objects in its own cluster. */
   deployed: readonly Name[];
@@ -19,9 +19,9 @@ interface Copy {
 
 /** Gives a run a private copy of each cluster that it connects to. The real ones are only read. */
 export class Rehearsal {
-  /** What it could not show. */
+  /** What the rehearsal could not show. */
   readonly skipped = new Set<string>();
-  /** The release of the copy of the stack's own cluster. */
+  /** The Kubernetes version of the copy of the stack's own cluster. */
   version: string | undefined;
   private readonly copies = new Map<string, Promise<Copy>>();
   private readonly sandboxes: Promise<Sandbox>[] = [];
@@ -64,10 +64,10 @@ export class Rehearsal {
     const start = (version: string | undefined): Promise<Sandbox> =>
       startSandbox({ version, forCopy: true, onProgress });
     if (kubeVersion) return start(kubeVersion.replace(/^v/, ""));
-    const release = /^\d+\.\d+/.exec(await real.discovery.version())?.[0];
-    return start(release).catch((error: unknown) => {
+    const version = /^\d+\.\d+/.exec(await real.discovery.version())?.[0];
+    return start(version).catch((error: unknown) => {
       if (!(error instanceof SandboxError)) throw error;
-      this.skip(`the cluster's own release, ${release}, for which there is no sandbox here`);
+      this.skip(`the cluster's own version, ${version}, for which there is no sandbox here`);
       return start(undefined);
     });
   }

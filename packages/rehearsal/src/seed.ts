@@ -23,7 +23,7 @@ async function copyDefinitions(copier: Copier): Promise<void> {
   }, 20_000);
 }
 
-/** The sandbox's own class would hide that the cluster has no default. */
+/** Copies the StorageClasses. The sandbox's own class would hide that the cluster has no default. */
 async function copyStorageClasses(copier: Copier): Promise<void> {
   const type = { apiVersion: "storage.k8s.io/v1", kind: "StorageClass" };
   const [classes, resource] = await Promise.all([
@@ -34,7 +34,7 @@ async function copyStorageClasses(copier: Copier): Promise<void> {
   await copier.copyAll(type);
 }
 
-/** Nodes keep their labels, taints and sizes. The sandbox's own takes the shape of the first. */
+/** Copies the Nodes with their labels, taints and sizes. The sandbox's own Node takes the shape of the first. */
 async function copyNodes(copier: Copier): Promise<void> {
   const { sandbox, skip } = copier;
   const resource = (await sandbox.discovery.find("v1", "Node"))!;
@@ -68,7 +68,7 @@ async function copyNodes(copier: Copier): Promise<void> {
   await Promise.all(chosen.map(reshape));
 }
 
-/** A rollout is judged beside the pods that run already. */
+/** Waits for the copied workloads, so that a rollout is judged beside the pods that run already. */
 async function awaitWorkloads({ sandbox }: Copier, originals: readonly (KubeObject | undefined)[]): Promise<void> {
   const count = (workload: KubeObject | undefined, field: string): number =>
     (getPath(workload, ["status", field]) as number | undefined) ?? 0;
@@ -88,8 +88,11 @@ async function awaitWorkloads({ sandbox }: Copier, originals: readonly (KubeObje
   }, 20_000);
 }
 
-/** The server takes a moment to learn of a policy. One that refuses a certain dry run, and is added last, tells when it has. */
-async function awaitPolicies({ sandbox }: Copier): Promise<void> {
+/**
+ * Waits until the server enforces the copied admission policies. A probe policy, added last, refuses a certain dry run
+ * once it does.
+ */
+async function awaitAdmissionPolicies({ sandbox }: Copier): Promise<void> {
   const name = "keelson-rehearsal";
   const resourceRules = [
     { apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["configmaps"], resourceNames: [name] },
@@ -108,7 +111,7 @@ async function awaitPolicies({ sandbox }: Copier): Promise<void> {
   await create(ADMISSION, "ValidatingAdmissionPolicyBinding", {
     spec: { policyName: name, validationActions: ["Deny"] },
   });
-  // Another policy may be the one that refuses.
+  // Another admission policy may be the one that refuses.
   await until(
     () =>
       create("v1", "ConfigMap", {}, true).then(
@@ -139,7 +142,7 @@ async function copyPolicies(copier: Copier): Promise<void> {
   };
   await Promise.all(bindings.map(copyParameters));
   await Promise.all([...policies, ...bindings].map((object) => copier.copy(nameOf(object), object)));
-  if (await copier.sandbox.discovery.find(ADMISSION, "ValidatingAdmissionPolicy")) await awaitPolicies(copier);
+  if (await copier.sandbox.discovery.find(ADMISSION, "ValidatingAdmissionPolicy")) await awaitAdmissionPolicies(copier);
 }
 
 async function noteWebhooks(copier: Copier): Promise<void> {
@@ -152,7 +155,10 @@ async function noteWebhooks(copier: Copier): Promise<void> {
   if (names.length > 0) copier.skip(`the webhooks of ${names.join(", ")}`);
 }
 
-/** Copies what bears on any run, and the stack's own objects. Policies come last, since older objects may break them. */
+/**
+ * Copies what bears on any run, and the stack's own objects. Admission policies come last, since older objects may
+ * break them.
+ */
 export async function seed(copier: Copier, own: readonly Name[]): Promise<void> {
   const classes = [
     { apiVersion: "scheduling.k8s.io/v1", kind: "PriorityClass" },

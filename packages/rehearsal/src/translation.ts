@@ -2,10 +2,10 @@ import { createHmac, randomBytes } from "node:crypto";
 import type { KubeObject } from "@keelson/cluster";
 import { type Fields, getPath, isRecord, mapFields, mapLeaves } from "@keelson/core";
 
-/** A conversion webhook is out of reach, so a CRD keeps it here. */
+/** The annotation in which a copied CRD keeps its conversion webhook, which is out of the sandbox's reach. */
 const CONVERSION = "keelson/rehearsed-conversion";
 
-/** Pairs of a real value and the one that stands for it. */
+/** Pairs of a real value and its substitute. */
 class Pairs {
   readonly toCopy = new Map<unknown, string>();
   readonly toReal = new Map<unknown, string>();
@@ -46,7 +46,7 @@ export class Translation {
   toCopy<T>(value: T): T {
     const object = mapLeaves(value, (leaf) => this.uids.toCopy.get(leaf) ?? leaf) as KubeObject;
     const { apiVersion, kind } = (object ?? {}) as Partial<KubeObject>;
-    if (apiVersion === "v1" && kind === "Secret") this.mapSecret(object, (text) => this.standIn(text));
+    if (apiVersion === "v1" && kind === "Secret") this.mapSecret(object, (text) => this.substitute(text));
     if (apiVersion === "v1" && kind === "Service")
       this.mapAddresses(object, (ip) => this.addresses.toCopy.get(ip) ?? this.newAddress(ip));
     if (kind === "CustomResourceDefinition" && getPath(object, ["spec", "conversion", "strategy"]) === "Webhook") {
@@ -74,8 +74,11 @@ export class Translation {
       secret.data = mapFields(secret.data, (text) => (typeof text === "string" ? change(text) : text));
   }
 
-  /** As long as the value, and JSON if that is, so that the server judges both alike. What is no base64 it refuses unstored. */
-  private standIn(base64: string): string {
+  /**
+   * A substitute for a Secret's value. It has the same length, and is JSON if the value is, so that the server judges
+   * both alike. Invalid base64 is kept, since the server refuses it without storing it.
+   */
+  private substitute(base64: string): string {
     if (!/^[A-Za-z0-9+/\r\n]+={0,2}\s*$/.test(base64)) return base64;
     const bytes = Buffer.from(base64, "base64");
     const digest = createHmac("sha256", this.key).update(bytes).digest("hex").slice(0, 16);
@@ -90,7 +93,7 @@ export class Translation {
     if (Array.isArray(spec.clusterIPs)) spec.clusterIPs = spec.clusterIPs.map(mapped);
   }
 
-  /** The sandbox hands out its own from the top of its range. */
+  /** A substitute for a Service's address. The sandbox hands out its own addresses from the top of its range. */
   private newAddress(real: string): string {
     const number = this.addresses.toCopy.size + 2;
     return this.addresses.add(real, `127.96.${number >> 8}.${number & 255}`);

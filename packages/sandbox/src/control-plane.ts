@@ -86,7 +86,7 @@ export class ControlPlane {
     return cluster;
   }
 
-  /** Pods are refused until the controllers have made the default account. */
+  /** Waits for the default ServiceAccount, without which pods are refused. */
   controllersReady(cluster: Cluster): Promise<void> {
     return this.until(cluster, "/api/v1/namespaces/default/serviceaccounts/default", "kube-controller-manager");
   }
@@ -150,7 +150,7 @@ export class ControlPlane {
     child.on("exit", (code, signal) => ended(`ended (${signal ?? `exit code ${code}`})`));
   }
 
-  /** The data is thrown away, so there is nothing to shut down gracefully for. */
+  /** Kills a server. Its data is thrown away, so there is nothing to shut down gracefully for. */
   private async kill(program: Program): Promise<void> {
     const child = this.children.get(program);
     this.children.delete(program);

@@ -3,7 +3,10 @@ import { mkdir, readdir, rename, rm, stat, utimes, writeFile } from "node:fs/pro
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
-/** A holder that has not touched its file for this long is gone, even if another process now has its pid. */
+/**
+ * How long a holder may leave its file untouched. After that it counts as gone, even if another process now has its
+ * pid.
+ */
 const STALE_AFTER = 30_000;
 
 /**

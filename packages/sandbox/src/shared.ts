@@ -21,7 +21,10 @@ import { stateDirectory } from "./places";
 import { parseVersion } from "./programs/locate";
 import { SandboxError, type SandboxOptions, type SharedSandbox } from "./types";
 
-/** Each start has a directory of its own. This link to it gives the kubeconfig a path that never changes. */
+/**
+ * The link to the running sandbox's directory. Each start has its own, and the link gives the kubeconfig a path that
+ * never changes.
+ */
 const currentLink = (): string => join(stateDirectory(), "current");
 
 /** The user's sandbox, if it is running. */
@@ -107,7 +110,9 @@ function removeRuns(): void {
   }
 }
 
-/** After a reboot the pid may be anyone's. Only the supervisor has its directory's name on its command line. */
+/**
+ * Whether a process is the supervisor of this directory, by its command line. After a reboot the pid may be anyone's.
+ */
 async function supervises(pid: number, run: string): Promise<boolean> {
   const commandLine =
     process.platform === "linux"

@@ -12,7 +12,7 @@ const plane = new ControlPlane(programs, directory, fail, forCopy ? [NO_WEBHOOKS
 let ready = false;
 let stopping = false;
 
-// If this process is killed, the shell's input closes, and it clears up in our place.
+// If this process is killed, the shell's input closes, and the shell clears up in our place.
 const CLEAR_UP = 'read -r _; kill -s KILL -- "-$1"; rm -rf "$2" || { sleep 1; rm -rf "$2"; }';
 const watchdog = spawn("/bin/sh", ["-c", CLEAR_UP, "keelson-watchdog", String(process.pid), directory], {
   detached: true,

@@ -1,6 +1,6 @@
 /** How to start a sandbox. */
 export interface SandboxOptions {
-  /** The Kubernetes release, such as `1.30.3`. @default that of the programs in `KEELSON_ASSETS` or on the PATH, else 1.34.3 */
+  /** The Kubernetes version, such as `1.30.3`. @default that of the programs in `KEELSON_ASSETS` or on the PATH, else 1.34.3 */
   version?: string | undefined;
   /**
    * For a copy of another cluster: no webhook is called, pods run on any node, and `version` may lack its last number.
@@ -17,7 +17,7 @@ export interface Sandbox {
   readonly kubeconfig: string;
   /** The API server's URL. */
   readonly server: string;
-  /** The Kubernetes release. */
+  /** The Kubernetes version. */
   readonly version: string;
   /** Ends the sandbox's processes and deletes its data. */
   stop(): Promise<void>;
@@ -30,9 +30,9 @@ export interface Sandbox {
 
 /** The user's sandbox, which keeps running between commands. */
 export interface SharedSandbox extends Pick<Sandbox, "kubeconfig" | "server" | "version"> {
-  /** The process that supervises it. */
+  /** The process that supervises the sandbox. */
   readonly pid: number;
-  /** When it started, as an ISO 8601 time. */
+  /** When the sandbox started, as an ISO 8601 time. */
   readonly startedAt: string;
 }
 

@@ -63,7 +63,7 @@ test("programs in KEELSON_ASSETS or on the PATH are used as they are", async () 
 test("a KEELSON_ASSETS that is incomplete or of another version is an error, as is a malformed version", async () => {
   await expect(locate(undefined, { KEELSON_ASSETS: directoryWith(NAMES.slice(1)) })).rejects.toThrow("lacks etcd");
   await expect(locate("1.32.0", { KEELSON_ASSETS: directoryWith(NAMES) })).rejects.toThrow("holds Kubernetes 1.31.0");
-  expect(() => parseVersion("../1.30")).toThrow("is not a Kubernetes release");
+  expect(() => parseVersion("../1.30")).toThrow("is not a Kubernetes version");
 });
 
 test("conda-forge comes before the downloads, which take over if it fails", async () => {

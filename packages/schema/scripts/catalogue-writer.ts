@@ -7,9 +7,9 @@ import {
   type Timeline,
   type TypesFile,
 } from "../src/catalogue/format";
-import type { ReleaseFacts } from "./openapi";
+import type { VersionFacts } from "./openapi";
 
-/** Kinds that lived only in releases whose documents have no paths to tell their scope. */
+/** Kinds that lived only in versions whose documents have no paths to tell their scope. */
 const withoutPaths: KindsFile["resources"] = {
   "resource.k8s.io/PodScheduling": { plural: "podschedulings", namespaced: true, creatable: true },
 };
@@ -31,7 +31,7 @@ function recordTypes<T>({ types }: TypesFile<T>, values: Record<string, Record<s
   }
 }
 
-/** One sorted entry a line, so that a new release makes a diff that can be reviewed. */
+/** Formats a catalogue file with one sorted entry a line, so that a new version makes a diff that can be reviewed. */
 function serialise(file: object): string {
   const section = (value: unknown): string => {
     if (typeof value !== "object" || value === null) return JSON.stringify(value);
@@ -42,8 +42,8 @@ function serialise(file: object): string {
   return `{\n${sections.map(([key, value]) => `"${key}":${section(value)}`).join(",\n")}\n}\n`;
 }
 
-/** Adds the next release to the catalogue in a folder, or replaces its newest. */
-export function addRelease(folder: string, minor: number, facts: ReleaseFacts): void {
+/** Adds the next version to the catalogue in a folder, or replaces its newest. */
+export function addVersion(folder: string, minor: number, facts: VersionFacts): void {
   const read = <T>(name: string, empty: T): T => {
     const file = path.join(folder, name);
     return existsSync(file) ? (JSON.parse(readFileSync(file, "utf8")) as T) : empty;
@@ -51,7 +51,7 @@ export function addRelease(folder: string, minor: number, facts: ReleaseFacts): 
   const kinds = read<KindsFile>("kinds.json", { first: minor, last: minor, resources: withoutPaths, versions: {} });
   if (minor !== kinds.last && minor !== kinds.last + 1) {
     throw new Error(
-      `The catalogue ends at 1.${kinds.last}, so the next release is 1.${kinds.last + 1}, not 1.${minor}.`,
+      `The catalogue ends at 1.${kinds.last}, so the next version is 1.${kinds.last + 1}, not 1.${minor}.`,
     );
   }
   const fields = read<TypesFile<FieldFacts>>("fields.json", { types: {} });

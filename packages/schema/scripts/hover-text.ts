@@ -3,7 +3,7 @@ import path from "node:path";
 import { fieldsFile, type Descriptions } from "../src/catalogue/files";
 import { catalogueFormat } from "../src/catalogue/format";
 
-/** client-node renames fields (`_from` for `from`), so names are compared by their letters alone. */
+/** A field's name as letters alone, for comparison. client-node renames some fields, such as `from` to `_from`. */
 const letters = (name: string): string => name.replace(/[^a-z0-9]/gi, "").toLowerCase();
 const capitalised = (word: string): string => word[0]!.toUpperCase() + word.slice(1);
 

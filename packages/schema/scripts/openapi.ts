@@ -28,15 +28,15 @@ export interface OpenApi {
   paths?: Record<string, Record<string, { "x-kubernetes-group-version-kind"?: GroupVersionKind }>>;
 }
 
-/** Everything that the catalogue keeps about one release. */
-export interface ReleaseFacts {
+/** Everything that the catalogue keeps about one version. */
+export interface VersionFacts {
   resources: Record<string, ResourceFacts>;
   versions: Record<string, string>;
   fields: Record<string, Record<string, FieldFacts>>;
   digests: Record<string, Record<string, string>>;
 }
 
-/** By name, since the sources of the documents spell these types differently. */
+/** The scalar types, by name, since the OpenAPI documents define them in different ways. */
 const scalars: Record<string, string> = {
   Quantity: "quantity",
   IntOrString: "int-or-string",
@@ -68,7 +68,10 @@ function keysOf(property: Definition): string[] | undefined {
   return property["x-kubernetes-list-map-keys"] ?? (mergeKey ? [mergeKey] : undefined);
 }
 
-/** The word also occurs in text about other things, such as "the deprecated annotation". */
+/**
+ * Matches a description that deprecates its own field. The word also occurs in text such as "the deprecated
+ * annotation".
+ */
 const deprecation = /(^|[.\n] *)Deprecated\b|\bDEPRECATED\b|\b[Tt]his field (is|has been|was) deprecated/;
 
 function readResources(paths: OpenApi["paths"] = {}): Record<string, ResourceFacts> {
@@ -90,9 +93,9 @@ function readResources(paths: OpenApi["paths"] = {}): Record<string, ResourceFac
   return resources;
 }
 
-/** Takes the facts out of a release's document, and leaves its prose behind. */
-export function readOpenApi(document: OpenApi): ReleaseFacts {
-  const facts: ReleaseFacts = { resources: readResources(document.paths), versions: {}, fields: {}, digests: {} };
+/** Takes the facts out of a version's document, and leaves its prose behind. */
+export function readOpenApi(document: OpenApi): VersionFacts {
+  const facts: VersionFacts = { resources: readResources(document.paths), versions: {}, fields: {}, digests: {} };
   for (const [fullName, definition] of Object.entries(document.definitions)) {
     if (!definition.properties || Object.hasOwn(scalars, fullName.split(".").at(-1)!)) continue;
     const name = shortName(fullName);

@@ -1,14 +1,14 @@
 import { digestsFile, fieldsFile, kindsFile } from "./catalogue/files";
 import { valueAt, type FieldFacts } from "./catalogue/format";
-import { builtInKinds, isServed, lastRelease, findSuccessor, kindVersions, type BuiltInKind } from "./catalogue/kinds";
-import { knownRelease, releasesBetween } from "./catalogue/releases";
+import { builtInKinds, isServed, lastMinor, findSuccessor, kindVersions, type BuiltInKind } from "./catalogue/kinds";
+import { knownMinor, minorsBetween } from "./catalogue/versions";
 import { kindShape, typeShape } from "./catalogue/shapes";
 import { SchemaError } from "./errors";
 import { matchBuiltIn, noSuchKind } from "./kind-names";
 import { fieldAt, shapeLabel } from "./shape";
 
-/** What one release changed in a kind. Paths read `.template.spec.containers.image`. */
-export interface ReleaseChanges {
+/** What one version changed in a kind. Paths read `.template.spec.containers.image`. */
+export interface VersionChanges {
   version: string;
   added: string[];
   removed: string[];
@@ -21,7 +21,7 @@ export interface ReleaseChanges {
 /** The life of one API version of a kind. */
 export interface ApiVersionHistory {
   apiVersion: string;
-  /** Missing if the catalogue's first release had it already. */
+  /** The Kubernetes version that added this API version. Missing if the catalogue's first version had it already. */
   since?: string;
   removed?: string;
   successor?: string;
@@ -31,21 +31,21 @@ export interface History {
   apiVersion: string;
   kind: string;
   apiVersions: ApiVersionHistory[];
-  /** Newest first. */
-  releases: ReleaseChanges[];
+  /** The changes in each Kubernetes version, newest first. */
+  releases: VersionChanges[];
 }
 
-/** The changes to a kind, or to the fields under `kind.path`, in each release from `from` to `to`, both included. */
+/** The changes to a kind, or to the fields under `kind.path`, in each version from `from` to `to`, both included. */
 export function history(query: string, range: { from?: string | undefined; to?: string | undefined } = {}): History {
   const { first, last } = kindsFile();
-  const from = range.from === undefined ? first : knownRelease(range.from);
-  const to = range.to === undefined ? last : knownRelease(range.to);
+  const from = range.from === undefined ? first : knownMinor(range.from);
+  const to = range.to === undefined ? last : knownMinor(range.to);
   if (from > to) throw new SchemaError(`The range runs backwards: 1.${from} comes after 1.${to}.`);
   const match = matchBuiltIn(query, to);
   if (!match) throw new SchemaError(`${noSuchKind(query, builtInKinds())} Only built-in kinds have a history.`);
   const { kind, path } = match;
-  if (!releasesBetween(kind.since, lastRelease(kind)).some((minor) => fieldAt(kindShape(kind, minor), path))) {
-    throw new SchemaError(`No release has the field ${path.join(".")} in ${kind.apiVersion} ${kind.kind}.`);
+  if (!minorsBetween(kind.since, lastMinor(kind)).some((minor) => fieldAt(kindShape(kind, minor), path))) {
+    throw new SchemaError(`No Kubernetes version has the field ${path.join(".")} in ${kind.apiVersion} ${kind.kind}.`);
   }
 
   return {
@@ -59,7 +59,7 @@ export function history(query: string, range: { from?: string | undefined; to?: 
         successor: (findSuccessor(version, last) ?? findSuccessor(version, version.removed))?.apiVersion,
       }),
     })),
-    releases: releasesBetween(from, to)
+    releases: minorsBetween(from, to)
       .filter((minor) => isServed(kind, minor - 1) && isServed(kind, minor))
       .map((minor) => changesIn(kind, minor, path))
       .reverse(),
@@ -76,9 +76,9 @@ function fieldsAt(type: string, minor: number): Map<string, FieldFacts & { diges
   );
 }
 
-function changesIn(kind: BuiltInKind, minor: number, only: string[]): ReleaseChanges {
+function changesIn(kind: BuiltInKind, minor: number, only: string[]): VersionChanges {
   const lists = { added: [], removed: [], described: [], retyped: [], nowRequired: [], nowOptional: [] };
-  const changes: ReleaseChanges = { version: `1.${minor}`, ...lists };
+  const changes: VersionChanges = { version: `1.${minor}`, ...lists };
 
   function compare(oldType: string, newType: string, names: string[], ancestors: string[], hidden: boolean): void {
     const [before, after] = [fieldsAt(oldType, minor - 1), fieldsAt(newType, minor)];
@@ -106,3 +106,5 @@ function changesIn(kind: BuiltInKind, minor: number, only: string[]): ReleaseCha
   compare(valueAt(kind.timeline, minor - 1)!, valueAt(kind.timeline, minor)!, [], [kind.type], false);
   return changes;
 }
+
+export type ReleaseChanges = VersionChanges;

@@ -1,7 +1,7 @@
 import { builtInKinds, isServed, type BuiltInKind } from "./catalogue/kinds";
 import { didYouMean } from "./suggest";
 
-/** OpenAPI doesn't carry kubectl's short names. */
+/** kubectl's short names, which OpenAPI doesn't carry. */
 const shortNames = new Map(
   Object.entries({
     CertificateSigningRequest: ["csr"],
@@ -78,7 +78,7 @@ export function matchKinds<K extends Named>(query: string, kinds: readonly K[]):
   return matches.filter(({ path }) => path.length === shortest);
 }
 
-/** The built-in kind that a query means: the best API version that the release serves, else the best there was. */
+/** The built-in kind that a query means: the best API version served in `minor`, else the best there was. */
 export function matchBuiltIn(query: string, minor: number): { kind: BuiltInKind; path: string[] } | undefined {
   const matches = matchKinds(query, builtInKinds());
   return matches.find(({ kind }) => isServed(kind, minor)) ?? matches[0];

@@ -21,9 +21,9 @@ const POD_AT: Record<string, string[]> = {
 interface Row {
   /** The path of the name. `*` is each item of a list. A step with a dot in it stands in brackets. */
   at: string;
-  /** The group and kind that is named. Fields beside the name, such as `kind` and `apiGroup`, come first. */
+  /** The group and kind that is named. Fields beside the name, such as `kind` and `apiGroup`, override it. */
   kind: string;
-  /** For a ConfigMap or Secret: where, beside the name, the keys are that it must have. */
+  /** For a ConfigMap or Secret: where, beside the name, the reference lists the keys that it needs. */
   keys?: "." | "items.*";
 }
 
@@ -38,7 +38,7 @@ const configs = (kind: string, [keyRef, ref, volume, projected]: string[]): Row[
   { kind, at: `volumes.*.projected.sources.*.${projected}.name`, keys: "items.*" },
 ];
 
-/** In a pod's spec. */
+/** The references in a pod's spec. */
 const OF_PODS: Row[] = [
   ...configs("/ConfigMap", ["configMapKeyRef", "configMapRef", "configMap.name", "configMap"]),
   ...configs("/Secret", ["secretKeyRef", "secretRef", "secret.secretName", "secret"]),
@@ -122,10 +122,10 @@ const OF_KINDS: Record<string, Row[]> = {
 
 /** A place where one object names another. */
 export interface Reference {
-  /** `apps/Deployment`, or `/Service` in the core group. */
+  /** The named kind: `apps/Deployment`, or `/Service` in the core group. */
   groupKind: string;
   name: string;
-  /** Only if the reference states one. */
+  /** The named object's namespace, if the reference states one. */
   namespace: string | undefined;
   /** The map that holds the name, and its path. */
   holder: object;
@@ -138,7 +138,7 @@ interface Type {
   kind: string;
 }
 
-/** Undefined for a kind that describes no pod. */
+/** The path of the pod that a kind describes, or undefined if it describes none. */
 export function podTemplatePath(type: Type): string[] | undefined {
   return POD_AT[groupKind(type)];
 }

@@ -8,7 +8,7 @@ export type Shape = ScalarShape | ListShape | MapShape | ObjectShape;
 export interface ScalarShape {
   type: Scalar;
   allowed?: readonly unknown[] | undefined;
-  /** The values that Kubernetes has for it, to which a later release may add. */
+  /** The known values of the field. A later Kubernetes version may add more. */
   known?: readonly string[] | undefined;
 }
 

@@ -3,7 +3,7 @@ import path from "node:path";
 import { gunzipSync } from "node:zlib";
 import { history } from "@keelson/schema";
 import { scratchFolder } from "../../kinds/test/support/programs";
-import { addRelease } from "../scripts/catalogue-writer";
+import { addVersion } from "../scripts/catalogue-writer";
 import { readOpenApi } from "../scripts/openapi";
 import { describeWithShared } from "@test-support/shared-data";
 
@@ -47,7 +47,7 @@ test("a type that contains itself is followed once", () => {
 
 test.each([
   [() => history("deplyment"), "Did you mean Deployment?"],
-  [() => history("pod.spec.nope"), "No release has the field spec.nope"],
+  [() => history("pod.spec.nope"), "No Kubernetes version has the field spec.nope"],
   [() => history("pod", { from: "1.9" }), "1.9 is not among them"],
   [() => history("pod", { from: "1.30", to: "1.28" }), "runs backwards"],
 ])("a wrong question is refused: %#", (ask, message) => expect(ask).toThrow(message));
@@ -71,11 +71,11 @@ describeWithShared("openapi", "against the published data", (data) => {
       readOpenApi(JSON.parse(gunzipSync(readFileSync(`${data}/v1.${minor}.json.gz`)).toString()));
     const committed = path.join(__dirname, "../catalogue");
     const { first, last } = JSON.parse(readFileSync(`${committed}/kinds.json`, "utf8"));
-    for (let minor = first; minor <= last; minor++) addRelease(folder, minor, factsOf(minor));
-    addRelease(folder, last, factsOf(last));
+    for (let minor = first; minor <= last; minor++) addVersion(folder, minor, factsOf(minor));
+    addVersion(folder, last, factsOf(last));
     for (const file of readdirSync(committed)) {
       expect(readFileSync(`${folder}/${file}`).equals(readFileSync(`${committed}/${file}`))).toBe(true);
     }
-    expect(() => addRelease(folder, last + 2, factsOf(last))).toThrow(`the next release is 1.${last + 1}`);
+    expect(() => addVersion(folder, last + 2, factsOf(last))).toThrow(`the next release is 1.${last + 1}`);
   });
 });

@@ -18,7 +18,10 @@ function requireLazily(file: string): void {
   writeFileSync(file, code.replace(/\bimport\(('[^']+')\)/g, "Promise.resolve().then(() => require($1))"));
 }
 
-/** A map gives each line's file and place. Columns, and the text of the sources, would double the size of the package. */
+/**
+ * Reduces a source map to each line's file and position. Columns, and the text of the sources, would double the size of
+ * the package.
+ */
 function thinSourceMap(file: string): void {
   const { version, sources, mappings } = JSON.parse(readFileSync(file, "utf8")) as {
     version: number;
@@ -39,12 +42,12 @@ function takeInputs(): string[] {
   return Object.keys(inputs);
 }
 
-/** TypeScript is a bundle of its own, since minifying makes it less than half the size. */
+/** Bundles TypeScript on its own, since minifying makes it less than half the size. */
 async function bundleCompiler(): Promise<string[]> {
   await build({
     ...{ config: false, silent: true, minify: true, metafile: true, format: "cjs", target: "node20", outDir: dist },
     entry: { compiler: "packages/program/src/compiler/index.ts" },
-    // TypeScript asks for this only when it is being debugged.
+    // TypeScript loads this package only when it is being debugged.
     external: ["source-map-support"],
   });
   return takeInputs();
@@ -78,7 +81,8 @@ async function bundle(): Promise<void> {
     sourcemap: true,
     silent: true,
     removeNodeProtocol: false,
-    // This has rollup turn the chunks into CommonJS. tsup's other way rewrites every `?.` into a slow helper call.
+    // This option has rollup turn the chunks into CommonJS. tsup's other way rewrites every `?.` into a slow helper
+    // call.
     treeshake: true,
   });
   for (const name of readdirSync(dist)) {

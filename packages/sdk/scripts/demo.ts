@@ -35,7 +35,10 @@ async function scaleByHand(kubeconfig: string): Promise<void> {
   cluster.close();
 }
 
-/** It shows the drift, and a plan that repairs it. Ctrl-C reaches the child too, and the sandbox is stopped after it. */
+/**
+ * Opens the web view, which shows the drift and a plan that repairs it. Ctrl-C reaches the child too, and the sandbox
+ * is stopped after it.
+ */
 async function browse(kubeconfig: string): Promise<void> {
   process.on("SIGINT", () => {});
   await keelson(kubeconfig, "Look at it all in a browser.", "ui", "--config", "replicas=3");

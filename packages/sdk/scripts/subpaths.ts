@@ -5,7 +5,7 @@ import path from "node:path";
 const isNamespace = (name: string, member: unknown): member is object =>
   /^[a-z]/.test(name) && typeof member === "object" && member !== null;
 
-/** These are no namespaces, or have entry points of their own. */
+/** The exports that get no module here, since they are no namespaces or have entry points of their own. */
 const LEFT_OUT = ["automation", "dynamic", "types/input", "types/output"];
 
 /** Writes a module for each namespace of the package, so that `keelson/core/v1` can be imported as `@pulumi/kubernetes/core/v1` is. */

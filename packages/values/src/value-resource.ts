@@ -71,7 +71,7 @@ export class ValueArguments {
 
   constructor(private readonly args: Fields) {}
 
-  /** Without a `fallback` it is required. */
+  /** Reads a whole number, which is required unless there is a `fallback`. */
   whole(
     name: string,
     { min = -Infinity, max = Infinity, fallback }: { min?: number; max?: number; fallback?: number },
@@ -106,7 +106,7 @@ export class ValueArguments {
     return words.includes(value) ? value : this.refuse(`${name} must be one of ${words.join(", ")}.`);
   }
 
-  /** An empty one is none. */
+  /** Reads a list of texts. An empty list counts as absent. */
   list(name: string): string[] | undefined {
     const value = this.get(name) ?? [];
     if (!Array.isArray(value) || value.some((item) => typeof item !== "string"))

@@ -2,6 +2,6 @@ export interface Credential {
   authorization?: string | undefined;
   cert?: string | undefined;
   key?: string | undefined;
-  /** Epoch milliseconds. */
+  /** When the credential expires, in epoch milliseconds. */
   expires?: number | undefined;
 }

@@ -64,7 +64,7 @@ function run(exec: ExecEntry, cluster: ClusterEntry, env: Environment): Promise<
     let [output, complaint] = ["", ""];
     child.stdout?.setEncoding("utf8").on("data", (text: string) => (output += text));
     child.stderr?.setEncoding("utf8").on("data", (text: string) => {
-      // It may be a device code, which the plugin waits for someone to enter.
+      // The plugin may print a device code, and wait for someone to enter it.
       process.stderr.write(text);
       complaint += text;
     });

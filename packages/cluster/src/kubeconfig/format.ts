@@ -125,7 +125,7 @@ export function parseKubeconfig(text: string, source: string, directory: string)
   } catch (error) {
     // A YAML error's message quotes the lines around the fault, credentials included.
     const { reason, mark } = error as Partial<YAMLException>;
-    // Its reason quotes an alias or a tag, which is what a password that starts with * or ! is read as.
+    // The error's reason quotes an alias or a tag, which is what a password that starts with * or ! is read as.
     const problem = reason
       ? `${reason.replace(/:? *("|!<|: ).*/s, "")}${mark ? ` on line ${mark.line + 1}` : ""}`
       : firstLine(error);

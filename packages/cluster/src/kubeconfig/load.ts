@@ -30,7 +30,7 @@ export function loadKubeconfig(given: string | undefined, env: Environment, acco
   );
 }
 
-/** Errors quote a path. What a CI system puts in its place holds credentials, and must not get that far. */
+/** Refuses a kubeconfig's content in place of its path. Later errors quote the path, and would so leak credentials. */
 function checkIsPath(value: string, subject: string): void {
   const isText = (text: string): boolean =>
     /\n|\b(apiVersion|clusters|users|contexts|token)\\*["']?:[\s"'[{\\]/.test(text);
@@ -58,7 +58,7 @@ function readKubeconfig(path: string): Kubeconfig | undefined {
   return parseKubeconfig(decodeText(bytes), path, dirname(resolve(path)));
 }
 
-/** The first definition of each name wins, whole: later files add no fields to it. */
+/** Merges kubeconfigs. The first definition of each name wins whole: later files add no fields to it. */
 function merge(configs: Kubeconfig[]): Kubeconfig {
   const first = <T>(pick: (config: Kubeconfig) => Map<string, T>): Map<string, T> =>
     new Map(configs.toReversed().flatMap((config) => [...pick(config)]));

@@ -1,6 +1,6 @@
 import { type IncomingHttpHeaders, STATUS_CODES } from "node:http";
+import { parseJson } from "@keelson/data";
 import { ApiError, ConnectionError, GatewayError, type StatusCause } from "../errors";
-import { parseJson } from "../json";
 
 export const NOT_THE_SERVER =
   "That is not how a Kubernetes API server answers. Check the kubeconfig, and any gateway or proxy in between.";
@@ -44,7 +44,7 @@ export function errorOfStatus(status: Status, code = status.code ?? 500, retryAf
   return new ApiError(code, status.reason ?? "", message, causes, wait, { kind, name });
 }
 
-/** In seconds. */
+/** The Retry-After header, in seconds. */
 function parseRetryAfter({ headers }: Answer): number | undefined {
   const header = headers["retry-after"] ?? "";
   const seconds = /^\d+$/.test(header) ? Number(header) : (Date.parse(header) - Date.now()) / 1000;

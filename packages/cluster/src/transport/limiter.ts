@@ -1,12 +1,12 @@
 import { onAbort } from "./abort";
 
 interface Waiter {
-  /** Undefined once the waiter has given up. */
+  /** Lets the waiter in. It is undefined once the waiter has given up. */
   admit: (() => void) | undefined;
   next?: Waiter;
 }
 
-/** Rejections of requests that were in flight together say the same thing, so they shrink the limit once. */
+/** The least time between two reductions of the limit. Requests that are rejected together should shrink it once. */
 const SHRINK_INTERVAL = 500;
 
 /** Admits requests in order, up to a limit that halves when the server is overloaded and then creeps back. */

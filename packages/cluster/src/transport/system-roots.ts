@@ -16,7 +16,10 @@ const FOLDERS = ["/etc/ssl/certs", "/etc/pki/tls/certs"];
 
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g;
 
-/** What can't be read is passed over, as by kubectl: the handshake then says that the certificate is unknown. */
+/**
+ * The certificates at a path. As in kubectl, an unreadable path is skipped, and the handshake then reports an unknown
+ * certificate.
+ */
 function certificatesAt(path: string): string[] {
   try {
     if (!statSync(path).isDirectory()) return readFileSync(path, "latin1").match(CERTIFICATE) ?? [];
@@ -34,7 +37,7 @@ export function systemRoots({ SSL_CERT_FILE, SSL_CERT_DIR, NODE_EXTRA_CA_CERTS }
     ...(SSL_CERT_DIR ? SSL_CERT_DIR.split(delimiter) : FOLDERS),
     NODE_EXTRA_CA_CERTS,
   ];
-  // From Node 22.15 on, this reaches the keychains of macOS and Windows.
+  // From Node 22.15 on, this function reaches the keychains of macOS and Windows.
   const { getCACertificates } = tls as { getCACertificates?: (store: "system") => string[] };
   const found = paths.flatMap((path) => (path ? certificatesAt(path) : []));
   return [...new Set([...tls.rootCertificates, ...(getCACertificates?.("system") ?? []), ...found])];

@@ -16,7 +16,9 @@ const PASSING = new RegExp(
 );
 const BAD_CERTIFICATE = /CERT|UNABLE_TO_VERIFY|INVALID_CA|UNKNOWN_CA/;
 
-/** A 500 that gives no reason for hope, and none against. It is worth a few more attempts, but not a whole window of them. */
+/**
+ * Whether an error is a 500 of unknown cause. Such an error gets a few more attempts, but not the whole retry window.
+ */
 export function isUnexplained(error: unknown): boolean {
   return error instanceof ApiError && error.status === 500 && !LASTING.test(error.message) && !isTransient(error);
 }
@@ -26,7 +28,10 @@ export function isSilence(error: unknown): boolean {
   return error instanceof GatewayError ? error.status >= 500 : !(error instanceof ApiError) && isTransient(error);
 }
 
-/** A gateway's answer that is no outage, such as its own 403 or 404. It may be a hiccup, and may as well be its rule. */
+/**
+ * Whether a gateway itself has refused the request, as with its own 403 or 404. That may be a passing fault or a fixed
+ * rule.
+ */
 export function isGatewayRefusal(error: unknown): boolean {
   return error instanceof GatewayError && error.status < 500 && ![408, 429].includes(error.status);
 }

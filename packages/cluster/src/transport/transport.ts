@@ -1,6 +1,7 @@
+import { stringifyJson } from "@keelson/data";
 import pRetry from "p-retry";
 import { ApiError, ConnectionError, GatewayError, hasStatus } from "../errors";
-import { escapeForYaml, stringifyJson } from "../json";
+import { escapeForYaml } from "../json";
 import { Credentials } from "../kubeconfig/credentials";
 import type { Profile } from "../kubeconfig/profile";
 import { requestUrl } from "../paths";
@@ -58,7 +59,7 @@ export class Transport {
     try {
       return (await this.attempt(request)) as T;
     } catch (error) {
-      // p-retry is entered only now, so that the thousands of requests that succeed don't pay for it.
+      // p-retry is used only after a first failure, so that the thousands of requests that succeed don't pay for it.
       return (await this.retry(request, error as Error, started)) as T;
     }
   }
@@ -89,7 +90,7 @@ export class Transport {
   private attempt(request: Request): Promise<unknown> {
     const { explainNotFound } = request;
     if (!explainNotFound) return this.send(request);
-    // This may send requests of its own, so it runs outside the limit.
+    // Explaining a 404 may send requests of its own, so it runs outside the limit.
     return this.send(request).catch(async (error: unknown) => {
       throw hasStatus(error) && error.status === 404 ? await explainNotFound(error) : error;
     });
@@ -134,8 +135,8 @@ export class Transport {
   }
 
   /**
-   * Answers that were already on their way start the silence later than the first request's window. That request must
-   * not be the only one to fail, as if the fault were its own.
+   * Reports an outage when a request gives up on a server that has been silent for nearly the whole retry window.
+   * Answers that were already on their way start the silence late, and the first request must not fail alone for that.
    */
   private noteGivingUp(error: unknown): void {
     if (!isSilence(error) || this.silentSince === undefined) return;

@@ -128,7 +128,7 @@ export class Wire {
 
       request.on("error", fail).on("response", (response) => {
         const { statusCode: status = 0, headers } = response;
-        // Anything else may come from a load balancer with nothing behind it, or from another web server.
+        // Any other answer may come from a load balancer with nothing behind it, or from another web server.
         if (status === 429 || status === 503 || headers["content-type"]?.includes("json")) this.answered = true;
         response.on("error", fail);
         const stream: Readable =

@@ -21,14 +21,13 @@ const MAX_ENCODINGS = 2;
 export class Redactor {
   /** The values that are secret in their own right, as opposed to those that are derived from one. */
   readonly roots = new Set<string>();
-  /** The secrets that are part of an object's name. */
   readonly names = new Set<string>();
   recognize: Recognizer | undefined;
   private readonly secrets = new Set<string>();
   private readonly publicNames = new Set<string>();
-  /** Most runs mask no text at all, so spellings are worked out on demand. */
+  /** The secrets that are not in the index yet. Most runs mask no text, so spellings are worked out on demand. */
   private readonly unindexed: string[] = [];
-  /** By their first characters, or whole if they are shorter: the spellings, each with its secret. */
+  /** Maps each spelling to its secret. The spellings are grouped by their first characters. */
   private readonly index = new Map<string, Map<string, string>>();
   private program: { graph: Graph; secrets: number; declarations: number } | undefined;
 
@@ -64,7 +63,7 @@ export class Redactor {
     this.add(name);
   }
 
-  /** A Secret may well hold a host or a user that is called like an object. That object's name stays readable. */
+  /** Keeps an object's name readable, even if a Secret holds a host or a user of the same name. */
   addPublicName(name: string | undefined): void {
     if (name && !this.names.has(name)) this.publicNames.add(name);
   }
@@ -91,7 +90,7 @@ export class Redactor {
     return this.scrubName(this.mask(text, (secret) => !isWord(secret) && !isPublic(secret)));
   }
 
-  /** For names, URNs and URLs. */
+  /** Masks the secrets in a name, a URN or a URL. */
   scrubName(text: string): string {
     if (this.names.size === 0) return text;
     const hide = (rest: string, name: string): string => {

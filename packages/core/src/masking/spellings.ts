@@ -4,7 +4,7 @@ import { withoutControlCodes } from "../control-codes";
 export const SECRET_MARK = "[secret]";
 export const UNKNOWN_MARK = "[unknown]";
 
-/** A shorter value turns up inside ordinary words, so it is masked only where it stands alone. */
+/** The length below which a secret is masked only where it stands alone, since it may be part of an ordinary word. */
 export const DISTINCTIVE = 6;
 
 /** The texts in a secret value. */
@@ -25,7 +25,10 @@ export function secretEncodings(secret: string): string[] {
   return [...new Set([secret, base64, ...escaped, ...lines.filter((line) => line.length >= DISTINCTIVE)])];
 }
 
-/** Also as it is shown, without control codes, and as other programs quote it: in YAML, a form, Go's JSON or HTML. */
+/**
+ * The forms of `secretEncodings`, plus the secret without control codes, and as YAML, a form, Go's JSON or HTML quote
+ * it.
+ */
 export function shownEncodings(secret: string): string[] {
   const shown = [...new Set([secret, withoutControlCodes(secret), secret.trim()])].flatMap(secretEncodings);
   if (!/[^\w.-]/.test(secret) || secret.length > 1_000) return shown;
@@ -44,7 +47,10 @@ export function shownEncodings(secret: string): string[] {
 /** Runs of base64 or hexadecimal digits, also when they are wrapped over several lines. */
 export const ENCODED = /(?:[\w+/-]{60,76}\r?\n[ |]*)*[\w+/-]{8,}={0,2}/g;
 
-/** What such a run may stand for. Other characters may stand before the encoded part, so each alignment is tried. */
+/**
+ * The texts that a run of base64 digits may encode. Other characters may stand before the encoded part, so each
+ * alignment is tried.
+ */
 export function base64Decodings(run: string): string[] {
   const digits = run.replace(/[\s|]/g, "");
   const base64 = [0, 1, 2, 3].map((offset) => Buffer.from(digits.slice(offset), "base64").toString());

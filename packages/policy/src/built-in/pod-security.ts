@@ -156,7 +156,7 @@ const unlessWindows =
   (pod: Pod): Flaw[] =>
     pod.at("spec", "os", "name") === "windows" ? [] : findFlaws(pod);
 
-/** The containers that leave a field to the pod, which doesn't set it either. */
+/** A flaw for each container that leaves a field to the pod, if the pod doesn't set it either. */
 function unset(pod: Pod, path: string[], flaw: string): Flaw[] {
   const isSetByPod = [[], path.slice(0, -1), path].some((part, index) => {
     const value = pod.at("spec", "securityContext", ...part);

@@ -8,7 +8,7 @@ export interface Pod {
   at(...path: Path): unknown;
   /** The paths of a list's items. */
   items(...path: Path): Path[];
-  /** The paths of its containers of every sort. */
+  /** The paths of all containers, including init and ephemeral ones. */
   containers: Path[];
   isSecret(path: Path): boolean;
 }

@@ -2,12 +2,12 @@ import type { ResourceValidationPolicy } from "../types";
 import { BASELINE } from "./pod-security";
 import { type Flaw, podPolicy, unless } from "./pods";
 
-/** By a digest, or a tag that is not `latest`. A colon before the last slash is a registry's port. */
+/** Whether an image has a digest, or a tag other than `latest`. A colon before the last slash is a registry's port. */
 const isPinned = (image: unknown): boolean => typeof image !== "string" || /@\w+:|:(?!latest$)[^/]+$/.test(image);
 
 const SECRET_NAME = /(^|_)(PASSWORD|PASSWD|PASS|SECRET|TOKEN|CREDENTIALS?|(API|ACCESS|PRIVATE|SECRET)_?KEY)$/i;
 
-/** A reference to another variable, a switch, or the path of a file. */
+/** Matches values that are no secrets: a reference to another variable, a switch, or the path of a file. */
 const HARMLESS = /^(|\$\(\w+\)|true|false|yes|no|\/[\w./-]+)$/i;
 
 const LOGIN_IN_URL = /\w:\/\/[^\s/:@]*:(?!\$\()[^\s/@]+@/;

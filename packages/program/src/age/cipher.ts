@@ -6,7 +6,7 @@ export type Decrypted = { text: string } | { failure: "no-key" | "damaged" };
 
 export const generateIdentity = generateX25519Identity;
 
-/** The public half of a private key. Undefined if it is none. */
+/** The public half of a private key, or undefined if the text is not a private key. */
 export function toRecipient(identity: string): Promise<string | undefined> {
   return identityToRecipient(identity).catch(() => undefined);
 }
@@ -20,7 +20,7 @@ export function isRecipient(text: string): boolean {
   }
 }
 
-/** Gives what `age --armor` would. */
+/** Encrypts a text as `age --armor` does. */
 export async function encrypt(text: string, recipients: readonly string[]): Promise<string> {
   const encrypter = new Encrypter();
   for (const recipient of recipients) encrypter.addRecipient(recipient);

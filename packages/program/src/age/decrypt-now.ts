@@ -4,7 +4,7 @@ import { KeelsonError, MissingValue } from "@keelson/core";
 import type { Decrypted } from "./cipher";
 import { type Keys, findKeys } from "./keys";
 
-/** `Config` is synchronous and the library is not, so a child process does the work. All goes through pipes. */
+/** Decrypts in a child process, through pipes, since `Config` is synchronous and the library is not. */
 function decryptInChild(armored: readonly string[], { identities }: Keys): Decrypted[] {
   const { status, stdout, error } = spawnSync(process.execPath, [path.join(__dirname, "age-decrypt.js")], {
     input: JSON.stringify({ armored, identities }),

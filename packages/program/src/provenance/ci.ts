@@ -1,6 +1,6 @@
 type Variables = NodeJS.ProcessEnv;
 
-/** A job of a CI system. Those check a commit out without its branch. */
+/** A job of a CI system. CI systems check a commit out without its branch. */
 export interface CiRun {
   url?: string | undefined;
   branch?: string | undefined;

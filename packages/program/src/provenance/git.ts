@@ -6,13 +6,13 @@ export interface Checkout {
   branch?: string | undefined;
   /** Whether files differed from the commit, or were untracked. */
   dirty?: boolean | undefined;
-  /** Its remote's host and path: `github.com/acme/shop`. */
+  /** The host and path of the remote: `github.com/acme/shop`. */
   repository?: string | undefined;
   /** The program's folder in the repository. The top is `.`. */
   directory?: string | undefined;
 }
 
-/** Undefined if git fails, as outside a repository, or is not installed. */
+/** Runs git. Returns undefined if git is not installed or fails, as it does outside a repository. */
 function git(cwd: string, ...args: string[]): Promise<string | undefined> {
   const flags = ["--no-optional-locks", "-c", "core.fsmonitor=false"];
   return new Promise((resolve) =>
@@ -22,7 +22,10 @@ function git(cwd: string, ...args: string[]): Promise<string | undefined> {
   );
 }
 
-/** The same for each way to reach a repository, and without what may be a credential: the login and the query. */
+/**
+ * A repository's host and path, whichever protocol reaches it. The login and the query may be credentials, and are
+ * dropped.
+ */
 export function repositoryName(remote: string): string {
   const address = remote.replace(/^([\w+.-]+::)?([\w+.-]+:\/\/)?/, "");
   // A password that nobody has escaped may hold any character.
@@ -33,7 +36,7 @@ export function repositoryName(remote: string): string {
     .replace(/(\.git)?\/*$/, "");
 }
 
-/** `origin` first. */
+/** The names of a folder's remote repositories, `origin` first. */
 async function listRepositories(folder: string): Promise<string[]> {
   const lines = (await git(folder, "config", "--get-regexp", "^remote\\..*\\.url$"))?.split("\n") ?? [];
   const isOrigin = (line: string): number => Number(line.startsWith("remote.origin.url "));

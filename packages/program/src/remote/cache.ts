@@ -9,7 +9,7 @@ const sha256 = (content: Buffer | string): string => hash("sha256", content);
 
 export const contentDigest = (content: Buffer): string => `sha256:${sha256(content)}`;
 
-/** Whatever goes wrong here only means that something is fetched again. */
+/** Reads a cached file. Any failure counts as a miss, and only means that the content is fetched again. */
 async function read(name: string): Promise<Buffer | undefined> {
   const folder = privateCache("content");
   return folder ? readFile(path.join(folder, name)).catch(() => undefined) : undefined;
@@ -30,13 +30,13 @@ const sourceName = ({ source, requested }: RemoteSource): string =>
 
 const PROVENANCE = v.pipe(v.string(), v.parseJson(), v.object({ name: v.string(), text: v.string() }));
 
-/** No digest covers a chart's signature, so it is stored with a checksum. */
+/** The cache file for a chart's signature. No digest covers the signature, so it is stored with a checksum. */
 function provenanceFile(digest: string): string | undefined {
   const folder = privateCache("content");
   return folder && path.join(folder, `${contentName(digest)}.provenance`);
 }
 
-/** Undefined unless the cache has that very content. */
+/** The cached content with this digest. Returns undefined if it is missing or damaged. */
 export async function readCached(digest: string): Promise<Download | undefined> {
   const content = await read(contentName(digest));
   if (!content || contentDigest(content) !== digest) return undefined;

@@ -10,7 +10,7 @@ export function findLockFile(programFile: string | undefined): string {
   return files.findLast((file) => existsSync(file)) ?? files.at(-1)!;
 }
 
-/** For `Settings`. Nothing is loaded or read until a program fetches something. */
+/** The `remoteContent` of `Settings`. Nothing is loaded or read until a program fetches something. */
 export function remoteContent(
   file: () => string | undefined,
   options?: { required: boolean },

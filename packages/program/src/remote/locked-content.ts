@@ -9,7 +9,7 @@ import {
 import { contentDigest, readCached, readLastFetched, writeCached } from "./cache";
 import { type LockedSource, readLockFile, sourceKey } from "./lock-file";
 
-/** How helm and Node say that a server is down, as against its having answered with a refusal. */
+/** Matches the errors with which helm and Node say that a server is down, and not that it has refused. */
 const UNREACHABLE =
   /ECONN|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|dial tcp|connection reset|other side closed|time(d )?out|\bEOF\b|\b(50[0234]|429)\b[: ]/i;
 
@@ -37,7 +37,10 @@ export async function fetchLocked(
   return fetched;
 }
 
-/** Only what names one published version may come from the cache: for anything else, that could be a step back. */
+/**
+ * Fetches without a lock file. If the server is down, only an exact version may come from the cache: anything else
+ * could be a step back.
+ */
 async function fetchUnlocked(request: RemoteRequest): Promise<Download> {
   try {
     const fetched = await request.download(undefined);

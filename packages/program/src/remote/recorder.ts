@@ -6,7 +6,7 @@ import { fetchLocked } from "./locked-content";
 /** What became of one source when the lock file was written. */
 export interface LockChange extends Omit<LockedSource, "usedBy"> {
   change: "added" | "updated" | "removed" | "unchanged";
-  /** For one that was updated. */
+  /** The version before the update, for an updated source. */
   previousVersion?: string | undefined;
 }
 

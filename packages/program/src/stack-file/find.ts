@@ -19,7 +19,10 @@ function isRepositoryRoot(folder: string): boolean {
   return gitFolder === undefined ? existsSync(marker) : !/[\\/]modules[\\/](?!.*[\\/]worktrees[\\/])/.test(gitFolder);
 }
 
-/** In a folder such as `/tmp`, anyone can put a file, and settings can name code to run. */
+/**
+ * Whether anyone can put a file in a folder, as in `/tmp`. Settings there are not read, since they can name code to
+ * run.
+ */
 const isPublic = (folder: string): boolean => (statSync(folder).mode & 0o1002) === 0o1002;
 
 /** The folders from the repository's root down to the program's. A copy without `.git` must get the same settings. */

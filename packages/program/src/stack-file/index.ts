@@ -1,4 +1,4 @@
-import { type ConfigValue, type Fields, KeelsonError, getField, isRecord, mapLeaves, setField } from "@keelson/core";
+import { type ConfigValue, type Fields, KeelsonError, getField, mapLeaves, mergeFields } from "@keelson/core";
 import { type SettingsFiles, listSettingsFiles } from "./find";
 import { revealed } from "./parse";
 import { type Pins, type Section, matchesStack, readSections } from "./sections";
@@ -7,28 +7,18 @@ import { type Pins, type Section, matchesStack, readSections } from "./sections"
 export interface StackFile extends Pins {
   /** The file that pins the context, for messages. */
   name?: string | undefined;
-  /** Its leaves may be `Encrypted`. */
+  /** The merged config. Its leaves may be `Encrypted`. */
   config: Fields;
-  /** Those that apply to the stack. Each overrides the ones before it. */
+  /** The sections that apply to the stack. Each overrides the ones before it. */
   sections: Section[];
-  /** Why this user can't decrypt one of them, and the pins that are lost for that. */
+  /** Why this user can't decrypt a section, and the pins that are unreadable as a result. */
   undecrypted?: Section["undecrypted"];
-  /** Set if other stacks have settings of their own, and this one has none. It names them. */
+  /** The other stacks that have settings of their own, if this stack has none. */
   unlisted?: string[] | undefined;
   warnings: string[];
 }
 
-/** Maps are merged key by key. Anything else is replaced. */
-function merged(base: Fields, override: Fields): Fields {
-  const result = { ...base };
-  for (const [key, value] of Object.entries(override)) {
-    const below = getField(base, key);
-    setField(result, key, isRecord(below) && isRecord(value) ? merged(below, value) : value);
-  }
-  return result;
-}
-
-/** `${stack}` is the stack's name, and `$${stack}` is that very text. */
+/** Replaces `${stack}` with the stack's name. `$${stack}` is the escape for the literal text. */
 function withStackName<T>(value: T, stack: string): T {
   const fill = (text: string): string =>
     text.replace(/\$?\$\{stack\}/g, (found) => (found[1] === "$" ? found.slice(1) : stack));
@@ -42,7 +32,7 @@ export function readSharedSections(programFile: string | undefined): Section[] {
   );
 }
 
-/** A default for all stacks, in a nearer folder, must not take over the cluster or the secrets of one that has its own. */
+/** Refuses a default for all stacks, in a nearer folder, that would override one stack's own context or recipients. */
 function checkNotOverruled(stack: string, sections: readonly Section[], own: ReadonlySet<string | undefined>): void {
   const isSpecific = ({ pattern, file }: Section): boolean => pattern !== undefined || own.has(file);
   const readers = { context: (one: Section) => one.pins.context, recipients: (one: Section) => one.recipients?.join() };
@@ -96,7 +86,7 @@ export function readStackFile(stack: string, programFile: string | undefined): S
   return {
     ...pins,
     name: sections.findLast((section) => section.pins.context !== undefined)?.name,
-    config: sections.map(({ config }) => config).reduce(merged, {}),
+    config: sections.map(({ config }) => config).reduce(mergeFields, {}),
     sections,
     undecrypted: error && { error, pins: [...lost] },
     unlisted,

@@ -25,7 +25,7 @@ export function parseSettings(text: string, name: string): Parsed {
 
 export interface OpenedFile extends Parsed {
   isSops: boolean;
-  /** Why SOPS can't open it for this user, if that is so. */
+  /** Why SOPS can't decrypt the file for this user, if it can't. */
   undecrypted?: MissingValue;
 }
 
@@ -47,7 +47,7 @@ function openSopsFile(text: string, name: string, decrypt: () => Buffer): Opened
   }
 }
 
-/** One process decrypts all of a file's values, the first time that one is wanted. */
+/** Wraps age's ciphertexts in `Encrypted`. One process decrypts them all, when the first is wanted. */
 function withAgeValues({ typed, spelled }: Parsed, name: string): Parsed {
   const armored = new Set<string>();
   let decrypted: ReturnType<typeof decryptNow> | undefined;
@@ -61,7 +61,10 @@ function withAgeValues({ typed, spelled }: Parsed, name: string): Parsed {
   return { typed: wrapped(typed), spelled: wrapped(spelled) };
 }
 
-/** A main script reads its settings before the command line does, and sops may ask a KMS. */
+/**
+ * The files that have been opened. A main script reads its settings before the command line does, and sops may ask a
+ * KMS.
+ */
 const opened = new Map<string, OpenedFile>();
 
 /** Parses a settings file. What is encrypted in it, by SOPS or by age, becomes an `Encrypted`. */

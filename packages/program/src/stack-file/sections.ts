@@ -38,7 +38,7 @@ export type Pins = v.InferOutput<typeof PINS>;
 
 /** The top level of a settings file, or one entry of its `stacks`. */
 export interface Section {
-  /** For messages: `keelson.yaml (pr-*)`. */
+  /** The section's name in messages: `keelson.yaml (pr-*)`. */
   name: string;
   file: string;
   /** The key under `stacks`. */
@@ -46,10 +46,10 @@ export interface Section {
   config: Fields;
   pins: Pins;
   recipients?: string[] | undefined;
-  /** Asked only by the commands that run policies, since it may have to decrypt. */
+  /** Reads the policies and exemptions. Only commands that run policies call it, since it may have to decrypt. */
   readPolicies(): { listings: PolicyListing[]; exemptions: Exemption[] };
   isSops: boolean;
-  /** Why this user can't decrypt it, and the pins that are lost for that. */
+  /** Why this user can't decrypt the section, and the pins that are unreadable as a result. */
   undecrypted?: { error: MissingValue; pins: (keyof Pins)[] } | undefined;
 }
 

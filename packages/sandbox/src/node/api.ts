@@ -40,7 +40,7 @@ export function isOvertaken(error: unknown): boolean {
   );
 }
 
-/** The node goes on whatever fails. What did is in the supervisor's log. */
+/** Writes a failure to the supervisor's log. The node goes on whatever fails. */
 export function logFailure(error: unknown): void {
   if (!isOvertaken(error) && (error as Error).name !== "AbortError") console.error(now(), error);
 }

@@ -149,7 +149,10 @@ export class SimulatedContainer {
     this.enter({ running: { startedAt: now() } }, ready);
   }
 
-  /** As on a real node the first restart is immediate. Later ones wait from 2 s, where a real node waits from 10 s. */
+  /**
+   * Waits before a restart. As on a real node, the first restart is immediate. Later ones wait from 2 s, where a real
+   * node waits from 10 s.
+   */
   private async backOff(crashes: number, signal: AbortSignal): Promise<void> {
     await wait(GLIMPSE, signal);
     if (crashes === 0) return;

@@ -187,7 +187,7 @@ export class SimulatedPod implements Host {
     );
   }
 
-  /** A webhook or a policy may refuse the kubelet for a while. */
+  /** Retries a request, since a webhook or an admission policy may refuse the kubelet for a while. */
   private async insist(send: () => Promise<unknown>): Promise<void> {
     while (!this.removed.signal.aborted) {
       try {

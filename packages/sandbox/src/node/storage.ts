@@ -20,7 +20,7 @@ interface Volume extends KubeObject {
 const PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
 const OWNER = { fieldManager: "sandbox" };
 
-/** Provisions, grows and deletes volumes, standing in for whichever driver a StorageClass names. */
+/** Provisions, grows and deletes volumes, in place of whichever driver a StorageClass names. */
 export async function provideStorage(cluster: Cluster): Promise<void> {
   const standard = {
     apiVersion: KINDS.StorageClass.apiVersion,
@@ -40,7 +40,7 @@ export async function provideStorage(cluster: Cluster): Promise<void> {
 
 async function provision(cluster: Cluster, claim: Claim): Promise<void> {
   const { name, namespace, uid, annotations, deletionTimestamp } = claim.metadata;
-  // The real controller sets this when it is time: at once, or when the first consumer has been scheduled.
+  // The real controller sets this annotation when it is time: at once, or when the first consumer has been scheduled.
   const provisioner = annotations?.["volume.kubernetes.io/storage-provisioner"];
   const { accessModes, resources, storageClassName, volumeMode } = claim.spec;
   if (!provisioner || !storageClassName || deletionTimestamp || heldPending(claim)) return;

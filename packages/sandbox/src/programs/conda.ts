@@ -6,7 +6,7 @@ import { findIn, type Setting } from "./cache";
 
 export function findConda(env: NodeJS.ProcessEnv): string | undefined {
   const onPath = ["micromamba", "mamba", "conda"].map((name) => findIn(env.PATH, name)).find(Boolean);
-  // A shell that conda has set up has it as a function, and names the program in these.
+  // A shell that conda has set up has conda as a function, and names the program in these variables.
   return onPath ?? (env.MAMBA_EXE || env.CONDA_EXE || undefined);
 }
 

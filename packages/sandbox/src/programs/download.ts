@@ -11,7 +11,7 @@ const ARCHITECTURES: Record<string, string> = { x64: "amd64", arm64: "arm64", pp
 const STALL_TIMEOUT = 30_000;
 
 /** Fetches the projects' own builds into `<prefix>/bin`, checking each against its published SHA-256. */
-export async function downloadReleases(
+export async function downloadPrograms(
   version: string,
   servers: readonly string[],
   prefix: string,

@@ -4,7 +4,7 @@ import { promisify } from "node:util";
 import { SandboxError } from "../types";
 import { cached, findIn, type Setting } from "./cache";
 import { findConda, installFromConda } from "./conda";
-import { downloadReleases } from "./download";
+import { downloadPrograms } from "./download";
 
 export const DEFAULT_VERSION = "1.34.3";
 const SERVERS = ["kube-apiserver", "kube-controller-manager", "kube-scheduler"] as const;
@@ -16,7 +16,7 @@ export type Programs = Record<Program, string>;
 export function parseVersion(text: string | undefined): string | undefined {
   if (text === undefined || /^v?\d+\.\d+\.\d+$/.test(text)) return text?.replace(/^v/, "");
   throw new SandboxError(
-    `${JSON.stringify(text)} is not a Kubernetes release. Give all three numbers, as in ${DEFAULT_VERSION}.`,
+    `${JSON.stringify(text)} is not a Kubernetes version. Give all three numbers, as in ${DEFAULT_VERSION}.`,
   );
 }
 
@@ -51,9 +51,9 @@ async function readVersion(apiServer: string): Promise<string> {
 
 async function install(version: string, prefix: string, setting: Setting): Promise<void> {
   const conda = findConda(setting.env);
-  // Without the last number, only conda-forge can tell which release is meant.
+  // Without the last number, only conda-forge can tell which version is meant.
   const isExact = /^\d+\.\d+\.\d+$/.test(version);
-  const routes = isExact ? [() => downloadReleases(version, SERVERS, prefix, setting)] : [];
+  const routes = isExact ? [() => downloadPrograms(version, SERVERS, prefix, setting)] : [];
   if (conda)
     routes.unshift(() =>
       installFromConda(conda, [`kubernetes-server${isExact ? "==" : "="}${version}`, "etcd"], prefix, setting),

@@ -24,7 +24,7 @@ function classLines({ name, kind, fields, doc }: TypedObject, suffix: "" | "Patc
         ...(suffix || field.name === "metadata" ? [] : field.doc),
         `declare readonly ${field.name}: Output<${outputType(field.shape, (shape) => `outputs.${shape.name}`)}>;`,
       ]),
-      // With these, every class fits the type that Pulumi programs call pulumi.CustomResource.
+      // With these fields, every class fits the type that Pulumi programs call pulumi.CustomResource.
       ...["spec", "status"]
         .filter((field) => !names.includes(field))
         .map((field) => `declare readonly ${field}: never;`),

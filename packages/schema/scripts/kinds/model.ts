@@ -2,7 +2,7 @@ import { fieldsFile, kindsFile, type Descriptions } from "../../src/catalogue/fi
 import { typeDescriptions } from "../../src/catalogue/descriptions";
 import { fixedValues } from "../../src/catalogue/fixed-values";
 import { lastValue, lifespan } from "../../src/catalogue/format";
-import { oldestTypedRelease, findSuccessor, typedKinds, type BuiltInKind } from "../../src/catalogue/kinds";
+import { oldestTypedMinor, findSuccessor, typedKinds, type BuiltInKind } from "../../src/catalogue/kinds";
 import { isRequired } from "../../src/catalogue/required";
 import { typeShape } from "../../src/catalogue/shapes";
 import { block, docComment } from "../../src/codegen/syntax";
@@ -15,9 +15,9 @@ export interface TypedField {
   doc: string[];
 }
 
-/** One interface for all the releases that have classes: it has every field that any of them has. */
+/** One interface for all the versions that have classes: it has every field that any of them has. */
 export interface TypedObject {
-  /** Such as `apps.v1.Deployment`. */
+  /** The type's name, such as `apps.v1.Deployment`. */
   name: string;
   fields: TypedField[];
   doc: string[];
@@ -44,7 +44,7 @@ function typedFields(type: string, kind: BuiltInKind | undefined, descriptions: 
 
   return entries.flatMap(([name, timeline]): TypedField[] => {
     const { since, removed = Infinity } = lifespan(timeline);
-    if (removed <= oldestTypedRelease) return [];
+    if (removed <= oldestTypedMinor) return [];
     const facts = lastValue(timeline);
     const dropped = removed < typeRemoved;
     const tags = [
@@ -54,10 +54,10 @@ function typedFields(type: string, kind: BuiltInKind | undefined, descriptions: 
     if (kind && (name === "apiVersion" || name === "kind")) {
       return [{ name, shape: { type: "string", allowed: [kind[name]] }, required: false, doc: [] }];
     }
-    // A field that only some of the releases have can't be required, or the others could not be written for.
-    const everywhere = !dropped && since <= Math.max(typeSince, oldestTypedRelease);
+    // A field that only some of the versions have can't be required, or the others could not be written for.
+    const everywhere = !dropped && since <= Math.max(typeSince, oldestTypedMinor);
     const required = everywhere && isRequired(type, name, facts, timeline) && !(kind && name === "metadata");
-    // client-node has no text for a field that holds one object, so the first sentence about its type stands in.
+    // client-node has no text for a field that holds one object, so the first sentence about its type is used.
     const full = texts[name] ?? firstSentence(typeDescriptions(descriptions, facts.type)[""]);
     // Every compilation reads all of this text, and few programs use an unstable version. `explain` has the rest.
     const text = /\.v\d+(alpha|beta)/.test(type) ? firstSentence(full) : full;

@@ -2,7 +2,7 @@ import { dig, textAt } from "../json";
 import type { Descriptions } from "./files";
 import { compareVersions } from "./kinds";
 
-/** The hover text of a type. It covers one release, so other API versions borrow from the best one that it has. */
+/** A type's hover text. It covers one Kubernetes version, so other API versions borrow from the best one there. */
 export function typeDescriptions(descriptions: Descriptions, type: string): Record<string, string> {
   if (descriptions[type]) return descriptions[type];
   const [group, , name] = type.split(".");

@@ -20,11 +20,11 @@ function lazyFile<T>(name: string): () => T {
   };
 }
 
-/** The kinds of every release. */
+/** The kinds of every version. */
 export const kindsFile = lazyFile<KindsFile>("kinds.json");
-/** The fields of every release. */
+/** The fields of every version. */
 export const fieldsFile = lazyFile<TypesFile<FieldFacts>>("fields.json");
-/** A digest of each field's description, in every release. */
+/** A digest of each field's description, in every version. */
 export const digestsFile = lazyFile<TypesFile<string>>("digests.json");
 /** The hover text that the build collected. */
 export const descriptionsFile = lazyFile<{ types: Descriptions }>("descriptions.json");

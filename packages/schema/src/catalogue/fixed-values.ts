@@ -11,7 +11,10 @@ const WEBHOOK = {
 };
 const CONTAINER = { imagePullPolicy: PULL_POLICIES, terminationMessagePolicy: "File FallbackToLogsOnError" };
 
-/** By type and field. The published OpenAPI documents leave enums out, so a test holds these against an API server's. */
+/**
+ * The allowed values of fields, by type and field. The published OpenAPI documents leave enums out, so a test holds
+ * these against an API server's.
+ */
 export const FIXED_VALUES: Record<string, Record<string, string>> = {
   "core.v1.Container": CONTAINER,
   "core.v1.EphemeralContainer": CONTAINER,

@@ -7,7 +7,7 @@ export interface BuiltInKind extends ResourceFacts {
   apiVersion: string;
   group: string;
   kind: string;
-  /** The name of its type, such as `apps.v1.Deployment`. */
+  /** The name of the kind's type, such as `apps.v1.Deployment`. */
   type: string;
   since: number;
   removed: number | undefined;
@@ -43,29 +43,29 @@ function kindIndex(): Map<string, BuiltInKind> {
   return (index = new Map(kinds.map((kind) => [`${kind.apiVersion}/${kind.kind}`, kind])));
 }
 
-/** Every built-in kind of every release. Among those of one name, the preferred API version comes first. */
+/** Every built-in kind of every Kubernetes version. For each name, the preferred API version comes first. */
 export function builtInKinds(): BuiltInKind[] {
   return [...kindIndex().values()];
 }
 
-/** The built-in kind, if any release has it in this API version. */
+/** The built-in kind, if any Kubernetes version has it in this API version. */
 export function builtInKind(apiVersion: string, kind: string): BuiltInKind | undefined {
   return kindIndex().get(`${apiVersion}/${kind}`);
 }
 
-/** The scope of a built-in kind of any release. Loads no schema. */
+/** The scope of a built-in kind of any Kubernetes version. Loads no schema. */
 export function kindFacts(apiVersion: string, kind: string): { namespaced: boolean } | undefined {
   const found = builtInKind(apiVersion, kind);
   return found && { namespaced: found.namespaced };
 }
 
-/** Whether a release has the kind in this API version. */
+/** Whether a Kubernetes version has the kind in this API version. */
 export function isServed(kind: BuiltInKind, minor: number): boolean {
   return valueAt(kind.timeline, minor) !== undefined;
 }
 
-/** The newest release that has the kind in this API version. */
-export function lastRelease(kind: BuiltInKind): number {
+/** The newest Kubernetes version that has the kind in this API version. */
+export function lastMinor(kind: BuiltInKind): number {
   return kind.removed === undefined ? kindsFile().last : kind.removed - 1;
 }
 
@@ -76,16 +76,16 @@ export function kindVersions({ group, kind }: BuiltInKind): BuiltInKind[] {
   );
 }
 
-/** The best other API version of the kind that a release serves. */
+/** The best other API version of the kind that a Kubernetes version serves. */
 export function findSuccessor(kind: BuiltInKind, minor: number): BuiltInKind | undefined {
   return kindVersions(kind).find((other) => other !== kind && isServed(other, minor));
 }
 
-/** The oldest release whose kinds have classes. */
-export const oldestTypedRelease = 30;
+/** The oldest Kubernetes version whose kinds have classes. */
+export const oldestTypedMinor = 30;
 
 /** The kinds that have classes. The first of each name is also exported flat. */
 export function typedKinds(): BuiltInKind[] {
-  const typed = builtInKinds().filter((kind) => kind.creatable && lastRelease(kind) >= oldestTypedRelease);
+  const typed = builtInKinds().filter((kind) => kind.creatable && lastMinor(kind) >= oldestTypedMinor);
   return [...typed.filter((kind) => kind.removed === undefined), ...typed.filter((kind) => kind.removed !== undefined)];
 }

@@ -1,6 +1,6 @@
 import { lastValue, type FieldFacts, type Timeline } from "./format";
 
-/** Marked as required in OpenAPI, yet the server defaults them or accepts their zero value. */
+/** Fields that OpenAPI marks as required, although the server defaults them or accepts their zero value. */
 const acceptedWithout = new Set([
   "CSIDriver.spec",
   "CSINode.spec",
@@ -34,7 +34,7 @@ const acceptedWithout = new Set([
   "TokenRequestSpec.audiences",
 ]);
 
-/** Optional in OpenAPI, yet refused when missing. */
+/** Fields that OpenAPI marks as optional, although the server refuses an object without them. */
 const refusedWithout = new Set([
   "CronJob.spec",
   "DaemonSet.spec",
@@ -47,7 +47,7 @@ const refusedWithout = new Set([
 
 /**
  * Whether the server refuses an object without this field. OpenAPI's marks have been corrected over the years while
- * the server stayed the same, so a mark that a later release dropped doesn't count.
+ * the server stayed the same, so a mark that a later version dropped doesn't count.
  */
 export function isRequired(type: string, field: string, facts: FieldFacts, timeline: Timeline<FieldFacts>): boolean {
   const key = `${type.slice(type.lastIndexOf(".") + 1)}.${field}`;

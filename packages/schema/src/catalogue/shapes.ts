@@ -2,7 +2,7 @@ import { fieldAt, type Field, type ObjectShape, type Scalar, type Shape } from "
 import { fieldsFile } from "./files";
 import { fixedValues } from "./fixed-values";
 import { lastValue, valueAt } from "./format";
-import { builtInKind, lastRelease, type BuiltInKind } from "./kinds";
+import { builtInKind, lastMinor, type BuiltInKind } from "./kinds";
 import { isRequired } from "./required";
 
 /** The only defaults that take part in a list's key. */
@@ -13,7 +13,7 @@ const keyDefaults = new Map([
 
 const objects = new Map<string, ObjectShape>();
 
-/** The shape of a type of the catalogue in one release. Its fields are read on first use. */
+/** The shape of a type of the catalogue in one version. Its fields are read on first use. */
 export function objectShape(name: string, minor: number): ObjectShape {
   const key = `${name}@${minor}`;
   let shape = objects.get(key);
@@ -59,7 +59,7 @@ function typeFields(type: string, minor: number): Map<string, Field> {
     const facts = valueAt(timeline, minor);
     if (!facts) continue;
     fields.set(name, {
-      // Old releases name only one of a port's two keys.
+      // Old versions name only one of a port's two keys.
       shape: typeShape(facts.type, minor, lastValue(timeline).keys, fixedValues(type, name)),
       required: isRequired(type, name, facts, timeline),
       deprecated: facts.deprecated,
@@ -69,7 +69,7 @@ function typeFields(type: string, minor: number): Map<string, Field> {
   return fields;
 }
 
-/** The shape of a kind in a release that serves it. */
+/** The shape of a kind in a version that serves it. */
 export function kindShape(kind: BuiltInKind, minor: number): ObjectShape {
   return objectShape(valueAt(kind.timeline, minor) ?? kind.type, minor);
 }
@@ -77,6 +77,6 @@ export function kindShape(kind: BuiltInKind, minor: number): ObjectShape {
 /** The fields that identify the items of a built-in kind's list, at a path of field names without indexes. */
 export function listKeys(apiVersion: string, kind: string, path: readonly string[]): string[] | undefined {
   const found = builtInKind(apiVersion, kind);
-  const shape = found && fieldAt(kindShape(found, lastRelease(found)), path)?.shape;
+  const shape = found && fieldAt(kindShape(found, lastMinor(found)), path)?.shape;
   return shape?.type === "list" && shape.keys?.length ? [...shape.keys] : undefined;
 }

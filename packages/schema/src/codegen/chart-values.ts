@@ -8,9 +8,9 @@ export interface ChartFacts {
   description: string;
   defaults: JsonObject;
   comment(path: readonly string[]): string | undefined;
-  /** Its `values.schema.json`. */
+  /** The chart's `values.schema.json`. */
   schema: unknown;
-  /** The paths that its templates name. */
+  /** The paths of values that the chart's templates name. */
   references: readonly (readonly string[])[];
   subcharts: ReadonlyMap<string, ChartFacts>;
 }
@@ -19,23 +19,23 @@ export interface ChartFacts {
 export interface ValueType {
   scalars: string[];
   item?: ValueType | undefined;
-  /** With `rest`, it takes other keys too. */
+  /** The value as a map. With `rest`, it takes other keys too. */
   object?: { fields: Map<string, ValueType>; rest: ValueType | undefined } | undefined;
   description?: string | undefined;
   default?: unknown;
 }
 
-/** One chart's say about one place. A subchart's values are described by its parent too. */
+/** What one chart says about one path of the values. A subchart's values are described by its parent too. */
 interface View {
   chart: ChartFacts;
   path: string[];
   schemas: unknown[];
-  /** Those of the chart's references that lead here or further. */
+  /** The chart's references that lead to this path or below it. */
   references: ChartFacts["references"];
 }
 
 const ANY: ValueType = { scalars: [] };
-/** A schema may refer to itself, or hold all of Kubernetes' types. */
+/** The depth at which types end. A schema may refer to itself, or hold all of Kubernetes' types. */
 const DEEPEST = 12;
 const SCALARS = new Map([
   ["string", "string"],
@@ -44,7 +44,7 @@ const SCALARS = new Map([
   ["boolean", "boolean"],
 ]);
 const NUMBER_OR_TEXT = /^(cpu|memory|max(Unavailable|Surge)|minAvailable|targetPort)$/;
-/** An empty text often stands for a number that is not set. */
+/** Matches keys whose empty default text often means a number that is not set. */
 const UNSET_NUMBER = /(port|count|replicas|seconds|limit|size|user|group|id|percentage|timeout)$/i;
 
 /** A schema and all that it includes or offers. What it refers to in another file allows anything. */

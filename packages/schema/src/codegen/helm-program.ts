@@ -10,7 +10,7 @@ export interface ImportedRelease {
   chart: string;
   version: string;
   values: JsonObject;
-  /** The values in its Secrets. */
+  /** The values in the release's Secrets. */
   secrets: string[];
   /** A repository's URL, an `oci://` reference, an archive's URL or a path. */
   source: string | undefined;
@@ -20,7 +20,7 @@ export interface ImportedRelease {
 export interface NeededSetting {
   key: string;
   release: string;
-  /** Its place in the release's values. Absent for the chart's source. */
+  /** The setting's path in the release's values. Absent for the chart's source. */
   path?: (string | number)[];
 }
 

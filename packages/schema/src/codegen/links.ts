@@ -26,7 +26,9 @@ export function linkObjects(objects: readonly JsonObject[]): {
   const [started, finished, taken] = [new Set<JsonObject>(), new Set<JsonObject>(), new Set<string>()];
   const variables = new Map<JsonObject, string>();
 
-  /** Undefined for an object that isn't there, or that is in a cycle with this one. */
+  /**
+   * The expression for an object's name. Returns undefined if the object is missing, or is in a cycle with this one.
+   */
   function nameOf(object: JsonObject | undefined): Expression | undefined {
     if (object) visit(object);
     if (!object || !finished.has(object)) return undefined;
@@ -58,7 +60,7 @@ export function linkObjects(objects: readonly JsonObject[]): {
 /** A config key that stands for one value of a Secret. */
 export interface SecretSetting {
   key: string;
-  /** `[namespace/]name`. */
+  /** The Secret, as `[namespace/]name`. */
   secret: string;
   field: string;
   /** Set for bytes, and for a text that begins or ends with white space, which a shell would lose. */

@@ -19,7 +19,7 @@ const inSameNamespace = (object: JsonObject, all: readonly JsonObject[], kind: s
     (other) => other.kind === kind && dig(other, "metadata", "namespace") === dig(object, "metadata", "namespace"),
   );
 
-/** Whether a controller or a tool has made it, so that it comes back by itself. */
+/** Whether a controller or a tool has made an object, so that it comes back by itself. */
 export function isDerived(object: JsonObject, all: readonly JsonObject[]): boolean {
   const name = nameOf(object);
   const label = (key: string): unknown => dig(object, "metadata", "labels", key);
@@ -84,7 +84,10 @@ function dropItems(holder: unknown, field: string, isAssigned: (item: unknown) =
   else delete holder[field];
 }
 
-/** By kind: takes out what the cluster has assigned. `wasWritten` tells whether anybody has sent a field of that name. */
+/**
+ * For each kind, a function that removes what the cluster has assigned. `wasWritten` tells whether anybody has sent a
+ * field of that name.
+ */
 const ASSIGNED: Record<string, (object: JsonObject, spec: JsonObject, wasWritten: (field: string) => boolean) => void> =
   {
     Service(_, spec, wasWritten) {

@@ -1,4 +1,4 @@
-import { builtInKind, lastRelease, typedKinds } from "../catalogue/kinds";
+import { builtInKind, lastMinor, typedKinds } from "../catalogue/kinds";
 import { isObject, textAt, type JsonObject } from "../json";
 import type { Finding } from "../validate/finding";
 import { validateObject } from "../validate/object";
@@ -48,7 +48,7 @@ function planStatements(
     const [apiVersion, kind] = [String(object.apiVersion), String(object.kind)];
     const builtIn = builtInKind(apiVersion, kind);
     const className = findClass(apiVersion, kind);
-    const version = builtIn && className ? `1.${lastRelease(builtIn)}` : undefined;
+    const version = builtIn && className ? `1.${lastMinor(builtIn)}` : undefined;
     const errors = validateObject(object, { version }).filter(({ severity }) => severity === "error");
     for (const error of errors) findings.push({ ...error, index });
     // An object that doesn't fit its class is kept exactly as it is, in the class that takes any fields.
@@ -66,7 +66,8 @@ function planStatements(
 
 /**
  * A program that declares these objects, in order, and runs as the stack `stackName`.
- * @param live those that come from a cluster. They are changed: they refer to each other by Outputs, and read secrets from the config
+ * @param live the objects that come from a cluster. They are changed: they refer to each other by Outputs, and read
+ * secrets from the config
  */
 export function programFor(
   objects: readonly JsonObject[],

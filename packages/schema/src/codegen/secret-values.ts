@@ -7,7 +7,7 @@ const SECRET_WORD =
 /** The last words of names that say where a secret is, or how it is used. */
 const ABOUT_A_SECRET =
   /^(names?|ref|path|file|dir|url|type|length|size|ttl|namespace|enabled|mode|policy|provider|store|class|id)$/;
-/** Before `key`, these make it the name of a label or of a Secret's entry. */
+/** Matches the words that, before `key`, make a name that of a label or of a Secret's entry. */
 const PLAIN_KEY = /^(topology|label|annotation|public|password|user|username|secret|token|cert|ca)$/;
 const SECRET_TEXT =
   /PRIVATE KEY-----|\w:\/\/[^\s/:@]*:[^\s/@]+@|hooks\.slack\.com\/|\b(gh[pousr]_|github_pat_|glpat-|xox[abp]-|AKIA|sk_live_|eyJ)[\w-]{12}|(password|passwd|secret|token|api_?key)["']?\s*[:=]\s*["']?[^\s"'{$]/i;
@@ -24,7 +24,9 @@ function isSecretName(name: string): boolean {
   return all.some((word) => SECRET_WORD.test(word));
 }
 
-/** A value goes by its own key or, in a list of variables, by the name beside it. */
+/**
+ * Whether a value's name says that it is secret. The name is its key or, in a list of variables, the `name` beside it.
+ */
 function isSecretPlace(path: Path, parent: unknown): boolean {
   const names = path.filter((step) => typeof step === "string");
   const [own = "", above = ""] = names.toReversed();

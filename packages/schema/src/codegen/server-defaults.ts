@@ -1,10 +1,10 @@
 import { sameData } from "@keelson/data";
-import { builtInKind, lastRelease } from "../catalogue/kinds";
+import { builtInKind, lastMinor } from "../catalogue/kinds";
 import { kindShape } from "../catalogue/shapes";
 import { type JsonObject, isObject } from "../json";
 import type { Shape } from "../shape";
 
-/** By field: its default, or a function of the object that holds it. */
+/** Each field's default, or a function that computes it from the object around the field. */
 type Defaults = Record<string, unknown>;
 
 const MODE = { defaultMode: 0o644 };
@@ -13,7 +13,7 @@ const HISTORY = { revisionHistoryLimit: 10 };
 
 const isFloating = (image: unknown): boolean => /:latest(@|$)/.test(String(image)) || !/[:@][^/]*$/.test(String(image));
 
-/** By type: what the server fills in, and fills in again if it is left out. */
+/** The defaults that the server fills in, by type. */
 const DEFAULTS: Record<string, Defaults> = {
   "meta.v1.ObjectMeta": { creationTimestamp: null },
   "core.v1.Container": {
@@ -106,5 +106,5 @@ function strip(value: unknown, shape: Shape): void {
 /** Takes out of a built-in object the fields that have their default. */
 export function stripServerDefaults(object: JsonObject): void {
   const kind = builtInKind(String(object.apiVersion), String(object.kind));
-  if (kind) strip(object, kindShape(kind, lastRelease(kind)));
+  if (kind) strip(object, kindShape(kind, lastMinor(kind)));
 }

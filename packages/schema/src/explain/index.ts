@@ -1,7 +1,7 @@
 import { typeDescriptions } from "../catalogue/descriptions";
 import { descriptionsFile, kindsFile, type Descriptions } from "../catalogue/files";
-import { builtInKinds, isServed, lastRelease, findSuccessor, type BuiltInKind } from "../catalogue/kinds";
-import { knownRelease, releasesBetween } from "../catalogue/releases";
+import { builtInKinds, isServed, lastMinor, findSuccessor, type BuiltInKind } from "../catalogue/kinds";
+import { knownMinor, minorsBetween } from "../catalogue/versions";
 import { kindShape } from "../catalogue/shapes";
 import { programFor } from "../codegen/program";
 import { customKinds } from "../crd";
@@ -17,7 +17,7 @@ export interface ExplainedField {
   type: string;
   required: boolean;
   description?: string | undefined;
-  /** The release that brought it. Missing if it is as old as its parent. */
+  /** The version that added the field. Missing if the field is as old as its parent. */
   since?: string | undefined;
   deprecated?: boolean | undefined;
   allowed?: readonly unknown[] | undefined;
@@ -29,7 +29,7 @@ export interface Explanation {
   apiVersion: string;
   kind: string;
   namespaced: boolean;
-  /** The release that is described. Missing for a custom kind. */
+  /** The version that is described. Missing for a custom kind. */
   release?: string;
   since?: string | undefined;
   removed?: string | undefined;
@@ -42,11 +42,11 @@ export interface Explanation {
 }
 
 export interface ExplainOptions {
-  /** @default the newest release that serves the kind */
+  /** @default the newest version that serves the kind */
   version?: string | undefined;
   /** Gives the whole tree of fields, not one level. @default false */
   recursive?: boolean | undefined;
-  /** Their kinds are looked up before the built-in ones. */
+  /** CRDs, whose kinds are looked up before the built-in ones. */
   crds?: readonly object[] | undefined;
   /** A cluster's own text, used before the build's. */
   descriptions?: Descriptions | undefined;
@@ -55,20 +55,20 @@ export interface ExplainOptions {
 interface Subject extends Omit<Explanation, "field" | "example"> {
   shape: ObjectShape;
   description: string | undefined;
-  /** The first release that has the field at a path. */
-  firstRelease(names: string[]): number | undefined;
+  /** The first version that has the field at a path. */
+  firstMinor(names: string[]): number | undefined;
 }
 
 function builtInSubject(kind: BuiltInKind, path: string[], asked: number | undefined): Subject {
   const { first, last } = kindsFile();
-  const minor = asked ?? lastRelease(kind);
+  const minor = asked ?? lastMinor(kind);
   if (!isServed(kind, minor)) {
     const other = findSuccessor(kind, minor);
     const life = minor < kind.since ? `needs 1.${kind.since}` : `was removed in 1.${kind.removed}`;
     const remedy = other ? ` In 1.${minor}, use ${other.apiVersion}/${other.kind}.` : "";
     throw new SchemaError(`${kind.apiVersion} ${kind.kind} ${life}.${remedy}`);
   }
-  const releases = releasesBetween(kind.since, lastRelease(kind));
+  const minors = minorsBetween(kind.since, lastMinor(kind));
   return {
     apiVersion: kind.apiVersion,
     kind: kind.kind,
@@ -80,17 +80,17 @@ function builtInSubject(kind: BuiltInKind, path: string[], asked: number | undef
     path,
     shape: kindShape(kind, minor),
     description: undefined,
-    firstRelease: (names) => releases.find((release) => fieldAt(kindShape(kind, release), names)),
+    firstMinor: (names) => minors.find((other) => fieldAt(kindShape(kind, other), names)),
   };
 }
 
 function findSubject(query: string, { version, crds = [] }: ExplainOptions): Subject {
-  const minor = version === undefined ? undefined : knownRelease(version);
+  const minor = version === undefined ? undefined : knownMinor(version);
   const customs = crds.flatMap(customKinds);
   const [custom] = matchKinds(query, customs);
   if (custom) {
     const { apiVersion, kind, namespaced, shape, description } = custom.kind;
-    return { apiVersion, kind, namespaced, path: custom.path, shape, description, firstRelease: () => undefined };
+    return { apiVersion, kind, namespaced, path: custom.path, shape, description, firstMinor: () => undefined };
   }
   const builtIn = matchBuiltIn(query, minor ?? kindsFile().last);
   if (!builtIn) throw new SchemaError(noSuchKind(query, [...customs, ...builtInKinds()]));
@@ -101,7 +101,7 @@ function missingField(subject: Subject): SchemaError {
   const depth = subject.path.findIndex((_, index) => !fieldAt(subject.shape, subject.path.slice(0, index + 1)));
   const names = subject.path.slice(0, depth + 1);
   const owner = innermost(fieldAt(subject.shape, names.slice(0, -1))!.shape);
-  const since = subject.firstRelease(names);
+  const since = subject.firstMinor(names);
   const hint = didYouMean(names.at(-1)!, owner.type === "object" ? owner.fields.keys() : []);
   const problem = since ? `is not a field in ${subject.release}. It came in 1.${since}.` : `is not a field.${hint}`;
   return new SchemaError(`${subject.apiVersion} ${subject.kind}: ${names.join(".")} ${problem}`);
@@ -110,7 +110,7 @@ function missingField(subject: Subject): SchemaError {
 /** Describes a kind, or the field at `kind.path`. */
 export function explain(query: string, options: ExplainOptions = {}): Explanation {
   const subject = findSubject(query, options);
-  const { shape, description, firstRelease, ...facts } = subject;
+  const { shape, description, firstMinor, ...facts } = subject;
   const target = fieldAt(shape, facts.path);
   if (!target) throw missingField(subject);
   const fieldDescription = (type: string | undefined, field: string): string | undefined =>
@@ -120,7 +120,7 @@ export function explain(query: string, options: ExplainOptions = {}): Explanatio
     const inner = innermost(field.shape);
     const owner = innermost(fieldAt(shape, names.slice(0, -1))!.shape) as ObjectShape;
     const isTarget = ancestors.length === 0;
-    const since = firstRelease(names);
+    const since = firstMinor(names);
     const isCycle = inner.type === "object" && ancestors.some(({ name }) => name !== undefined && name === inner.name);
     const expands = inner.type === "object" && !isCycle && (isTarget || options.recursive);
     const ownText =
@@ -130,7 +130,7 @@ export function explain(query: string, options: ExplainOptions = {}): Explanatio
       type: shapeLabel(field.shape),
       required: field.required,
       description: ownText || (inner.type === "object" ? fieldDescription(inner.name, "") : undefined),
-      since: since === firstRelease(isTarget ? [] : names.slice(0, -1)) ? undefined : `1.${since}`,
+      since: since === firstMinor(isTarget ? [] : names.slice(0, -1)) ? undefined : `1.${since}`,
       deprecated: field.deprecated,
       allowed: inner.type === "object" ? undefined : inner.allowed,
       default: field.default,

@@ -7,7 +7,7 @@ import type { Finding, Path } from "../validate/finding";
 export interface Member {
   index: number;
   object: unknown;
-  /** `group/Kind`. */
+  /** The object's `group/Kind`. */
   type: string;
   namespace: string;
 }

@@ -12,7 +12,7 @@ function lacksKey(program: Program, { object }: Member, key: string): boolean {
   return dataFields.every((field) => !program.unknownAt(object, field) && dig(object, field, key) === undefined);
 }
 
-/** A pod that needs a key which the program's ConfigMap or Secret lacks. */
+/** Finds a pod that needs a key which the program's ConfigMap or Secret lacks. */
 export function keysExist(program: Program): Rule {
   return function* (member) {
     if (!podPath(member)) return;
@@ -36,7 +36,7 @@ export function keysExist(program: Program): Rule {
   };
 }
 
-/** An Ingress that names a port which the program's Service lacks. */
+/** Finds an Ingress that names a port which the program's Service lacks. */
 export function ingressPortsExist(program: Program): Rule {
   return function* ({ type, object, namespace }) {
     if (type !== "networking.k8s.io/Ingress") return;
@@ -61,7 +61,7 @@ export function ingressPortsExist(program: Program): Rule {
   };
 }
 
-/** A workload that declares the replicas which an autoscaler sets. */
+/** Finds a workload that declares the replicas which an autoscaler sets. */
 export function replicasAreLeftToAutoscalers(program: Program): Rule {
   const autoscalers = new Map<Member | undefined, string | undefined>();
   for (const { type, object, namespace } of program.members) {

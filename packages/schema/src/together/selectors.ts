@@ -9,7 +9,7 @@ const selectorPaths = new Map([
   ["networking.k8s.io/NetworkPolicy", ["spec", "podSelector", "matchLabels"]],
 ]);
 
-/** Controllers add these to pods, so no template has them. */
+/** Matches the labels that controllers add to pods, and that no template has. */
 const addedLabel = /^((batch|apps|statefulset)\.kubernetes\.io\/|job-name$|pod-template-hash$|controller-)/;
 
 function declaredLabels(program: Program, selector: unknown): [string, string][] {
@@ -20,7 +20,7 @@ function declaredLabels(program: Program, selector: unknown): [string, string][]
   );
 }
 
-/** A selector that matches none of the program's pods. */
+/** Finds a selector that matches none of the program's pods. */
 export function selectorsMatch(program: Program): Rule {
   const podsByLabel = new Map<string, Set<number>>();
   const uncertainNamespaces = new Set<string>();
@@ -65,7 +65,7 @@ export function selectorsMatch(program: Program): Rule {
   };
 }
 
-/** A workload whose selector misses its own pods, which the server refuses. */
+/** Finds a workload whose selector misses its own pods, which the server refuses. */
 export function workloadsSelectTheirPods(program: Program): Rule {
   return function* (member) {
     if (!member.type.startsWith("apps/") || !podPath(member)) return;

@@ -1,8 +1,8 @@
 import { apiGroup } from "@keelson/data";
 import { fieldsFile, kindsFile } from "../catalogue/files";
 import { lifespan } from "../catalogue/format";
-import { builtInKind, builtInKinds, isServed, lastRelease, findSuccessor, type BuiltInKind } from "../catalogue/kinds";
-import { parseRelease, releasesBetween } from "../catalogue/releases";
+import { builtInKind, builtInKinds, isServed, lastMinor, findSuccessor, type BuiltInKind } from "../catalogue/kinds";
+import { parseMinor, minorsBetween } from "../catalogue/versions";
 import { kindShape, objectShape } from "../catalogue/shapes";
 import { customKinds } from "../crd";
 import { isObject, textAt, type JsonObject } from "../json";
@@ -12,17 +12,17 @@ import { finding, type Finding } from "./finding";
 import { walk, type WalkRules } from "./walk";
 
 export interface ValidateOptions {
-  /** The target release, such as `1.34` or `1.34.3`. @default the newest in the catalogue */
+  /** The target version, such as `1.34` or `1.34.3`. @default the newest in the catalogue */
   version?: string | undefined;
   /** The CRDs that custom resources are checked against. Of any other custom resource, only the metadata is checked. */
   crds?: readonly object[] | undefined;
-  /** For a patch, which may leave out required fields. @default false */
+  /** Allows missing required fields, as in a patch. @default false */
   partial?: boolean | undefined;
   /** Recognises values that are not known yet. They pass every check. */
   isUnknown?: ((value: unknown) => boolean) | undefined;
 }
 
-/** Checks an object against the schema that it has in a release, with no cluster. */
+/** Checks an object against the schema that it has in a version, with no cluster. */
 export function validateObject(object: unknown, options: ValidateOptions = {}): Finding[] {
   if (!isObject(object)) return [{ severity: "error", path: [], message: "The document must be an object." }];
   const rules: WalkRules = { partial: options.partial ?? false, isUnknown: options.isUnknown ?? (() => false) };
@@ -32,13 +32,13 @@ export function validateObject(object: unknown, options: ValidateOptions = {}): 
   if (typeof kind !== "string") return [finding("error", ["kind"], "is required, as a string.")];
 
   const { first, last } = kindsFile();
-  const target = options.version === undefined ? last : parseRelease(options.version);
+  const target = options.version === undefined ? last : parseMinor(options.version);
   const minor = Math.min(last, Math.max(first, target));
-  const doubt =
+  const caveat =
     target === minor ? undefined : `Kubernetes 1.${target} may differ: Keelson knows 1.${first} to 1.${last}.`;
 
   const builtIn = builtInKind(apiVersion, kind);
-  if (builtIn) return validateBuiltIn(object, builtIn, minor, { ...rules, doubt });
+  if (builtIn) return validateBuiltIn(object, builtIn, minor, { ...rules, caveat });
 
   const group = apiGroup(apiVersion);
   const crd = options.crds?.find(
@@ -47,7 +47,7 @@ export function validateObject(object: unknown, options: ValidateOptions = {}): 
   if (crd) return validateCustom(object, apiVersion, crd, rules);
   const metadata = { shape: objectShape("meta.v1.ObjectMeta", minor), required: false };
   const anyKind: ObjectShape = { type: "object", open: true, fields: new Map([["metadata", metadata]]) };
-  return [...(doubt ? [] : unknownKind(apiVersion, kind, minor)), ...walk(object, anyKind, { ...rules, doubt })];
+  return [...(caveat ? [] : unknownKind(apiVersion, kind, minor)), ...walk(object, anyKind, { ...rules, caveat })];
 }
 
 function validateBuiltIn(object: JsonObject, kind: BuiltInKind, minor: number, rules: WalkRules): Finding[] {
@@ -55,25 +55,25 @@ function validateBuiltIn(object: JsonObject, kind: BuiltInKind, minor: number, r
     const remedy = successor ? ` Use ${successor.apiVersion}.` : "";
     return finding(severity, ["apiVersion"], `${kind.apiVersion} of ${kind.kind} ${news}.${remedy}`);
   };
-  const served = (from: number, to: number): number[] => releasesBetween(from, to).filter((n) => isServed(kind, n));
+  const served = (from: number, to: number): number[] => minorsBetween(from, to).filter((n) => isServed(kind, n));
 
   if (!isServed(kind, minor)) {
     const successor = findSuccessor(kind, minor);
-    const [next] = served(minor, lastRelease(kind));
+    const [next] = served(minor, lastMinor(kind));
     if (next !== undefined) return [aboutVersion("error", `needs 1.${next}, and the target is 1.${minor}`, successor)];
     return [
       aboutVersion("error", `was removed in 1.${kind.removed}${successor ? "" : ", with no successor"}`, successor),
     ];
   }
 
-  const has = (release: number, names: string[]): boolean => fieldAt(kindShape(kind, release), names) !== undefined;
+  const has = (other: number, names: string[]): boolean => fieldAt(kindShape(kind, other), names) !== undefined;
   const findings = walk(object, kindShape(kind, minor), {
     ...rules,
-    otherRelease(names) {
-      const releases = served(kind.since, lastRelease(kind)).filter((release) => has(release, names));
-      const next = releases.find((release) => release > minor);
+    otherVersion(names) {
+      const minors = served(kind.since, lastMinor(kind)).filter((other) => has(other, names));
+      const next = minors.find((other) => other > minor);
       if (next !== undefined) return `needs 1.${next}, and the target is 1.${minor}.`;
-      return releases.length > 0 ? `was removed in 1.${releases.at(-1)! + 1}.` : undefined;
+      return minors.length > 0 ? `was removed in 1.${minors.at(-1)! + 1}.` : undefined;
     },
     laterRemoval(owner, names) {
       const timeline = fieldsFile().types[owner.name!]?.[names.at(-1)!];

@@ -9,11 +9,14 @@ import { scalarProblem, describeType } from "./scalars";
 export interface WalkRules {
   partial: boolean;
   isUnknown(value: unknown): boolean;
-  /** Set when the real schema may differ from ours, to a sentence that says so. It turns guesses into warnings. */
-  doubt?: string | undefined;
-  /** For a field that the shape lacks and another release has: the rest of the sentence. */
-  otherRelease?(names: string[]): string | undefined;
-  /** For a field that the shape has and a later release drops: the rest of the sentence. */
+  /**
+   * A sentence that says that the real schema may differ from the catalogue's, if it may. It turns guesses into
+   * warnings.
+   */
+  caveat?: string | undefined;
+  /** For a field that the shape lacks and another version has: the rest of the sentence. */
+  otherVersion?(names: string[]): string | undefined;
+  /** For a field that the shape has and a later version drops: the rest of the sentence. */
   laterRemoval?(owner: ObjectShape, names: string[]): string | undefined;
 }
 
@@ -22,7 +25,9 @@ export function walk(root: JsonObject, rootShape: ObjectShape, rules: WalkRules)
   const findings: Finding[] = [];
   const error = (path: Path, predicate: string): void => void findings.push(finding("error", path, predicate));
   const likelyError = (path: Path, predicate: string): void =>
-    rules.doubt ? void findings.push(finding("warning", path, `${predicate} ${rules.doubt}`)) : error(path, predicate);
+    rules.caveat
+      ? void findings.push(finding("warning", path, `${predicate} ${rules.caveat}`))
+      : error(path, predicate);
 
   function visit(value: unknown, shape: Shape, path: Path, names: string[]): void {
     if (value == null || rules.isUnknown(value)) return;
@@ -39,7 +44,7 @@ export function walk(root: JsonObject, rootShape: ObjectShape, rules: WalkRules)
       const problem = scalarProblem(shape, value);
       if (problem) return error(path, problem);
       if (!shape.known || typeof value !== "string" || value === "" || shape.known.includes(value)) return;
-      // Only what is close to a known value is surely a slip, and not one that a later release has added.
+      // Only what is close to a known value is surely a slip, and not one that a later version has added.
       const hint = didYouMean(value, shape.known);
       findings.push(finding(hint ? "error" : "warning", path, `must be one of: ${shape.known.join(", ")}.${hint}`));
     }
@@ -59,7 +64,7 @@ export function walk(root: JsonObject, rootShape: ObjectShape, rules: WalkRules)
         visit(value, field.shape, fieldPath, fieldNames);
       } else if (!shape.open) {
         const hint = (): string => didYouMean(name, shape.fields.keys()) || betterPlace(name, shape, path);
-        likelyError(fieldPath, rules.otherRelease?.(fieldNames) ?? `is not a field.${hint()}`);
+        likelyError(fieldPath, rules.otherVersion?.(fieldNames) ?? `is not a field.${hint()}`);
       }
     }
     // The server drops the status of an object that is applied, so nothing in it is required.

@@ -25,7 +25,7 @@ export function findCases(folder: string): Case[] {
     });
 }
 
-/** Whether it may add APIs or webhooks, which would change what other charts see. */
+/** Whether a chart may add APIs or webhooks, which would change what other charts see. */
 export function changesCluster({ chart }: Case): boolean {
   return readdirSync(chart, { recursive: true, encoding: "utf8" }).some(
     (name) =>

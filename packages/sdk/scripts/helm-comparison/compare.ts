@@ -9,11 +9,11 @@ import { type Case, upgradeValues } from "./cases";
 import { type LiveObject, type Snapshot, differences, toSnapshot } from "./snapshot";
 
 export interface Verdict {
-  /** Why Helm itself can't install or upgrade it here, if that is so. */
+  /** Why Helm itself can't install or upgrade the chart here, if it can't. */
   skipped?: string;
   problems: string[];
   objects: number;
-  /** How many of them Helm's upgrade changes. */
+  /** How many objects Helm's upgrade changes. */
   upgraded: number;
 }
 
@@ -100,7 +100,10 @@ class Trial {
     await this.tool("kubectl", ["delete", "namespace", this.namespace, "--ignore-not-found", "--timeout=2m"]);
   }
 
-  /** kubectl refuses a --namespace that an object contradicts, so the default comes from a context. */
+  /**
+   * Runs kubectl. The default namespace comes from a context, since kubectl refuses a --namespace that an object
+   * contradicts.
+   */
   private async kubectl(args: string[], input: string): Promise<string> {
     const config = await run("kubectl", ["config", "view", "--raw", "--minify", "--output=json"], this.kubeconfig);
     const parsed = JSON.parse(config) as { contexts: { context: { namespace?: string } }[] };

@@ -8,7 +8,7 @@ export interface ApplicationCondition {
   apiVersion?: Input<string>;
   /** @default the application's `defaultNamespace` */
   namespace?: Input<string>;
-  /** Such as `$.status.loadBalancer.ingress[0].ip`. */
+  /** The path to test, such as `$.status.loadBalancer.ingress[0].ip`. */
   jsonPath: Input<string>;
   operator: "Equals" | "NotEquals" | "Empty" | "NotEmpty";
   /** What `Equals` and `NotEquals` compare with. */
@@ -17,7 +17,7 @@ export interface ApplicationCondition {
   valueType?: "String" | "Json";
   /** Tests and returns the first match, not the list of all. @default true */
   firstMatch?: boolean;
-  /** In seconds. @default the run's timeout */
+  /** How long to wait, in seconds. @default the run's timeout */
   timeout?: number;
   /** When the condition is awaited. @default "Create/Update" */
   stage?: "Create/Update" | "Delete";
@@ -31,7 +31,7 @@ export interface ClusterApplicationArgs {
   clusterId?: Input<string>;
   /** `Normal` refuses objects that exist. `Apply` updates them, and later deletes only those it created. @default "Normal" */
   creationMode?: Input<"Normal" | "Apply">;
-  /** For objects that name no namespace. It is created if it is missing. @default "default" */
+  /** The namespace for objects that name no namespace. It is created if it is missing. @default "default" */
   defaultNamespace?: Input<string>;
   /** Deletes `defaultNamespace` with the application, if the stack created it. @default false */
   defaultNamespaceDeletion?: Input<boolean>;

@@ -73,7 +73,7 @@ export async function expandApplication(loading: Loading): Promise<Resource | un
       ? { manifests: manifests.map(({ object }) => object), createOnly, createNamespace: !builtIn.has(namespace) }
       : {};
     const action: OnDelete = { namespace, ...applied, conditions: onDelete, unchecked };
-    // Deletion runs edges backwards, so its conditions are awaited once the objects have gone.
+    // Deletion runs edges backwards, so the action's conditions are awaited once the objects have gone.
     before.push(declareAction(loading, { role: "on-delete" }, "on-delete", action, { dependsOn: [...before] }));
   }
   const objects = present.filter((manifest) => manifest !== ownNamespace).map((manifest) => declare(manifest, before));

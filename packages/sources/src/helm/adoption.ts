@@ -1,4 +1,4 @@
-import { KeelsonError, getField, sameData, type Expansion, type HelmRecord } from "@keelson/core";
+import { type Expansion, type HelmRecord, KeelsonError, getField, mergeFields, sameData } from "@keelson/core";
 import type { LoadedChart, Occasion, Output } from "./chart";
 import { asFloats } from "./integers";
 import { layersOf } from "./leaves";
@@ -7,20 +7,22 @@ import { postRender } from "./post-renderer";
 import { renderKeepingValues } from "./random-values";
 import { recordText } from "./record";
 import { listDifferences } from "./regenerated";
-import { mergeValues } from "./values";
 
 export interface Adoption {
   occasion: Occasion;
   output: Output;
-  /** For the same chart and values as in Helm's record: where the objects differ from the record's all the same. */
+  /** Where the objects differ from Helm's record, although the chart and the values are the same. */
   differences?: string[];
 }
 
-/** Helm stores no subchart, so a change to one shows only in the objects. */
+/**
+ * Whether the chart and its values are those of Helm's record. Helm stores no subchart, so a change to one shows only
+ * in the objects.
+ */
 function hasSameInputs({ contents }: LoadedChart, ours: HelmRecord, helms: HelmRecord): boolean {
   const own = new Map(contents.files.filter(([name]) => name.startsWith("templates/")));
   const templates = helms.chart.templates ?? [];
-  const values = ({ chart, config }: HelmRecord): object => mergeValues(chart.values ?? {}, config ?? {});
+  const values = ({ chart, config }: HelmRecord): object => mergeFields(chart.values ?? {}, config ?? {});
   return (
     ["name", "version"].every(
       (field) => getField(ours.chart.metadata, field) === getField(helms.chart.metadata, field),

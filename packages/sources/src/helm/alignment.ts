@@ -4,7 +4,7 @@ import { isCertificate, type RandomCall } from "./random-calls";
 /** A random text of a new rendering, and what stands in its place in an earlier one. */
 export interface Match {
   call: RandomCall;
-  /** Its index in `textsOf(call)`. */
+  /** The text's index in `textsOf(call)`. */
   part: number;
   was: string;
   /** How much of the text around the two agrees. */
@@ -33,7 +33,7 @@ function candidates(text: string, at: number, own: string, old: string, known: r
     ...known.flatMap((one) => positionsOf(one, old).map((index): [number, string] => [index, one])),
     ...[...old.matchAll(pattern)].map((match): [number, string] => [match.index, match[0]]),
   ];
-  // What the new text still has is someone else's value.
+  // A text that the new value still has belongs to another call.
   return found.filter(([, was]) => !text.includes(was));
 }
 

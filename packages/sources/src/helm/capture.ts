@@ -6,14 +6,14 @@ import path from "node:path";
 import { text } from "node:stream/consumers";
 import { flag, type Workspace } from "./workspace";
 
-// It sends on what it is given, and hands helm one harmless object in its place.
+// The post-renderer's source. It sends its input to Keelson, and hands helm one harmless object in its place.
 const POST_RENDERER = `const url = process.env.KEELSON_CAPTURE;
 process.stdin.pipe(require("http").request(url, { method: "PUT", agent: false }, (answer) => {
   answer.resume();
   console.log("apiVersion: v1\\nkind: List\\nitems: []");
 }));`;
 
-/** Helm 4 takes a post-renderer only as a plugin. */
+/** Installs the post-renderer. Helm 4 takes one only as a plugin. */
 async function installPostRenderer(
   workspace: Workspace,
   major: number,

@@ -1,7 +1,7 @@
 import { X509Certificate, createPrivateKey } from "node:crypto";
 import type { Certificate } from "./random-calls";
 
-/** What a deployed object has in a certificate's place may be anything. */
+/** Runs a test, and takes an exception for false. A deployed object may have anything in a certificate's place. */
 function holds(test: () => boolean): boolean {
   try {
     return test();
@@ -10,11 +10,14 @@ function holds(test: () => boolean): boolean {
   }
 }
 
-/** A certificate is not kept in the last tenth of its life, so that an upgrade doesn't leave it to expire. */
+/** The share of its life for which a certificate is kept, so that an upgrade doesn't leave it to expire. */
 const USABLE_LIFE = 0.9;
 
-/** Whether an earlier certificate can stand in for a new one: it is for the same names, and is not about to expire. */
-export function canStandIn(earlier: Certificate, fresh: Certificate): boolean {
+/**
+ * Whether an earlier certificate can be reused in place of a new one: it is for the same names, and is not about to
+ * expire.
+ */
+export function isReusable(earlier: Certificate, fresh: Certificate): boolean {
   return holds(() => {
     const [old, wanted] = [new X509Certificate(earlier.Cert), new X509Certificate(fresh.Cert)];
     const [from, to] = [Date.parse(old.validFrom), Date.parse(old.validTo)];

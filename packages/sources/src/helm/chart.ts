@@ -45,7 +45,7 @@ export interface Occasion {
 
 export interface Output {
   objects: Rendered[];
-  /** Undefined without a cluster. */
+  /** Helm's record of the rendering, or undefined without a cluster. */
   record: HelmRecord | undefined;
   lookups: Lookup[];
   calls: RandomCall[];
@@ -56,7 +56,7 @@ interface Variation {
   values?: Fields | undefined;
   /** What `lookup` finds in place of the real Secrets. */
   secrets?: "decoys" | "none";
-  /** With it, the chart is instrumented. */
+  /** Supplies the results of random functions. The chart is instrumented only if this is set. */
   supply?: Supplier | undefined;
   warn?: (message: string) => void;
 }
@@ -67,10 +67,10 @@ const NO_RESULTS: Supplier = () => undefined;
 export class LoadedChart {
   /** A digest of the chart and its values. */
   readonly inputs: string;
-  /** Its `values` include those of the files. */
+  /** The request, whose `values` include those of the value files. */
   readonly request: ChartRequest;
   readonly lookups: Lookups | undefined;
-  /** The objects of its `crds/`, once `useCrds` has been called. */
+  /** The objects of the chart's `crds/`, once `useCrds` has been called. */
   crds: Rendered[] = [];
   private readonly label: string;
   private readonly input: RenderInput;
@@ -85,7 +85,7 @@ export class LoadedChart {
     readonly contents: Contents,
     location: string,
     values: ChartValues,
-    /** Whether its version is whichever is the latest. */
+    /** Whether the program asks for the latest version, and names none. */
     readonly isLatest: boolean,
   ) {
     const { name, namespace } = request;
@@ -115,13 +115,16 @@ export class LoadedChart {
     return new LoadedChart(workspace, request, loading.expansion, contents, location, values, !isPinned);
   }
 
-  /** What it asks the cluster, by the look of its files. Values may hold templates too. */
+  /** What the chart asks the cluster, by the look of its files. Values may hold templates too. */
   get asksFor(): "objects" | "apis" | undefined {
     if (this.mentions(/\blookup\s+["`$.(\\]/)) return "objects";
     return this.mentions(/\bAPIVersions\b/) ? "apis" : undefined;
   }
 
-  /** Reads its `crds/`, and resolves to the files that count. Helm installs them before it renders the templates. */
+  /**
+   * Reads the chart's `crds/`, and resolves to the files that count. Helm installs them before it renders the
+   * templates.
+   */
   async useCrds(known?: string[]): Promise<string[]> {
     const files = known ?? (await findCrdFiles(this.workspace, this.input, this.contents, await this.kubeVersion()));
     if (!this.request.skipCrds)
@@ -129,7 +132,7 @@ export class LoadedChart {
     return files;
   }
 
-  /** A digest of all that it can see beside its inputs and its lookups. */
+  /** A digest of all that the chart can see beside its inputs and its lookups. */
   async environment(): Promise<string> {
     const apis = this.asksFor ? apiVersionFlags(await this.kinds()) : [];
     const facts = [await this.kubeVersion(), apis, this.contents.dotfilesDigest];
@@ -137,7 +140,7 @@ export class LoadedChart {
   }
 
   /**
-   * Renders it. With a cluster, its calls of random functions are recorded.
+   * Renders the chart. With a cluster, its calls of random functions are recorded.
    * @param supply gives them their results. By default each gets a new one
    */
   async render(occasion: Occasion, supply = NO_RESULTS): Promise<Output> {
@@ -164,7 +167,9 @@ export class LoadedChart {
     });
   }
 
-  /** Renders it with another result for each random call, at a later time. Undefined if that could show nothing. */
+  /**
+   * Renders the chart with another result for each random call, at a later time. Undefined if that could show nothing.
+   */
   async renderDifferently(occasion: Occasion, { calls, objects }: Output): Promise<Output | undefined> {
     const { revision, anyNumber } = occasion;
     // Without a cluster no value can be kept, and it only matters whether a Secret has one.
@@ -182,9 +187,9 @@ export class LoadedChart {
   }
 
   /**
-   * Renders it with other values in place of the secret ones, and of those in the Secrets that it looks up. Returns
-   * undefined if there are none. A chart that refuses those is rendered without its secrets. If it refuses that too,
-   * the output is empty, so that every value counts as secret.
+   * Renders the chart with other values in place of the secret ones, and of those in the Secrets that it looks up.
+   * Returns undefined if there are none. A chart that refuses those is rendered without its secrets. If it refuses that
+   * too, the output is empty, so that every value counts as secret.
    */
   async renderDecoys(occasion: Occasion, calls: readonly RandomCall[] = []): Promise<Output | undefined> {
     const { values } = this.request;
@@ -203,7 +208,7 @@ export class LoadedChart {
       .catch(() => ({ objects: [], record: undefined, lookups: [], calls: [] }));
   }
 
-  /** The object that the cluster has under this one's name. */
+  /** The live object that has a rendered object's name. */
   async readLive({ apiVersion, kind, metadata }: ManifestObject): Promise<LiveObject | undefined> {
     const { name, namespace = this.request.namespace } = metadata;
     return (await this.expansion.cluster?.read({ apiVersion, kind, namespace, name }))?.[0];

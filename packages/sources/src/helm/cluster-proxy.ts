@@ -2,8 +2,7 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
-import { type LiveObject, type ObjectQuery, type ServedKind } from "@keelson/core";
-import { toJson } from "../reader/format";
+import { type LiveObject, type ObjectQuery, type ServedKind, stringifyJson } from "@keelson/core";
 import { limits } from "../reader/limits";
 import { DiscoveryDocuments } from "./discovery";
 
@@ -33,14 +32,17 @@ export class ClusterProxy {
   failure: unknown;
   private readonly documents: DiscoveryDocuments;
   private readonly prefix = `/${randomBytes(16).toString("hex")}`;
-  /** `lookup` asks for its API version's kinds just before each request, and nothing else in helm does. */
+  /**
+   * The API version whose kinds helm has just asked for. `lookup` does so before each request, and nothing else in helm
+   * does.
+   */
   private announced: string | undefined;
 
   // An instrumented chart puts whole texts into its URLs.
   private readonly server = createServer({ maxHeaderSize: limits.bytes }, (request, response) => {
     this.answer(request).then(
       ({ body, type = "application/json" }) =>
-        response.writeHead(body ? 200 : 404, { "content-type": type }).end(toJson(body ?? NOT_FOUND)),
+        response.writeHead(body ? 200 : 404, { "content-type": type }).end(stringifyJson(body ?? NOT_FOUND)),
       (error: unknown) => {
         this.failure ??= error;
         response.writeHead(400).end();

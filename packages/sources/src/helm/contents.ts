@@ -15,13 +15,13 @@ export interface Contents {
   name: string;
   version: string;
   appVersion: string;
-  /** Changes when any file does, and not when the same files are packed again. */
+  /** A digest that changes when any file does, and not when the same files are packed again. */
   digest: string;
-  /** The same for the files whose names start with a dot, which templates seldom read. */
+  /** A digest of the files whose names start with a dot, which templates seldom read. */
   dotfilesDigest: string;
-  /** With those of its subcharts, each archive as a folder. */
+  /** The chart's files and its subcharts', with each archive unpacked as a folder. */
   files: Entry[];
-  /** Whether any file that may be rendered has this in it. */
+  /** Whether any file that may be rendered matches a pattern. */
   mentions(pattern: RegExp): boolean;
 }
 

@@ -19,9 +19,9 @@ export interface ChartDescription {
   /** The comment on a value in `values.yaml`. */
   comment(path: readonly string[]): string | undefined;
   schema: unknown;
-  /** The paths that its templates and its dependencies' conditions name. */
+  /** The paths of values that the chart's templates and its dependencies' conditions name. */
   references: string[][];
-  /** Under the keys that their values go by. */
+  /** The subcharts, under the keys of their values. */
   subcharts: Map<string, ChartDescription>;
 }
 

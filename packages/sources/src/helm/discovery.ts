@@ -39,14 +39,14 @@ export class DiscoveryDocuments {
     return { apiVersion: `apidiscovery.k8s.io/${format}`, kind: "APIGroupDiscoveryList", items };
   }
 
-  /** The same without the kinds, for a client that asks each API version for those. */
+  /** `/api` or `/apis` without the kinds, for a client that asks each API version for those. */
   index(core: boolean): object {
     if (core) return { kind: "APIVersions", versions: this.groups.get("") };
     const groups = this.versions(false).map(([name, versions]) => ({ name, versions, preferredVersion: versions[0] }));
     return { apiVersion: "v1", kind: "APIGroupList", groups };
   }
 
-  /** Undefined if the API version is not served. */
+  /** The kinds of one API version, or undefined if it is not served. */
   resources(groupVersion: string): object | undefined {
     if (!this.kinds.some(({ apiVersion }) => apiVersion === groupVersion)) return undefined;
     const resources = this.kindsIn(groupVersion).map(({ kind, plural, namespaced }) => ({

@@ -20,7 +20,7 @@ import type { ChartRequest } from "./request";
 export interface ExpandedChart {
   contents: Contents;
   revision: number;
-  /** An input: it may be secret, and is unknown without a cluster. */
+  /** The chart's notes, as an input. They may be secret, and are unknown without a cluster. */
   notes: unknown;
 }
 
@@ -119,7 +119,7 @@ export async function expandChart(
   const all = [...early, ...before, ...main];
   atDeletion("pre", [...all, ...phase("post", all)]);
   if (adopted) {
-    // Reading the ids makes it wait until the objects have been taken over, but not until they are ready.
+    // Reading the ids makes the action wait until the objects have been taken over, but not until they are ready.
     const after = loading.members.map(({ resource }) => resource.id);
     declareAction(
       loading,

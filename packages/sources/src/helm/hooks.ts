@@ -12,7 +12,7 @@ function words(entry: Rendered, annotation: string): string[] {
     .filter(Boolean);
 }
 
-/** The events that an object is a hook for. None for an ordinary object. */
+/** The events that an object is a hook for. The list is empty for an ordinary object. */
 export function hookEvents(entry: Rendered): string[] {
   return words(entry, "helm.sh/hook");
 }

@@ -25,7 +25,7 @@ const RANDOM_FUNCTIONS = {
 
 export type RandomFunction = keyof typeof RANDOM_FUNCTIONS;
 
-/** An instrumented template talks to Keelson by a `lookup` in this namespace, which no cluster can have. */
+/** The namespace in which an instrumented template's `lookup` reaches Keelson. No cluster can have it. */
 export const CALLS_NAMESPACE = "keelson.calls";
 
 /** Matches a template that may call a random function. */
@@ -37,7 +37,9 @@ const LITERAL = /"(?:[^"\\\n]|\\.)*"|`[^`]*`|'(?:[^'\\\n]|\\.)+'|\/\*[^]*?\*\//.
 const ACTION = new RegExp(`(\\{\\{)((?:${LITERAL}|[^"\`'])*?)(\\s-\\}\\}|\\}\\})`, "g");
 const TOKEN = new RegExp(`${LITERAL}|[$.]?\\w+|[()|]`, "g");
 
-/** Go's templates have only `include` to call a template with, and that returns text. */
+/**
+ * The text that ends an instrumented call. Go's templates can call a template only with `include`, which returns text.
+ */
 function callEnding(name: string): string {
   if (name === "tpl") return ' | include "keelson.tpl"';
   const typed = name === "now" ? ' | toDate "2006-01-02T15:04:05.999999999Z07:00"' : name === "randInt" ? " | int" : "";
@@ -64,7 +66,7 @@ function instrumentPipeline(pipeline: string, site: () => string): string {
 
 /**
  * A template whose calls of random functions go through Keelson. No line moves.
- * @param file its name, which goes into each call's site along with the text of the call's line
+ * @param file the template's name, which goes into each call's site along with the text of the call's line
  */
 export function instrument(template: string, file: string): string {
   return template.replace(ACTION, (action, open: string, pipeline: string, close: string, at: number) => {

@@ -6,9 +6,9 @@ import { flag } from "./workspace";
  * which a template prints as `1e+06` from a million on, so those are passed as with `--set`. It is a stored format.
  */
 export interface Integers {
-  /** Whether the smaller ones do too. */
+  /** Whether integers below a million are passed as integers too. */
   small?: boolean | undefined;
-  /** Those that the release has had as floats, as `path=value`. */
+  /** The integers that the release has had as floats, as `path=value`. */
   floats: string[];
 }
 
@@ -46,7 +46,8 @@ export function asFloats(values: unknown, text?: string): string[] {
 }
 
 /**
- * What helm is given. A secret can't go on a command line, so a large integer that is one is given as text.
+ * Splits values into what helm reads from a file and from `--set`. A secret can't go on a command line, so a large
+ * integer that is one is given as text.
  * @param given the program's own `values`, since those of files are read as Helm reads them
  */
 export function passIntegers(

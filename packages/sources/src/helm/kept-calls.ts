@@ -1,6 +1,6 @@
 import { bcrypt } from "../reader/library";
 import { align, type Match } from "./alignment";
-import { canStandIn, hasOwnKey, isSignedBy } from "./certificates";
+import { isReusable, hasOwnKey, isSignedBy } from "./certificates";
 import { templateName } from "./instrument";
 import { callsIn, leavesOf, textsOf, type Leaf } from "./leaves";
 import type { Rendered } from "./output";
@@ -124,7 +124,7 @@ export function chooseKeptCalls(comparison: Comparison): { supply: Supplier | un
 
   const secrets = objects.filter(({ object }) => object.kind === "Secret");
   for (const [call, { result }] of kept) {
-    const isOutdated = isCertificate(result) && isCertificate(call.result) && !canStandIn(result, call.result);
+    const isOutdated = isCertificate(result) && isCertificate(call.result) && !isReusable(result, call.result);
     if (isOutdated || (call.name === "now" && !mayGoInto(secrets, call, calls))) kept.delete(call);
   }
   // A certificate whose key no object had will do only while nothing needs that key.

@@ -4,7 +4,7 @@ import { isCertificate, type RandomCall } from "./random-calls";
 /** One scalar of an object. */
 export interface Leaf {
   path: Path;
-  /** A Secret's text is in base64, as it is in the cluster. */
+  /** The scalar. A Secret's text is in base64, as it is in the cluster. */
   value: unknown;
 }
 
@@ -46,7 +46,7 @@ export const wordsOf = (value: unknown): string[] =>
     .at(-1)!
     .match(/[A-Za-z0-9]+/g) ?? [];
 
-/** A shorter result may stand in a text by chance. */
+/** The length from which a result is searched for. A shorter one may occur in a text by chance. */
 const UNMISTAKABLE = 4;
 
 /** The texts by which a call's result can be found in an object. */

@@ -1,15 +1,15 @@
 import { createHash } from "node:crypto";
 import {
-  getField,
-  isRecord,
-  mapFields,
-  sameData,
   type ClusterFacts,
   type Fields,
   type LiveObject,
   type ObjectQuery,
+  getField,
+  isRecord,
+  mapFields,
+  sameData,
+  stringifyJson,
 } from "@keelson/core";
-import { toJson } from "../reader/format";
 import type { ManifestObject } from "../reader/manifests";
 import { makeDecoy } from "../source/secrets";
 import type { Rendered } from "./output";
@@ -19,7 +19,7 @@ export interface Lookup {
   query: ObjectQuery;
   /** A digest of the objects that were not the release's. */
   others: string;
-  /** The names of those that were. */
+  /** The names of the objects that were the release's. */
   own: string[];
 }
 
@@ -110,7 +110,7 @@ export class Lookups {
     return answer;
   }
 
-  /** What these objects of the release say of a live one. */
+  /** The declaration of a live object among the release's objects. */
   declared({ kind, metadata }: LiveObject, objects: readonly Rendered[]): ManifestObject | undefined {
     return objects.find(
       ({ object }) =>
@@ -124,7 +124,7 @@ export class Lookups {
     const others = found
       .filter((live) => !this.declared(live, objects))
       .map((live) => ({ ...live, metadata: { ...live.metadata, managedFields: null, resourceVersion: null } }));
-    return createHash("sha256").update(toJson(others)).digest("base64url");
+    return createHash("sha256").update(stringifyJson(others)).digest("base64url");
   }
 
   private asHelms(live: LiveObject): LiveObject {

@@ -7,9 +7,12 @@ export interface Rendered extends Draft {
   fromCrdsFolder?: boolean;
   /** The values that come out differently in each rendering. */
   regenerated?: Path[] | undefined;
-  /** Those of them that hold nothing random but what the release had before. */
+  /** The members of `regenerated` whose random parts the release had before. */
   kept?: Path[] | undefined;
-  /** Those in which a new random value takes the place of one in use, though nobody has asked for that. */
+  /**
+   * The members of `regenerated` in which a new random value replaces one in use, although the user has not asked for
+   * that.
+   */
   lost?: Path[] | undefined;
   /** For each value that was copied from a deployed object, by its key in `leavesOf`: what the template gave. */
   pins?: Record<string, unknown> | undefined;
@@ -25,7 +28,7 @@ export function getAnnotation(object: Fields, name: string): string | undefined 
 
 export const isHook = ({ object }: Rendered): boolean => getAnnotation(object, "helm.sh/hook") !== undefined;
 
-/** A hook is made anew for each run, so a fixed name serves as well as a generated one. */
+/** Gives a hook with `generateName` a fixed name. That serves as well, since a hook is made anew for each run. */
 function nameHook(object: Fields): void {
   const { metadata } = object;
   if (!isRecord(metadata) || metadata.name || !metadata.generateName || !getAnnotation(object, "helm.sh/hook")) return;

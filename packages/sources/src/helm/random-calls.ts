@@ -51,7 +51,7 @@ export function repeating(calls: readonly RandomCall[]): Supplier {
   return ({ args }, slot) => (earlier.get(slot)?.args === args ? earlier.get(slot)?.result : undefined);
 }
 
-/** More than a year, so that every part of a time differs. */
+/** The shift of the clock in a second rendering. It is more than a year, so that every part of a time differs. */
 const LATER = ((9649 * 60 + 7) * 60 + 11.5) * 1000;
 
 /** Gives each call another result than it had, so that none with few possible results repeats by chance. */

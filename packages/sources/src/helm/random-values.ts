@@ -11,13 +11,16 @@ import { markRegenerated, randomLeaves } from "./regenerated";
 export interface Earlier {
   /** The stored rendering, or what another tool has on record. */
   objects: readonly Rendered[];
-  /** Absent unless Keelson has recorded them. The live objects then count for more than `objects`. */
+  /** The random calls, if Keelson has recorded them. Without them, the live objects count for more than `objects`. */
   calls?: readonly RandomCall[] | undefined;
   /** Whether the chart and its values are the same as then, so that a random value can be kept without being understood. */
   sameInputs?: boolean;
 }
 
-/** The same object earlier. One of another name counts only if that name is random, or the template has no other. */
+/**
+ * The earlier rendering of an object. One of another name counts only if that name is random, or the template has no
+ * other.
+ */
 function findEarlier(entry: Rendered, all: readonly Rendered[], earlier: readonly Rendered[]): Rendered | undefined {
   const twin = findCounterpart(entry, all, earlier);
   const isAlone = (list: readonly Rendered[]): boolean =>
@@ -67,7 +70,7 @@ export function withPins(
   return Object.keys(pins).length > 0 ? { ...entry, object, pins } : entry;
 }
 
-/** A value that is kept by a pin can't be given to another place, which would so get a value that fits nothing. */
+/** Refuses to copy a pinned value to another place, which would then get a value that fits nothing. */
 function refuseUnpinnedCopies(objects: readonly Rendered[], calls: readonly RandomCall[]): void {
   for (const { object, pins = {} } of objects.filter(({ object: { kind } }) => kind === "Secret"))
     for (const [key, value] of Object.entries(pins)) {
@@ -123,7 +126,10 @@ function judge(
   return { kept, lost };
 }
 
-/** The engine judges the loss in an object, where `ignoreChanges` may prevent it. A hook is made anew whatever it holds. */
+/**
+ * Refuses a rendering in which a hook would lose a value in use. A hook is made anew whatever it holds, so
+ * `ignoreChanges` can't prevent the loss as it can in an object.
+ */
 async function refuseLossInHooks(
   chart: LoadedChart,
   { revision }: Occasion,

@@ -1,16 +1,23 @@
 import { gunzipSync, gzipSync } from "node:zlib";
-import { KeelsonError, getPath, type ClusterFacts, type HelmRecord, type LiveObject } from "@keelson/core";
-import { fromJson, toJson } from "../reader/format";
+import {
+  type ClusterFacts,
+  type HelmRecord,
+  KeelsonError,
+  type LiveObject,
+  getPath,
+  parseJson,
+  stringifyJson,
+} from "@keelson/core";
 import { limits } from "../reader/limits";
 import { secretValues } from "./notes";
 import { parseOutput } from "./output";
 
-/** Helm's own encoding lies under the one that the API gives every Secret. */
+/** Decodes a release record. Helm's own encoding lies under the one that the API gives every Secret. */
 export function decodeRecord({ kind, metadata, data }: LiveObject): HelmRecord {
   try {
     const stored = String(getPath(data, ["release"]));
     const packed = Buffer.from(kind === "Secret" ? Buffer.from(stored, "base64").toString() : stored, "base64");
-    const record = fromJson(gunzipSync(packed, { maxOutputLength: 2 * limits.bytes }).toString()) as HelmRecord;
+    const record = parseJson(gunzipSync(packed, { maxOutputLength: 2 * limits.bytes }).toString()) as HelmRecord;
     if (typeof record.chart.metadata.name === "string" && Number.isInteger(record.version)) return record;
   } catch {
     // The cause would quote the record, which holds the release's secrets.
@@ -25,7 +32,7 @@ export function decodeRecord({ kind, metadata, data }: LiveObject): HelmRecord {
 export function recordObject(record: HelmRecord, kind = "Secret"): LiveObject {
   const { name, namespace, version, info } = record;
   const labels = { owner: "helm", name, version: String(version), status: info.status ?? "" };
-  const release = gzipSync(toJson(record)).toString("base64");
+  const release = gzipSync(stringifyJson(record)).toString("base64");
   return {
     apiVersion: "v1",
     kind,

@@ -36,7 +36,7 @@ export interface ReleaseArgs extends CommonChartArgs, IdleArgs {
   takeOwnership?: Optional<boolean>;
   /** Seconds to wait for each object. @default the run's timeout */
   timeout?: Optional<number>;
-  /** If one of its steps fails, the release goes back to the last good revision. @default false */
+  /** If one of the release's steps fails, the release goes back to the last good revision. @default false */
   atomic?: Optional<boolean>;
   /** The option `forceConflicts`. @default false */
   forceUpdate?: Optional<boolean>;
@@ -184,7 +184,7 @@ export class Release extends ListedSource {
   /** `namespace/name`. */
   readonly id: Output<string>;
   readonly values: Output<Record<string, any>>;
-  /** What reads this waits until the objects are ready. */
+  /** The release's status. Whatever reads it waits until the objects are ready. */
   readonly status: Output<ReleaseStatus>;
   /** The objects' ids, under keys like `Deployment.apps/apps/v1`. */
   readonly resourceNames: Output<Record<string, string[]>>;

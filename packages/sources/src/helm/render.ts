@@ -19,7 +19,7 @@ export interface RenderedChart {
   rendering: Rendering;
 }
 
-/** A chart may refuse a made-up value, which is no fault of the program. It is then pending. */
+/** Leaves a chart pending if it refuses a made-up secret, which is no fault of the program. */
 async function excuseStandIns(error: unknown, { merged }: ChartValues, loading: Loading): Promise<void> {
   if (!loading.graph?.standIns.length || merged.secrets.length === 0) return;
   loading.warn(`It doesn't render with stand-ins for its secrets: ${withoutSecrets(errorMessage(error), merged)}`);

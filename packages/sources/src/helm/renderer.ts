@@ -1,6 +1,5 @@
 import path from "node:path";
-import { KeelsonError, errorMessage, type HelmRecord } from "@keelson/core";
-import { fromJson } from "../reader/format";
+import { type HelmRecord, KeelsonError, errorMessage, parseJson } from "@keelson/core";
 import { capturingObjects } from "./capture";
 import { ClusterProxy, type ClusterView } from "./cluster-proxy";
 import { recordObject, recordText } from "./record";
@@ -12,9 +11,9 @@ export interface RenderInput {
   namespace: string;
   /** The chart's folder or archive. */
   location: string;
-  /** As YAML. Helm reads them from a pipe, since they may be secret. */
+  /** The values as YAML. Helm reads them from a pipe, since they may be secret. */
   values: string;
-  /** More of them, none secret. */
+  /** More values, as flags. None is secret. */
   flags: readonly string[];
 }
 
@@ -80,7 +79,7 @@ export async function renderOnCluster(
         input: input.values,
       });
       // Notices may come before the document.
-      const record = fromJson(printed.slice(printed.search(/^\{/m))) as HelmRecord;
+      const record = parseJson(printed.slice(printed.search(/^\{/m))) as HelmRecord;
       if (proxy.failure) throw proxy.failure;
       return { record, text: recordText(record), existenceChecks: proxy.existenceChecks };
     } catch (error) {

@@ -1,11 +1,12 @@
 import {
-  KeelsonError,
-  getField,
-  sameData,
   type Expansion,
   type Fields,
   type HelmRecord,
+  KeelsonError,
   type ReleaseRendering,
+  getField,
+  mergeFields,
+  sameData,
 } from "@keelson/core";
 import { adopt } from "./adoption";
 import type { LoadedChart, Occasion, Output } from "./chart";
@@ -18,7 +19,6 @@ import { repeating, type RandomCall } from "./random-calls";
 import { renderKeepingValues, withPins } from "./random-values";
 import { findHelmReleases } from "./record";
 import { listDifferences } from "./regenerated";
-import { mergeValues } from "./values";
 
 /** What is stored of a release. It is a stored format: a new field must be optional. */
 export interface Rendering extends ReleaseRendering {
@@ -27,7 +27,7 @@ export interface Rendering extends ReleaseRendering {
   environment: string;
   lookups: Lookup[];
   isUpgrade: boolean;
-  /** Before a post-renderer and transformations, and without `crds/`. */
+  /** The objects before a post-renderer and transformations, and without `crds/`. */
   objects: Rendered[];
   crdFiles: string[];
   /** Which values were secret, and the objects for other values in their place. */
@@ -35,7 +35,7 @@ export interface Rendering extends ReleaseRendering {
   decoys?: Rendered[] | undefined;
   calls?: RandomCall[] | undefined;
   integers?: Integers | undefined;
-  /** With `inputs`, if Helm had deployed those very ones. */
+  /** Set if the release was adopted. It has `inputs` if Helm had deployed the same inputs. */
   adopted?: { inputs?: string | undefined; differences?: string[] | undefined } | undefined;
 }
 
@@ -76,7 +76,7 @@ async function complete(
   };
 }
 
-/** Earlier versions of Keelson, like Pulumi, passed every number as a float. */
+/** How a stored rendering passed integers. Earlier versions of Keelson, like Pulumi, passed every number as a float. */
 const integersOf = (stored: Rendering): Integers => stored.integers ?? { floats: asFloats(stored.record.config) };
 
 /** Whether the chart still gives the objects of a stored rendering. Resolves to what it has read, if so. */
@@ -111,7 +111,10 @@ async function confirm(chart: LoadedChart, stored: Rendering): Promise<Rendering
   return { ...current, ...(await complete(chart, occasion, current)) };
 }
 
-/** Whoever may not list Secrets can still adopt objects, and is then told how to drop Helm's record. */
+/**
+ * Helm's record of the release. A user who may not list Secrets can still adopt objects, and is then told how to drop
+ * the record.
+ */
 async function findHelmRelease(
   { request }: LoadedChart,
   { cluster, adopt }: Expansion,
@@ -124,10 +127,12 @@ async function findHelmRelease(
   return found[0];
 }
 
-/** Values never carry over, so a release that counts on `reuseValues` would go back to the chart's defaults. */
+/**
+ * Refuses a release that counts on `reuseValues`. Values never carry over, so it would go back to the chart's defaults.
+ */
 function refuseLostValues({ request }: LoadedChart, earlier: Fields | null | undefined): void {
   const values = request.values.value ?? {};
-  if (!request.reuseValues || sameData(mergeValues(earlier ?? {}, values), values)) return;
+  if (!request.reuseValues || sameData(mergeFields(earlier ?? {}, values), values)) return;
   throw new KeelsonError(
     "reuseValues has no effect, and the release has values that the program lacks. Put them in values, or remove reuseValues to drop them.",
   );

@@ -37,7 +37,7 @@ export interface ChartRequest extends ChartSource {
   skipHooks?: boolean | undefined;
   /** Deploys test hooks as ordinary objects. */
   includeTests?: boolean | undefined;
-  /** Deploys the other hooks so. */
+  /** Deploys the hooks other than tests as ordinary objects. */
   hooksAsObjects?: boolean | undefined;
   /** Every rendering is for an installation, as in `helm template`. */
   alwaysInstall?: boolean | undefined;

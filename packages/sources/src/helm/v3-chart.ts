@@ -20,9 +20,9 @@ import type { ChartRequest, Repository } from "./request";
 export interface BaseChartOpts extends SourceArgs {
   /** The chart's values. One that only the server can assign puts the chart off to a later stage. */
   values?: Inputs;
-  /** Added to the cluster's own in `.Capabilities.APIVersions`. */
+  /** API versions to add to the cluster's own in `.Capabilities.APIVersions`. */
   apiVersions?: Input<Input<string>[]>;
-  /** For `.Capabilities.KubeVersion`. @default the cluster's */
+  /** The version in `.Capabilities.KubeVersion`. @default the cluster's */
   kubeVersion?: Input<string>;
   /** Deploys test hooks as ordinary objects. @default false */
   includeTestHookResources?: boolean;

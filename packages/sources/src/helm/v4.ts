@@ -16,7 +16,7 @@ export interface ChartArgs extends CommonChartArgs {
   plainHttp?: Optional<boolean>;
   /** A program that reads the rendered objects and prints those to use. Hooks and `crds/` don't pass through it. */
   postRenderer?: Optional<{ command: Input<string>; args?: Optional<Input<string>[]> }>;
-  /** Put before the children's logical names. @default the resource's name */
+  /** A prefix for the children's logical names. @default the resource's name */
   resourcePrefix?: Optional<string>;
   /** Functions that change each raw object, or its options, in place. */
   transformations?: Transformation[];

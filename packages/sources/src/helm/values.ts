@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { type Evaluated, getField, isRecord, mapFields, secret, setField, type Fields } from "@keelson/core";
+import { type Evaluated, type Fields, isRecord, mapFields, mergeFields, secret } from "@keelson/core";
 import { parseDocuments } from "../reader/documents";
 import { errorAt } from "../reader/errors";
 import { formatYaml } from "../reader/format";
@@ -12,9 +12,9 @@ import type { Workspace } from "./workspace";
 
 /** All that a release is given. */
 export interface ChartValues {
-  /** The documents of its files, in order. */
+  /** The documents of the value files, in order. */
   files: Fields[];
-  /** Those, with `values` over them. */
+  /** The value files, merged, with `values` over them. */
   merged: Evaluated<Fields>;
 }
 
@@ -52,7 +52,7 @@ export async function readValues(workspace: Workspace, request: ChartRequest, lo
   const paths = secrets.flatMap((path) =>
     path.length > 0 || files.length === 0 ? [path] : Object.keys(given).map((key) => [key]),
   );
-  return { files, merged: { value: [...files, given].reduce(mergeValues), secrets: paths } };
+  return { files, merged: { value: [...files, given].reduce(mergeFields), secrets: paths } };
 }
 
 const sorted = (value: unknown): unknown =>
@@ -67,15 +67,4 @@ export function digestInputs(request: ChartRequest, contents: Contents, { files 
   const { name, namespace, values, postRenderer = null } = request;
   const inputs = [contents.digest, name, namespace, files.map(formatYaml), sorted(values.value ?? {}), postRenderer];
   return createHash("sha256").update(formatYaml(inputs)).digest("hex");
-}
-
-/** A chart's defaults with the user's values over them. */
-export function mergeValues(defaults: Fields, given: Fields): Fields {
-  const merged = { ...defaults };
-  for (const [key, value] of Object.entries(given)) {
-    if (value === undefined) continue;
-    const base = getField(defaults, key);
-    setField(merged, key, isRecord(base) && isRecord(value) ? mergeValues(base, value) : value);
-  }
-  return merged;
 }

@@ -15,7 +15,7 @@ export function flag(name: string, value: string | boolean | undefined): string[
   return [value === true ? `--${name}` : `--${name}=${value}`];
 }
 
-/** A file system in memory, which Linux has. */
+/** The path of Linux's file system in memory. */
 const MEMORY = "/dev/shm";
 
 /** A private folder in which helm runs. No value or credential reaches helm as an argument. */
@@ -43,7 +43,7 @@ export class Workspace {
     }
   }
 
-  /** It is made on first use: a local chart whose rendering is stored needs none. */
+  /** The workspace's folder. It is made on first use, since a local chart whose rendering is stored needs none. */
   get folder(): string {
     return (this.madeFolder ??= mkdtempSync(path.join(tmpdir(), "keelson-helm-")));
   }

@@ -18,7 +18,7 @@ export function fail(cause: string, line?: number): never {
   throw new TemplateError(PREFIX + cause, line);
 }
 
-/** For what Jinja can do, and Keelson can't do alike. */
+/** Throws for a feature of Jinja that Keelson can't reproduce exactly. */
 export function refuse(
   what: string,
   remedy = "Compute the value in the program, and pass it in templateContext.",

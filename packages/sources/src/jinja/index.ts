@@ -8,7 +8,7 @@ import { Scope } from "./scope";
 import { parse } from "./syntax/statements";
 import type { Template } from "./syntax/tree";
 
-/** Finds a file that a template names. It has no text if it doesn't exist. */
+/** Finds a file that a template names. The result has no text if the file doesn't exist. */
 export type Loader = (name: string) => { file: string; text: string | undefined };
 
 function libraryOf(load: Loader): Library {

@@ -31,7 +31,7 @@ interface Style {
   escaped: RegExp;
   sortKeys: boolean;
   float: (number: number) => string;
-  /** Without it, all is on one line. */
+  /** The indentation of each level. Without it, the JSON is on one line. */
   indent?: string | undefined;
 }
 

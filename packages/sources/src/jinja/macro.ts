@@ -18,7 +18,7 @@ function bind({ name, parameters, body }: Macro, { positional, named }: Argument
     scope.assign(parameter.name, given[at] === undefined ? missing(parameter.name) : given[at]),
   );
 
-  // A macro takes these three only if its body mentions them.
+  // A macro takes these three special variables only if its body mentions them.
   const wants = (key: string): boolean => body.frame.reads.has(key) && !scope.variables.has(key);
   const signature = `${name}(${parameters.map((parameter) => parameter.name).join(", ")})`;
   if (wants("caller")) scope.assign("caller", take("caller") ?? new Undefined("caller", `Use ${name} in a call tag.`));

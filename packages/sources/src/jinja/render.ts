@@ -24,7 +24,7 @@ import type { Block, Body, Expression, For, Macro, Statement, Target, Template }
 
 /** The files of one rendering. */
 export interface Library {
-  /** The first of these that exists. If none does, that is an error unless it is optional. */
+  /** The first of the named templates that exists. If none does, that is an error unless it is optional. */
   find(names: string[], how: { optional?: boolean; keepLineEnd?: boolean }): Template | undefined;
   /** The files that were imported without a context. Each runs once. */
   modules: Map<Template, Page>;
@@ -91,7 +91,10 @@ function macroValue(macro: Macro, place: Place): Value {
   );
 }
 
-/** `for key, value in map` needs `.items()` in Jinja, which would unpack each key. Where that fails, it is implied. */
+/**
+ * What a loop iterates over. `for key, value in map` needs `.items()` in Jinja, which would unpack each key. Where that
+ * fails, it is implied.
+ */
 function itemsFor(target: Target, value: Value): Value {
   if (!(value instanceof Dict && Array.isArray(target) && target.length === 2)) return value;
   const keys = toList(value);

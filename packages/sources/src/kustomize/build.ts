@@ -19,7 +19,10 @@ export const NEEDS_HELM = "the kustomization uses helmCharts, which runs helm. A
 
 const remote = /^([a-z+:]+:\/\/|[\w.]+@[\w.-]+:|github\.com[/:])/i;
 
-/** A chart must render alike for everyone, so helm may not take its namespace from the user's current context. */
+/**
+ * The environment for a build, without a cluster. A chart must render alike for everyone, so helm may not take its
+ * namespace from the user's context.
+ */
 function withoutCluster(): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(([name]) => !/^HELM_(KUBE|NAMESPACE$)/.test(name));
   return { ...Object.fromEntries(inherited), KUBECONFIG: devNull };

@@ -30,7 +30,7 @@ export interface DirectoryArgs extends SourceArgs {
   loadRestrictor?: Input<"LoadRestrictionsRootOnly" | "LoadRestrictionsNone" | undefined>;
 }
 
-/** Those of Pulumi's two classes. */
+/** The defaults of Pulumi's two classes. */
 const defaults = {
   older: { enableHelm: false, loadRestrictor: "LoadRestrictionsRootOnly" },
   newer: { enableHelm: true, loadRestrictor: "LoadRestrictionsNone" },
@@ -49,7 +49,10 @@ const signature = {
   required: ["directory"],
 };
 
-/** Kustomize reorders and changes what it reads, after which sops can't check a file's integrity. */
+/**
+ * Refuses SOPS ciphertext. Kustomize reorders and changes what it reads, after which sops can't check a file's
+ * integrity.
+ */
 function refuseCiphertext(manifests: readonly Manifest[], file: string): void {
   const encrypted = manifests.find(({ object }) => {
     const isEncrypted = (leaf: unknown): boolean =>

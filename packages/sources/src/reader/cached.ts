@@ -2,7 +2,7 @@ import { type ParseCache, isRecord, someLeaf } from "@keelson/core";
 import * as v from "valibot";
 import { type Manifest, type ParseOptions, parseManifests } from "./manifests";
 
-/** A shorter text is parsed as soon as it is looked up. */
+/** The size from which a file is cached. Parsing a shorter one is as fast as looking it up. */
 const LEAST_BYTES = 20_000;
 
 const CACHED = v.array(v.object({ object: v.custom<Manifest["object"]>(isRecord), line: v.number() }));

@@ -11,7 +11,7 @@ export function jsYaml(): typeof JsYaml {
   return require("js-yaml") as typeof JsYaml;
 }
 
-/** Its CommonJS build, since the other needs `import.meta`, which a CommonJS bundle lacks. */
+/** Loads tinyglobby's CommonJS build. The other build needs `import.meta`, which a CommonJS bundle lacks. */
 export function tinyglobby(): typeof Tinyglobby {
   return require("tinyglobby") as typeof Tinyglobby;
 }

@@ -27,7 +27,7 @@ export interface Manifest {
 }
 
 export interface ParseOptions {
-  /** Told of what is legal but probably a mistake, such as a key given twice. */
+  /** Called for what is legal but probably a mistake, such as a key given twice. */
   warn?: ((message: string) => void) | undefined;
   /** Accepts a text without objects. For files that is an error, since it would prune all that they held. */
   allowEmpty?: boolean;
@@ -81,7 +81,7 @@ export function toManifests(documents: readonly Document[], file: string, option
     const { kind, items } = value;
     if (typeof kind === "string" && (Array.isArray(items) || (kind.endsWith("List") && items === null))) {
       for (const [index, item] of ((items ?? []) as unknown[]).entries()) {
-        // The server leaves these out of the items of a typed list, such as a RoleList.
+        // The server leaves `kind` and `apiVersion` out of the items of a typed list, such as a RoleList.
         if (isRecord(item) && !item.kind && !item.apiVersion && kind !== "List") {
           Object.assign(item, { apiVersion: value.apiVersion, kind: kind.replace(/List$/, "") });
         }

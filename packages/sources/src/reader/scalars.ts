@@ -60,7 +60,7 @@ export function asKey(typed: Exclude<Typed, null>): string {
   return plain ? String(shortest) : shortest.toExponential().replace(/([-+])(\d)$/, "$10$2");
 }
 
-/** By YAML 1.2's core schema, in which `yes` and `on` are text. */
+/** What an unquoted scalar means in YAML 1.2's core schema, in which `yes` and `on` are text. */
 export function resolveCore(text: string): Typed {
   // Only these characters occur in a number, a boolean or a null, and none of them gives YAML a structure.
   return /^([-+]?[\w.][\w.+-]*|~)$/.test(text) && !text.startsWith("...")

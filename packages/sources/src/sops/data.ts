@@ -11,7 +11,7 @@ export interface Content {
   wasEncrypted: boolean;
 }
 
-/** Undefined if stand-ins take its place. */
+/** Decrypts a file. Returns undefined if the user can't, and stand-ins take the place of its values. */
 function tryDecrypting(source: SopsFile, { keysKnown }: { keysKnown: boolean }): Buffer | undefined {
   try {
     return decryptSync(source);

@@ -5,7 +5,7 @@ import { decode } from "../reader/decode";
 export interface SopsFile {
   file: string;
   text: string;
-  /** As sops names it. What it doesn't know by its ending, it encrypts whole, as `binary`. */
+  /** The file's format, as sops names it. A file with an unknown ending is encrypted whole, as `binary`. */
   format: "yaml" | "json" | "dotenv" | "ini" | "binary";
 }
 
@@ -18,7 +18,10 @@ function findFormat(text: string, file: string): SopsFile["format"] {
   return /^\s*\{\s*"data":\s*"[^"]*",\s*"sops":/.test(text) && !/\.json$/i.test(file) ? "binary" : "json";
 }
 
-/** Undefined for any other file, and for one that is meant to be decrypted in the cluster. */
+/**
+ * Recognises a file that SOPS has encrypted. Returns undefined for any other, and for one that is meant to be decrypted
+ * in the cluster.
+ */
 export function asSopsFile(content: string | Buffer, file: string): SopsFile | undefined {
   const isMarked = (typeof content === "string" ? content : decodeText(content)).includes(MARK);
   const text = isMarked ? decode(content, file) : "";

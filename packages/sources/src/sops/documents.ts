@@ -12,9 +12,9 @@ export interface Decryption {
 }
 
 export interface DecryptedDocument {
-  /** Without a key, its values are still encrypted. */
+  /** The document. Without a key, its values are still encrypted. */
   value: unknown;
-  /** As the file has it. Undefined if that is encrypted whole. */
+  /** The document as the file has it, or undefined if the file is encrypted whole. */
   encrypted: unknown;
   line: number;
 }

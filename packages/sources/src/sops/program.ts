@@ -42,7 +42,7 @@ export async function decrypt(encrypted: SopsFile, signal?: AbortSignal): Promis
   throw failure(encrypted, child.exitCode, complaint.toString());
 }
 
-/** For what a program reads while it runs, which it can't wait for. */
+/** Decrypts a file synchronously, for a program that reads it while it runs. */
 export function decryptSync(encrypted: SopsFile): Buffer {
   const { status, stdout, stderr, error } = spawnSync(...commandFor(encrypted), {
     input: encrypted.text,

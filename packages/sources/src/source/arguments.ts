@@ -8,7 +8,10 @@ export interface Signature {
   idle?: Readonly<Record<string, string>>;
 }
 
-/** Programs are often run without type checking, and a misspelt argument must not pass in silence. */
+/**
+ * Refuses unknown and missing arguments. Programs often run without type checking, and a misspelt argument must not
+ * pass.
+ */
 export function checkArguments(
   args: object,
   { accepted, required = [], idle = {} }: Signature,

@@ -16,7 +16,7 @@ import type { Manifest, ManifestObject } from "../reader/manifests";
 import type { Loading } from "./loading";
 import type { Transformation } from "./source";
 
-/** An object from a file has no class of its own, so it gets the top-level fields that the server may fill in. */
+/** An object from a file. It has no class of its own, so it gets the top-level fields that the server may fill in. */
 class ManifestResource extends ObjectResource {}
 defineFields(ManifestResource.prototype, [
   "data",
@@ -49,7 +49,7 @@ export function transform<T extends Draft>(drafts: readonly T[], transformations
 }
 
 export interface Placement {
-  /** For an object that names no namespace. */
+  /** The namespace for an object that names no namespace. */
   namespace?: string | undefined;
   options?: CustomResourceOptions;
   body?: Omit<ObjectBody, "role" | "apiVersion" | "kind"> | { role: "absent" };

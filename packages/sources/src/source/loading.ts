@@ -65,17 +65,17 @@ export class Loading {
   constructor(
     readonly source: Resource,
     readonly expansion: Expansion,
-    /** The name that the program has given it. */
+    /** The name that the program has given the source. */
     readonly name: string,
   ) {}
 
-  /** What its type has where the program says nothing. */
+  /** The default arguments of the source's type. */
   get defaults(): Fields {
     const declaration = getDeclaration(this.source);
     return declaration?.graph.defaults?.args(declaration.type) ?? {};
   }
 
-  /** Its name in its URN, which may have its prefix. */
+  /** The source's name in its URN, which may include its prefix. */
   get logicalName(): string {
     return getDeclaration(this.source)?.name ?? this.name;
   }
@@ -149,7 +149,7 @@ export class Loading {
     return { file: withoutCredentials(location), content };
   };
 
-  /** How its encrypted files are opened. Stand-ins will do in these modes. */
+  /** How the source's encrypted files are opened. Stand-ins are allowed in the given modes. */
   decryption(...modes: StandInMode[]): Decryption {
     return { signal: this.expansion.signal, mayStandIn: (file) => useStandIns(this.graph, file, modes) };
   }
@@ -158,7 +158,7 @@ export class Loading {
     return getDeclaration(this.source)?.graph;
   }
 
-  /** While the lock file is written, a source that has been fetched and can't go on without a cluster is only pending. */
+  /** Leaves a fetched source pending, and not failed, if it needs a cluster while the lock file is being written. */
   async excuseWhileLocking(): Promise<void> {
     if ((await this.remoteContent())?.isRecording) await this.expansion.resolve(UNKNOWN, "values");
   }
@@ -167,7 +167,10 @@ export class Loading {
     return this.graph?.settings.remoteContent?.();
   }
 
-  /** A source that has to wait for its values can be locked all the same. The engine still takes it for pending. */
+  /**
+   * Resolves an argument. A source that has to wait for its values can be locked all the same, and the engine still
+   * takes it for pending.
+   */
   private async resolve(input: unknown, name: string): Promise<Evaluated> {
     try {
       const { readsResources = false, ...result } = await this.expansion.resolve(input, name);

@@ -20,7 +20,10 @@ export type Transformation = (object: any, opts: CustomResourceOptions) => void;
 
 type FieldOf<R, F> = F extends keyof R ? R[F] : Output<any>;
 
-/** Pulumi's older classes put the prefix into the name, so that it alone tells two of them apart. */
+/**
+ * A source's logical name. Pulumi's older classes put the prefix into it, so that the prefix alone tells two sources
+ * apart.
+ */
 function logicalName(type: string, name: string, args: object | undefined, parent: unknown): string {
   const prefix = getField(args, "resourcePrefix");
   if (typeof prefix !== "string" || !/^kubernetes:(helm\.sh\/v3:Chart|yaml:ConfigFile|kustomize:Directory)$/.test(type))

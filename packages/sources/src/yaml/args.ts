@@ -4,9 +4,9 @@ import type { Transformation } from "../source/source";
 
 /** What every source of objects accepts. */
 export interface SourceArgs {
-  /** For objects that name no namespace. @default the provider's, else the stack's */
+  /** The namespace for objects that name no namespace. @default the provider's, else the stack's */
   namespace?: Input<string | undefined>;
-  /** Put before the children's logical names, to load the same objects twice. It changes no `metadata.name`. */
+  /** A prefix for the children's logical names, to load the same objects twice. It changes no `metadata.name`. */
   resourcePrefix?: Input<string | undefined>;
   /** Doesn't wait for the objects to be ready. @default false */
   skipAwait?: Input<boolean | undefined>;

@@ -107,12 +107,12 @@ export function load<Args, R extends Resource>(
 ): R {
   if (typeof kind !== "function")
     throw new KeelsonError("yaml.load needs the class of a kind first, such as Deployment.");
-  // The file is read at plan time, so the object is the child of a component that stands in for it until then.
+  // The file is read at plan time, so the object is the child of a component that is its placeholder until then.
   const { ignoreChanges, replaceOnChanges, deleteBeforeReplace, additionalSecretOutputs, import: id, ...shared } = opts;
   const own = { ignoreChanges, replaceOnChanges, deleteBeforeReplace, additionalSecretOutputs, import: id };
   const Class = kind as KindClass;
   let child: Resource | undefined;
-  const standIn = new Loaded(
+  const placeholder = new Loaded(
     `kubernetes:yaml:Loaded${Class.kind ?? "CustomResource"}`,
     name,
     args,
@@ -132,9 +132,9 @@ export function load<Args, R extends Resource>(
   }
   fields.delete("__proto__");
   for (const field of fields) {
-    Object.defineProperty(standIn, field, {
-      get: () => afterExpansion(standIn, () => child && fieldOutput(child, field)),
+    Object.defineProperty(placeholder, field, {
+      get: () => afterExpansion(placeholder, () => child && fieldOutput(child, field)),
     });
   }
-  return standIn as Resource as R;
+  return placeholder as Resource as R;
 }

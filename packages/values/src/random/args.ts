@@ -21,9 +21,9 @@ export interface RandomStringArgs extends RandomUuidArgs {
   number?: Optional<boolean>;
   /** Allows `!@#$%&*()-_=+[]{}<>:?`. @default true */
   special?: Optional<boolean>;
-  /** The special characters to use in place of those. */
+  /** The special characters to use in place of the default ones. */
   overrideSpecial?: Optional<string>;
-  /** How many there are at least of each class. @default 0 */
+  /** The least number of characters of each class. @default 0 */
   minUpper?: Optional<number>;
   minLower?: Optional<number>;
   minNumeric?: Optional<number>;
@@ -33,13 +33,13 @@ export interface RandomStringArgs extends RandomUuidArgs {
 /** The arguments of RandomId. */
 export interface RandomIdArgs extends RandomUuidArgs {
   byteLength: Input<number>;
-  /** Put before each form but `id`, as it is. */
+  /** A prefix for each form of the value but `id`. */
   prefix?: Optional<string>;
 }
 
 /** The arguments of RandomInteger. */
 export interface RandomIntegerArgs extends RandomUuidArgs {
-  /** Both ends are included. */
+  /** The lowest possible result. Both ends of the range are included. */
   min: Input<number>;
   max: Input<number>;
   /** The same seed gives the same number, though not the one that Pulumi would give. */
@@ -53,7 +53,7 @@ export interface RandomBytesArgs extends RandomUuidArgs {
 
 /** The arguments of RandomPet. */
 export interface RandomPetArgs extends RandomUuidArgs {
-  /** In words. @default 2 */
+  /** The number of words. @default 2 */
   length?: Optional<number>;
   prefix?: Optional<string>;
   /** @default "-" */

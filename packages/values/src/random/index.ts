@@ -17,7 +17,7 @@ export type { RandomStringArgs as RandomPasswordArgs } from "./args";
 /** A secret random text. */
 export class RandomPassword extends ValueResource {
   declare readonly result: Output<string>;
-  /** Secret too. */
+  /** The bcrypt hash of `result`. It is secret too. */
   declare readonly bcryptHash: Output<string>;
   declare readonly length: Output<number>;
   declare readonly upper: Output<boolean>;

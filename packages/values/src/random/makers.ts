@@ -2,7 +2,7 @@ import { createHash, randomBytes, randomInt, randomUUID } from "node:crypto";
 import type { Fields } from "@keelson/core";
 import { type ValueArguments, defineMaker, refuseImport } from "../value-resource";
 
-/** The state holds every value, and so does each revision. */
+/** The greatest length of a value. The state holds every value, and so does each revision. */
 const LONGEST = 65_536;
 
 type Draw = (below: bigint) => bigint;

@@ -40,13 +40,13 @@ export interface CertificateArgs {
   /** Key usages such as `digital_signature`, `key_encipherment` and `cert_signing`, and extended ones such as `server_auth`. */
   allowedUses: Input<Input<string>[]>;
   validityPeriodHours: Input<number>;
-  /** A run makes it anew from so many hours before it expires. @default 0 */
+  /** How many hours before its expiry a run renews the certificate. @default 0 */
   earlyRenewalHours?: Optional<number>;
   /** @default false */
   isCaCertificate?: Optional<boolean>;
   /** How many authorities may stand below this one. @default any number */
   maxPathLength?: Optional<number>;
-  /** An authority always has one. @default false */
+  /** Adds a subject key identifier. An authority always has one. @default false */
   setSubjectKeyId?: Optional<boolean>;
 }
 

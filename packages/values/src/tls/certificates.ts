@@ -24,15 +24,15 @@ type Crypto = Parameters<typeof x509.X509CertificateGenerator.create>[1];
 type CryptoKey = x509.X509CertificateCreateWithKeyParams["signingKey"];
 
 /**
- * The library signs through WebCrypto, which lacks P224, the default curve. So it is given Node's own keys, under as
- * much of WebCrypto as it uses.
+ * Adapts a key for the X.509 library, which signs through WebCrypto, which lacks P224, the default curve. So it is
+ * given Node's own keys, under as much of WebCrypto as it uses.
  */
 function signer(key: KeyObject): { crypto: Crypto; key: CryptoKey; algorithm: { name: string } } {
   const curve = key.asymmetricKeyDetails?.namedCurve;
   const hash = curve === "secp384r1" ? "SHA-384" : curve === "secp521r1" ? "SHA-512" : "SHA-256";
   const name = { RSA: "RSASSA-PKCS1-v1_5", ECDSA: "ECDSA", ED25519: "Ed25519" }[algorithmOf(key)];
   if (!name) throw new KeelsonError("The key must be for RSA, ECDSA or ED25519.");
-  // It tells only the size of a signature's halves from the curve, and pads none.
+  // The library takes only the size of a signature's halves from the curve, and pads none.
   const namedCurve = curve && (curve === "secp384r1" ? "P-384" : curve === "secp521r1" ? "P-521" : "P-256");
   const algorithm = { name, hash: { name: hash }, namedCurve };
   const widen = (signature: Buffer): Buffer =>
@@ -76,7 +76,7 @@ function alternativeNames({ dnsNames = [], ipAddresses = [], uris = [], subject 
     ...ipAddresses.map((value) => ({ type: "ip" as const, value })),
     ...uris.map((value) => ({ type: "url" as const, value })),
   ];
-  // Without a subject, they are all that names its holder: RFC 5280, section 4.2.1.6.
+  // Without a subject, the alternative names are critical: RFC 5280, section 4.2.1.6.
   return names.length > 0 ? [new x509.SubjectAlternativeNameExtension(names, !subject)] : [];
 }
 

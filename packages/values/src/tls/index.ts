@@ -71,7 +71,7 @@ export class SelfSignedCert extends ValueResource {
   declare readonly certPem: Output<string>;
   declare readonly validityStartTime: Output<string>;
   declare readonly validityEndTime: Output<string>;
-  /** Always false: a run renews it first. */
+  /** Always false: a run renews the certificate first. */
   declare readonly readyForRenewal: Output<boolean>;
   declare readonly allowedUses: Output<string[]>;
   declare readonly validityPeriodHours: Output<number>;
@@ -119,7 +119,7 @@ export class LocallySignedCert extends ValueResource {
   declare readonly certPem: Output<string>;
   declare readonly validityStartTime: Output<string>;
   declare readonly validityEndTime: Output<string>;
-  /** Always false: a run renews it first. */
+  /** Always false: a run renews the certificate first. */
   declare readonly readyForRenewal: Output<boolean>;
   declare readonly allowedUses: Output<string[]>;
   declare readonly validityPeriodHours: Output<number>;
@@ -169,7 +169,7 @@ export async function getPublicKey({ privateKeyPem = "" }: { privateKeyPem?: str
   return describePublicKey(parsePrivateKey(privateKeyPem, "privateKeyPem"));
 }
 
-/** The same for a key that is an Output. The result is not secret. */
+/** Like `getPublicKey`, for a key that is an Output. The result is not secret. */
 export function getPublicKeyOutput(args: { privateKeyPem: Input<string> }): Output<PublicKey> {
   return unsecret(output(args).apply(getPublicKey, { declares: false }));
 }

@@ -23,7 +23,7 @@ export const algorithmOf = ({ asymmetricKeyType }: KeyObject): string =>
 
 export const sha1 = (content: string | Buffer): string => createHash("sha1").update(content).digest("hex");
 
-/** @param argument the name of the argument that holds it */
+/** @param argument the name of the argument that holds the key */
 export function parsePrivateKey(pem: string, argument: string): KeyObject {
   try {
     return createPrivateKey(pem);
@@ -37,7 +37,7 @@ const count = (number: number): Buffer => Buffer.from(number.toString(16).padSta
 const sized = (...parts: (string | Buffer)[]): Buffer =>
   Buffer.concat(parts.flatMap((part) => [count(Buffer.byteLength(part)), Buffer.from(part)]));
 
-/** Undefined for P224, which SSH doesn't have. */
+/** A key in SSH's encoding. Returns undefined for P224, which SSH doesn't have. */
 function sshParts(key: KeyObject): { type: string; publicPart: Buffer; privatePart: Buffer } | undefined {
   if (key.asymmetricKeyDetails?.namedCurve === "secp224r1") return undefined;
   const jwk = key.export({ format: "jwk" }) as Record<string, string>;
@@ -91,7 +91,7 @@ export interface PublicKey {
   id: string;
   algorithm: string;
   publicKeyPem: string;
-  /** These three are empty for P224. */
+  /** The SSH form. It and the two fingerprints are empty for P224. */
   publicKeyOpenssh: string;
   publicKeyFingerprintMd5: string;
   publicKeyFingerprintSha256: string;

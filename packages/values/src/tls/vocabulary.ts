@@ -10,13 +10,13 @@ export type CertificateSettings = {
 } & Record<"validityPeriodHours" | "maxPathLength", number> &
   Record<"isCaCertificate" | "setSubjectKeyId", boolean>;
 
-/** In the order of their bits. */
+/** The key usages, in the order of their bits. */
 export const KEY_USAGES = [
   ...["digital_signature", "content_commitment", "key_encipherment", "data_encipherment", "key_agreement"],
   ...["cert_signing", "crl_signing", "encipher_only", "decipher_only"],
 ];
 
-/** With their object identifiers. */
+/** The extended key usages, with their object identifiers. */
 export const EXTENDED_USAGES: Record<string, string> = {
   any_extended: "2.5.29.37.0",
   server_auth: "1.3.6.1.5.5.7.3.1",

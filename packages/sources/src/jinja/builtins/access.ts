@@ -22,7 +22,7 @@ import { onMarked } from "./marked-text";
 import { find, type Table } from "./signature";
 import { stringMethods } from "./string-methods";
 
-/** Python has these too, so to call them undefined would be a wrong answer. */
+/** Python's attributes that are not implemented. Calling them undefined would be a wrong answer. */
 const UNSUPPORTED = {
   string: /^(casefold|encode|expandtabs|format_map|isidentifier|isprintable|istitle|maketrans|translate)$/,
   markup: /^(escape|unescape|striptags)$/,
@@ -93,7 +93,7 @@ const OTHER_NAMES: Record<string, string> = {
   trim: "strip",
 };
 
-/** What Python 2 and JavaScript have. It stands in only where Jinja would fail. */
+/** An attribute that only Python 2 or JavaScript has. It is used only where Jinja would fail. */
 export function foreignAttribute(value: Value, name: string): Value | undefined {
   if (value instanceof Dict && name === "has_key")
     return callable(({ positional: [key = null] }) => value.get(key) !== undefined);

@@ -20,7 +20,7 @@ function position(items: Value[], sought: Value): number {
   return at >= 0 ? at : fail("the item is not in the list. Test with `in` first.");
 }
 
-/** Those of lists, tuples and ranges. */
+/** The methods of lists, tuples and ranges. */
 export const sequenceMethods: Table<Value[]> = {
   count: taking("value", (items, sought) => BigInt(items.filter((item) => equal(item, sought)).length)),
   index: taking("value", (items, sought) => BigInt(position(items, sought))),

@@ -17,7 +17,7 @@ const encode: Builtin = taking("", (value) => {
 });
 const decode: Builtin = taking("", (value) => Buffer.from(textOf(value), "base64").toString());
 
-/** Under the names that Salt, Jinja, Ansible, Helm and nunjucks give them. */
+/** Filters that Jinja lacks, under the names that Salt, Jinja, Ansible, Helm and nunjucks give them. */
 export const extraFilters: Table = {
   tojson: taking("indent?", (value, indent = null) =>
     htmlSafeJson(

@@ -8,7 +8,7 @@ import { find, taking, type Builtin, type Table } from "./signature";
 import { applyTest } from "./tests";
 import { textFilters } from "./text-filters";
 
-/** Jinja's `select` and `map` take whatever is false, such as none, for an empty list. */
+/** The items of a value. Jinja's `select` and `map` take whatever is false, such as none, for an empty list. */
 function* itemsOf(value: Value): Generator<Value> {
   if (truthy(value)) yield* iterate(value);
 }

@@ -16,7 +16,7 @@ function refuseMixing(name: string): never {
   );
 }
 
-/** Versions of Jinja differ in which arguments they escape, so only those that escaping leaves alone may pass. */
+/** Refuses arguments that escaping would change, since versions of Jinja differ in which ones they escape. */
 function checkArguments(self: Value, { positional, named }: Arguments, name: string): void {
   const mixes = (arg: Value): boolean => arg instanceof Markup || (self instanceof Markup && /[&<>"']/.test(str(arg)));
   if ([...positional, ...named.values()].some(mixes)) refuseMixing(name);

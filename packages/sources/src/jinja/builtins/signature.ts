@@ -23,7 +23,7 @@ export function taking<Self = Value, Result = Value>(
       [...named.keys()].every((key) => names.indexOf(key) >= positional.length) &&
       parameters.every((parameter, at) => parameter.endsWith("?") || values[at] !== undefined);
     if (!fits) fail(`the arguments don't fit ${name}(${parameters.join(", ")}).`);
-    // Those that are missing get the body's defaults.
+    // Missing arguments get the body's defaults.
     return body(self, ...(values as Value[]));
   };
 }

@@ -56,7 +56,10 @@ function partitioning(how: "indexOf" | "lastIndexOf"): Method {
   });
 }
 
-/** Python also counts some signs that JavaScript's classes can't tell from others, such as ² but not ½. */
+/**
+ * A method that tests for digits. Python also counts some signs that JavaScript's classes can't tell from others, such
+ * as ² but not ½.
+ */
 function digits(pattern: RegExp): Method {
   return taking("", (text) =>
     /^[\p{N}\p{Lo}]+$/u.test(text) && !pattern.test(text) ? refuse("testing such digits") : pattern.test(text),

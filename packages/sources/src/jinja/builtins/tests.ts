@@ -71,7 +71,7 @@ export const tests: Table<Value, boolean> = {
   greaterthan: comparing(">"),
   ">=": comparing(">="),
   ge: comparing(">="),
-  // Jinja lacks these three.
+  // Jinja lacks these three tests.
   null: plain((value) => value === null),
   truthy: plain(truthy),
   falsy: plain((value) => !truthy(value)),

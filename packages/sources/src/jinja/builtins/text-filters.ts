@@ -79,7 +79,7 @@ function stripTags(text: string): string {
       start >= 0 && (end = rest.indexOf(close, start)) >= 0;
       start = rest.indexOf(open)
     ) {
-      // Versions of MarkupSafe differ on these.
+      // Versions of MarkupSafe differ on such texts.
       if (open === "<" && rest.slice(start, end).includes("\n")) refuse("striptags on a tag of several lines");
       rest = spendOn(rest.slice(0, start) + rest.slice(end + close.length));
     }

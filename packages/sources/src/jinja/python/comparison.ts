@@ -43,7 +43,10 @@ export function equal(left: Value, right: Value): boolean {
   return !!first && first.length === second?.length && first.every((item, at) => equal(item, second[at] ?? null));
 }
 
-/** Negative if the first comes first, positive if the second does, and NaN if one is NaN. */
+/**
+ * Compares two values. The result is negative if the first comes first, positive if the second does, and NaN if one is
+ * NaN.
+ */
 export function order(left: Value, right: Value): number {
   spend();
   const [a, b] = [unmarked(left), unmarked(right)];

@@ -2,7 +2,7 @@ import { spend } from "../budget";
 import { fail, refuse } from "../errors";
 import { expected, numeric, type Value } from "./values";
 
-/** About the 4,300 digits beyond which Python refuses to print an integer. */
+/** The most bits of an integer: about the 4,300 digits beyond which Python refuses to print an integer. */
 export const MAX_BITS = 14_284;
 const TOO_LARGE = 1n << BigInt(MAX_BITS);
 

@@ -39,7 +39,7 @@ export function pad(text: string, width: number, align: string, fill = " "): str
   return repeat(fill, before) + text + repeat(fill, room - before);
 }
 
-/** Unlike a format's `^`, it puts an odd space on the left where the width is odd. */
+/** Python's `center`. Unlike a format's `^`, it puts an odd space on the left where the width is odd. */
 export function center(text: string, width: number, fill = " "): string {
   const room = width - characters(text).length;
   return pad(room > 0 && room % 2 && width % 2 ? fill + text : text, width, "^", fill);
@@ -86,7 +86,7 @@ export function replace(text: string, old: string, replacement: string, limit: n
 export function capitalize(text: string): string {
   const [first = ""] = text;
   const upper = first === "ß" ? "Ss" : first.toUpperCase();
-  // These have a title case that is not their upper case, and JavaScript doesn't know it.
+  // These letters have a title case that is not their upper case, and JavaScript doesn't know it.
   if (first !== "ß" && (upper.length > first.length || /[\u01c4-\u01cc\u01f1-\u01f3\u10d0-\u10ff]/.test(first))) {
     refuse("capitalizing a ligature, a digraph or Georgian text");
   }

@@ -49,7 +49,7 @@ export class Range {
   }
 }
 
-/** Keeps its keys in order, and takes `1`, `1.0` and `true` for one key. */
+/** Python's dict. It keeps its keys in order, and takes `1`, `1.0` and `true` for one key. */
 export class Dict {
   readonly entries = new Map<string, [Value, Value]>();
 
@@ -96,7 +96,10 @@ export class Stream {
 
   constructor(private items: Iterable<Value>) {}
 
-  /** Jinja would go on with what is left, which is mostly nothing, and so drop objects. */
+  /**
+   * Takes the items, and refuses a second pass. Jinja would go on with what is left, which is mostly nothing, and so
+   * drop objects.
+   */
   take(): Iterable<Value> {
     if (this.used) fail("the result of a filter such as select or map can be read only once. Add `| list` to it.");
     this.used = true;
@@ -130,7 +133,7 @@ export class Namespace extends Instance {
   }
 }
 
-/** May be passed around, and is an error when it is used. */
+/** An undefined value. It may be passed around, and is an error when it is used. */
 export class Undefined {
   constructor(
     readonly name: string,
@@ -182,7 +185,7 @@ export function hash(given: Value): string {
   return expected("a string, a number or a tuple", key);
 }
 
-/** Python takes booleans for the integers 0 and 1. */
+/** A value as a number, if it is one. Python takes booleans for the integers 0 and 1. */
 export function numeric(value: Value): bigint | number | undefined {
   if (typeof value === "boolean") return BigInt(value);
   return typeof value === "bigint" || typeof value === "number" ? value : undefined;

@@ -8,7 +8,7 @@ const CONSTANTS = new Map<string, Value>(
   Object.entries({ true: true, True: true, false: false, False: false, none: null, None: null }),
 );
 const COMPARISONS = ["==", "!=", "<", "<=", ">", ">=", "in", "not in", "===", "!=="] as const;
-/** From the loosest to the tightest. All group to the left, even `**`. */
+/** The binary operators, from the loosest to the tightest. All group to the left, even `**`. */
 const LEVELS: Operator[][] = [["+", "-"], ["~"], ["*", "/", "//", "%"], ["**"]];
 
 export function isConstant(name: string): boolean {
@@ -154,7 +154,7 @@ export function application(cursor: Cursor): Application {
   return { name, args: argumentList(cursor) };
 }
 
-/** A test's one argument needs no brackets: `n is divisibleby 3`. */
+/** Whether a test's one argument follows without brackets: `n is divisibleby 3`. */
 function seesBareArgument(cursor: Cursor): boolean {
   const { type, text } = cursor.peek();
   if (type === "symbol") return text === "[" || text === "{";

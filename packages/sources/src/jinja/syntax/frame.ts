@@ -1,6 +1,6 @@
 /** The names that one level of a template mentions. Jinja decides from the text what a name stands for. */
 export class Frame {
-  /** Read here or in any frame within. */
+  /** The names that are read here or in any frame within. */
   readonly reads = new Set<string>();
   /** How many `if` tags are open. */
   conditions = 0;

@@ -81,7 +81,7 @@ export type StatementBody =
   | { type: "call"; call: Expression & { type: "call" }; caller: Macro }
   | { type: "block"; block: Block }
   | { type: "include"; file: Expression; optional: boolean; withContext: boolean }
-  /** It binds the module to one name, or each of some exports to a name. */
+  /** An import binds the module to one name, or each of some exports to a name. */
   | { type: "import"; file: Expression; names: string | [string, string][]; withContext: boolean };
 
 export type Statement = StatementBody & { line: number };
