@@ -66,7 +66,7 @@ describeWithShared("openapi", "against the published data", (data) => {
     ).toEqual(published);
   });
 
-  test("the committed catalogue is what adding each release in turn gives", () => {
+  test("the committed catalogue is what adding each version in turn gives", () => {
     const factsOf = (minor: number) =>
       readOpenApi(JSON.parse(gunzipSync(readFileSync(`${data}/v1.${minor}.json.gz`)).toString()));
     const committed = path.join(__dirname, "../catalogue");
@@ -76,6 +76,6 @@ describeWithShared("openapi", "against the published data", (data) => {
     for (const file of readdirSync(committed)) {
       expect(readFileSync(`${folder}/${file}`).equals(readFileSync(`${committed}/${file}`))).toBe(true);
     }
-    expect(() => addVersion(folder, last + 2, factsOf(last))).toThrow(`the next release is 1.${last + 1}`);
+    expect(() => addVersion(folder, last + 2, factsOf(last))).toThrow(`the next version is 1.${last + 1}`);
   });
 });
