@@ -30,7 +30,10 @@ interface Root {
   groups?: LegacyGroup[];
 }
 
-/** By API version, preferred first: its kinds, or undefined where they must be asked for separately. */
+/**
+ * The kinds of each API version, preferred versions first. An entry is undefined where they must be asked for
+ * separately.
+ */
 type Index = Map<string, ApiResource[] | "stale" | undefined>;
 
 const AGGREGATED = ["v2", "v2beta1"]

@@ -56,15 +56,17 @@ export interface ObjectBody extends Typed {
    * If its manifest has the annotation `keelson/shared`, that holds across stacks too.
    */
   shared?: boolean | undefined;
-  /** For a shared object that is not retained: if it exists and is no stack's, it is deleted like one of the stack's own. */
+  /**
+   * Lets the stack delete a shared object that it found without an owner, like one of its own, unless it is retained.
+   */
   claims?: boolean | undefined;
   /** Skips validation in the plan, so that the server's verdict comes when the object is applied. */
   unchecked?: boolean | undefined;
   /** The values that come out differently each time its chart is rendered. */
   regenerated?: Regenerated | undefined;
-  /** For an object of a chart's `crds/`, which other releases may bring too: that chart. */
+  /** The chart that brings this object in its `crds/`. Other releases may bring the object too. */
   crdsOf?: ChartVersion | undefined;
-  /** For a Secret: keys whose values are made once, and then kept from the live object. */
+  /** The keys of a Secret whose values are made once, and then kept from the live object. */
   generated?: Record<string, Generator> | undefined;
 }
 
@@ -354,7 +356,7 @@ export interface HookPhase {
   upgrade: Hook[];
   /** The phase runs again only when this text changes. It must be the same for an install and an unchanged upgrade. */
   trigger: string;
-  /** For a release that Helm installed: whether Helm has run the hooks for this very trigger. */
+  /** Set for a release that Helm installed. It tells whether Helm has run the hooks for this trigger. */
   adopted?: { hooksHaveRun: boolean } | undefined;
 }
 

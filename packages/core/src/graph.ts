@@ -150,7 +150,7 @@ export class Graph {
   readonly decryptedTexts: string[] = [];
   /** The config keys that have been asked for, in each of their spellings. */
   readonly askedKeys = new Set<string>();
-  /** By config key: whether the program has read it as a secret. */
+  /** Whether the program has read a config key as a secret, by key. */
   readonly readAsSecret = new Map<string, boolean>();
   readonly standIns: StandIn[] = [];
   defaults: Defaults | undefined;

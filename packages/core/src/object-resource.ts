@@ -64,7 +64,7 @@ export function defineFields(target: object, fields: readonly string[]): void {
 
 defineFields(ObjectResource.prototype, ["apiVersion", "kind", "metadata", "spec", "status"]);
 
-/** For a class's `isInstance`: compares type tokens, so it works across two installed copies. */
+/** Implements a class's `isInstance` by comparing type tokens, which works across two installed copies. */
 export function hasType(value: unknown, type: string): boolean {
   return getDeclaration(value)?.type === type;
 }

@@ -149,7 +149,7 @@ export type ResourceTransform = (
   args: ResourceTransformArgs,
 ) => Promise<ResourceTransformResult | undefined | void> | ResourceTransformResult | undefined | void;
 
-/** As an alias's `parent`: the resource had none. */
+/** The `parent` of an alias for a resource that had no parent. */
 export const rootStackResource: ResourceLike = undefined as never;
 
 /** Says whether a live object is ready: `true`, `false`, or a verdict with a message. `failed` ends the wait at once. */

@@ -16,7 +16,7 @@ export interface RemoteSource {
 export interface Download {
   content: Buffer;
   version?: string | undefined;
-  /** For a signed chart: the name of its archive, and its `.prov` file. */
+  /** The name of a signed chart's archive, and the text of its `.prov` file. */
   provenance?: { name: string; text: string } | undefined;
 }
 

@@ -34,7 +34,7 @@ export abstract class Resource implements ResourceLike {
       props,
       options: options ?? {},
       body,
-      // Only a component of Keelson's own puts many frames between.
+      // Only a component of Keelson's own puts many frames between this constructor and the user's code.
       location: location ? () => location : captureLocation(new.target, options?.parent ? undefined : 2),
     });
     Object.defineProperty(this, DECLARATION, { value: declaration });

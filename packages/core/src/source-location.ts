@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 export interface SourceLocation {
   file: string;
   line?: number | undefined;
-  /** For a manifest: the line of one of its fields. */
+  /** Finds the line of one of a manifest's fields. */
   lineOf?: ((path: readonly (string | number)[]) => number | undefined) | undefined;
 }
 

@@ -27,9 +27,9 @@ export type Verdict =
 export interface Facts {
   /** The object as it was when the wait began, to tell what its status has merely carried over. */
   atStart?: Observed | undefined;
-  /** For a custom resource: its CRD has a printer column that shows a `Ready` condition. */
+  /** Whether a custom resource's CRD has a printer column that shows a `Ready` condition. */
   expectsReady?: boolean;
-  /** For a claim: its class binds on the first consumer. Undefined if the class can't be read. */
+  /** Whether a claim's class binds on the first consumer. Undefined if the class can't be read. */
   bindsOnFirstConsumer?: boolean;
 }
 

@@ -65,7 +65,7 @@ const ROUTE = [
 const STORAGE_CLASS = named("storage.k8s.io/StorageClass", "spec.storageClassName");
 const ATTRIBUTES_CLASS = named("storage.k8s.io/VolumeAttributesClass", "spec.volumeAttributesClassName");
 
-/** By group and kind: the references that the API server or a controller acts on. A new one is a new row. */
+/** The references that the API server or a controller acts on, by group and kind. */
 const OF_KINDS: Record<string, Row[]> = {
   "/ServiceAccount": named("/Secret", "imagePullSecrets.*.name"),
   // The token controller deletes a Secret whose account doesn't exist.

@@ -49,7 +49,7 @@ export abstract class ValueResource extends Resource {
     defineFields(this, fields);
   }
 
-  /** As in Pulumi: the value, a digest of it, or `none` if it is secret. */
+  /** The id, as in Pulumi: the value, a digest of it, or `none` if it is secret. */
   get id(): Output<ID> {
     return fieldOutput(this, "id");
   }

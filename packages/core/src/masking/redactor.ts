@@ -74,7 +74,7 @@ export class Redactor {
     return [...this.roots].filter((root) => name.includes(root) && !(byChance && isWord(root)));
   }
 
-  /** For text from a server, a container or a program: masks every secret. */
+  /** Masks every secret in text from a server, a container or a program. */
   scrub(text: string): string {
     const { recognize } = this;
     if (recognize) {
@@ -84,7 +84,7 @@ export class Redactor {
     return this.mask(text, () => true);
   }
 
-  /** For Keelson's own sentences: masks every secret but those that are ordinary words, or part of a public name. */
+  /** Masks the secrets in Keelson's own sentences, except those that are ordinary words or part of a public name. */
   scrubMessage(text: string): string {
     const isPublic = (secret: string): boolean => [...this.publicNames].some((name) => name.includes(secret));
     return this.scrubName(this.mask(text, (secret) => !isWord(secret) && !isPublic(secret)));

@@ -14,9 +14,9 @@ export interface WalkRules {
    * warnings.
    */
   caveat?: string | undefined;
-  /** For a field that the shape lacks and another version has: the rest of the sentence. */
+  /** The end of the error's sentence for a field that only another Kubernetes version has. */
   otherVersion?(names: string[]): string | undefined;
-  /** For a field that the shape has and a later version drops: the rest of the sentence. */
+  /** The end of the warning's sentence for a field that a later Kubernetes version drops. */
   laterRemoval?(owner: ObjectShape, names: string[]): string | undefined;
 }
 

@@ -14,7 +14,7 @@ export interface Rendered extends Draft {
    * that.
    */
   lost?: Path[] | undefined;
-  /** For each value that was copied from a deployed object, by its key in `leavesOf`: what the template gave. */
+  /** What the template gave for each value that was copied from a deployed object, by its key in `leavesOf`. */
   pins?: Record<string, unknown> | undefined;
 }
 
@@ -55,7 +55,9 @@ export function parseOutput(text: string, label: string, warn?: (message: string
   );
 }
 
-/** The same object in another rendering. Its name may be random, so its place in its template counts too. */
+/**
+ * Finds an object's counterpart in another rendering. Its name may be random, so its place in its template counts too.
+ */
 export function findCounterpart(
   entry: Rendered,
   all: readonly Rendered[],

@@ -81,7 +81,7 @@ export async function readLocations(
   const expanded = (await allOrErrors(locations.map((location) => expandLocation(location)))).flat();
   const unique = [...new Map(expanded.map((file) => [isUrl(file) ? file : path.resolve(file), file])).values()];
   const files: SourceFile[] = [];
-  // In batches, because a glob can match more files than a process may have open.
+  // Files are read in batches, because a glob can match more files than a process may have open.
   for (let start = 0; start < unique.length; start += 64) {
     files.push(...(await allOrErrors(unique.slice(start, start + 64).map((file) => read(file)))));
   }
