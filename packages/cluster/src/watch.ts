@@ -7,7 +7,7 @@ import { errorOfStatus, type Status } from "./transport/answers";
 import type { Transport } from "./transport/transport";
 import type { KubeObject, Selection } from "./types";
 
-type State = "list" | "watch" | "poll";
+type Mode = "list" | "watch" | "poll";
 
 type WatchEvent =
   { type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK"; object: KubeObject } | { type: "ERROR"; object: Status };
@@ -42,51 +42,51 @@ export class Watcher {
 
   /** Resolves after the first list, and goes on in the background. */
   async start(): Promise<void> {
-    const state = await this.list();
-    this.run(state).catch(() => {
+    const mode = await this.list();
+    this.run(mode).catch(() => {
       // Only the closing of the connection ends the loop.
     });
   }
 
-  private async run(state: State): Promise<never> {
+  private async run(mode: Mode): Promise<never> {
     for (;;) {
       try {
-        state = await this[state]();
+        mode = await this[mode]();
       } catch (error) {
         const backoff = Math.min(2_000, 25 * 2 ** this.failures++) * (1 + Math.random());
         const asked = hasStatus(error) ? (error.retryAfter ?? 0) : 0;
         await pause(Math.max(backoff, asked), this.transport.closed);
-        state = this.recover(state, error);
+        mode = this.recover(mode, error);
       }
     }
   }
 
-  private recover(state: State, error: unknown): State {
+  private recover(mode: Mode, error: unknown): Mode {
     const status = error instanceof ApiError ? error.status : undefined;
-    if (state !== "watch") {
+    if (mode !== "watch") {
       // The kind is no longer served. If its CRD was deleted, the instances went with it.
       if (status === 404) this.store.replace([]);
-      return state;
+      return mode;
     }
     if (status === 403 || status === 405) return "poll";
     return status === 410 || this.failures >= WATCHES_PER_LIST ? "list" : "watch";
   }
 
-  private async list(): Promise<State> {
+  private async list(): Promise<Mode> {
     const { items, resourceVersion } = await this.listAll();
     this.resourceVersion = resourceVersion;
     this.store.replace(items);
     return resourceVersion ? "watch" : "poll";
   }
 
-  private async poll(): Promise<State> {
+  private async poll(): Promise<Mode> {
     const next = await this.list();
     await pause(POLL_INTERVAL, this.transport.closed);
     this.failures = 0;
     return ++this.polls % POLLS_PER_TRY === 0 ? next : "poll";
   }
 
-  private async watch(): Promise<State> {
+  private async watch(): Promise<Mode> {
     const { resource, namespace, labelSelector, fieldSelector } = this.selection;
     const { resourceVersion, watchSeconds: timeoutSeconds } = this;
     const query = {

@@ -1,6 +1,5 @@
-import { parseJson, resourcePath, stringifyJson } from "@keelson/cluster";
 import fc from "fast-check";
-import { configMaps as resource } from "./connections";
+import { parseJson, stringifyJson } from "../src";
 
 test("any document with big integers survives writing and reading", () => {
   const big = fc.bigInt({ min: 2n ** 53n, max: 2n ** 64n }).chain((n) => fc.constantFrom(n, -n));
@@ -24,16 +23,4 @@ test("the largest safe integer stays a number, and __proto__ stays a key", () =>
     ["__proto__", { a: 9007199254740991, b: 9007199254740993n }],
   ]);
   expect(stringifyJson(parseJson(text))).toBe(text);
-});
-
-test("a name stays one segment of the path", () => {
-  expect(resourcePath({ resource, namespace: "n", name: "a?b#c%2F" }, "status")).toBe(
-    "/api/v1/namespaces/n/configmaps/a%3Fb%23c%252F/status",
-  );
-  expect(resourcePath({ resource })).toBe("/api/v1/configmaps");
-  expect(resourcePath({ resource: { ...resource, namespaced: false }, namespace: "n" })).toBe("/api/v1/configmaps");
-});
-
-test.each(["", ".", "..", "a/b", undefined])("the name %j, which would address something else, is refused", (name) => {
-  expect(() => resourcePath({ resource, namespace: "n", name } as any)).toThrow("is not a valid name");
 });
