@@ -9,7 +9,7 @@ export { listSome, formatTitle } from "./model/identity";
 export type { StackSettings } from "./model/settings";
 export * from "./operations";
 export type { Inspectable, Rehearsal } from "./session/session";
-export { toSubject } from "./manifests/policy-subject";
+export { toSubject } from "./features/policies/subject";
 export { listChangesBetween } from "./manifests/diff";
 export type { Invocation } from "./operations/command";
 export type { RenderSettings, RenderedHooks, RenderedResource, Rendering } from "./operations/render";

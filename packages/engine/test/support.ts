@@ -46,7 +46,7 @@ export function node(id: number, live: any, fields: object = {}): any {
   const body = { role: "object", apiVersion: live.apiVersion, kind: live.kind };
   const resolved = {
     inputs: { value: live, secrets: [] },
-    policy: { deletion: {} },
+    options: { deletion: {} },
     connectionKey: HOME,
     identity: identify(live),
     key,
@@ -84,7 +84,7 @@ export function replacement(live: any): any {
 export function plan(parts: object): any {
   return {
     command: "up",
-    goingBack: false,
+    isRollback: false,
     targeted: false,
     actions: [],
     removals: [],

@@ -3,7 +3,7 @@ import { ConfigMap, Deployment, Pod, Service, secret } from "keelson";
 import { PolicyPack, validateResourceOfType } from "keelson/policy";
 import { render } from "keelson/testing";
 import { openPolicies } from "../src";
-import { toSubject } from "../../engine/src/manifests/policy-subject";
+import { toSubject } from "../../engine/src/features/policies/subject";
 import { IMAGE, createNamespace, failure, ok, testStack, until, workload } from "@test-support/objects";
 import { api } from "@test-support/state";
 import { deployable } from "@test-support/deployable";

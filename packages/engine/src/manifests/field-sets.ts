@@ -1,5 +1,5 @@
 import type { FieldSet, KubeObject, ManagedFieldsEntry } from "@keelson/cluster";
-import { getField, isRecord, sameData, setField, type Path } from "@keelson/core";
+import { type Path, getField, isRecord, sameData, setField } from "@keelson/core";
 import { memo } from "../model/collections";
 
 // A field set is the server's record of what a manager owns. Its members are `f:name` for a field, `k:{…}` for the

@@ -27,7 +27,7 @@ import { shallowCopy } from "../model/collections";
 import { canonical } from "../model/digest";
 import { DiagnosticError } from "../model/errors";
 import { SECRET, isBuiltIn, toGroupKind } from "../model/identity";
-import type { ObjectNode, State } from "../model/nodes";
+import type { ObjectNode, Properties } from "../model/nodes";
 import { OWNER_ANNOTATION, STACK_LABEL } from "../model/owner";
 
 /** On a generated Secret: the `rotation` that each value was made for, as JSON. It is written along with the values. */
@@ -150,7 +150,7 @@ export function buildManifest(node: Pick<ObjectNode, "identity" | "generated">, 
 /** The secret parts of a node's object: its secret inputs, a Secret's data, and `additionalSecretOutputs`. */
 export function objectSecretPaths(
   node: Pick<ObjectNode, "identity" | "secretOutputs">,
-  inputs: State,
+  inputs: Properties,
 ): readonly SecretPath[] {
   const { apiVersion, kind } = node.identity;
   const always = alwaysSecretFields(apiVersion, kind);
@@ -160,7 +160,7 @@ export function objectSecretPaths(
 }
 
 /** An object as Outputs see it: without ownership labels, which must not be copied to another, and with a Secret's data as text too. */
-export function objectState(object: KubeObject, secrets: readonly SecretPath[]): State {
+export function objectProperties(object: KubeObject, secrets: readonly SecretPath[]): Properties {
   const metadata = without(object.metadata, ["managedFields"]);
   if (isRecord(metadata.labels)) metadata.labels = without(metadata.labels, [STACK_LABEL]);
   if (isRecord(metadata.annotations))
@@ -175,13 +175,13 @@ export function objectState(object: KubeObject, secrets: readonly SecretPath[]):
 }
 
 /** A manifest that the server has not seen, as Outputs see it. That it has no namespace is known. */
-export function declaredState(manifest: KubeObject, secrets: readonly SecretPath[]): State {
+export function declaredProperties(manifest: KubeObject, secrets: readonly SecretPath[]): Properties {
   const metadata = Object.assign(shallowCopy(manifest.metadata), { namespace: manifest.metadata.namespace });
-  return { value: opened(objectState({ ...manifest, metadata }, secrets).value), secrets };
+  return { value: opened(objectProperties({ ...manifest, metadata }, secrets).value), secrets };
 }
 
 /** All that is known of an object that has not been seen: its name. */
-export function unseenState(node: Pick<ObjectNode, "identity" | "secretOutputs" | "inputs">): State {
+export function unseenProperties(node: Pick<ObjectNode, "identity" | "secretOutputs" | "inputs">): Properties {
   const { apiVersion, kind, name, namespace } = node.identity;
   return {
     value: opened({ apiVersion, kind, metadata: { name, namespace } }),
@@ -190,14 +190,14 @@ export function unseenState(node: Pick<ObjectNode, "identity" | "secretOutputs" 
 }
 
 /** A part of a value, with the secrets that lie in it. */
-export function statePart(whole: State, path: Path): State {
+export function propertiesAt(whole: Properties, path: Path): Properties {
   let value: unknown = whole.value;
   let secrets: readonly SecretPath[] = whole.secrets;
   for (const step of path) {
     value = getField(value, step);
     secrets = secretsOfMember(secrets, String(step), value);
   }
-  return { value, secrets } as State;
+  return { value, secrets } as Properties;
 }
 
 /** What changes when someone edits or deletes an object, and not when its controller reports on it. */

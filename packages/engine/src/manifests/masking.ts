@@ -12,7 +12,7 @@ import {
   someLeaf,
 } from "@keelson/core";
 import type { DesiredObject } from "../model/actions";
-import type { State } from "../model/nodes";
+import type { Properties } from "../model/nodes";
 
 /** A value as a result may show it: `[secret]` for each secret, and `[unknown]` for what the server has yet to assign. */
 export function masked(
@@ -26,7 +26,7 @@ export function masked(
   return someLeaf(hidden, isUnknown) ? mapLeaves(hidden, (leaf) => (isUnknown(leaf) ? UNKNOWN_MARK : leaf)) : hidden;
 }
 
-export function shownOutputs({ value, secrets }: State, report: { showSecrets: boolean }): Fields {
+export function shownOutputs({ value, secrets }: Properties, report: { showSecrets: boolean }): Fields {
   return mapFields(value, (output, key) => masked(output, secretsOfMember(secrets, key, undefined), report));
 }
 

@@ -37,13 +37,13 @@ function freeTextPaths(pod: KubeObject): Path[] {
 }
 
 /**
- * Where a pod has secrets. `copied` are the secrets of its workload's template. `doubtful` is the text that the
+ * Where a pod has secrets. `copied` are the secrets of its workload's template. `unexplained` is the text that the
  * template doesn't have: it comes from an earlier template, an operator or a webhook, and nothing says that it is plain.
  */
 function findPodSecrets(
   pod: KubeObject,
   { workload, secrets }: PodOrigin,
-): Record<"copied" | "doubtful", SecretPath[]> {
+): Record<"copied" | "unexplained", SecretPath[]> {
   const at = workload && podTemplatePath(workload);
   const template = at && getPath(workload, at);
   const copied = secrets.flatMap((path) => {
@@ -54,17 +54,20 @@ function findPodSecrets(
     const there = pathBeside(pod, path, template);
     return !there || !sameData(getPath(pod, path), there.reduce(getField, template));
   };
-  return { copied, doubtful: freeTextPaths(pod).flatMap((path) => (differs(path) ? [toSecretPath(pod, path)] : [])) };
+  return {
+    copied,
+    unexplained: freeTextPaths(pod).flatMap((path) => (differs(path) ? [toSecretPath(pod, path)] : [])),
+  };
 }
 
 /** Makes a pod's secrets known, for its log, events and status. Returns where they are in its manifest. */
 export function notePodSecrets(pod: KubeObject, origin: PodOrigin, redactor: Redactor): SecretPath[] {
-  const { copied, doubtful } = findPodSecrets(pod, origin);
+  const { copied, unexplained } = findPodSecrets(pod, origin);
   redactor.addSecrets({ value: pod, secrets: copied });
   // Masking every `info` or `8080` that a sidecar is given would garble the log.
-  replaceSecrets(pod, doubtful, (part) => {
+  replaceSecrets(pod, unexplained, (part) => {
     const tokens = computedTokens(secretTexts(part).join(" "), []);
     redactor.add([tokens, computedTokens(tokens.join(" ").replace(/[:=@/?&]/g, " "), [])]);
   });
-  return [...copied, ...doubtful];
+  return [...copied, ...unexplained];
 }

@@ -1,11 +1,11 @@
 import type { FieldSet, KubeObject } from "@keelson/cluster";
 import type { Fields, Hook, ReleaseRendering, SecretPath, Wait } from "@keelson/core";
+import type { ReleaseData } from "../roles/release/entry";
+import type { StoredValue } from "../roles/value/entry";
 import type { Entry } from "./entry";
 import type { Step } from "./events";
 import type { Identity } from "./identity";
-import type { KeyedNode, NodeId, ObjectNode, ResolvedNode, State } from "./nodes";
-import type { ReleaseData } from "./releases";
-import type { StoredValue } from "./values";
+import type { KeyedNode, NodeId, ObjectNode, Properties, ResolvedNode } from "./nodes";
 
 /** An object as a node wants it to be. */
 export interface DesiredObject {
@@ -13,7 +13,7 @@ export interface DesiredObject {
   readonly manager: string;
   /** Its entry before this run. */
   readonly previous: Entry | undefined;
-  readonly inputs: State;
+  readonly inputs: Properties;
   /** With its ownership labels. In a plan, parts of it may be unknown. */
   readonly manifest: KubeObject;
   readonly secrets: readonly SecretPath[];
@@ -63,7 +63,7 @@ export interface PlannedHook {
 /** An object that a hook has left. One that `stays` only loses its ownership labels. */
 export type Leftover = DeletionTarget & { readonly stays: boolean };
 
-interface Effects {
+interface PlanItem {
   /** What the user is shown. The first one that hasn't ended reports the progress. */
   readonly steps: readonly Step[];
   /** Its own object, if it deletes that. */
@@ -79,7 +79,7 @@ interface Effects {
 }
 
 /** What is to be done for a resource of the program. */
-export type Action = Effects & {
+export type Action = PlanItem & {
   readonly node: ResolvedNode;
   /** Stored before the first write. */
   readonly entry?: Entry | undefined;
@@ -91,7 +91,7 @@ export type Action = Effects & {
   /** The server refused it in the plan, for a reason that an earlier step may cure. */
   readonly provisional?: boolean;
 } & (
-    | { readonly type: "none"; readonly state: State }
+    | { readonly type: "none"; readonly state: Properties }
     /** It is left as it is, and those who read it see its live object. */
     | { readonly type: "observe"; readonly node: ObjectNode }
     | { readonly type: "read"; readonly node: ObjectNode }
@@ -159,14 +159,14 @@ export type Action = Effects & {
         readonly node: KeyedNode;
         readonly entry: Entry;
         readonly kept: StoredValue | undefined;
-        readonly state: State;
+        readonly state: Properties;
       }
-    | { readonly type: "write-file"; readonly node: KeyedNode; readonly path: string; readonly state: State }
+    | { readonly type: "write-file"; readonly node: KeyedNode; readonly path: string; readonly state: Properties }
     | { readonly type: "retire-helm-records"; readonly entry: Entry; readonly records: readonly KubeObject[] }
   );
 
 /** What is to be done for an entry that has left the program. */
-export type Removal = Effects & { readonly entry: Entry } &
+export type Removal = PlanItem & { readonly entry: Entry } &
   /** Nothing is written. With `guarded`, `protect` refuses even that. */
   (
     | { readonly type: "drop-entry"; readonly guarded?: boolean }
@@ -181,7 +181,7 @@ export type Removal = Effects & { readonly entry: Entry } &
     | { readonly type: "clear-hooks"; readonly leftovers: readonly Leftover[] }
     | {
         readonly type: "run-on-delete";
-        readonly stored: State;
+        readonly stored: Properties;
         readonly manifests: readonly { desired: DesiredObject; createOnly: boolean; isNew: boolean }[];
         readonly hooks: readonly PlannedHook[];
         readonly leftovers: readonly Leftover[];

@@ -3,7 +3,7 @@ import { NONE } from "./collections";
 import { type Identity, identityKey } from "./identity";
 
 /** The options that deletion needs, stored so that they hold once the code is gone. */
-export interface DeletionPolicy {
+export interface DeletionOptions {
   protect?: boolean;
   /** The protection came with a takeover, and holds until the program says `protect: false`. */
   protectInherited?: boolean;
@@ -25,7 +25,7 @@ interface EntryFields extends Identity {
   urn: string;
   /** The keys of the entries that must outlive this one. */
   after: readonly string[];
-  deletion: DeletionPolicy;
+  deletion: DeletionOptions;
   component?: string[];
   /** Absent while the object may or may not have been created. */
   uid?: string;

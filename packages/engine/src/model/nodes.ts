@@ -9,7 +9,7 @@ import type {
   ValueBody,
   WaitUntil,
 } from "@keelson/core";
-import type { DeletionPolicy } from "./entry";
+import type { DeletionOptions } from "./entry";
 import type { Issue } from "./errors";
 import type { Identity } from "./identity";
 
@@ -17,8 +17,8 @@ import type { Identity } from "./identity";
 export type Strength = "exists" | "ready";
 
 /** A resource's options, checked and in plain data, with Pulumi's annotations folded in. */
-export interface Policy {
-  deletion: DeletionPolicy;
+export interface NodeOptions {
+  deletion: DeletionOptions;
   adopt?: boolean;
   /** The object must exist already. */
   imported?: boolean;
@@ -39,7 +39,7 @@ export interface Policy {
 }
 
 /** What Outputs read from: a resource's object, or the fields of a resource that is none. */
-export type State = Evaluated<Fields>;
+export type Properties = Evaluated<Fields>;
 
 /** The values of a generated Secret. */
 export interface GeneratedValues {
@@ -90,8 +90,8 @@ export interface DeclaredNode {
 export interface ResolvedNode extends DeclaredNode {
   readonly status: "resolved";
   /** Its arguments, as far as they were known before planning. */
-  readonly inputs: State;
-  readonly policy: Policy;
+  readonly inputs: Properties;
+  readonly options: NodeOptions;
   /** The key of the connection that leads to its cluster. */
   readonly connectionKey: string;
   /** The object that it acts on. A resource that is no object may have a name to be shown under. */
@@ -139,7 +139,7 @@ export interface FailedNode extends DeclaredNode {
 
 export type Node = ResolvedNode | PendingNode | FailedNode;
 
-export const NO_STATE: State = { value: {}, secrets: [] };
+export const NO_PROPERTIES: Properties = { value: {}, secrets: [] };
 
 export const isObjectNode = (node: Node): node is ObjectNode =>
   node.status === "resolved" && node.identity !== undefined;

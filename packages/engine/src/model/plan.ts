@@ -1,7 +1,7 @@
 import { type Action, type Removal, isChange } from "./actions";
 import type { Change, PendingEvent, Step } from "./events";
 import type { Identity } from "./identity";
-import type { Edge, State } from "./nodes";
+import type { Edge, Properties } from "./nodes";
 
 /** A resource, a callback or an entry that has to wait for a later stage. */
 export interface Postponed {
@@ -15,7 +15,7 @@ export interface Postponed {
 export interface Plan {
   readonly command: "preview" | "up" | "destroy";
   /** A rollback, in which no Job or hook runs. */
-  readonly goingBack: boolean;
+  readonly isRollback: boolean;
   /** Whether it covers only some targets. */
   readonly targeted: boolean;
   /** Dependencies first. */
@@ -25,7 +25,7 @@ export interface Plan {
   readonly pending: readonly Postponed[];
   /** The stack's objects that have no action and no removal: those that are left out, pending, or done in an earlier stage. */
   readonly untouched: readonly { identity: Identity; uid: string | undefined; declared: boolean }[];
-  readonly outputs: State | undefined;
+  readonly outputs: Properties | undefined;
   /** How the stack's stored outputs change. */
   readonly outputChanges: Change[];
 }

@@ -2,7 +2,7 @@ import type { Cluster, KubeObject } from "@keelson/cluster";
 import { Redactor } from "@keelson/core";
 import pLimit from "p-limit";
 import type { OptionNamer } from "../model/errors";
-import { unless } from "../manifests/answers";
+import { unless } from "../refusals/answers";
 import { type Step, hasDrifted } from "../model/events";
 import { Owner } from "../model/owner";
 import type { StackSettings } from "../model/settings";

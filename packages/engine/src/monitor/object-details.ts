@@ -8,10 +8,10 @@ import {
   mapFields,
   mapLeaves,
 } from "@keelson/core";
-import { unless } from "../manifests/answers";
+import { unless } from "../refusals/answers";
 import { without } from "../manifests/manifest";
 import { masked } from "../manifests/masking";
-import { inspectable } from "../plan/diagnosis";
+import { inspectable } from "../pipeline/live/diagnosis";
 import { KNOWN } from "../session/connection";
 import type { Report } from "../session/report";
 import type { Session } from "../session/session";

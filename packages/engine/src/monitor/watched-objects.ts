@@ -1,12 +1,12 @@
 import type { KubeObject, Mirror, Selection } from "@keelson/cluster";
 import { podOwners } from "@keelson/readiness";
 import { podTemplatePath } from "@keelson/schema";
-import { unless } from "../manifests/answers";
+import { unless } from "../refusals/answers";
 import { editMark } from "../manifests/manifest";
 import { memo } from "../model/collections";
 import type { Entry } from "../model/entry";
 import { isBuiltIn, toGroupKind } from "../model/identity";
-import { FEW_NAMESPACES, Selections } from "../plan/listings";
+import { FEW_NAMESPACES, Selections } from "../pipeline/live/listings";
 import { KNOWN, addressIn } from "../session/connection";
 import type { Session } from "../session/session";
 

@@ -1,15 +1,15 @@
 import type { Graph } from "@keelson/core";
 import { isRecordedUnder } from "../model/entry";
 import { type Identity, formatTarget } from "../model/identity";
-import type { Planner } from "../plan/planner";
+import type { Planner } from "../pipeline/plan/planner";
 import type { Session } from "../session/session";
-import { rollbackCause } from "../state/history";
+import { rollbackCause } from "../pipeline/record/revision-writer";
 import { type Revision, lastGood } from "../state/revisions";
 import type { PartialResult } from "./command";
 import { loadRevision, revisionSource } from "./preparation";
 import { revisionCheckout } from "./provenance";
-import { finishRecreations } from "./recreation";
-import { Run } from "./run";
+import { finishRecreations } from "../features/volume-growth/resume";
+import { Run } from "../pipeline/run";
 
 /** Whether this run, or a failed one before it, has taken the stack away from its last good revision. */
 function hasLeftLastGood({ hasChanged, inventory }: Run): boolean {
@@ -104,7 +104,7 @@ export async function undo(run: Run, graph: Graph | undefined): Promise<void> {
     cause: number ? rollbackCause(number) : "removal after a failed first up",
     checkout: () => revisionCheckout(inventory, number),
     source: revisionSource(revision, session),
-    goingBack: true,
+    isRollback: true,
     prunable: created,
     revision,
     consent: async () => {},

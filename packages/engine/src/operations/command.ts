@@ -1,10 +1,10 @@
 import { type Graph, type LogMessage, type Redactor, type Settings, shortType } from "@keelson/core";
-import type { Finished } from "@keelson/program";
+import type { LoadedProgram } from "@keelson/program";
 import { DiagnosticError, type OptionNamer } from "../model/errors";
 import { type Change, type PendingResource, type Result, type Step, summarizeSteps } from "../model/events";
 import type { RunOptions, StackSettings } from "../model/settings";
 import { EVERYTHING } from "../model/target-names";
-import { checkPulumiSettings } from "../session/pulumi-settings";
+import { checkPulumiSettings } from "../roles/provider/pulumi-settings";
 import { Report } from "../session/report";
 import { type Session, openSession } from "../session/session";
 import { GRACE, untilStopped } from "../session/stopping";
@@ -14,7 +14,7 @@ export interface Invocation extends Pick<Session, "mayAsk" | "usualMaxDeletes" |
   settings: StackSettings;
   options: RunOptions;
   /** Runs the program, or hands over one that has run. Undefined for a stack that is known only by its name. */
-  load?: ((redactor: Redactor) => Promise<Finished>) | undefined;
+  load?: ((redactor: Redactor) => Promise<LoadedProgram>) | undefined;
   /** For a caller that has output of its own to mask. */
   redactor?: Redactor | undefined;
   /** The stack's config. @default the program's */
@@ -74,7 +74,7 @@ export async function command(
     nameOption,
     warnings: noticed = [],
   }: Invocation,
-  body: (session: Session, findings: PartialResult, program: Finished | undefined) => Promise<void>,
+  body: (session: Session, findings: PartialResult, program: LoadedProgram | undefined) => Promise<void>,
 ): Promise<Result> {
   const report = new Report({ onEvent: settings.onEvent, showSecrets: options.showSecrets, redactor, nameOption });
   const findings: PartialResult = { steps: [], outputs: {}, pending: [] };

@@ -1,8 +1,8 @@
 import { DiagnosticError } from "../model/errors";
 import type { Result } from "../model/events";
-import { hasExpired } from "../model/expiry";
-import { chooseExpiry, noteExpiry } from "../state/expiry";
-import { defaultRollbackTarget, rollbackCause } from "../state/history";
+import { hasExpired } from "../features/expiry/stored";
+import { chooseExpiry, noteExpiry } from "../features/expiry/record";
+import { defaultRollbackTarget, rollbackCause } from "../pipeline/record/revision-writer";
 import type { Inventory } from "../state/inventory";
 import { locked } from "../state/locked";
 import { lastGood } from "../state/revisions";
@@ -11,10 +11,10 @@ import { type Invocation, command } from "./command";
 import { checkNothingIsDeployed } from "./lost-state";
 import { loadRevision, prepareProgram, prepareProviders, readInventory, revisionSource } from "./preparation";
 import { checkSameProgram, programCheckout, revisionCheckout } from "./provenance";
-import { finishRecreations } from "./recreation";
-import { Run } from "./run";
-import { checkAgainstSaved, checkWithinSaved, readSavedPlan, savePlan } from "./saved-plan";
-import { checkNoChanges, planStage, presentPlan } from "./stage";
+import { finishRecreations } from "../features/volume-growth/resume";
+import { Run } from "../pipeline/run";
+import { checkAgainstSaved, checkWithinSaved, readSavedPlan, savePlan } from "../features/saved-plans/digests";
+import { checkNoChanges, planStage, presentPlan } from "../pipeline/stage";
 
 /** Plans, and writes nothing. */
 export function preview(invocation: Invocation): Promise<Result> {
@@ -130,7 +130,7 @@ export function rollback(invocation: Invocation, number?: number): Promise<Resul
         cause: rollbackCause(wanted),
         checkout: () => revisionCheckout(inventory, wanted),
         source: revisionSource(revision, session),
-        goingBack: true,
+        isRollback: true,
         sparing: revision.unrecorded,
         isDisposable: inventory.facts.expiry !== undefined,
         revision,

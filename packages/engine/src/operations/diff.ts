@@ -1,14 +1,15 @@
-import { diffOutputs, diffRevisions } from "../manifests/revision-diff";
+import { diffOutputs } from "../manifests/outputs";
 import { DiagnosticError } from "../model/errors";
-import { NO_STATE } from "../model/nodes";
+import { NO_PROPERTIES } from "../model/nodes";
 import type { DiffResult } from "../model/revision-summary";
-import { shownChanges } from "../plan/stored-changes";
+import { shownChanges } from "../pipeline/plan/stored-changes";
 import type { Inventory, RevisionRow } from "../state/inventory";
 import { type Revision, readListedRevision, toRevisionSummary } from "../state/revisions";
 import { type Invocation, command } from "./command";
 import { readDeployed } from "./preparation";
+import { diffRevisions } from "./revision-diff";
 
-const NOTHING: Revision = { nodes: [], outputs: NO_STATE, installed: [], unrecorded: [] };
+const NOTHING: Revision = { nodes: [], outputs: NO_PROPERTIES, installed: [], unrecorded: [] };
 
 function refuse(cause: string, { facts }: Inventory): never {
   const good = facts.revisions.filter(({ ok }) => ok).map(({ number }) => number);

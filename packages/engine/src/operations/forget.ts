@@ -1,21 +1,21 @@
-import { disown } from "../apply/executors/ownership";
+import { disown } from "../roles/object/apply/disown";
 import type { Entry } from "../model/entry";
 import { DiagnosticError } from "../model/errors";
 import { type Result, type Step, summarizeSteps } from "../model/events";
-import { isBookkeeping } from "../model/releases";
+import { isBookkeeping } from "../roles/release/entry";
 import { makeStep } from "../model/steps";
-import { withContexts } from "../plan/plan";
-import { matchTargets } from "../plan/targets";
+import { withContexts } from "../pipeline/plan/plan";
+import { matchTargets } from "../pipeline/plan/targets";
 import type { Session } from "../session/session";
 import type { Inventory } from "../state/inventory";
 import { locked } from "../state/locked";
-import { forgetEntry } from "../state/write-ahead";
+import { forgetEntry } from "../pipeline/record/write-ahead";
 import { type Invocation, type PartialResult, command } from "./command";
 import { prepareProviders, readInventory } from "./preparation";
 import { checkSameProgram } from "./provenance";
-import { deleteOldState } from "./run";
-import { confirm } from "./stage";
-import { type HandOver, giveToHelm, isInManifest, planHandOvers, writeRecords } from "./to-helm";
+import { deleteOldState } from "../pipeline/run";
+import { confirm } from "../pipeline/stage";
+import { type HandOver, giveToHelm, isInManifest, planHandOvers, writeRecords } from "../roles/release/to-helm";
 
 function forgettingSteps(entries: readonly Entry[], toHelm: boolean, { connections }: Session): Step[] {
   const shown = entries.every(isBookkeeping) ? entries : entries.filter((entry) => !isBookkeeping(entry));

@@ -3,7 +3,7 @@ import { toRevisionSummary } from "../state/revisions";
 import { KeelsonError } from "@keelson/core";
 import { shownOutputs } from "../manifests/masking";
 import type { Result } from "../model/events";
-import { NO_STATE, type State } from "../model/nodes";
+import { NO_PROPERTIES, type Properties } from "../model/nodes";
 import type { RevisionSummary } from "../model/revision-summary";
 import type { StackSettings } from "../model/settings";
 import { type Invocation, command } from "./command";
@@ -18,8 +18,8 @@ export function outputs(invocation: Invocation): Promise<Result> {
 }
 
 /** The same with their secrets, for a program that awaits them. It throws what goes wrong. */
-export async function storedOutputs(settings: StackSettings): Promise<State> {
-  let found = NO_STATE;
+export async function storedOutputs(settings: StackSettings): Promise<Properties> {
+  let found = NO_PROPERTIES;
   const { errors } = await command(
     { settings, options: {} },
     async (session) => void (found = (await readDeployed(session)).facts.outputs),

@@ -1,5 +1,5 @@
 import type { ApiResource, KubeObject } from "@keelson/cluster";
-import { unless } from "../manifests/answers";
+import { unless } from "../refusals/answers";
 import { ownedFields } from "../manifests/field-sets";
 import { groupBy } from "../model/collections";
 import { DiagnosticError, option } from "../model/errors";

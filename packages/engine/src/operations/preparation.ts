@@ -1,13 +1,13 @@
 import { checkSameProgram } from "./provenance";
 import type { Graph } from "@keelson/core";
-import type { Finished } from "@keelson/program";
-import { unless } from "../manifests/answers";
+import type { LoadedProgram } from "@keelson/program";
+import { unless } from "../refusals/answers";
 import { DiagnosticError, option } from "../model/errors";
-import type { ProgramSource } from "../plan/plan";
-import type { ResolveContext } from "../resolve/draft";
-import { withLiveGenerated } from "../resolve/live-generated";
-import { Resolver } from "../resolve/resolver";
-import { revisionProgram } from "../resolve/revision-program";
+import type { ProgramSource } from "../pipeline/plan/plan";
+import type { ResolveContext } from "../pipeline/resolve/draft";
+import { withLiveGenerated } from "../features/generated-values/rollback";
+import { Resolver } from "../pipeline/resolve/resolver";
+import { revisionProgram } from "../pipeline/resolve/revision-program";
 import { KNOWN } from "../session/connection";
 import type { Session } from "../session/session";
 import { STATE_LABEL, STATE_OWNER_ANNOTATION } from "../state/state-secrets";
@@ -134,7 +134,11 @@ function resolveContext(session: Session, inventory: Inventory): ResolveContext 
 }
 
 /** Gives the user's program, resolved against the stack's inventory and clusters. */
-export function prepareProgram(session: Session, inventory: Inventory, finished: Finished | undefined): ProgramSource {
+export function prepareProgram(
+  session: Session,
+  inventory: Inventory,
+  finished: LoadedProgram | undefined,
+): ProgramSource {
   if (!finished) throw new DiagnosticError("settings", "This command needs the program.");
   checkDefaultNamespace(session, inventory);
   if (finished.ifNew && !inventory.existed) session.report.warn("other-state", undefined, finished.ifNew);
@@ -150,7 +154,7 @@ export function prepareProgram(session: Session, inventory: Inventory, finished:
 export async function prepareProviders(
   session: Session,
   inventory: Inventory,
-  finished: Finished | undefined,
+  finished: LoadedProgram | undefined,
 ): Promise<void> {
   const elsewhere = [...inventory.entries.values()].some(({ cluster }) => !session.connections.forCluster(cluster));
   if (!finished || !(elsewhere || !inventory.existed || Object.keys(inventory.facts.contexts).length > 0)) return;

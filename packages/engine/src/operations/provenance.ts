@@ -1,6 +1,6 @@
 import path from "node:path";
 import { getPath } from "@keelson/core";
-import { type Checkout, type Finished, describeOtherCheckout, findCiRun, readCheckout } from "@keelson/program";
+import { type Checkout, type LoadedProgram, describeOtherCheckout, findCiRun, readCheckout } from "@keelson/program";
 import { DiagnosticError, option } from "../model/errors";
 import type { Provenance } from "../model/revision-summary";
 import type { Session } from "../session/session";
@@ -21,10 +21,10 @@ async function askWhoAmI({ connections, signal }: Session): Promise<string | und
   return typeof user === "string" ? user : undefined;
 }
 
-const folderOf = ({ file }: Finished): string => (file ? path.dirname(path.resolve(file)) : process.cwd());
+const folderOf = ({ file }: LoadedProgram): string => (file ? path.dirname(path.resolve(file)) : process.cwd());
 
 /** The checkout that a program is in. One that is a function may be run from any of its folders. */
-export async function programCheckout(finished: Finished | undefined): Promise<Checkout> {
+export async function programCheckout(finished: LoadedProgram | undefined): Promise<Checkout> {
   const checkout = finished ? await readCheckout(folderOf(finished)) : {};
   return {
     ...checkout,
@@ -52,7 +52,7 @@ export async function findProvenance(session: Session, checkout: Checkout | Prom
 export async function checkSameProgram(
   { owner, options }: Session,
   inventory: Inventory,
-  finished: Finished | undefined,
+  finished: LoadedProgram | undefined,
 ): Promise<void> {
   const located = inventory.facts.revisions.filter(({ repository, commit }) => repository ?? commit);
   // A rollback has the checkout of its revision, which may be from before the program moved.

@@ -12,36 +12,36 @@ import {
   getDeclaration,
   isUnknown,
 } from "@keelson/core";
-import type { Finished } from "@keelson/program";
+import type { LoadedProgram } from "@keelson/program";
 import { kindFacts } from "@keelson/schema";
-import { PolicyChecks } from "../checks/policies";
+import { regeneratedIn } from "../features/chart-values";
+import { PolicyChecks } from "../features/policies/checks";
 import { pathsWhere } from "../manifests/edits";
-import { buildManifest, objectSecretPaths, statePart } from "../manifests/manifest";
+import { buildManifest, objectSecretPaths, propertiesAt } from "../manifests/manifest";
 import type { Diagnostic } from "../model/diagnostics";
 import { parseDurationMs } from "../model/durations";
 import { DiagnosticErrors, type OptionNamer, Skipped, option } from "../model/errors";
 import type { PendingEvent } from "../model/events";
 import { HOME, identityKey } from "../model/identity";
 import {
-  NO_STATE,
+  NO_PROPERTIES,
   type Node,
   type NodeId,
+  type NodeOptions,
   NotYet,
-  type Policy,
+  type Properties,
   type ResolvedNode,
-  type State,
   type Strength,
   isGroupNode,
   isObjectNode,
 } from "../model/nodes";
 import { type Postponed, pendingResources } from "../model/plan";
 import type { StackSettings } from "../model/settings";
-import { regeneratedIn } from "../plan/objects/regenerated";
-import { listPostponed } from "../plan/pending";
-import { declaredValues } from "../resolve/declared-values";
-import type { ResolveContext } from "../resolve/draft";
-import type { Program, Reader, WaitingCallback } from "../resolve/program";
-import { Resolver } from "../resolve/resolver";
+import { listPostponed } from "../pipeline/plan/pending";
+import { declaredValues } from "../pipeline/resolve/declared-values";
+import type { ResolveContext } from "../pipeline/resolve/draft";
+import type { Program, Reader, WaitingCallback } from "../pipeline/resolve/program";
+import { Resolver } from "../pipeline/resolve/resolver";
 import { Report } from "../session/report";
 import { listenTo } from "./command";
 
@@ -69,7 +69,7 @@ export interface RenderedResource {
   unknown: Path[];
   /** The values that a chart has made at random, and that another rendering would give otherwise. */
   random: Path[];
-  policy: Policy;
+  policy: NodeOptions;
   /** Whether an object that exists already is to be left as it is. */
   onlyIfAbsent: boolean;
   /** For a phase of hooks, or an action at deletion that consists of hooks. */
@@ -88,7 +88,7 @@ export interface RenderedHooks {
 export interface Rendering {
   /** In apply order. */
   resources: RenderedResource[];
-  outputs: State;
+  outputs: Properties;
   /** What needs a value that only a cluster can give. */
   pending: (PendingEvent & Pick<Postponed, "kind">)[];
   /** The warnings and errors as data, by their text. */
@@ -110,14 +110,14 @@ export interface RenderSettings extends Pick<StackSettings, "name" | "stack" | "
 /** Resolves a program with no cluster: for `render`, `check`, `graph` and unit tests. It never throws. */
 export async function render(
   settings: RenderSettings,
-  load: (redactor: Redactor) => Promise<Finished>,
+  load: (redactor: Redactor) => Promise<LoadedProgram>,
 ): Promise<Rendering> {
   const { name, stack = "default", namespace = "default", kubeVersion, policies } = settings;
   const report = new Report(settings);
   const context: ResolveContext = { name, stack, namespace, kubeVersion, report, policies };
   let resources: RenderedResource[] = [];
   let pending: Rendering["pending"] = [];
-  let outputs: State | undefined;
+  let outputs: Properties | undefined;
   try {
     const finished = await load(report.redactor);
     if (settings.timeout) finished.graph.promiseTimeout = parseDurationMs(settings.timeout, option("timeout"));
@@ -147,7 +147,7 @@ export async function render(
     report.fail(error);
   }
   const { warnings, errors, details } = report;
-  return { resources, outputs: outputs ?? NO_STATE, pending, warnings, errors, details };
+  return { resources, outputs: outputs ?? NO_PROPERTIES, pending, warnings, errors, details };
 }
 
 export function describePending({ title, note, waitsFor }: PendingEvent): string {
@@ -176,7 +176,7 @@ function renderHooks({ body, inputs }: ResolvedNode): RenderedHooks | undefined 
   if (!when || lists.length === 0) return undefined;
   const hooks = lists.flatMap((list) =>
     ((inputs.value[list] ?? []) as Hook[]).map(({ deletePolicies }, index) => {
-      const own = statePart(inputs, [list, index, "manifest"]);
+      const own = propertiesAt(inputs, [list, index, "manifest"]);
       const { apiVersion, kind, metadata } = own.value as KubeObject;
       const scoped = kindFacts(apiVersion, kind)?.namespaced ?? true;
       const identity = {
@@ -226,7 +226,7 @@ function renderResources(program: Program, report: Report, graph: Graph, namespa
       secrets: object ? objectSecretPaths(object, inputs) : [],
       unknown: manifest ? pathsWhere(manifest, isUnknown) : [],
       random: regeneratedIn(node)?.paths ?? [],
-      policy: node.policy,
+      policy: node.options,
       onlyIfAbsent: body.role === "object" && body.ifExists === "leave",
       hooks: renderHooks(node),
     };

@@ -1,6 +1,6 @@
-import { unless } from "../manifests/answers";
+import { unless } from "../refusals/answers";
 import type { Result } from "../model/events";
-import { hasExpired } from "../model/expiry";
+import { hasExpired } from "../features/expiry/stored";
 import { Owner } from "../model/owner";
 import type { RunOptions, StackSettings } from "../model/settings";
 import type { Session } from "../session/session";

@@ -1,14 +1,20 @@
-import type { Finished } from "@keelson/program";
+import type { LoadedProgram } from "@keelson/program";
 import { shownOutputs } from "../manifests/masking";
 import type { Entry } from "../model/entry";
 import type { Health, Result, Step } from "../model/events";
 import { formatTitle } from "../model/identity";
 import { type Node, nodeKey } from "../model/nodes";
 import { makeStep } from "../model/steps";
-import { findHeldEntries, findPendingNodes } from "../plan/pending";
-import { type PlannedProgram, type ProgramSource, planProgram, reportObstacles, withContexts } from "../plan/plan";
-import { liveHealth } from "../plan/planned-state";
-import type { Planner } from "../plan/planner";
+import { findHeldEntries, findPendingNodes } from "../pipeline/plan/pending";
+import {
+  type PlannedProgram,
+  type ProgramSource,
+  planProgram,
+  reportObstacles,
+  withContexts,
+} from "../pipeline/plan/plan";
+import { liveHealth } from "../pipeline/plan/planned-state";
+import type { Planner } from "../pipeline/plan/planner";
 import { flatMapInBatches } from "../session/pacing";
 import type { Session } from "../session/session";
 import type { Inventory } from "../state/inventory";
@@ -26,7 +32,7 @@ export async function lastGoodSource(session: Session, inventory: Inventory): Pr
 async function planForStatus(
   session: Session,
   inventory: Inventory,
-  finished: Finished | undefined,
+  finished: LoadedProgram | undefined,
 ): Promise<PlannedProgram> {
   const { report } = session;
   const standIns = finished?.graph.standIns ?? [];
@@ -68,7 +74,7 @@ async function learnSecrets({ session: { connections, report }, inventory, liveO
 }
 
 /** Each deployed object's health and drift. Drift is measured against the program or, without one, the last good revision. */
-export async function statusSteps(session: Session, inventory: Inventory, finished?: Finished): Promise<Step[]> {
+export async function statusSteps(session: Session, inventory: Inventory, finished?: LoadedProgram): Promise<Step[]> {
   const { connections } = session;
   const { planner, callbacks } = await planForStatus(session, inventory, finished);
   const { program, targeting } = planner;

@@ -1,9 +1,9 @@
-import { ConnectionError, connect, type Cluster, type ConnectOptions } from "@keelson/cluster";
+import { type Cluster, type ConnectOptions, ConnectionError, connect } from "@keelson/cluster";
 import type { Connection } from "@keelson/core";
-import { unless } from "../manifests/answers";
 import { memo } from "../model/collections";
 import { DiagnosticError } from "../model/errors";
 import { HOME } from "../model/identity";
+import { unless } from "../refusals/answers";
 import { ClusterConnection, KNOWN } from "./connection";
 
 /** How long a cluster that may be skipped is given to answer, in milliseconds. */

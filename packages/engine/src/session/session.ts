@@ -1,10 +1,7 @@
-import type { Cluster, KubeObject } from "@keelson/cluster";
-import type { Policies } from "@keelson/core";
 import { setMaxListeners } from "node:events";
-import { type ConnectOptions, connect } from "@keelson/cluster";
-import type { InheritedResource, Settings } from "@keelson/core";
-import pLimit from "p-limit";
-import type { LimitFunction } from "p-limit";
+import { type Cluster, type ConnectOptions, type KubeObject, connect } from "@keelson/cluster";
+import type { InheritedResource, Policies, Settings } from "@keelson/core";
+import pLimit, { type LimitFunction } from "p-limit";
 import { formatDuration, parseDurationMs, parseTtl } from "../model/durations";
 import { DiagnosticError, option } from "../model/errors";
 import { HOME } from "../model/identity";

@@ -2,7 +2,7 @@ import { createHmac, randomBytes } from "node:crypto";
 import { promisify } from "node:util";
 import { gunzipSync, gzip } from "node:zlib";
 import type { KubeObject, RequestOptions } from "@keelson/cluster";
-import { answered, unless } from "../manifests/answers";
+import { answered, unless } from "../refusals/answers";
 import { jsonSize } from "../manifests/size";
 import { DiagnosticError, issuesIn } from "../model/errors";
 import { MOST_BYTES, decodeDocument, encodeDocument, leastChunkBytes, splitIntoChunks } from "./encoding";

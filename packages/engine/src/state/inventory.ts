@@ -11,10 +11,10 @@ import {
   unpackEntries,
   updatedEntry,
 } from "../model/entry";
-import type { Expiry } from "../model/expiry";
-import { NO_STATE } from "../model/nodes";
+import type { Expiry } from "../features/expiry/stored";
+import { NO_PROPERTIES } from "../model/nodes";
 import type { Owner } from "../model/owner";
-import { helmRecordsData, releaseData } from "../model/releases";
+import { helmRecordsData, releaseData } from "../roles/release/entry";
 import type { RevisionSummary } from "../model/revision-summary";
 import type { ClusterConnection } from "../session/connection";
 import { type DocumentKind, DocumentStore, type Version } from "./document-store";
@@ -193,7 +193,7 @@ export class Inventory {
   async erase(options: RequestOptions): Promise<void> {
     const { secrets } = this.store;
     if (!this.version) return secrets.remove(await secrets.list(options), options);
-    this.setFacts({ revisions: [], outputs: NO_STATE, installed: [], masking: undefined });
+    this.setFacts({ revisions: [], outputs: NO_PROPERTIES, installed: [], masking: undefined });
     await this.save(options);
     await this.sweep(options);
     await secrets.remove([{ name: this.name, role: "inventory" }], options);

@@ -3,7 +3,7 @@ import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Address, Cluster, KubeObject, RequestOptions } from "@keelson/cluster";
 import { errorMessage } from "@keelson/core";
-import { answered, unless } from "../manifests/answers";
+import { answered, unless } from "../refusals/answers";
 import { formatDuration } from "../model/durations";
 import { DiagnosticError, option } from "../model/errors";
 import { KNOWN } from "../session/connection";

@@ -1,5 +1,5 @@
 import type { KubeObject, RequestOptions } from "@keelson/cluster";
-import { answered, unless } from "../manifests/answers";
+import { answered, unless } from "../refusals/answers";
 import { DiagnosticError, option } from "../model/errors";
 import { KNOWN } from "../session/connection";
 import type { Session } from "../session/session";

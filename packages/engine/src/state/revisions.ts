@@ -2,7 +2,7 @@ import type { RevisionSummary } from "../model/revision-summary";
 import type { SecretPath } from "@keelson/core";
 import { DiagnosticError } from "../model/errors";
 import { type Identity, listSome } from "../model/identity";
-import type { GeneratedValues, NodeBody, Policy, State, Strength } from "../model/nodes";
+import type { GeneratedValues, NodeBody, NodeOptions, Properties, Strength } from "../model/nodes";
 import type { Owner } from "../model/owner";
 import type { Session } from "../session/session";
 import type { DocumentKind } from "./document-store";
@@ -14,8 +14,8 @@ export interface StoredNode {
   key: string;
   body: NodeBody;
   identity: Identity;
-  inputs: State;
-  policy: Policy;
+  inputs: Properties;
+  policy: NodeOptions;
   component?: string[] | undefined;
   deletedWith?: string | undefined;
   secretOutputs?: readonly SecretPath[] | undefined;
@@ -29,7 +29,7 @@ export interface StoredNode {
 
 export interface Revision {
   nodes: StoredNode[];
-  outputs: State;
+  outputs: Properties;
   installed: string[];
   /** The keys of entries that the stack had, but whose inputs were not on record. Going back leaves them as they are. */
   unrecorded: string[];

@@ -1,6 +1,6 @@
 import type { Cluster, KubeObject, RequestOptions } from "@keelson/cluster";
 import pLimit from "p-limit";
-import { unless } from "../manifests/answers";
+import { unless } from "../refusals/answers";
 import type { Owner } from "../model/owner";
 import { KNOWN } from "../session/connection";
 import { MOST_BYTES } from "./encoding";

@@ -2,11 +2,11 @@ import type { Result } from "keelson";
 import pLimit from "p-limit";
 import { FAULTS, count, runCommand, tally } from "./faulty-run";
 import { KINDS } from "./kinds.cjs";
-import { core, declaredState, describeItem, liveItems, liveState, secretValue } from "./observe";
+import { core, declaredProperties, describeItem, liveItems, liveState, secretValue } from "./observe";
 import { type Dice, type Spec, dice, nextSpec } from "./specs";
 import { api, changes, stateful } from "@test-support/state";
 import { Token } from "./token";
-import { defaultRollbackTarget } from "../../src/state/history";
+import { defaultRollbackTarget } from "../../src/pipeline/record/revision-writer";
 
 const SEEDS = Number(process.env.KEELSON_CHAOS_SEEDS ?? 6);
 const FIRST = Number(process.env.KEELSON_CHAOS_FIRST ?? 1);
@@ -116,7 +116,7 @@ class Scenario {
     if (command === "atomic" || args[0] === "rollback") this.wentBack = live;
     if (result?.warnings.some((warning) => warning.includes("is back at revision"))) {
       count("undone");
-      expect(live.items).toEqual(expect.arrayContaining(declaredState(returned(before)).items));
+      expect(live.items).toEqual(expect.arrayContaining(declaredProperties(returned(before)).items));
     }
     if (result) expect(await stack.lease()).toBeUndefined();
     return result;
@@ -145,13 +145,13 @@ class Scenario {
     const ranHook = changes(result).includes("create Job/migrate");
     if (ranHook) this.wentBack = undefined;
     const unchanged = spec?.chart !== undefined && spec.chart === this.wentBack?.chart;
-    expect(live).toEqual({ ...declaredState(spec), ...(unchanged && { migrated: this.wentBack!.migrated }) });
+    expect(live).toEqual({ ...declaredProperties(spec), ...(unchanged && { migrated: this.wentBack!.migrated }) });
   }
 
   /** A rollback runs no hook and no Job, and the UIDs in its manifests are those of their time. */
   private expectRevision(live: Awaited<ReturnType<typeof liveState>>, spec: Spec | undefined): void {
     const exempt = { reads: [], migrated: undefined, otherJobs: [] };
-    if (spec) expect({ ...live, ...exempt }).toEqual({ ...declaredState(spec), ...exempt });
+    if (spec) expect({ ...live, ...exempt }).toEqual({ ...declaredProperties(spec), ...exempt });
   }
 
   private async expectNothingLost(command: string, inventory: any, mayLoseData: boolean): Promise<void> {

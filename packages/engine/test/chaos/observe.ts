@@ -27,7 +27,7 @@ export async function secretValue(name: string, secret: string, key: string): Pr
 export const describeItem = ({ kind, namespace, name, value }: Omit<Item, "logicalName">) =>
   `${kind} ${namespace}/${name} ${value}`;
 
-/** The cluster, in the terms of `declaredState`. */
+/** The cluster, in the terms of `declaredProperties`. */
 export async function liveState(name: string) {
   const found = await liveItems(name);
   const nameOf = (uid: string) => found.find(({ live }) => live.metadata.uid === uid)?.live.metadata.name ?? uid;
@@ -58,7 +58,7 @@ export async function liveState(name: string) {
 }
 
 /** What the cluster must be after a run of this program or, without one, after a destroy. */
-export function declaredState(spec: Spec | undefined): Awaited<ReturnType<typeof liveState>> {
+export function declaredProperties(spec: Spec | undefined): Awaited<ReturnType<typeof liveState>> {
   const items = spec?.items ?? [];
   return {
     items: items.map(describeItem).sort(),

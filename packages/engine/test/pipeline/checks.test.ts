@@ -1,6 +1,6 @@
 import { UNKNOWN } from "@keelson/core";
-import { WriteChecks, checkPlan } from "../../src/checks";
-import { checkMassDeletion, checkMaxDeletes, checkUnfinished } from "../../src/checks/deletion-limits";
+import { WriteChecks, checkPlan } from "../../src/pipeline/check/write-checks";
+import { checkMassDeletion, checkMaxDeletes, checkUnfinished } from "../../src/features/guards/deletion-limits";
 import { deletion, entry, node, object, ownedBy, owner, plan, replacement, update } from "../support";
 
 /** What the checks are told of a cluster that holds these objects. */

@@ -1,9 +1,9 @@
-import { removalOrder } from "../../src/apply/removal-order";
+import { removalOrder } from "../../src/pipeline/apply/removal-order";
 import { DiagnosticError } from "../../src/model/errors";
 import { NotYet } from "../../src/model/nodes";
-import { findHeldEntries, findPendingNodes } from "../../src/plan/pending";
-import { Targeting } from "../../src/plan/targets";
-import { Program } from "../../src/resolve/program";
+import { findHeldEntries, findPendingNodes } from "../../src/pipeline/plan/pending";
+import { Targeting } from "../../src/pipeline/plan/targets";
+import { Program } from "../../src/pipeline/resolve/program";
 import { deletion, entry, node, object, urn } from "../support";
 
 const on = (id: number) => [{ id, until: "exists" as const }];

@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import fc from "fast-check";
-import { judgeStateSize } from "../../src/checks/state-size";
+import { judgeStateSize } from "../../src/features/guards/state-size";
 import { jsonSize } from "../../src/manifests/size";
 import { canonical, keyedDigest } from "../../src/model/digest";
 import { isSameWhenStored } from "../../src/model/entry";

@@ -1,13 +1,13 @@
-import type { ObjectChange } from "../../../src/effects/changes";
-import { definitionEffects } from "../../../src/effects/definitions";
-import { bindingEffects, roleEffects } from "../../../src/effects/grants";
-import { inUseEffects } from "../../../src/effects/in-use";
-import { describeLacking } from "../../../src/effects/permissions";
-import { makesNewPods, refusalEffects, samplePod } from "../../../src/effects/pods";
-import { quotaEffects } from "../../../src/effects/quota";
-import { restartEffects } from "../../../src/effects/restarts";
-import { addressEffects, backendEffects } from "../../../src/effects/services";
-import { isRespelling } from "../../../src/manifests/respelling";
+import type { ObjectChange } from "../../../src/features/effects/changes";
+import { definitionEffects } from "../../../src/features/effects/definitions";
+import { bindingEffects, roleEffects } from "../../../src/features/effects/grants";
+import { inUseEffects } from "../../../src/features/effects/in-use";
+import { describeLacking } from "../../../src/features/effects/permissions";
+import { makesNewPods, refusalEffects, samplePod } from "../../../src/features/effects/pods";
+import { quotaEffects } from "../../../src/features/effects/quota";
+import { restartEffects } from "../../../src/features/effects/restarts";
+import { addressEffects, backendEffects } from "../../../src/features/effects/services";
+import { isRespelling } from "../../../src/roles/object/fields/respelling";
 
 const GROUPS: Record<string, string> = { Deployment: "apps/", StatefulSet: "apps/", DaemonSet: "apps/", Job: "batch/" };
 const object = (kind: string, name: string, rest: object = {}): any => ({

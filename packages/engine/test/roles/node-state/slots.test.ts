@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { applyPatch } from "fast-json-patch";
-import { slotContent, guardedPatch, withContent } from "../../../src/manifests/nodes/slots";
+import { slotContent, guardedPatch, withContent } from "../../../src/roles/node-state/slots";
 
 describe("the things on a Node", () => {
   const key = fc.constantFrom("a", "example.com/a", "a~b");

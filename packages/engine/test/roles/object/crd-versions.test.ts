@@ -1,4 +1,4 @@
-import { findDowngrade } from "../../../src/manifests/crd-versions";
+import { findDowngrade } from "../../../src/features/bundled-crds/versions";
 
 const text = { type: "string" };
 const crd = (properties: object, { versions = ["v1"], annotations = {} } = {}) => ({

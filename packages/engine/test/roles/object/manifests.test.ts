@@ -3,11 +3,11 @@ import fc from "fast-check";
 import { applyPatch } from "fast-json-patch";
 import { pathsWhere, withValue } from "../../../src/manifests/edits";
 import { holds, ownedPart, setCovering, toFieldSet, union, withoutPath } from "../../../src/manifests/field-sets";
-import { managedFieldsAfter } from "../../../src/manifests/handover";
+import { managedFieldsAfter } from "../../../src/roles/object/fields/handover";
 import { parseQuantity } from "../../../src/manifests/quantities";
-import { fitsOnceFreed } from "../../../src/manifests/quota";
-import { pathIn } from "../../../src/manifests/server-paths";
-import { withKnownValues, withUnknowns } from "../../../src/manifests/unknowns";
+import { fitsOnceFreed } from "../../../src/refusals/quota";
+import { pathIn } from "../../../src/refusals/server-paths";
+import { withKnownValues, withUnknowns } from "../../../src/roles/object/fields/unknowns";
 import { diffObjects } from "../../../src/manifests/diff";
 import { Report } from "../../../src/session/report";
 

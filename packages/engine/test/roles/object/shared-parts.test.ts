@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { compactAnswer } from "../../../src/manifests/compact";
+import { compactAnswer } from "../../../src/roles/object/fields/compact";
 import { buildManifest, editMark } from "../../../src/manifests/manifest";
 
 test("a manifest that shares its parts with the arguments is the one that a copy gives, and leaves them as they were", () => {

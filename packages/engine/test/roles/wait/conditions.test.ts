@@ -1,4 +1,4 @@
-import { compileCondition } from "../../../src/manifests/conditions";
+import { compileCondition } from "../../../src/roles/wait/conditions";
 
 describe("a condition", () => {
   const object: any = {

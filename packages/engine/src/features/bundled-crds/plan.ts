@@ -1,0 +1,56 @@
+import type { KubeObject } from "@keelson/cluster";
+import type { ChartVersion } from "@keelson/core";
+import { findDowngrade, findLoss } from "./versions";
+import { objectProperties } from "../../manifests/manifest";
+import type { Action } from "../../model/actions";
+import { option } from "../../model/errors";
+import { describeOwner } from "../../model/owner";
+import { bundlingChart } from "../../roles/release/entry";
+import { makeStep } from "../../model/steps";
+import type { PlannedObject } from "../../roles/object/plan/desired";
+
+/** Leaves an object of a chart's `crds/` as it is. What reads it sees the live one. */
+function leave({ node, secrets }: PlannedObject, live: KubeObject, note: string): Action {
+  return {
+    type: "none",
+    node,
+    live,
+    steps: [makeStep("same", node, { note })],
+    state: objectProperties(live, secrets),
+  };
+}
+
+/** Somebody else has installed it. As in Helm, that is no obstacle. */
+export function leaveOthersCrd(managed: PlannedObject, live: KubeObject): Action {
+  const { node, manifest, session } = managed;
+  const missing = findLoss(manifest, live);
+  const owner = session.report.clean(describeOwner(live));
+  if (missing)
+    session.report.warn(
+      "crd-left",
+      node,
+      `It belongs to ${owner}, and is left as it is, though it lacks ${missing}, which the chart's copy has.`,
+      `Upgrade it there, or take it over with ${option("adopt")}.`,
+    );
+  return leave(managed, live, `left to ${owner}`);
+}
+
+/** Undefined unless the chart's copy is older than the live one. */
+export function avoidDowngrade(managed: PlannedObject, live: KubeObject, chart: ChartVersion): Action | undefined {
+  const { node, manifest, previous, digest, session } = managed;
+  // An earlier chart may well bring the very same copy.
+  const recorded = previous?.declared === digest ? undefined : bundlingChart(previous);
+  const downgrade = findDowngrade({ crd: live, chart: recorded }, { crd: manifest, chart });
+  if (!downgrade) return undefined;
+  const { report, options } = session;
+  if (options.allowDataLoss)
+    return void report.warn("crd-downgrade", node, `It is downgraded: the chart's copy ${downgrade}.`);
+  report.warn(
+    "crd-downgrade",
+    node,
+    `It is left as it is, since the chart's copy ${downgrade}.`,
+    `To downgrade it, pass ${option("allowDataLoss")}.`,
+  );
+  const action = leave(managed, live, "newer than the chart's copy");
+  return previous ? { ...action, entry: { ...managed.entry, data: previous.data } } : action;
+}

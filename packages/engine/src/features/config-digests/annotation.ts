@@ -1,0 +1,59 @@
+import type { KubeObject } from "@keelson/cluster";
+import { type Fields, UNKNOWN, containsUnknown, getPath } from "@keelson/core";
+import { findReferences } from "@keelson/schema";
+import type { Digest } from "../../model/digest";
+import type { Entry } from "../../model/entry";
+import type { Step } from "../../model/events";
+import { toGroupKind } from "../../model/identity";
+import type { NodeId, ResolvedNode } from "../../model/nodes";
+import { withValue } from "../../manifests/edits";
+
+export const ROLLOUT_ANNOTATION = "keelson/config-digest";
+
+const ANNOTATION_PATH = ["spec", "template", "metadata", "annotations", ROLLOUT_ANNOTATION];
+
+export type Rollout = Entry["rollout"] | typeof UNKNOWN;
+
+/** Whether the plan of a ConfigMap or Secret changes what its readers get. */
+export function changesData({ steps }: { steps: readonly Step[] }): boolean {
+  return steps.some(
+    ({ op, patch }) =>
+      op !== "same" && (op !== "update" || patch.some(({ path }) => /^\/(data|binaryData)/.test(path))),
+  );
+}
+
+/** The configs that a workload both reads through an Output and names in its pod template. */
+export function configsReadBy({ configs = [] }: ResolvedNode, manifest: KubeObject): NodeId[] {
+  const references = configs.length > 0 ? findReferences(manifest, manifest) : [];
+  return configs
+    .filter(({ identity }) =>
+      references.some(({ groupKind, name }) => groupKind === toGroupKind(identity) && name === identity.name),
+    )
+    .map(({ id }) => id);
+}
+
+/**
+ * The annotation that restarts a workload when its config changes.
+ * @param configs the ConfigMaps and Secrets, as declared
+ * @param settled what stands for this content already, if anything does
+ */
+export function computeRollout(
+  configs: readonly Fields[],
+  hash: Digest,
+  settled: (digest: string) => Entry["rollout"],
+): Rollout {
+  if (configs.length === 0) return undefined;
+  const content = configs.map(({ data, binaryData }) => [data, binaryData]);
+  if (containsUnknown(content)) return UNKNOWN;
+  const digest = content.length === 1 ? hash(content) : hash(content.map(hash).sort());
+  return settled(digest) ?? { digest, annotation: digest };
+}
+
+export function liveAnnotation(live: KubeObject): string | undefined {
+  return getPath(live, ANNOTATION_PATH) as string | undefined;
+}
+
+export function withRollout(manifest: KubeObject, rollout: Rollout): KubeObject {
+  const annotation = rollout === UNKNOWN ? UNKNOWN : rollout?.annotation;
+  return annotation === undefined ? manifest : withValue(manifest, ANNOTATION_PATH, annotation);
+}

@@ -1,0 +1,75 @@
+import type { KubeObject } from "@keelson/cluster";
+import { type Action, type Growth, type Removal, isChange } from "../../model/actions";
+import type { Effect, Op, Step } from "../../model/events";
+import { type Identity, toGroupKind } from "../../model/identity";
+import type { Plan } from "../../model/plan";
+
+/** What a plan does to one object. The rules of this folder are functions of these. */
+export interface ObjectChange {
+  op: Exclude<Op, "same">;
+  /** Its step's. */
+  id: string;
+  identity: Identity;
+  connectionKey: string;
+  before?: KubeObject | undefined;
+  /** Parts of it may be unknown. */
+  after?: KubeObject | undefined;
+  /** Its dependents stay when it is deleted. */
+  orphans?: boolean | undefined;
+  growth?: Growth | undefined;
+}
+
+/** An effect, and the change that has it. */
+export type Found = Effect & { id: string };
+
+function fromAction(action: Action, step: Step): ObjectChange[] {
+  const { node, desired, deletes } = action;
+  const { identity, connectionKey, options: policy } = node;
+  if (!identity || step.op === "same") return [];
+  const common = {
+    op: step.op,
+    id: step.id,
+    identity,
+    connectionKey,
+    orphans: policy.deletion.propagationPolicy === "Orphan",
+  };
+  if (action.type === "create") return [{ ...common, after: action.after ?? desired?.manifest }];
+  if (action.type === "update") return [{ ...common, before: action.live, after: action.after, growth: action.growth }];
+  if (action.type === "replace") return [{ ...common, before: action.deletes.live, after: desired?.manifest }];
+  return deletes ? [{ ...common, before: deletes.live }] : [];
+}
+
+function fromRemoval({ deletes, entry }: Removal, { id }: Step): ObjectChange[] {
+  if (!deletes) return [];
+  const { identity, connectionKey, live } = deletes;
+  return [
+    { op: "delete", id, identity, connectionKey, before: live, orphans: entry.deletion.propagationPolicy === "Orphan" },
+  ];
+}
+
+export function listChanges({ actions, removals }: Plan): ObjectChange[] {
+  const hooks = (item: Action | Removal): ObjectChange[] =>
+    ("hooks" in item ? item.hooks : []).flatMap(({ desired: { node, manifest } }) => {
+      const { identity, connectionKey } = node;
+      const step = item.steps.find(
+        ({ kind, name, namespace }) =>
+          kind === identity.kind && name === identity.name && namespace === identity.namespace,
+      );
+      return step ? [{ op: "create" as const, id: step.id, identity, connectionKey, after: manifest }] : [];
+    });
+  return [...actions, ...removals].flatMap((item) => {
+    // The further steps of an update are for its pods.
+    const step = item.type === "update" ? item.steps[0] : item.steps.find(isChange);
+    return step ? [...("node" in item ? fromAction(item, step) : fromRemoval(item, step)), ...hooks(item)] : [];
+  });
+}
+
+export const isKind = ({ identity }: ObjectChange, ...groupKinds: string[]): boolean =>
+  groupKinds.includes(toGroupKind(identity));
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** `a, b, c and 2 more`. */
+export function inWords(items: readonly string[], limit = 3): string {
+  return items.slice(0, limit).join(", ") + (items.length > limit ? ` and ${items.length - limit} more` : "");
+}

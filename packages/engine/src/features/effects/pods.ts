@@ -1,0 +1,89 @@
+import type { ApiError, KubeObject } from "@keelson/cluster";
+import { containsUnknown, isUnknown } from "@keelson/core";
+import { claimTemplates } from "../volume-growth/sizes";
+import { pathsWhere, withValue } from "../../manifests/edits";
+import type { Effect } from "../../model/events";
+import { type ObjectChange, isKind } from "./changes";
+import { changesTemplate, podTemplate, runningPods, wantedPods } from "./workloads";
+
+/** Whether a controller is going to make pods for it that it hasn't made yet. A Pod has its own dry run. */
+export function makesNewPods(change: ObjectChange): boolean {
+  if (!podTemplate(change.after) || isKind(change, "/Pod") || wantedPods(change) === 0) return false;
+  if (change.op !== "update" || changesTemplate(change)) return true;
+  return (
+    wantedPods(change) >
+    Math.max(runningPods(change.before), wantedPods({ before: change.before, after: change.before }))
+  );
+}
+
+/** One pod as the workload's controller would ask for it, without what is not known yet. */
+export function samplePod(workload: KubeObject): KubeObject {
+  const { metadata, spec } = podTemplate(workload) as Partial<KubeObject>;
+  const { name, namespace } = workload.metadata;
+  const claims = claimTemplates(workload).map((one) => ({
+    name: one.metadata?.name,
+    persistentVolumeClaim: { claimName: `${name}-0` },
+  }));
+  const own = [(spec as { volumes?: unknown } | undefined)?.volumes ?? []].flat() as { name?: unknown }[];
+  const volumes = [...claims, ...own.filter((volume) => !claims.some((claim) => claim.name === volume.name))];
+  const pod = {
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: {
+      generateName: `${name.slice(0, 50)}-`,
+      namespace,
+      labels: metadata?.labels,
+      annotations: metadata?.annotations,
+    },
+    spec: claims.length > 0 ? { ...(spec as object), volumes } : spec,
+  };
+  return pathsWhere(pod, isUnknown).reduce(
+    (known, path) => withValue(known, path, undefined),
+    pod,
+  ) as unknown as KubeObject;
+}
+
+/** What would change the verdict, for each kind of refusal. */
+const CAUSES: [RegExp, string[]][] = [
+  [/violates PodSecurity/, ["/Namespace"]],
+  [
+    /failed quota|exceeded quota|usage per (Container|Pod)|ratio per (Container|Pod)|must be less than or equal to .* limit/,
+    ["/ResourceQuota", "/LimitRange"],
+  ],
+  [/no PriorityClass/, ["scheduling.k8s.io/PriorityClass"]],
+  [/RuntimeClass .* not found/, ["node.k8s.io/RuntimeClass"]],
+];
+
+/** Whether a plan changes something of these kinds in the pod's namespace, or in none. */
+export function changesAny(
+  changes: readonly ObjectChange[],
+  { identity }: ObjectChange,
+  kinds: readonly string[],
+): boolean {
+  const place = (other: ObjectChange): string | undefined =>
+    isKind(other, "/Namespace") ? other.identity.name : other.identity.namespace;
+  return changes.some((other) => isKind(other, ...kinds) && [undefined, identity.namespace].includes(place(other)));
+}
+
+/** What the server's refusal of a sample pod means. A full quota is judged with the whole rollout, not here. */
+export function refusalEffects(
+  change: ObjectChange,
+  { message }: Pick<ApiError, "message">,
+  changes: readonly ObjectChange[],
+): Effect[] {
+  const words = message.replace(/^[Pp]ods? "[^"]*" is (forbidden|invalid): /, "").replace(/\n[^]*/, "");
+  const effect = (severity: Effect["severity"], verb: string): Effect[] => [
+    { type: "pods-refused", severity, message: `its pods ${verb} be refused: ${words}` },
+  ];
+  // A policy may judge its controller otherwise than this user.
+  if (/denied (the )?request/.test(message)) return effect("warning", "may");
+  if (/exceeded quota/.test(message)) return [];
+  // Something that is being installed may yet make it.
+  if (/serviceaccount "(?!default")[^"]*" not found/.test(message))
+    return changesAny(changes, change, ["/ServiceAccount"]) ? [] : effect("warning", "may");
+  const [, causes] = CAUSES.find(([pattern]) => pattern.test(message)) ?? [];
+  if (!causes || changesAny(changes, change, causes)) return [];
+  return containsUnknown(podTemplate(change.after)?.spec) && !/PodSecurity/.test(message)
+    ? effect("warning", "may")
+    : effect("error", "would");
+}

@@ -1,0 +1,98 @@
+import type { KubeObject, WriteOptions } from "@keelson/cluster";
+import { answered } from "../../refusals/answers";
+import { claimsToGrow, resizePatch, withSizesOf } from "./sizes";
+import type { Growth } from "../../model/actions";
+import { DiagnosticError } from "../../model/errors";
+import { owningStack } from "../../model/owner";
+import type { ManagedObject } from "../../roles/object/requests/managed-object";
+import { type ClusterConnection, KNOWN } from "../../session/connection";
+import type { ApplyContext } from "../../pipeline/apply/context";
+import { deleteObject } from "../../pipeline/apply/delete";
+
+async function growClaims(
+  { connection, identity, session }: ManagedObject,
+  { sizes }: Growth,
+  work: ApplyContext,
+): Promise<void> {
+  const collection = { resource: KNOWN.claims, namespace: identity.namespace };
+  const claims = await connection.cluster.list(collection, { signal: session.signal });
+  for (const { claim, size } of claimsToGrow(claims, identity, sizes))
+    await work.write((request) =>
+      connection.cluster.patch({ ...collection, name: claim.metadata.name }, resizePatch(claim, size), {
+        ...request,
+        fieldManager: session.owner.unownedManager,
+      }),
+    );
+}
+
+/** With everybody's fields and the record of whose they are, so that its pods see no difference. */
+function copyOf({ apiVersion, kind, metadata, spec }: KubeObject): KubeObject {
+  const { name, namespace, labels, annotations, finalizers, ownerReferences, managedFields } = metadata;
+  return {
+    apiVersion,
+    kind,
+    metadata: { name, namespace, labels, annotations, finalizers, ownerReferences, managedFields },
+    spec,
+  };
+}
+
+/** The server gives all the fields of a new object to whoever creates it. */
+const CREATOR = "keelson-recreate";
+
+/**
+ * Creates a StatefulSet from its copy, and gives its fields back to their managers. If one of the same owner is there,
+ * an earlier attempt has got that far.
+ */
+export async function createAgain(
+  connection: ClusterConnection,
+  copy: KubeObject,
+  request: WriteOptions,
+): Promise<KubeObject> {
+  const { name, namespace, managedFields } = copy.metadata;
+  const address = { resource: KNOWN.statefulSets, name, namespace };
+  const options = { ...request, fieldManager: CREATOR };
+  const created = await connection.cluster.create(address, copy, options).catch(async (error: unknown) => {
+    const live = answered(error, 409) ? await connection.cluster.get(address, { signal: request.signal }) : undefined;
+    if (live && owningStack(live) === owningStack(copy)) return live;
+    throw error;
+  });
+  if (request.dryRun || !created.metadata.managedFields?.some(({ manager }) => manager === CREATOR)) return created;
+  return connection.cluster.patch(address, { metadata: { uid: created.metadata.uid, managedFields } }, options);
+}
+
+/** Grows a StatefulSet's claims, and creates it again with the new sizes while its pods run on. Resolves to the new object. */
+export async function growVolumes(
+  managed: ManagedObject,
+  planned: KubeObject,
+  growth: Growth,
+  work: ApplyContext,
+): Promise<KubeObject> {
+  const { connection, identity, manifest, node } = managed;
+  const changed = (): DiagnosticError =>
+    new DiagnosticError(
+      "changed-since-plan",
+      "It was changed or taken over while its volumes were growing.",
+      "Run again.",
+    );
+  await growClaims(managed, growth, work);
+
+  const live = await connection.read(identity);
+  if (!live || live.metadata.uid !== planned.metadata.uid || owningStack(live) !== owningStack(planned))
+    throw changed();
+  const copy = copyOf(withSizesOf(live, manifest, Object.keys(growth.sizes)));
+  // The server says that it exists only once the copy has passed validation and admission.
+  await work
+    .write((request) => createAgain(connection, copy, { ...request, dryRun: true }))
+    .catch((error: unknown) => {
+      if (!answered(error, 403) || !/exceeded quota/.test(error.message)) throw error;
+    });
+  await work.checkpoint({ recreating: copy });
+  const target = { connectionKey: node.connectionKey, identity, live };
+  const isSame = ({ metadata }: KubeObject): boolean => metadata.generation === live.metadata.generation;
+  if (!(await deleteObject(work, target, { propagationPolicy: "Orphan" }, isSame, { mustWait: true }))) throw changed();
+  const created = await work.write((request) => createAgain(connection, copy, request));
+  await work.checkpoint({ recreating: undefined, uid: created.metadata.uid });
+  // The old one may have made another in the meantime.
+  await growClaims(managed, growth, work);
+  return created;
+}

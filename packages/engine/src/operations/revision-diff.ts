@@ -1,0 +1,89 @@
+import type { KubeObject } from "@keelson/cluster";
+import { type Fields, type SecretPath, WHOLLY_SECRET, mapFields, sameData } from "@keelson/core";
+import { creationPatch, diffObjects } from "../manifests/diff";
+import { buildManifest, objectSecretPaths } from "../manifests/manifest";
+import type { Change, Step } from "../model/events";
+import { HOME } from "../model/identity";
+import type { StoredNode } from "../state/revisions";
+
+interface Masking {
+  showSecrets: boolean;
+  /** What is secret in an object today. Release 0.1 stored `additionalSecretOutputs` only there. */
+  secretsOf(key: string): readonly SecretPath[];
+}
+
+/** The roles that a plan shows under their own names. A chart's rendering and hooks show in its objects. */
+const SHOWN = ["object", "patch", "absent", "node-state", "value", "file"];
+
+const isObject = ({ body }: StoredNode): boolean => ["object", "patch", "file"].includes(body.role);
+
+/** What is no object is compared as one whose `spec` is its arguments. */
+function comparable(node: StoredNode): KubeObject {
+  const { apiVersion, kind, name } = node.identity;
+  return isObject(node)
+    ? buildManifest(node, node.inputs.value)
+    : { apiVersion, kind, metadata: { name }, spec: node.inputs.value };
+}
+
+function secretPaths(node: StoredNode): readonly SecretPath[] {
+  if (isObject(node)) return objectSecretPaths(node, node.inputs);
+  return (node.body.role === "value" ? WHOLLY_SECRET : node.inputs.secrets).map((path) => ["spec", ...path]);
+}
+
+/** The options whose change decides what a later run may do. */
+function optionChanges(before: StoredNode, after: StoredNode): Change[] {
+  const options = ({ policy, body }: StoredNode): Fields => ({
+    protect: policy.deletion.protect ?? false,
+    retainOnDelete: policy.deletion.retainOnDelete ?? false,
+    rerun: policy.rerun ?? false,
+    // Generated values are never stored.
+    ...(body.role === "object" && { keys: mapFields(body.generated ?? {}, (one) => (one as Fields).rotation ?? "") }),
+  });
+  const [old, now] = [options(before), options(after)];
+  return Object.keys(now)
+    .filter((name) => !sameData(old[name], now[name]))
+    .map((name) => ({ path: `(option) ${name}`, before: old[name], after: now[name] }));
+}
+
+function stepFor(node: StoredNode, details: Pick<Step, "op" | "patch"> & Partial<Step>): Step {
+  const { cluster, ...name } = node.identity;
+  const { key: id, urn, component } = node;
+  return {
+    id,
+    urn,
+    ...name,
+    verified: true,
+    ...(component && { component }),
+    ...(cluster !== HOME && { cluster }),
+    ...details,
+  };
+}
+
+/** What became of each resource between two revisions, as the steps of a plan. */
+export function diffRevisions(
+  from: { nodes: readonly StoredNode[]; unrecorded: readonly string[] },
+  to: typeof from,
+  masking: Masking,
+): Step[] {
+  const byKey = ({ nodes }: typeof from): Map<string, StoredNode> =>
+    new Map(nodes.filter(({ body }) => SHOWN.includes(body.role)).map((node) => [node.key, node]));
+  const [before, after] = [byKey(from), byKey(to)];
+  const kept = [...after.values()].map((node): Step => {
+    const old = before.get(node.key);
+    const secrets = [...secretPaths(node), ...(old ? secretPaths(old) : []), ...masking.secretsOf(node.key)];
+    if (!old && from.unrecorded.includes(node.key))
+      return stepFor(node, { op: "same", patch: [], note: "its earlier state is not on record" });
+    if (!old) return stepFor(node, { op: "create", patch: creationPatch(comparable(node), secrets, masking) });
+    const { patch, changes: fields = [] } = diffObjects(comparable(old), comparable(node), secrets, masking);
+    const changes = [...fields, ...optionChanges(old, node)];
+    return stepFor(node, changes.length > 0 ? { op: "update", patch, changes } : { op: "same", patch });
+  });
+  const gone = [...before.values()].filter(({ key }) => !after.has(key) && !to.unrecorded.includes(key));
+  const left = { retained: true, note: "retained: it stayed in the cluster" } as const;
+  return [
+    ...kept,
+    ...gone
+      .reverse()
+      .map((node) => stepFor(node, { op: "delete", patch: [], ...(node.policy.deletion.retainOnDelete && left) })),
+  ];
+}

@@ -1,0 +1,130 @@
+import type { Address, KubeObject, Selection } from "@keelson/cluster";
+import { sameData } from "@keelson/core";
+import { unless } from "../../refusals/answers";
+import { memo } from "../../model/collections";
+import type { Entry } from "../../model/entry";
+import { HOME, type Identity, type ObjectName, formatId, toGroupKind } from "../../model/identity";
+import type { ClusterConnection } from "../../session/connection";
+import type { Session } from "../../session/session";
+
+/** A kind that the stack has in more namespaces than this is listed and watched once, across the cluster. */
+export const FEW_NAMESPACES = 3;
+/** The server has no index of labels, and looks at every object of a kind to list some. So few are asked for by name. */
+const FEW_OBJECTS = 3;
+/** What a page of a list should come to, and what an ordinary object does, in kilobytes. */
+const [PAGE, ORDINARY] = [10_000, 2];
+
+/** Where a stack's objects of one kind are. */
+interface Spread {
+  /** One object of each namespace, and how many it has. */
+  namespaces: Map<string | undefined, { sample: Identity; count: number }>;
+  count: number;
+  kilobytes: number;
+}
+
+/** How a stack's objects are spread over kinds and namespaces, and how they are therefore best selected. */
+export class Selections {
+  protected readonly byKind = new Map<string, Spread>();
+
+  constructor(
+    protected readonly session: Session,
+    objects: Iterable<Identity & Pick<Entry, "kilobytes">>,
+  ) {
+    for (const object of objects) {
+      const spread = memo(this.byKind, `${object.cluster}/${toGroupKind(object)}`, () => ({
+        namespaces: new Map(),
+        count: 0,
+        kilobytes: 0,
+      }));
+      memo(spread.namespaces, object.namespace, () => ({ sample: object, count: 0 })).count++;
+      spread.count++;
+      spread.kilobytes += object.kilobytes ?? ORDINARY;
+    }
+  }
+
+  /** The selections that should hold one of the stack's objects, the widest first. A user may be refused the first. */
+  selectionsFor(connection: ClusterConnection, { resource, namespace }: Address): Selection[] {
+    const labelSelector = this.session.owner.selector;
+    const wide =
+      namespace !== undefined && (this.spreadOf(connection, resource)?.namespaces.size ?? 0) > FEW_NAMESPACES;
+    return [...(wide ? [{ resource, labelSelector }] : []), { resource, namespace, labelSelector }];
+  }
+
+  protected spreadOf(connection: ClusterConnection, resource: Address["resource"]): Spread | undefined {
+    return this.byKind.get(`${connection.id}/${toGroupKind(resource)}`);
+  }
+}
+
+/** Neighbours mostly have the same labels and the same record of our fields, which is half of a small object. */
+function shareMetadata({ metadata }: KubeObject, { metadata: neighbour }: KubeObject): void {
+  for (const field of ["labels", "annotations"] as const)
+    if (metadata[field] && sameData(metadata[field], neighbour[field])) metadata[field] = neighbour[field];
+  metadata.managedFields?.forEach((entry, index) => {
+    const fields = neighbour.managedFields?.[index]?.fieldsV1;
+    if (fields && sameData(entry.fieldsV1, fields)) entry.fieldsV1 = fields;
+  });
+}
+
+/** Finds an object in a list. */
+type Listing = ((object: ObjectName) => KubeObject | undefined) | undefined;
+
+/** The objects that the inventory has on record, read with one labelled list for each kind. */
+export class Listings extends Selections {
+  private readonly lists = new Map<string, Promise<Listing>>();
+  private readonly places = new Map<string, Promise<Listing>>();
+
+  constructor(session: Session, entries: ReadonlyMap<string, Entry>) {
+    super(
+      session,
+      [...entries.values()].filter(({ tag }) => tag === "object"),
+    );
+  }
+
+  /** Starts the lists of the stack's own cluster. Whoever needs one learns of its failure. */
+  startAll(): void {
+    const { home } = this.session.connections;
+    for (const { sample } of [...this.byKind.values()].flatMap(({ namespaces }) => [...namespaces.values()])) {
+      if (sample.cluster === HOME) this.listingFor(home, sample).catch(() => {});
+    }
+  }
+
+  /** Resolves once the lists that have been started have come, or have failed. */
+  settled(): Promise<unknown> {
+    return Promise.allSettled(this.lists.values());
+  }
+
+  /** The listing that should have an object. Undefined if it is to be asked for by name. */
+  listingFor(connection: ClusterConnection, object: ObjectName): Promise<Listing> {
+    return memo(this.places, `${connection.id}/${object.apiVersion}/${object.kind}/${object.namespace}`, async () => {
+      // If discovery fails, the request by name asks it again.
+      const address = await connection.findAddress(object).catch(() => undefined);
+      if (!address) return undefined;
+      const { resource, namespace } = address;
+      const spread = this.spreadOf(connection, resource);
+      const isAlone = spread?.namespaces.get(namespace)?.count === 1 && spread.namespaces.size <= FEW_NAMESPACES;
+      if (!spread || spread.count <= FEW_OBJECTS || isAlone) return undefined;
+      for (const selection of this.selectionsFor(connection, address)) {
+        const listing = await this.list(connection, selection, Math.ceil((PAGE * spread.count) / spread.kilobytes));
+        if (listing) return listing;
+      }
+      return undefined;
+    });
+  }
+
+  /** Undefined if the user may not list it. */
+  private list(connection: ClusterConnection, selection: Selection, pageSize: number): Promise<Listing> {
+    const { resource, namespace } = selection;
+    return memo(this.lists, `${connection.id}/${resource.apiVersion}/${resource.kind}/${namespace}`, async () => {
+      const objects = await connection.cluster
+        .list(selection, { signal: this.session.signal, pageSize })
+        .catch(unless(403, 404, 405));
+      objects?.forEach((object, index) => index > 0 && shareMetadata(object, objects[index - 1]!));
+      if (!objects) return undefined;
+      const isWide = resource.namespaced && namespace === undefined;
+      const idOf = (object: Pick<ObjectName, "namespace" | "name">): string =>
+        isWide ? formatId(object) : object.name;
+      const byId = new Map(objects.map((object) => [idOf(object.metadata), object]));
+      return (object: ObjectName) => byId.get(idOf(object));
+    });
+  }
+}

@@ -1,0 +1,173 @@
+import type { Address, ApiResource, KubeObject, Selection } from "@keelson/cluster";
+import { type ReadinessRule, getPath } from "@keelson/core";
+import { type Facts, type Verdict, expectsReady, hasRule, judgeReadiness } from "@keelson/readiness";
+import { unless } from "../../refusals/answers";
+import { compileRule, compileWaitUntil } from "./wait-until";
+import { memo } from "../../model/collections";
+import type { Entry } from "../../model/entry";
+import type { Health } from "../../model/events";
+import { type ObjectName, PVC, formatTitle, isBuiltIn, toGroupKind } from "../../model/identity";
+import { type ResolvedNode, isKeyedNode } from "../../model/nodes";
+import type { DeclaredObjects } from "../resolve/declared-objects";
+import type { Program } from "../resolve/program";
+import { type ClusterConnection, KNOWN } from "../../session/connection";
+import type { Session } from "../../session/session";
+import { Autoscalers } from "../../features/autoscalers";
+import { diagnose } from "./diagnosis";
+import { Listings, Selections } from "./listings";
+
+const FORBIDDEN = "forbidden";
+/** The sandbox's name in its kubeconfig. No operator runs in its pods, so only there may a missing status be passed over. */
+const SANDBOX = "keelson-sandbox";
+
+/** Undefined if there is no such object. */
+type Lookup = KubeObject | typeof FORBIDDEN | undefined;
+
+/** Reads what is live, with as few requests as it can, and judges it. */
+export class LiveObjects {
+  private selections: Selections | undefined;
+  private readonly nodes = new Map<string, Promise<KubeObject | undefined>>();
+  private readonly lookups: Map<string, Promise<Lookup>>;
+
+  private readonly declared: DeclaredObjects;
+  private readonly rules: ReadonlyMap<string, ReadinessRule>;
+  readonly autoscalers: Autoscalers;
+
+  /** @param earlier that of an earlier round of the same plan, whose answers still hold */
+  constructor(
+    private readonly session: Session,
+    private readonly program: Program,
+    private readonly entries: ReadonlyMap<string, Entry>,
+    private readonly listings = new Listings(session, entries),
+    earlier?: LiveObjects,
+  ) {
+    this.declared = program.declared;
+    this.rules = program.code.readinessRules;
+    this.autoscalers = new Autoscalers(session, program, entries);
+    this.lookups = earlier?.lookups ?? new Map();
+  }
+
+  /** For watching the stack's objects, those that it is about to create included. */
+  selectionsFor(connection: ClusterConnection, address: Address): Selection[] {
+    const { session, program, entries } = this;
+    this.selections ??= new Selections(session, [
+      ...[...entries.values()].filter(({ tag }) => tag === "object"),
+      ...program.nodes
+        .filter(isKeyedNode)
+        .flatMap(({ body, key, identity }) => (body.role === "object" && !entries.has(key) ? [identity] : [])),
+    ]);
+    return this.selections.selectionsFor(connection, address);
+  }
+
+  /** The live object. What a list lacks may still exist without our label, so it is then asked for by name. */
+  async read(
+    connection: ClusterConnection,
+    object: ObjectName,
+    recorded: Entry | undefined,
+  ): Promise<KubeObject | undefined> {
+    const listed = recorded && (await this.listings.listingFor(connection, object))?.(object);
+    if (listed) return listed;
+    const address = await connection.findAddress(object);
+    return address && this.session.limit(() => connection.cluster.get(address, { signal: this.session.signal }));
+  }
+
+  /** A Node. It is read once for all its states. */
+  node(connection: ClusterConnection, name: string): Promise<KubeObject | undefined> {
+    return memo(this.nodes, `${connection.id}/${name}`, () =>
+      connection.cluster.get({ resource: KNOWN.nodes, name }, { signal: this.session.signal }),
+    );
+  }
+
+  /** The CRD of a custom kind: as the program declares it, else as the cluster has it, if the user may read it. */
+  async findDefinition(
+    connection: ClusterConnection,
+    type: Pick<ObjectName, "apiVersion" | "kind">,
+  ): Promise<object | undefined> {
+    const declared = this.declared.definition({ ...type, cluster: connection.id });
+    if (declared)
+      return { ...declared.inputs.value, apiVersion: declared.identity.apiVersion, kind: declared.identity.kind };
+    const resource = await connection.findResource(type);
+    const live = resource && (await this.lookUp(connection, KNOWN.definitions, `${resource.plural}.${resource.group}`));
+    return live === FORBIDDEN ? undefined : live;
+  }
+
+  /** The test of an object's readiness: its `waitUntil`, else the program's rule for the kind, else the built-in one. */
+  async readinessTest(
+    connection: ClusterConnection,
+    object: KubeObject,
+    node: ResolvedNode | undefined,
+  ): Promise<(object: KubeObject) => Verdict> {
+    const waitUntil = node && this.program.code.tests(node);
+    const { rehearsal } = this.session;
+    // Only Kubernetes' own controllers run in a rehearsal.
+    if (rehearsal && (waitUntil || !isBuiltIn(object) || object.kind === "APIService")) {
+      rehearsal.skip(`whether ${formatTitle({ ...object, ...object.metadata })} becomes ready`);
+      return () => ({ state: "ready" });
+    }
+    if (waitUntil) return compileWaitUntil(waitUntil);
+    const { apiVersion, kind } = object;
+    const rule =
+      this.rules.get(`${apiVersion}/${kind}`) ??
+      this.rules.get(toGroupKind(object)) ??
+      this.rules.get(kind) ??
+      (isBuiltIn(object) ? undefined : this.rules.get("*"));
+    if (rule) return compileRule(rule);
+    const facts = await this.readinessFacts(connection, object);
+    if (connection.cluster.target.cluster === SANDBOX) return (current) => judgeReadiness(current, facts);
+    return (current) => {
+      const verdict = judgeReadiness(current, facts);
+      return verdict.state === "waiting" ? { ...verdict, optional: false } : verdict;
+    };
+  }
+
+  async judgeReadiness(
+    connection: ClusterConnection,
+    object: KubeObject,
+    node: ResolvedNode | undefined,
+  ): Promise<Verdict> {
+    return (await this.readinessTest(connection, object, node))(object);
+  }
+
+  /** The verdict, with the causes if the object is not ready. */
+  async assessHealth(
+    connection: ClusterConnection,
+    object: KubeObject,
+    node: ResolvedNode | undefined,
+  ): Promise<Health> {
+    const verdict = await this.judgeReadiness(connection, object, node);
+    if (verdict.state === "ready")
+      return { state: "ready", ...(verdict.note && { message: this.session.report.clean(verdict.note) }) };
+    if (verdict.state === "waiting" && verdict.optional) return { state: "ready", message: verdict.message };
+    return { state: verdict.state, message: await diagnose(this.session, connection, object, verdict.message) };
+  }
+
+  /** A class as the program leaves it. It is empty if there is none, and undefined if this user may not look. */
+  async findStorageClass(connection: ClusterConnection, name: string): Promise<Record<string, unknown> | undefined> {
+    const { apiVersion, kind } = KNOWN.storageClasses;
+    const found =
+      this.declared.object({ cluster: connection.id, apiVersion, kind, name })?.inputs.value ??
+      (await this.lookUp(connection, KNOWN.storageClasses, name));
+    return found === FORBIDDEN ? undefined : (found ?? {});
+  }
+
+  private async readinessFacts(connection: ClusterConnection, object: KubeObject): Promise<Facts> {
+    if (toGroupKind(object) === PVC) {
+      const name = getPath(object, ["spec", "storageClassName"]);
+      if (typeof name !== "string" || !name) return { bindsOnFirstConsumer: false };
+      const storageClass = await this.findStorageClass(connection, name);
+      return storageClass ? { bindsOnFirstConsumer: storageClass.volumeBindingMode === "WaitForFirstConsumer" } : {};
+    }
+    if (toGroupKind(object) === "apps/Deployment") return { atStart: object };
+    if (isBuiltIn(object) || hasRule(object.apiVersion, object.kind)) return {};
+    const definition = await this.findDefinition(connection, object);
+    return { expectsReady: definition && expectsReady(definition, object.apiVersion.split("/").at(-1)!) };
+  }
+
+  private lookUp(connection: ClusterConnection, resource: ApiResource, name: string): Promise<Lookup> {
+    return memo(this.lookups, `${connection.id}/${resource.kind}/${name}`, () =>
+      connection.cluster
+        .get({ resource, name }, { signal: this.session.signal })
+        .catch((error: unknown) => unless(403)(error) ?? FORBIDDEN),
+    );
+  }
+}

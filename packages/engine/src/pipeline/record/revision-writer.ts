@@ -1,0 +1,201 @@
+import type { RequestOptions } from "@keelson/cluster";
+import { sameData } from "@keelson/core";
+import { propertiesAt } from "../../manifests/manifest";
+import { withoutVersions } from "../../manifests/outputs";
+import { canonical } from "../../model/digest";
+import { DiagnosticError } from "../../model/errors";
+import type { Summary } from "../../model/events";
+import { SECRET, toGroupKind } from "../../model/identity";
+import { type Node, type NodeId, type Properties, isKeyedNode, keyedEdges } from "../../model/nodes";
+import type { Owner } from "../../model/owner";
+import type { Provenance } from "../../model/revision-summary";
+import { type StoredRendering, isBookkeeping } from "../../roles/release/entry";
+import type { Inventory, RevisionRow } from "../../state/inventory";
+import { REVISION, type Revision, type StoredNode, lastGood, revisionName } from "../../state/revisions";
+
+const KEPT = 10;
+
+type Row = Pick<RevisionRow, "ok"> & Partial<Pick<RevisionRow, "number" | "cause">>;
+
+export const rollbackCause = (number: number): string => `rollback to ${number}`;
+
+/** The revision that the latest run was returning to, if that run was a rollback and didn't succeed. */
+function unfinishedRollback(rows: readonly Row[]): number | undefined {
+  const last = rows.at(-1);
+  const number = last && !last.ok ? /^rollback to (\d+)$/.exec(last.cause ?? "")?.[1] : undefined;
+  return number === undefined ? undefined : Number(number);
+}
+
+/** Where a rollback without a number goes: on with one that is unfinished, else to the last good revision before the latest run. */
+export function defaultRollbackTarget(rows: readonly Row[]): number | undefined {
+  return unfinishedRollback(rows) ?? rows.slice(0, -1).findLast(({ ok }) => ok)?.number;
+}
+
+/** However many runs fail, the last good revision stays, and so does the one that a rollback has yet to reach. */
+export function keptRevisions<T extends Row>(rows: readonly T[], count = KEPT): T[] {
+  const [good, wanted] = [rows.findLast(({ ok }) => ok), unfinishedRollback(rows)];
+  return rows.filter((row, index) => index >= rows.length - count || row === good || (row.ok && row.number === wanted));
+}
+
+/** What can change without a step: which entries there are, and what happens when they are deleted. */
+function contentFacts({ entries }: Inventory, describe: (facts: unknown[]) => string): string[] {
+  return [...entries.values()]
+    .filter((entry) => !isBookkeeping(entry))
+    .map(({ key, tag, deletion, data }) => describe([key, deletion, tag === "on-delete" ? data : undefined]))
+    .sort();
+}
+
+const contentDigest = (inventory: Inventory): string => inventory.digest(contentFacts(inventory, canonical).join("\n"));
+
+/** Format 1 took a digest of each entry first. */
+const hasFormat1Digest = (inventory: Inventory, { digest }: RevisionRow): boolean =>
+  digest !== undefined && digest === inventory.digest(contentFacts(inventory, inventory.digest));
+
+/** What a successful run has applied. */
+export interface Applied {
+  nodes: readonly Node[];
+  /** By node: the plain inputs that do the same again. */
+  records: ReadonlyMap<NodeId, Properties>;
+  /** Whether it left some resources as they were. Those then come from the revision before. */
+  partial: boolean;
+}
+
+function storedNodes({ nodes, records }: Applied): StoredNode[] {
+  const edges = keyedEdges(nodes);
+  return nodes.filter(isKeyedNode).flatMap((node): StoredNode[] => {
+    const { id, urn, key, body, identity, options: policy, component, deletedWith, secretOutputs } = node;
+    const inputs = records.get(id);
+    if (!inputs) return [];
+    // Release 0.1 stored no generators, so their absence alone doesn't say that a Secret has none.
+    const isPlainSecret = body.role === "object" && toGroupKind(body) === SECRET && id >= 0 && !body.generated;
+    return [
+      {
+        urn,
+        key,
+        body: isPlainSecret ? { ...body, generated: {} } : body.role === "release" ? { role: body.role } : body,
+        identity,
+        inputs,
+        policy: { ...policy, adopt: undefined, imported: undefined },
+        component,
+        deletedWith,
+        secretOutputs: secretOutputs?.length ? secretOutputs : undefined,
+        needs: [...(edges.get(id) ?? [])],
+      },
+    ];
+  });
+}
+
+/** One run's row in the list of revisions, and then its revision. */
+export class RevisionWriter {
+  private row: RevisionRow | undefined;
+  /** The stack's outputs before the run. */
+  private readonly outputs: Properties;
+
+  constructor(
+    private readonly inventory: Inventory,
+    private readonly owner: Owner,
+    private readonly run: { cause: string; provenance(): Promise<Provenance>; milliseconds(): number },
+  ) {
+    this.outputs = inventory.facts.outputs;
+  }
+
+  get hasBegun(): boolean {
+    return this.row !== undefined;
+  }
+
+  /**
+   * Lists the run as one that has not succeeded. That is stored before each stage's first write, so that after a crash
+   * `rollback` knows that the cluster has left the last good revision.
+   */
+  async begin(summary: Summary): Promise<RevisionRow> {
+    const { cause, provenance } = this.run;
+    const number = (this.inventory.facts.revisions.at(-1)?.number ?? 0) + 1;
+    return this.list({
+      ...(this.row ?? { number, time: new Date().toISOString(), ok: false, cause, ...(await provenance()) }),
+      summary,
+    });
+  }
+
+  /**
+   * Stores the revision of a run that has succeeded, and lists it as good. A run without a step to take gets one only if
+   * it finished the work of one that failed, or changed what no step shows.
+   */
+  async complete(applied: Applied, summary: Summary, options: RequestOptions): Promise<void> {
+    const { inventory } = this;
+    const digest = contentDigest(inventory);
+    const last = inventory.facts.revisions.at(-1);
+    const isRecorded = (): boolean =>
+      last ? last.digest === digest || hasFormat1Digest(inventory, last) : inventory.entries.size === 0;
+    const [before, after] = [this.outputs, inventory.facts.outputs];
+    const changedOutputs = Object.keys({ ...before.value, ...after.value }).filter(
+      (name) =>
+        !sameData(...([before, after].map((one) => withoutVersions(propertiesAt(one, [name]))) as [unknown, unknown])),
+    ).length;
+    if (!this.row && changedOutputs === 0 && isRecorded()) return;
+
+    const revision = await this.compose(applied, options);
+    const row = await this.begin(summary);
+    const name = revisionName(this.owner, row.number);
+    const { parts } = await inventory.store.overwrite(name, REVISION, revision, options);
+    const renderings = revision.nodes.flatMap(({ body, inputs }) =>
+      body.role === "release" ? (inputs.value as unknown as StoredRendering).secrets : [],
+    );
+    this.list({
+      ...row,
+      changedOutputs: changedOutputs || undefined,
+      ok: true,
+      time: new Date().toISOString(),
+      digest,
+      secrets: [name, ...parts, ...renderings],
+    });
+  }
+
+  /** Notes how long the run has taken, whatever came of it. */
+  end(): void {
+    if (this.row) this.list({ ...this.row, milliseconds: this.run.milliseconds() });
+  }
+
+  private list(row: RevisionRow): RevisionRow {
+    const { revisions, keepRevisions } = this.inventory.facts;
+    // Good revisions go oldest first, so a Secret need only be listed by the last one that uses it.
+    const taken = new Set(row.secrets);
+    const others = revisions
+      .filter(({ number }) => number !== row.number)
+      .map((other) =>
+        taken.size > 0 && other.secrets
+          ? { ...other, secrets: other.secrets.filter((name) => !taken.has(name)) }
+          : other,
+      );
+    this.inventory.setFacts({ revisions: keptRevisions([...others, row], keepRevisions) });
+    return (this.row = row);
+  }
+
+  private async compose(applied: Applied, options: RequestOptions): Promise<Revision> {
+    const { entries, facts } = this.inventory;
+    const nodes = storedNodes(applied);
+    const recorded = new Set(nodes.map(({ key }) => key));
+    const unrecorded = new Set([...entries.keys()].filter((key) => !recorded.has(key)));
+    // In a whole run of the program, what has no record never had one.
+    for (const node of applied.partial && unrecorded.size > 0 ? await this.earlierNodes(options) : []) {
+      if (unrecorded.delete(node.key)) nodes.push(node);
+    }
+    return { nodes, outputs: facts.outputs, installed: facts.installed, unrecorded: [...unrecorded] };
+  }
+
+  /** The resources of the last good revision. One that can't be read must not stand in the way of new ones. */
+  private async earlierNodes(options: RequestOptions): Promise<StoredNode[]> {
+    const good = lastGood(this.inventory);
+    try {
+      const found = good && (await this.inventory.store.read(revisionName(this.owner, good.number), REVISION, options));
+      return found?.document.nodes ?? [];
+    } catch (error) {
+      if (error instanceof DiagnosticError) return [];
+      throw error;
+    }
+  }
+}
+
+/** Takes over a revision's outputs and charts. */
+export function restoreFacts(inventory: Inventory, { outputs, installed }: Revision): void {
+  inventory.setFacts({ outputs, installed: [...new Set([...inventory.facts.installed, ...installed])] });
+}

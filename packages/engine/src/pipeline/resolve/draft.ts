@@ -1,0 +1,173 @@
+import {
+  type Body,
+  type Declaration,
+  type InheritedResource,
+  type Policies,
+  type Scope,
+  type WaitUntil,
+  shortType,
+} from "@keelson/core";
+import { NONE } from "../../model/collections";
+import { type Identity, formatTitle } from "../../model/identity";
+import {
+  type DeclaredNode,
+  type DivertedBody,
+  NO_PROPERTIES,
+  type NodeId,
+  NotYet,
+  type Properties,
+  type ResolvedNode,
+  type Strength,
+} from "../../model/nodes";
+import type { Report } from "../../session/report";
+import type { Session } from "../../session/session";
+import type { Inventory } from "../../state/inventory";
+
+/** What a program is resolved against. Offline there is no session and no inventory. */
+export interface ResolveContext {
+  name: string;
+  stack: string;
+  report: Report;
+  /** For objects that name no namespace. */
+  namespace: string;
+  session?: Session | undefined;
+  inventory?: Inventory | undefined;
+  kubeVersion?: string | undefined;
+  policies?: Policies | undefined;
+}
+
+/** Where a provider leads. Resources without one have the run's own. */
+export interface Placement {
+  connectionKey: string;
+  /** The cluster's id or, offline, the URN of the first provider with that connection. */
+  cluster: string;
+  /** For objects that name no namespace. */
+  namespace: string;
+  /** Whether that is the run's, because nothing in the program names one. */
+  namespaceFromRun: boolean;
+  routed: boolean;
+  /** Its resources get these options. */
+  forceConflicts?: boolean;
+  adopt?: boolean;
+  /** The folder that its objects are written to, in place of a cluster. */
+  renderTo?: string | undefined;
+  /** Whether secret values may be written there. */
+  renderSecrets?: boolean;
+  /** Its cluster doesn't answer, and the program allows going on without it. */
+  skipped?: boolean;
+}
+
+/** How the work on one draft gets at the others. */
+export interface DraftReader {
+  draftFor(declaration: Declaration): Draft;
+  /** Resolves once `target` is resolved. Rejects if it has failed or is pending, or if the wait would close a cycle. */
+  waitFor(draft: Draft, target: Draft): Promise<void>;
+  /** A scope for one draft, which notes what it reads as edges. With `deciding`, it takes all that is known. */
+  scopeFor(draft: Draft, options?: { deciding?: boolean; onRead?: (target: Draft) => void }): Scope;
+  /** Evaluates on declared values and, only if those are not enough, on all that is known. */
+  decide<T>(draft: Draft, evaluation: (scope: Scope) => Promise<T>, suffices: (result: T) => boolean): Promise<T>;
+}
+
+/** Most resources have no edges, and an empty map takes more memory than their manifest. */
+const NO_EDGES: ReadonlyMap<Draft, Strength> = new Map();
+
+function withEdge(edges: typeof NO_EDGES, target: Draft, strength: Strength): typeof NO_EDGES {
+  if (edges.get(target) === "ready") return edges;
+  return (edges === NO_EDGES ? new Map() : (edges as Map<Draft, Strength>)).set(target, strength);
+}
+
+/** What the resolver has found out about a declaration so far. It becomes a node once the whole program is linked. */
+export class Draft {
+  /** What it depends on. A component still stands here for its descendants. */
+  needs = NO_EDGES;
+  /** Those of them whose values it read and found incomplete. */
+  incomplete = NO_EDGES;
+  aliases: readonly string[] = NONE;
+  component: string[] | undefined;
+  callback: DeclaredNode["callback"];
+  deletedWith: Draft | undefined;
+  /** Texts that make any of its strings secret: the secret inputs of the chart or template that it came from. */
+  secretTexts: readonly string[] = NONE;
+  /** Whether its arguments read other resources, and so must be evaluated again in each phase. */
+  dynamic = false;
+  /** The ConfigMaps and Secrets whose changes restart its pods. */
+  configs: readonly Draft[] = NONE;
+  /** All its `waitUntil` tests, functions too. */
+  tests: WaitUntil[] | undefined;
+  /** What another tool has deployed under its URN, in a run that takes that over. */
+  inherited: InheritedResource | undefined;
+  /** The draft that stands for it, if several share one object. */
+  mergedInto: Draft | undefined;
+  /** What is known once it has been resolved. */
+  resolved:
+    | ({ body?: Body | DivertedBody } & Pick<
+        ResolvedNode,
+        | "inputs"
+        | "options"
+        | "identity"
+        | "key"
+        | "generated"
+        | "namespaceImported"
+        | "namespaceFromRun"
+        | "secretOutputs"
+        | "inherited"
+      >)
+    | undefined;
+  /** Changes its arguments as policies ask. */
+  remediate: ((inputs: Properties) => Promise<Properties>) | undefined;
+  /** The work on it, once that has begun. */
+  resolution: Promise<void> | undefined;
+  /** The drafts that it has had to wait for, until that work has ended. */
+  waitsFor: Set<Draft> | undefined;
+  /** Why it has not been resolved: a failure, or `NotYet`. */
+  error: unknown;
+
+  constructor(
+    readonly urn: string,
+    readonly declaration: Declaration,
+    public placement: Placement,
+  ) {}
+
+  get id(): NodeId {
+    return this.declaration.index;
+  }
+
+  get body(): Body | DivertedBody {
+    return this.resolved?.body ?? this.declaration.body;
+  }
+
+  get identity(): Identity | undefined {
+    return this.resolved?.identity;
+  }
+
+  get inputs(): Properties {
+    return this.resolved?.inputs ?? NO_PROPERTIES;
+  }
+
+  get title(): string {
+    return this.identity ? formatTitle(this.identity) : `${shortType(this.declaration.type)} ${this.declaration.name}`;
+  }
+
+  need(other: Draft, strength: Strength): void {
+    this.needs = withEdge(this.needs, other, strength);
+  }
+
+  noteIncomplete(other: Draft, strength: Strength): void {
+    this.incomplete = withEdge(this.incomplete, other.mergedInto ?? other, strength);
+  }
+
+  /** Makes way for another attempt to resolve it. */
+  retry(): void {
+    [this.incomplete, this.error, this.resolution] = [NO_EDGES, undefined, undefined];
+  }
+
+  /** Changes what is known of a resolved draft. */
+  amend(changes: Partial<Draft["resolved"]>): void {
+    if (this.resolved) Object.assign(this.resolved, changes);
+  }
+
+  /** Ends this attempt to resolve it, until the values that it found incomplete are known. */
+  notYet(): NotYet {
+    return new NotYet([...this.incomplete].map(([{ id }, until]) => ({ id, until })));
+  }
+}

@@ -1,0 +1,243 @@
+import type { Checkout } from "@keelson/program";
+import { Applier } from "./apply/applier";
+import { warnOfIdleServices } from "../features/idle-services";
+import { shownOutputs } from "../manifests/masking";
+import { isChange } from "../model/actions";
+import { DiagnosticError, option } from "../model/errors";
+import { type Step, summarizeSteps } from "../model/events";
+import { listSome } from "../model/identity";
+import { type Plan, hasChanges, pendingResources } from "../model/plan";
+import type { Session } from "../session/session";
+import { RevisionWriter, restoreFacts } from "./record/revision-writer";
+import { finishReleases, noteInstalled, noteUninstalled } from "../roles/deferred/installed";
+import type { Inventory } from "../state/inventory";
+import type { HeldLock } from "../state/locked";
+import { storeOutputs, writeAhead } from "./record/write-ahead";
+import type { PartialResult } from "../operations/command";
+import { findProvenance } from "../operations/provenance";
+import { type PlannedStage, type RunSpec, checkNoChanges, confirm, planStage, presentPlan } from "./stage";
+
+export interface RunDetails extends RunSpec {
+  /** For the list of revisions. */
+  cause: string;
+  /** Where in Git what it deploys comes from. It is asked only if there is a revision to record. */
+  checkout(): Checkout | Promise<Checkout>;
+  /** Stores more facts, once a stage may go ahead and before its first write. */
+  beforeWrites?: ((plan: Plan) => Promise<void>) | undefined;
+
+  /** Throws unless a stage may go ahead. @default the option `confirm` is asked */
+  consent?: ((stage: PlannedStage, number: number) => Promise<void>) | undefined;
+}
+
+/** Deletes the state Secrets that are no longer needed. What this misses, the next run deletes. */
+export async function deleteOldState(
+  { report, signal }: Session,
+  inventory: Inventory,
+  { closing }: HeldLock,
+): Promise<void> {
+  if (signal.aborted) return;
+  await inventory.sweep(closing).catch((error: unknown) => {
+    if (!signal.aborted)
+      report.warn("state-not-saved", undefined, `Old state could not be deleted: ${report.explain(error)}`);
+  });
+}
+
+/** One run that writes: resolve, plan, check, confirm and apply, again while something is pending; then prune. */
+export class Run {
+  /** The keys of the entries that it has brought into being. */
+  readonly created = new Set<string>();
+  /** The latest stage that has gone ahead. */
+  stage: PlannedStage | undefined;
+  /** Whether one of them had anything to change. */
+  hasChanged = false;
+  private applier: Applier | undefined;
+  private readonly history: RevisionWriter;
+  private readonly failuresBefore: number;
+  /** It moves on by the time that consent takes. */
+  private started = Date.now();
+
+  constructor(
+    readonly session: Session,
+    readonly inventory: Inventory,
+    readonly heldLock: HeldLock,
+    readonly findings: PartialResult,
+    private readonly details: RunDetails,
+  ) {
+    this.history = new RevisionWriter(inventory, session.owner, {
+      cause: details.cause,
+      provenance: () => findProvenance(session, details.checkout()),
+      milliseconds: () => Date.now() - this.started,
+    });
+    this.failuresBefore = session.report.failures;
+  }
+
+  /** Resolves to whether it succeeded. Once a stage has gone ahead, what came of it is stored, whatever that was. */
+  async execute(): Promise<boolean> {
+    const { report, signal } = this.session;
+    const succeeded = await this.runStages().catch((error: unknown) => {
+      if (!this.applier) throw error;
+      if (!signal.aborted) report.fail(error);
+      return false;
+    });
+    if (!this.applier || !this.stage) return succeeded;
+    await this.applier.finish();
+    if (!succeeded && signal.aborted) report.fail(signal.reason);
+    await this.noteResults(this.stage, this.applier, succeeded);
+    return this.store(this.stage, this.applier, succeeded && !this.hasFailed);
+  }
+
+  /** A callback may also have called `log.error`. */
+  private get hasFailed(): boolean {
+    return this.session.report.failures > this.failuresBefore;
+  }
+
+  private async runStages(): Promise<boolean> {
+    const { session, inventory, findings } = this;
+    for (let number = 1; ; number++) {
+      const taken = this.takenSteps();
+      const stage = await planStage(
+        session,
+        inventory,
+        this.details,
+        this.applier && { deployed: this.applier, steps: taken },
+      );
+      const steps = presentPlan(stage.plan, number, session, findings, taken);
+      findings.steps = [...taken, ...steps];
+      if (this.hasFailed) return false;
+      checkNoChanges(stage.plan, session);
+      if (this.isStuck(stage.plan)) return this.giveUpOnPending(stage.plan);
+      const asked = Date.now();
+      // A later stage knows the outputs that were confirmed as unknown, which is no reason to ask again.
+      const isNews = number === 1 ? hasChanges(stage.plan) : steps.some(isChange);
+      if (this.details.consent) await this.details.consent(stage, number);
+      else if (isNews) await confirm(session, steps, this.hasChanged);
+      this.started += Date.now() - asked;
+      if (stage.plan.command === "destroy" && !inventory.existed)
+        return inventory.erase(this.heldLock.closing).then(() => true);
+
+      const applier = await this.begin(stage);
+      if (!(await applier.apply(stage)) || this.hasFailed) return false;
+      const isLast = await applier.isLastStage();
+      if (this.hasFailed) return false;
+      if (isLast) {
+        findings.pending = [];
+        return (await applier.awaitAll()) && applier.prune();
+      }
+      for (const connection of session.connections.all()) connection.cluster.discovery.invalidate();
+    }
+  }
+
+  /** The steps that earlier stages have taken. The others are planned anew. */
+  private takenSteps(): Step[] {
+    const applied = new Set(
+      this.applier?.applied.flatMap(({ steps }) => steps.map(({ id }) => this.session.report.shownStep(id))),
+    );
+    return this.findings.steps.filter((step) => step.outcome !== undefined || applied.has(step));
+  }
+
+  /** A stage that has nothing to do, and nothing to wait for, would only be followed by another like it. */
+  private isStuck({ actions, pending }: Plan): boolean {
+    const { applier } = this;
+    if (!applier || pending.length === 0 || actions.some(({ untargeted }) => !untargeted)) return false;
+    return pending.every(({ waitsFor }) => waitsFor.every((edge) => applier.hasReached(edge)));
+  }
+
+  /** Throws, but in a rehearsal, where no operator sets the fields that they read. */
+  private giveUpOnPending({ pending }: Plan): boolean {
+    const { rehearsal } = this.session;
+    for (const { title, note } of pendingResources(pending)) rehearsal?.skip(`${title}, which is known only ${note}`);
+    if (rehearsal) return true;
+    const list = listSome(pendingResources(pending).map(({ title, note }) => `${title} (${note})`));
+    const hint = this.session.options.targets
+      ? `Add what they wait for to ${option("targets")}.`
+      : "Check that the fields which they read are ever set.";
+    throw new DiagnosticError(
+      "still-pending",
+      `These can't be planned, though all that they wait for has been dealt with:${list}`,
+      `\n${hint}`,
+    );
+  }
+
+  private async begin(stage: PlannedStage): Promise<Applier> {
+    const { session, inventory } = this;
+    const { plan } = stage;
+    const created = plan.actions.flatMap(({ node, entry, steps }) => {
+      // An object may have an entry without existing, from a run that never got to it.
+      const isNew = entry && (entry.tag === "object" ? steps[0]?.op === "create" : !inventory.entries.has(entry.key));
+      // Undoing an adoption leaves the objects in the stack, and Helm's records are gone.
+      const isAdoption =
+        entry?.tag === "helm-records" || (node.body.role === "release" && node.body.rendering?.adopted);
+      return isNew && !isAdoption ? [entry.key] : [];
+    });
+    const changes = hasChanges(plan);
+    await this.details.beforeWrites?.(plan);
+    // The next run goes by the checkout of this revision.
+    if (changes || (session.options.moved && this.details.cause === "up"))
+      await this.history.begin(summarizeSteps(this.findings.steps));
+    await writeAhead(plan, inventory, session);
+    for (const key of created) this.created.add(key);
+    this.hasChanged ||= changes;
+    this.stage = stage;
+    session.report.emit({ type: "apply" });
+    return (this.applier ??= new Applier(session, inventory, this.heldLock.lock, stage));
+  }
+
+  /** Notes the outputs that the run has led to, and the charts that it has installed or removed. */
+  private async noteResults({ plan, program }: PlannedStage, applier: Applier, succeeded: boolean): Promise<void> {
+    const { inventory, session, details } = this;
+    noteUninstalled(inventory, program.nodes, plan.removals);
+    // A revision's outputs and charts describe the whole stack, so a targeted run keeps today's.
+    if (details.revision && succeeded && !plan.targeted) restoreFacts(inventory, details.revision);
+    if (plan.command !== "up" || plan.isRollback) return;
+    const finished = new Set(applier.applied.filter(({ untargeted }) => !untargeted).map(({ node }) => node.id));
+    const charts = noteInstalled(inventory, program.nodes, finished, succeeded && !plan.targeted);
+    if (!succeeded) return;
+    const [outputs] = await Promise.all([
+      program.code.outputs(applier.read),
+      warnOfIdleServices(applier.applied, session),
+    ]);
+    if (outputs) storeOutputs(inventory, outputs);
+    for (const { chart, notes } of finishReleases(inventory, program.nodes, charts))
+      session.report.say("info", `Notes:\n${session.report.clean(notes)}`, chart);
+  }
+
+  private async store({ plan, program }: PlannedStage, applier: Applier, ok: boolean): Promise<boolean> {
+    const { inventory, session, findings, heldLock, details } = this;
+    const { report, signal } = session;
+    try {
+      // A disposable stack's claims have no entries, and may be left.
+      const isEmpty = inventory.entries.size === 0 && (ok || !(plan.targeted || inventory.facts.expiry));
+      if (plan.command === "destroy" && isEmpty) {
+        await inventory.erase(heldLock.closing);
+        findings.outputs = {};
+        return ok;
+      }
+      const applied = {
+        nodes: program.nodes,
+        records: applier.records,
+        partial: plan.targeted || plan.isRollback || plan.command === "destroy",
+      };
+      // Undoing a first `up` leaves nothing that could be returned to.
+      if (ok && (details.revision || !plan.isRollback))
+        await this.history.complete(applied, summarizeSteps(findings.steps), heldLock.closing);
+      this.history.end();
+      await inventory.save(heldLock.closing);
+    } catch (error) {
+      // What was stored before the first write is enough for the next run.
+      if (signal.aborted) report.fail(signal.reason);
+      else
+        report.error(
+          "state-not-saved",
+          undefined,
+          `The stack's state was not saved: ${report.explain(error)}`,
+          "\nNothing is lost: run again.",
+        );
+      return false;
+    }
+    if (ok && session.options.message && !this.history.hasBegun)
+      report.say("info", "Nothing has changed, so there is no revision to record the message in.");
+    await deleteOldState(session, inventory, heldLock);
+    findings.outputs = shownOutputs(inventory.facts.outputs, report);
+    return ok;
+  }
+}

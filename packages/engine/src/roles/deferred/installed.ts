@@ -1,0 +1,68 @@
+import type { Removal } from "../../model/actions";
+import { isRecordedUnder } from "../../model/entry";
+import { type Node, type NodeId, isKeyedNode } from "../../model/nodes";
+import { reachableFrom } from "../../model/order";
+import type { Inventory } from "../../state/inventory";
+import { isBookkeeping, releaseData } from "../release/entry";
+
+/**
+ * A chart counts as installed once a run has deployed all of it, whatever became of the rest of the stack.
+ * @param finished the nodes that this run has taken to their end
+ * @param whole whether it covered the whole program, and succeeded
+ * @returns the charts that it has deployed in full
+ */
+export function noteInstalled(
+  inventory: Inventory,
+  nodes: readonly Node[],
+  finished: ReadonlySet<NodeId>,
+  whole: boolean,
+): Node[] {
+  const parents = new Map(nodes.map(({ id, parent }) => [id, parent === undefined ? [] : [parent]]));
+  const unfinished = reachableFrom(
+    nodes.filter(({ id, body }) => !finished.has(id) || body.role === "skipped").map(({ id }) => id),
+    (id) => parents.get(id) ?? [],
+  );
+  const charts = nodes.filter(({ id, body }) => body.role === "deferred" && !unfinished.has(id));
+  inventory.setFacts({
+    installed: [
+      ...new Set([
+        ...(whole && unfinished.size === 0 ? [] : inventory.facts.installed),
+        ...charts.map(({ urn }) => urn),
+      ]),
+    ],
+  });
+  return charts;
+}
+
+/** Notes that a run has succeeded with these charts. Returns the notes of those that it has installed or upgraded. */
+export function finishReleases(
+  inventory: Inventory,
+  nodes: readonly Node[],
+  charts: readonly Node[],
+): { chart: Node; notes: string }[] {
+  return nodes.flatMap((node) => {
+    if (node.body.role !== "release" || !isKeyedNode(node)) return [];
+    const [chart, data] = [charts.find(({ id }) => id === node.parent), releaseData(inventory.entries.get(node.key))];
+    if (!chart || !data?.unfinished) return [];
+    inventory.fold(node.key, { data: { ...data, unfinished: undefined } });
+    const notes = node.body.rendering?.shownNotes;
+    return notes ? [{ chart, notes }] : [];
+  });
+}
+
+/** A chart stops counting once a run has removed the last of it, so that its install hooks run if it comes back. */
+export function noteUninstalled(inventory: Inventory, nodes: readonly Node[], removals: readonly Removal[]): void {
+  if (removals.length === 0) return;
+  const declared = new Set(
+    nodes.flatMap(({ body, urn, aliases }) => (body.role === "deferred" ? [urn, ...aliases] : [])),
+  );
+  const remaining = [...inventory.entries.values()].filter((entry) => !isBookkeeping(entry));
+  const hasGone = (urn: string): boolean =>
+    !declared.has(urn) &&
+    removals.some(({ entry }) => isRecordedUnder(entry, urn)) &&
+    !remaining.some((entry) => isRecordedUnder(entry, urn));
+  const gone = inventory.facts.installed.filter(hasGone);
+  for (const entry of [...inventory.entries.values()].filter(isBookkeeping))
+    if (gone.some((urn) => isRecordedUnder(entry, urn))) inventory.fold(entry.key, "remove");
+  inventory.setFacts({ installed: inventory.facts.installed.filter((urn) => !gone.includes(urn)) });
+}

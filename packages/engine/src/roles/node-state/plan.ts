@@ -1,0 +1,129 @@
+import type { KubeObject } from "@keelson/cluster";
+import { getPath, isUnknown } from "@keelson/core";
+import { diffObjects } from "../../manifests/diff";
+import { type DesiredNodeState, applyNodeState, covers, describeSlot, isWide, parseNodeState } from "./desired-state";
+import { isUntouched, recordSlotHistory, slotHistory } from "./entry";
+import { slotPath, slotSecretPath, withContent } from "./slots";
+import type { Action, Removal } from "../../model/actions";
+import type { Entry } from "../../model/entry";
+import { DiagnosticError } from "../../model/errors";
+import { type Identity, formatTitle } from "../../model/identity";
+import { type KeyedNode, isKeyedNode } from "../../model/nodes";
+import { makeStep } from "../../model/steps";
+import type { ClusterConnection } from "../../session/connection";
+import type { Report } from "../../session/report";
+import { dropEntry } from "../object/plan/removal";
+import { type PlanContext, awaitsChanges, entryFor } from "../../pipeline/plan/context";
+import { dryRunNodePatch, noSuchNode } from "./requests";
+
+/** The program's states on one Node. */
+function statesOn({ program }: PlanContext, { cluster, name }: Identity): KeyedNode[] {
+  return program.nodes
+    .filter(isKeyedNode)
+    .filter(
+      ({ body, identity }) => body.role === "node-state" && identity.cluster === cluster && identity.name === name,
+    );
+}
+
+/** An absence that covers a present state would undo it on every run. */
+function checkOverlap(node: KeyedNode, desired: DesiredNodeState, planning: PlanContext): void {
+  for (const other of isWide(desired) ? statesOn(planning, node.identity) : []) {
+    const theirs = parseNodeState(other.inputs.value);
+    if (theirs.absent || !covers(desired, theirs)) continue;
+    const message = `Its ${describeSlot(theirs)} is declared both present and absent: see ${planning.session.report.describe(other)}.`;
+    throw new DiagnosticError("duplicate", message, "Remove one of the two.");
+  }
+}
+
+/** The manager who last wrote the thing, if that is on record. */
+function lastAuthor(live: KubeObject, desired: DesiredNodeState, ours: string): string | true {
+  const path = isWide(desired) && desired.aspect !== "taint" ? undefined : slotPath(desired).map((step) => `f:${step}`);
+  const author = live.metadata.managedFields?.find(
+    ({ manager, fieldsV1 }) => path && manager !== ours && getPath(fieldsV1, path),
+  );
+  return author?.manager ?? true;
+}
+
+/** One thing on a Node, which the stack never owns. */
+export async function planNodeState(node: KeyedNode, planning: PlanContext): Promise<Action> {
+  const { session, inventory } = planning;
+  const connection = session.connections.get(node.connectionKey);
+  const inputs = await planning.inputs(node);
+  const desired = parseNodeState(inputs.value);
+  checkOverlap(node, desired, planning);
+  const live = await planning.liveObjects.node(connection, desired.node);
+  if (!live && !(await awaitsChanges(planning, node))) throw noSuchNode();
+
+  const earlier = entryFor(planning, node);
+  const isSecret = !desired.absent && inputs.secrets.some(([field]) => field === "value" || field === undefined);
+  const entry = {
+    ...earlier,
+    ...(live && !desired.absent && { data: recordSlotHistory(slotHistory(earlier), desired, live) }),
+    ...(isSecret && { secrets: [slotSecretPath(desired)] }),
+  };
+  const before = live ?? { apiVersion: "v1", kind: "Node", metadata: { name: desired.node } };
+  const after = applyNodeState(before, desired);
+  const write = !live || after !== before;
+  const known = !isUnknown(desired.content);
+  const { patch, changes } = diffObjects(before, after, entry.secrets ?? [], session.report);
+  const drifted = live && known && entry.declared === inventory.digest(desired);
+  const step = makeStep(write ? "update" : "same", node, {
+    patch,
+    changes: drifted
+      ? changes?.map((change) => ({ ...change, drift: lastAuthor(live, desired, session.owner.manager) }))
+      : changes,
+    verified: !write || (live !== undefined && known && (await dryRunNodePatch(planning, connection, live, after))),
+    note: `${describeSlot(desired)}${desired.absent ? ": declared absent" : ""}`,
+  });
+  const basis = [live?.metadata.uid, changes?.map(({ path, before: old }) => [path, old])];
+  return { type: "set-node-state", node, steps: [step], entry, write, live, inputs: inputs.value, basis };
+}
+
+/** The Node with what was there before a state, unless someone has changed the thing since. */
+export function restoredNode(entry: Entry, node: KubeObject, report: Report): KubeObject {
+  const history = slotHistory(entry);
+  if (!history) return node;
+  const restored = withContent(node, history.slot, history.earlier);
+  if (isUntouched(history, node)) return restored;
+  if (history.settled && history.nodeUid === node.metadata.uid && restored !== node)
+    report.warn(
+      "left-alone",
+      undefined,
+      `${formatTitle(entry)}: someone else has changed its ${describeSlot(history.slot)}, so that is left as it is.`,
+    );
+  return node;
+}
+
+export async function planNodeStateRemoval(
+  entry: Entry,
+  connection: ClusterConnection,
+  planning: PlanContext,
+): Promise<Removal> {
+  const { report } = planning.session;
+  const dropped: Removal = { type: "drop-entry", entry, steps: [], guarded: true };
+  const history = slotHistory(entry);
+  const live = history && (await planning.liveObjects.node(connection, entry.name));
+  if (!history || !live) return dropped;
+  const { slot, earlier } = history;
+  const subject = describeSlot(slot);
+  if (entry.deletion.retainOnDelete)
+    return dropEntry(entry, [makeStep("delete", entry, { retained: true, note: `${subject}: it is kept` })]);
+  // An absence that has taken its place would only remove the restored value again.
+  if (statesOn(planning, entry).some(({ inputs }) => covers(parseNodeState(inputs.value), slot))) return dropped;
+
+  const after = restoredNode(entry, live, report);
+  if (after === live) return dropped;
+  if (entry.secrets) report.redactor.add([earlier, ...history.written]);
+  const verified = await dryRunNodePatch(planning, connection, live, after);
+  const details = {
+    ...diffObjects(live, after, entry.secrets ?? [], report),
+    verified,
+    note: `${subject}: back to what it was`,
+  };
+  return {
+    type: "restore-node-state",
+    entry,
+    steps: [makeStep("update", entry, details)],
+    basis: [live.metadata.uid, history.written, earlier],
+  };
+}

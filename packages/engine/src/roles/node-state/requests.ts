@@ -1,0 +1,49 @@
+import { ApiError, type KubeObject, type RequestOptions } from "@keelson/cluster";
+import { answered } from "../../refusals/answers";
+import { guardedPatch } from "./slots";
+import { DiagnosticError } from "../../model/errors";
+import { type ClusterConnection, KNOWN } from "../../session/connection";
+import type { Session } from "../../session/session";
+import type { PlanContext } from "../../pipeline/plan/context";
+
+/** The server answers a failed test with 422 too, but names no field. */
+export const isOvertaken = (error: unknown): boolean =>
+  answered(error, 404, 409) ||
+  (answered(error, 422) && !/denied/.test(error.message) && !error.causes.some(({ field }) => field));
+
+export const explainNodeRefusal = (error: unknown, { report }: Session): unknown =>
+  error instanceof ApiError
+    ? new DiagnosticError("server-refused", report.clean(`The server refused it: ${error.message}`))
+    : error;
+
+export const noSuchNode = (): DiagnosticError =>
+  new DiagnosticError("not-found", "There is no such node.", "Check its name, or name what brings it in dependsOn.");
+
+export function patchNode(
+  connection: ClusterConnection,
+  [before, after]: [KubeObject, KubeObject],
+  { owner }: Session,
+  request: RequestOptions & { dryRun?: boolean },
+): Promise<KubeObject> {
+  const address = { resource: KNOWN.nodes, name: before.metadata.name };
+  return connection.cluster.patch(address, guardedPatch(before, after), { ...request, fieldManager: owner.manager });
+}
+
+/** Resolves to whether the server could check the change, and throws if it refuses it. */
+export async function dryRunNodePatch(
+  { session, command }: PlanContext,
+  connection: ClusterConnection,
+  before: KubeObject,
+  after: KubeObject,
+): Promise<boolean> {
+  try {
+    await session.limit(() =>
+      patchNode(connection, [before, after], session, { dryRun: true, signal: session.signal }),
+    );
+    return true;
+  } catch (error) {
+    const readOnly = command === "preview" && answered(error, 403) && /cannot patch resource/.test(error.message);
+    if (readOnly || isOvertaken(error)) return false;
+    throw explainNodeRefusal(error, session);
+  }
+}

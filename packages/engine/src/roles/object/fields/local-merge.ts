@@ -1,0 +1,79 @@
+import type { FieldSet, KubeObject } from "@keelson/cluster";
+import { type Fields, getField, isRecord, mapFields, setField } from "@keelson/core";
+import { isLeaf, memberFor, union } from "../../../manifests/field-sets";
+import { counterpart, overlay } from "../../../manifests/overlay";
+import { parseQuantity } from "../../../manifests/quantities";
+
+/** The fields that hold a quantity or a map of them, which the server respells. */
+const QUANTITIES = ["limits", "requests", "hard", "capacity", "overhead", "sizeLimit", "averageValue"];
+
+function spelledAs(live: unknown, declared: unknown): unknown {
+  if (isRecord(declared)) return mapFields(declared, (value, key) => spelledAs(getField(live, key), value));
+  return parseQuantity(live) !== undefined && parseQuantity(live) === parseQuantity(declared) ? live : declared;
+}
+
+const isZero = (value: unknown): boolean => !value || (typeof value === "object" && Object.keys(value).length === 0);
+
+/** The value without what `ours` holds and `kept` doesn't. Undefined if nothing is left. */
+export function strip(value: unknown, ours: FieldSet | undefined, kept: FieldSet | undefined): unknown {
+  if (!ours) return value;
+  if (isLeaf(ours) || typeof value !== "object" || value === null) return kept ? value : undefined;
+  const rest = merge(value, Array.isArray(value) ? [] : {}, ours, kept) as object;
+  return kept || Object.keys(rest).length > 0 ? rest : undefined;
+}
+
+function mergeLists(
+  live: unknown[],
+  declared: unknown[],
+  ours: FieldSet | undefined,
+  kept: FieldSet | undefined,
+): unknown[] {
+  const keyed = union([ours, kept]);
+  if (isLeaf(keyed)) return overlay(live, declared) as unknown[];
+  const members = live.map((item) => memberFor(keyed, item));
+  const matched = new Set<unknown>();
+  const merged = declared.map((item, index) => {
+    const member = memberFor(keyed, item);
+    const namesake = getField(item, "name") === undefined ? undefined : counterpart(live, item, index);
+    // An item that is on record under other keys is another item, whatever its name.
+    const before = member ? live[members.indexOf(member)] : members[live.indexOf(namesake)] ? undefined : namesake;
+    matched.add(before);
+    return merge(before, item, member ? ours?.[member] : undefined, member ? kept?.[member] : undefined);
+  });
+  const others = live.flatMap((item, index) => {
+    const member = members[index];
+    if (matched.has(item) || (member && !kept?.[member])) return [];
+    return [member ? strip(item, ours?.[member], kept?.[member]) : item];
+  });
+  return [...merged, ...others];
+}
+
+function merge(live: unknown, declared: unknown, ours: FieldSet | undefined, kept: FieldSet | undefined): unknown {
+  if (Array.isArray(live) && Array.isArray(declared)) return mergeLists(live, declared, ours, kept);
+  if (!isRecord(live) || !isRecord(declared)) return declared;
+  const result: Fields = {};
+  for (const key of new Set([...Object.keys(live), ...Object.keys(declared)])) {
+    const [before, wanted, member] = [getField(live, key), getField(declared, key), `f:${key}`];
+    // We have applied it before, and the server didn't store it.
+    if (before === undefined && ours?.[member] && isZero(wanted)) continue;
+    const value =
+      wanted == null
+        ? strip(before, ours?.[member], kept?.[member])
+        : merge(before, QUANTITIES.includes(key) ? spelledAs(before, wanted) : wanted, ours?.[member], kept?.[member]);
+    if (value !== undefined) setField(result, key, value);
+  }
+  return result;
+}
+
+/**
+ * An estimate of what an apply would make of a live object, for when the server can't be asked. It knows no defaults.
+ * @param isOurs tells the managers whose undeclared fields go
+ */
+export function mergeLocally(live: KubeObject, manifest: object, isOurs: (manager: string) => boolean): KubeObject {
+  const entries = live.metadata.managedFields ?? [];
+  const fieldsWhere = (ours: boolean): FieldSet =>
+    union(
+      entries.filter((entry) => (isOurs(entry.manager) && !entry.subresource) === ours).map((entry) => entry.fieldsV1),
+    );
+  return merge(live, manifest, fieldsWhere(true), fieldsWhere(false)) as KubeObject;
+}

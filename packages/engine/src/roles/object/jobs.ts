@@ -1,0 +1,51 @@
+import type { KubeObject } from "@keelson/cluster";
+import { getPath } from "@keelson/core";
+import type { DesiredObject } from "../../model/actions";
+import type { Entry } from "../../model/entry";
+import { JOB, toGroupKind } from "../../model/identity";
+import type { Properties } from "../../model/nodes";
+import { objectProperties } from "../../manifests/manifest";
+
+// A Job with `ttlSecondsAfterFinished` removes itself. Its entry remembers that it succeeded, or each run would repeat it.
+
+export function removesItself(object: KubeObject): boolean {
+  return toGroupKind(object) === JOB && getPath(object, ["spec", "ttlSecondsAfterFinished"]) != null;
+}
+
+function hasCondition(job: KubeObject, types: readonly string[]): boolean {
+  const { conditions = [] } = (job.status ?? {}) as { conditions?: { type: string; status: string }[] };
+  return conditions.some(({ type, status }) => status === "True" && types.includes(type));
+}
+
+const hasSucceeded = (job: KubeObject): boolean => hasCondition(job, ["Complete", "SuccessCriteriaMet"]);
+
+/** Whether it is a Job whose result is final, so that deleting it cuts no work short. */
+export function isFinishedJob(object: KubeObject): boolean {
+  return toGroupKind(object) === JOB && (hasSucceeded(object) || hasCondition(object, ["Failed", "FailureTarget"]));
+}
+
+/** What to record whenever the stack's object is seen, since a Job may finish while no run is waiting for it. */
+export function completionRecord({ node }: DesiredObject, object: KubeObject): Pick<Entry, "completed"> {
+  if (node.body.role === "patch" || toGroupKind(object) !== JOB) return {};
+  return { completed: (removesItself(object) && hasSucceeded(object)) || undefined };
+}
+
+/**
+ * Whether this very declaration has run to its end, so that the Job's absence is no drift.
+ * @param terminating the Job, if its TTL is removing it just now
+ */
+export function hasRun({ previous, digest }: DesiredObject, terminating: KubeObject | undefined): boolean {
+  if (digest === undefined || previous?.declared !== digest) return false;
+  return terminating ? removesItself(terminating) && hasSucceeded(terminating) : previous.completed === true;
+}
+
+/** The record and the state of a Job that has run and gone. */
+export function completedJob({ previous, manifest, secrets }: DesiredObject): {
+  entry: Partial<Entry>;
+  state: Properties;
+} {
+  return {
+    entry: { uid: previous?.uid, declared: previous?.declared, completed: true },
+    state: objectProperties({ ...manifest, status: { succeeded: 1 } }, secrets),
+  };
+}

@@ -1,0 +1,43 @@
+import type { KubeObject } from "@keelson/cluster";
+import { findAdditions, hasEditors } from "../fields/additions";
+import { secretsToMask } from "../../../manifests/masking";
+import type { Action, Ownership } from "../../../model/actions";
+import type { Addition, Change } from "../../../model/events";
+import type { PlannedObject } from "./desired";
+
+/** In an object that the stack only patches, borrows or shares, or has yet to adopt, others' fields are no additions. */
+export function additionsTo(
+  managed: PlannedObject,
+  live: KubeObject,
+  ownership: Ownership,
+): ReturnType<typeof findAdditions> {
+  const { node, manifest, entry, session } = managed;
+  if (ownership !== "own" || entry.borrowed || entry.shared || !hasEditors(live)) return { additions: [], fields: {} };
+  const { ignoreChanges } = node.options;
+  return findAdditions(live, manifest, {
+    ignoreChanges,
+    secrets: secretsToMask(managed),
+    showSecrets: session.report.showSecrets,
+  });
+}
+
+/** Lists additions that stay beside the step. Those that go are among its changes, with their authors. */
+export function withAdditions(
+  action: Action,
+  additions: Addition[],
+  { removes = false }: { removes?: boolean | undefined },
+): Action {
+  const [step, ...others] = action.steps;
+  if (!step) return action;
+  if (!removes && step.op !== "replace") return { ...action, steps: [{ ...step, additions }, ...others] };
+  const attributed = (change: Change): Change => {
+    const addition = additions.find(({ path }) => path === change.path);
+    return addition ? { ...change, drift: addition.manager } : change;
+  };
+  const changes = (step.changes ?? []).map(attributed);
+  // A new object has none of them.
+  const lost =
+    step.op === "replace" ? additions.filter(({ path }) => !changes.some((change) => change.path === path)) : [];
+  const all = [...changes, ...lost.map(({ path, value, manager }) => ({ path, before: value, drift: manager }))];
+  return { ...action, steps: [all.length > 0 ? { ...step, changes: all } : step, ...others] };
+}

@@ -1,0 +1,97 @@
+import type { ApiError, RequestOptions } from "@keelson/cluster";
+import { answered } from "../../../refusals/answers";
+import type { Entry } from "../../../model/entry";
+import { formatTitle, toGroupKind } from "../../../model/identity";
+import { type Node, isObjectNode } from "../../../model/nodes";
+import { awaitsChanges, changingNodes, willChange } from "../../../pipeline/plan/context";
+import { type PlannedObject, definitionChanges } from "./desired";
+import type { ManagedObject } from "../requests/managed-object";
+import { isPremature, isUnchecked } from "../requests/refusals";
+
+export function dryRunOptions({ session, node }: ManagedObject): RequestOptions & { dryRun: true } {
+  const { signal, report } = session;
+  return {
+    dryRun: true,
+    signal,
+    onWarning: (text) => report.warn("server-warning", node, report.clean(text)),
+    // A plan doesn't wait for a webhook: this very run may be what fixes it.
+    onRetry(error) {
+      if (isPremature(error)) throw error;
+    },
+  };
+}
+
+/** Whether a refused dry run says nothing about the object, so that the plan goes on with the step unverified. */
+export async function isInconclusive(managed: PlannedObject, error: unknown): Promise<boolean> {
+  const { planning, node } = managed;
+  const { report } = planning.session;
+  if (isPremature(error)) {
+    report.warn("unverified", node, `The server can't check it now: ${report.clean(error.message)}`);
+    return true;
+  }
+  if (!answered(error, 400, 403, 404, 422, 500)) return false;
+  if (isUnchecked(managed) || (await definitionChanges(managed))) return true;
+  const cure = await findCure(managed, error);
+  if (cure) {
+    report.warn(
+      "unverified",
+      node,
+      `The server refuses it for now, and is asked again after ${cure}: ${report.clean(error.message)}`,
+    );
+    return true;
+  }
+  if (!answered(error, 403, 404) || /denied the request|denied request|violates PodSecurity/.test(error.message))
+    return false;
+  const readOnly = /cannot (create|patch|update) resource|attempting to grant RBAC/.test(error.message);
+  // A new namespace gets its default account, and a new quota its usage, a moment after it is made.
+  const settling = /status unknown for quota|service account \S+\/default:/.test(error.message);
+  if (settling || (readOnly && planning.command === "preview")) return true;
+  return /exceeded quota|failed quota/.test(error.message) ? awaitsLimits(managed) : awaitsChanges(planning, node);
+}
+
+/** Whether a quota, or a LimitRange that gives defaults, is changed before this object. No other change makes room. */
+async function awaitsLimits({ planning, node }: PlannedObject): Promise<boolean> {
+  return (await changingNodes(planning, node.needs)).some(
+    (other) => isObjectNode(other) && ["/ResourceQuota", "/LimitRange"].includes(toGroupKind(other.identity)),
+  );
+}
+
+/** The objects that it had under other names, and that `deleteBeforeReplace` deletes before it is written. */
+function predecessorsDeletedFirst({ planning, node }: PlannedObject): Entry[] {
+  if (!node.options.deleteBeforeReplace) return [];
+  return [...planning.inventory.entries.values()].filter(
+    (entry) =>
+      entry.tag === "object" &&
+      [node.urn, ...node.aliases].includes(entry.urn) &&
+      !planning.program.declared.object(entry),
+  );
+}
+
+/** What it names in `dependsOn`, or reads the status of, and this stage changes. Its CRD and its namespace are not among that. */
+async function awaitedChanges({ planning, node, identity }: PlannedObject): Promise<Node[]> {
+  const { declared } = planning.program;
+  const implied = [declared.definition(identity)?.id, declared.namespace(identity)?.id];
+  const changing = await changingNodes(
+    planning,
+    node.needs.filter(({ until }) => until === "ready"),
+  );
+  return changing.filter(({ id }) => !implied.includes(id));
+}
+
+/** The earlier step that may cure a refusal: one that frees what the object asks for, or changes what admission sees. */
+async function findCure(managed: PlannedObject, { message }: ApiError): Promise<string | undefined> {
+  const { planning, identity } = managed;
+  const [predecessor] = predecessorsDeletedFirst(managed);
+  const isDenied = /denied (the )?request/.test(message);
+  if (predecessor && (isDenied || /already allocated|exceeded quota/.test(message)))
+    return `the deletion of ${formatTitle(predecessor)}`;
+  const namespace = planning.program.declared.namespace(identity);
+  if (/violates PodSecurity/.test(message))
+    return namespace && (await willChange(planning, namespace.id)) ? namespace.title : undefined;
+  return isDenied || /already allocated/.test(message) ? (await awaitedChanges(managed))[0]?.title : undefined;
+}
+
+/** Whether an earlier step may have a bearing on the server's verdict. Admission learns of a change a moment late. */
+export async function isProvisional(managed: PlannedObject): Promise<boolean> {
+  return predecessorsDeletedFirst(managed).length > 0 || (await awaitedChanges(managed)).length > 0;
+}

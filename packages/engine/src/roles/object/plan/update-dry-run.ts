@@ -1,0 +1,73 @@
+import type { KubeObject } from "@keelson/cluster";
+import { getPath } from "@keelson/core";
+import { answered, unless } from "../../../refusals/answers";
+import { withValue } from "../../../manifests/edits";
+import { withoutRefusedNulls } from "../fields/empty-values";
+import { isAppliedBy, ownedFields, union } from "../../../manifests/field-sets";
+import { REPLICAS, handedOver, managedFieldsAfter } from "../fields/handover";
+import { immutableFieldsIn } from "../../../refusals/immutability";
+import { mergeLocally, strip } from "../fields/local-merge";
+import { withKnownValues } from "../fields/unknowns";
+import { type ApplyResult, type Conflict, applyResolvingConflicts } from "../requests/conflicts";
+import type { PlannedObject } from "./desired";
+import { dryRunOptions } from "./dry-run";
+import { type UpdateRequest, emptyingBefore } from "../requests/update-request";
+
+export interface DryRunResult extends ApplyResult {
+  verified: boolean;
+}
+
+/** What the update would make of the live object, as far as that can be told without the server. */
+export function estimate({ body, handover, applyTarget }: UpdateRequest, live: KubeObject): KubeObject {
+  return mergeLocally(
+    handedOver(live, applyTarget.manager, handover),
+    body,
+    (manager) => manager === applyTarget.manager,
+  );
+}
+
+/**
+ * Asks the server what an update would give. A dry run can't make the handover first, so the removals that follow
+ * from one are made here, and the server is asked to default and validate the outcome as a whole.
+ */
+export async function dryRunUpdate(
+  managed: PlannedObject,
+  update: UpdateRequest,
+  live: KubeObject,
+): Promise<DryRunResult> {
+  const { applyTarget, handover } = update;
+  const { cluster, address, manager } = applyTarget;
+  const options = dryRunOptions(managed);
+  let body = withKnownValues(update.body, live);
+  if (handover.giveUpReplicas) body = withValue(body, REPLICAS, getPath(live, REPLICAS));
+  const won: Conflict[] = [];
+  const asWhole = async (object: KubeObject): Promise<DryRunResult> => {
+    const result = await cluster.put(address, object, { ...options, fieldManager: manager }).catch(unless(403));
+    return { result: result ?? object, won, verified: result !== undefined };
+  };
+
+  // An apply alone would not show what these remove.
+  const empties = emptyingBefore(update, live).length > 0 || handover.edits !== undefined;
+  let result: KubeObject;
+  try {
+    ({ result } = await applyResolvingConflicts(applyTarget, body, options, won));
+  } catch (error) {
+    const accepted = withoutRefusedNulls(error, update.body);
+    if (accepted) return dryRunUpdate(managed, { ...update, body: accepted }, live);
+    const remedy = update.remedyFor(error);
+    const fixable =
+      remedy ||
+      (empties && answered(error, 422)) ||
+      (handover.from && answered(error, 422) && immutableFieldsIn(error).length === 0);
+    if (!fixable) throw error;
+    return asWhole(estimate({ ...update, body, handover: { ...handover, ...remedy } }, live));
+  }
+  if (empties) return asWhole(estimate({ ...update, body }, live));
+  const after = handover.from && managedFieldsAfter(result, manager, { from: handover.from });
+  if (!after) return { result, won, verified: true };
+  const kept = union([
+    ownedFields(result, manager),
+    ...after.filter((entry) => !isAppliedBy(entry, manager)).map(({ fieldsV1 }) => fieldsV1),
+  ]);
+  return asWhole(strip(result, after.find((entry) => isAppliedBy(entry, manager))?.fieldsV1, kept) as KubeObject);
+}

@@ -1,0 +1,79 @@
+import type { KubeObject } from "@keelson/cluster";
+import { type OnDelete, type SecretPath, containsUnknown } from "@keelson/core";
+import { diffObjects } from "../../manifests/diff";
+import { type HookData, hookData, withoutRandomValues } from "../hooks/hook-objects";
+import { propertiesAt } from "../../manifests/manifest";
+import type { Action } from "../../model/actions";
+import type { Step } from "../../model/events";
+import { formatTitle } from "../../model/identity";
+import type { KeyedNode, Properties } from "../../model/nodes";
+import { makeStep } from "../../model/steps";
+import { type PlanContext, entryFor } from "../../pipeline/plan/context";
+import { checkConditions } from "../wait/plan";
+import { type ManifestHolder, embeddedObject, rethrowAbout, validateEmbedded } from "../hooks/embedded-manifests";
+
+/** Finds now what would otherwise be found only at deletion, when the code may be gone. Resolves to whether the server has checked all. */
+async function checkOnDelete(holder: ManifestHolder, inputs: Properties): Promise<boolean> {
+  const { planning, connection } = holder;
+  const { manifests = [], hooks = [], conditions = [] } = inputs.value as unknown as OnDelete;
+  const paths = [
+    ...manifests.map((_, index) => ["manifests", index]),
+    ...hooks.map((_, index) => ["hooks", index, "manifest"]),
+  ];
+  const checks = paths.map(async (path) => {
+    const managed = await embeddedObject(holder, propertiesAt(inputs, path));
+    return validateEmbedded(managed, { early: true }).catch(
+      rethrowAbout(formatTitle(managed.identity), planning.session.report),
+    );
+  });
+  const [verdicts] = await Promise.all([Promise.all(checks), checkConditions(planning, connection, conditions)]);
+  return verdicts.every(Boolean);
+}
+
+/** How a chart's delete hooks differ from the stored ones, each under its `Kind/name`. */
+async function diffHooks(
+  holder: ManifestHolder,
+  stored: Properties | undefined,
+  inputs: Properties,
+): Promise<Pick<Step, "patch" | "changes">> {
+  const secrets: SecretPath[] = [];
+  const byName = async (action: Properties | undefined): Promise<KubeObject> => {
+    const hooks = ((action?.value as OnDelete | undefined)?.hooks ?? []).map(async (_, index) => {
+      const managed = await embeddedObject(holder, propertiesAt(action!, ["hooks", index, "manifest"]));
+      const name = `${managed.identity.kind}/${managed.identity.name}`;
+      secrets.push(...managed.secrets.map((path) => [name, ...path]));
+      return [name, managed.manifest] as const;
+    });
+    return { metadata: {}, ...Object.fromEntries(await Promise.all(hooks)) } as KubeObject;
+  };
+  return diffObjects(await byName(stored), await byName(inputs), secrets, holder.planning.session.report);
+}
+
+/** What is to happen when a resource is deleted. Deploying it only stores it. */
+export async function planOnDelete(node: KeyedNode, planning: PlanContext): Promise<Action> {
+  const { inventory, program, isRollback, session } = planning;
+  const inputs = await planning.inputs(node);
+  // A revision has no parents, so its record names the owner.
+  const { owner, ...action } = inputs.value as unknown as OnDelete & Pick<HookData, "owner">;
+  const entry = entryFor(planning, node);
+  const changed = containsUnknown(action) || entry.declared !== inventory.digest(action);
+  const connection = session.connections.get(node.connectionKey);
+  const holder = { source: node, connection, namespace: action.namespace, planning };
+  const isChecked = changed && !action.unchecked && !isRollback && (await checkOnDelete(holder, inputs));
+  const verified = action.hooks !== undefined && isChecked;
+
+  const count = action.manifests?.length ?? 0;
+  const op = !changed ? "same" : entry.declared ? "update" : "create";
+  const note = action.hooks
+    ? "these hooks run when the chart is deleted"
+    : `${count} ${count === 1 ? "object is" : "objects are"} applied when it is deleted`;
+  const difference = changed && action.hooks && (await diffHooks(holder, hookData(entry).action, inputs));
+  return {
+    type: "store-on-delete",
+    node,
+    steps: count > 0 || difference ? [makeStep(op, node, { note, verified, ...difference })] : [],
+    entry,
+    owner: program.node(node.parent)?.urn ?? owner,
+    ...(action.hooks && { inputs: withoutRandomValues(action.hooks), basis: entry.declared }),
+  };
+}
