@@ -1,22 +1,19 @@
 import type { KubeObject } from "@keelson/cluster";
 import { getPath } from "@keelson/core";
-import { answered } from "./answers";
 import { holds } from "../manifests/field-sets";
+import type { Step } from "../model/events";
+import { answered } from "./answers";
+import { isRefusedFor } from "./reasons";
 import { pathIn } from "./server-paths";
-
-const MAY_NOT_CHANGE =
-  /\bimmutable\b|may not change|cannot change|can ?not be (changed|modified|updated)|may not be (changed|updated)|updates to .* are forbidden/i;
-
-export const speaksOfImmutability = (message: string): boolean => MAY_NOT_CHANGE.test(message);
 
 /** The fields for whose sake the server refused an update because they may not change. A 422 alone proves nothing. */
 export function immutableFieldsIn(error: unknown): string[] {
-  if (!answered(error, 422) || /denied (the )?request/.test(error.message)) return [];
+  if (!answered(error, 422) || isRefusedFor(error, "denied")) return [];
   // The quoted value is the user's own text, and may say anything.
   const wording = (message: string): string =>
     message.replace(/^Invalid value: (".*?"|\S*[{[].*[}\]]): /s, "").split("\n")[0]!;
   const fields = error.causes
-    .filter(({ message }) => MAY_NOT_CHANGE.test(wording(message)))
+    .filter(({ message }) => isRefusedFor({ message: wording(message) }, "immutable"))
     .map(({ field }) => field ?? "a field");
   // This one means that another object has taken the name.
   return fields.includes("metadata.uid") ? [] : [...new Set(fields)];
@@ -34,4 +31,12 @@ export function leftoversIn(error: unknown, live: KubeObject, manifest: KubeObje
     );
     return byController ? [] : [path as string[]];
   });
+}
+
+/** Of a StatefulSet, the server blames all of `spec` and quotes the fields that may change. The culprits are the rest. */
+export function blamedFields(field: string, message: string, patch: Step["patch"]): string[] {
+  if (field !== "spec" || !message.includes("fields other than '")) return [field];
+  const changed = new Set(patch.flatMap(({ path }) => /^\/spec\/(\w+)/.exec(path)?.[1] ?? []));
+  const culprits = [...changed].filter((name) => !message.includes(`'${name}'`));
+  return culprits.length > 0 ? culprits.map((name) => `spec.${name}`) : [field];
 }

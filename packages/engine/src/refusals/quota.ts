@@ -1,7 +1,8 @@
 import type { KubeObject } from "@keelson/cluster";
 import { getPath } from "@keelson/core";
-import { PVC, toGroupKind } from "../model/identity";
 import { parseQuantity } from "../manifests/quantities";
+import { PVC, toGroupKind } from "../model/identity";
+import { quotaAmountsIn } from "./details";
 
 const toAmount = (quantity: unknown): number => parseQuantity(quantity) ?? 0;
 
@@ -42,14 +43,12 @@ function quotaUsage(object: KubeObject, resource: string): number {
 
 /** Whether the object that a quota has refused with this message will fit once the old one is gone. */
 export function fitsOnceFreed(message: string, old: KubeObject): boolean {
-  const lists = /exceeded quota: .*requested: (.*), used: (.*), limited: (.*)/.exec(message)?.slice(1);
-  if (!lists) return false;
-  const [requested, used, limited] = lists.map(
-    (list) => new Map(list.split(",").map((pair) => pair.split("=") as [string, string])),
-  );
-  return [...requested!].every(([resource, quantity]) => {
-    const afterwards = toAmount(used!.get(resource)) - quotaUsage(old, resource) + toAmount(quantity);
+  const amounts = quotaAmountsIn(message);
+  if (!amounts) return false;
+  const { requested, used, limited } = amounts;
+  return [...requested].every(([resource, quantity]) => {
+    const afterwards = toAmount(used.get(resource)) - quotaUsage(old, resource) + toAmount(quantity);
     // Thousandths of a CPU don't add up exactly in floating point.
-    return afterwards <= toAmount(limited!.get(resource)) + 1e-6;
+    return afterwards <= toAmount(limited.get(resource)) + 1e-6;
   });
 }

@@ -1,8 +1,9 @@
 import type { ApiError, KubeObject } from "@keelson/cluster";
 import { containsUnknown, isUnknown } from "@keelson/core";
-import { claimTemplates } from "../volume-growth/sizes";
 import { pathsWhere, withValue } from "../../manifests/edits";
 import type { Effect } from "../../model/events";
+import { type RefusalReason, isRefusedFor } from "../../refusals/reasons";
+import { claimTemplates } from "../volume-growth/sizes";
 import { type ObjectChange, isKind } from "./changes";
 import { changesTemplate, podTemplate, runningPods, wantedPods } from "./workloads";
 
@@ -43,15 +44,15 @@ export function samplePod(workload: KubeObject): KubeObject {
   ) as unknown as KubeObject;
 }
 
-/** What would change the verdict, for each kind of refusal. */
-const CAUSES: [RegExp, string[]][] = [
-  [/violates PodSecurity/, ["/Namespace"]],
+/** The kinds of object whose change may cure each kind of refusal. */
+const CAUSES: [RefusalReason[], string[]][] = [
+  [["pod-security"], ["/Namespace"]],
   [
-    /failed quota|exceeded quota|usage per (Container|Pod)|ratio per (Container|Pod)|must be less than or equal to .* limit/,
+    ["quota-unmet", "limit-range"],
     ["/ResourceQuota", "/LimitRange"],
   ],
-  [/no PriorityClass/, ["scheduling.k8s.io/PriorityClass"]],
-  [/RuntimeClass .* not found/, ["node.k8s.io/RuntimeClass"]],
+  [["no-priority-class"], ["scheduling.k8s.io/PriorityClass"]],
+  [["no-runtime-class"], ["node.k8s.io/RuntimeClass"]],
 ];
 
 /** Whether a plan changes something of these kinds in the pod's namespace, or in none. */
@@ -68,22 +69,22 @@ export function changesAny(
 /** What the server's refusal of a sample pod means. A full quota is judged with the whole rollout, not here. */
 export function refusalEffects(
   change: ObjectChange,
-  { message }: Pick<ApiError, "message">,
+  error: Pick<ApiError, "message">,
   changes: readonly ObjectChange[],
 ): Effect[] {
-  const words = message.replace(/^[Pp]ods? "[^"]*" is (forbidden|invalid): /, "").replace(/\n[^]*/, "");
+  const words = error.message.replace(/^[Pp]ods? "[^"]*" is (forbidden|invalid): /, "").replace(/\n[^]*/, "");
   const effect = (severity: Effect["severity"], verb: string): Effect[] => [
     { type: "pods-refused", severity, message: `its pods ${verb} be refused: ${words}` },
   ];
   // A policy may judge its controller otherwise than this user.
-  if (/denied (the )?request/.test(message)) return effect("warning", "may");
-  if (/exceeded quota/.test(message)) return [];
+  if (isRefusedFor(error, "denied")) return effect("warning", "may");
+  if (isRefusedFor(error, "quota-exceeded")) return [];
   // Something that is being installed may yet make it.
-  if (/serviceaccount "(?!default")[^"]*" not found/.test(message))
+  if (isRefusedFor(error, "no-named-account"))
     return changesAny(changes, change, ["/ServiceAccount"]) ? [] : effect("warning", "may");
-  const [, causes] = CAUSES.find(([pattern]) => pattern.test(message)) ?? [];
+  const [, causes] = CAUSES.find(([reasons]) => isRefusedFor(error, ...reasons)) ?? [];
   if (!causes || changesAny(changes, change, causes)) return [];
-  return containsUnknown(podTemplate(change.after)?.spec) && !/PodSecurity/.test(message)
+  return containsUnknown(podTemplate(change.after)?.spec) && !isRefusedFor(error, "pod-security")
     ? effect("warning", "may")
     : effect("error", "would");
 }

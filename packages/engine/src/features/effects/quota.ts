@@ -1,6 +1,7 @@
 import type { KubeObject } from "@keelson/cluster";
 import { getPath, isRecord } from "@keelson/core";
 import { parseQuantity } from "../../manifests/quantities";
+import { quotaAmountsIn } from "../../refusals/details";
 import { podUsage } from "../../refusals/quota";
 import { type Found, type ObjectChange, counted } from "./changes";
 import { runningPods, strategyFor, wantedPods } from "./workloads";
@@ -31,9 +32,8 @@ function judge(
   free: number,
 ): { found: Found[]; taken: number } {
   const usage = (one: KubeObject): number => podUsage(one, resource.replace("count/", ""));
-  const requested = refusal?.includes(`quota: ${quota},`) ? /requested: (\S*), used/.exec(refusal)?.[1] : undefined;
-  const stated = requested?.split(",").find((pair) => pair.startsWith(`${resource}=`));
-  const each = stated ? amount(stated.slice(resource.length + 1)) : usage(pod);
+  const stated = refusal?.includes(`quota: ${quota},`) ? quotaAmountsIn(refusal)?.requested.get(resource) : undefined;
+  const each = stated ? amount(stated) : usage(pod);
   const held = old.reduce((sum, one) => sum + usage(one), 0);
   const { replaced, surge, unavailable } = strategyFor(change);
   const wanted = wantedPods(change);

@@ -1,13 +1,14 @@
 import type { KubeObject, WriteOptions } from "@keelson/cluster";
-import { answered } from "../../refusals/answers";
-import { claimsToGrow, resizePatch, withSizesOf } from "./sizes";
 import type { Growth } from "../../model/actions";
 import { DiagnosticError } from "../../model/errors";
 import { owningStack } from "../../model/owner";
-import type { ManagedObject } from "../../roles/object/requests/managed-object";
-import { type ClusterConnection, KNOWN } from "../../session/connection";
 import type { ApplyContext } from "../../pipeline/apply/context";
 import { deleteObject } from "../../pipeline/apply/delete";
+import { answered } from "../../refusals/answers";
+import { isRefusedFor } from "../../refusals/reasons";
+import type { ManagedObject } from "../../roles/object/requests/managed-object";
+import { type ClusterConnection, KNOWN } from "../../session/connection";
+import { claimsToGrow, resizePatch, withSizesOf } from "./sizes";
 
 async function growClaims(
   { connection, identity, session }: ManagedObject,
@@ -84,7 +85,7 @@ export async function growVolumes(
   await work
     .write((request) => createAgain(connection, copy, { ...request, dryRun: true }))
     .catch((error: unknown) => {
-      if (!answered(error, 403) || !/exceeded quota/.test(error.message)) throw error;
+      if (!answered(error, 403) || !isRefusedFor(error, "quota-exceeded")) throw error;
     });
   await work.checkpoint({ recreating: copy });
   const target = { connectionKey: node.connectionKey, identity, live };

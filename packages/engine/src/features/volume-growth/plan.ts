@@ -1,15 +1,16 @@
 import type { KubeObject } from "@keelson/cluster";
 import { getPath } from "@keelson/core";
-import { answered, unless } from "../../refusals/answers";
-import { SIZE, claimTemplates, claimsToGrow, largerSizes, resizePatch, withSizesOf } from "./sizes";
 import { diffObjects } from "../../manifests/diff";
 import { secretsToMask } from "../../manifests/masking";
 import type { Action, Growth } from "../../model/actions";
 import { DiagnosticError } from "../../model/errors";
-import { KNOWN } from "../../session/connection";
+import { answered, unless } from "../../refusals/answers";
+import { isRefusedFor } from "../../refusals/reasons";
 import { type PlannedObject, withDesired } from "../../roles/object/plan/desired";
 import { dryRunOptions } from "../../roles/object/plan/dry-run";
 import { asksForReplacement } from "../../roles/object/plan/replacement-causes";
+import { KNOWN } from "../../session/connection";
+import { SIZE, claimTemplates, claimsToGrow, largerSizes, resizePatch, withSizesOf } from "./sizes";
 
 const refusal = (cause: string, hint: string): DiagnosticError =>
   new DiagnosticError("cannot-grow", `Its volumes can't grow: ${cause}`, hint, ["spec", "volumeClaimTemplates"]);
@@ -36,8 +37,8 @@ async function checkClaim(managed: PlannedObject, claim: KubeObject, size: strin
   } catch (error) {
     if (!answered(error, 400, 403, 422)) throw error;
     // This very run may be what lets the class expand.
-    if (expandable && /can be resized/.test(error.message)) return false;
-    if (planning.command === "preview" && /cannot patch resource/.test(error.message)) return false;
+    if (expandable && isRefusedFor(error, "not-resizable")) return false;
+    if (planning.command === "preview" && isRefusedFor(error, "no-permission")) return false;
     const isUnbound = getPath(claim, ["status", "phase"]) !== "Bound";
     const cause = isUnbound ? "it is not bound yet" : session.report.clean(error.message.replace(/\n[^]*/, ""));
     throw refusal(`the server refuses to resize the claim ${name}: ${cause}.`, "Fix that, or keep the size.");

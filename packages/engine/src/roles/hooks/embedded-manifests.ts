@@ -1,6 +1,5 @@
 import type { KubeObject } from "@keelson/cluster";
 import { kindFacts } from "@keelson/schema";
-import { answered } from "../../refusals/answers";
 import { creationPatch } from "../../manifests/diff";
 import type { Entry } from "../../model/entry";
 import { DiagnosticError, DiagnosticErrors, Skipped } from "../../model/errors";
@@ -8,15 +7,17 @@ import type { Op, Step } from "../../model/events";
 import { type Identity, formatTitle, identityKey, isBuiltIn } from "../../model/identity";
 import { type KeyedNode, NotYet, type Properties } from "../../model/nodes";
 import { makeStep } from "../../model/steps";
+import { type PlanContext, awaitsChanges } from "../../pipeline/plan/context";
 import { NO_NODE } from "../../pipeline/resolve/revision-program";
+import { answered } from "../../refusals/answers";
+import { isMissingNamespace, isRefusedFor } from "../../refusals/reasons";
 import type { ClusterConnection } from "../../session/connection";
 import type { Report } from "../../session/report";
 import { isStateNamespace } from "../object/plan/creation";
 import { type PlannedObject, definitionChanges, toPlannedObject } from "../object/plan/desired";
 import { dryRunOptions, isInconclusive } from "../object/plan/dry-run";
 import { servedAddress } from "../object/requests/managed-object";
-import { checkAgainstSchema, explainRefusal, isMissingNamespace, notServed } from "../object/requests/refusals";
-import { type PlanContext, awaitsChanges } from "../../pipeline/plan/context";
+import { checkAgainstSchema, explainRefusal, notServed } from "../object/requests/refusals";
 
 /** A resource that holds manifests of its own: a phase of hooks, or an on-delete action. */
 export interface ManifestHolder {
@@ -113,7 +114,7 @@ export async function validateEmbedded(managed: PlannedObject, { early }: { earl
     } catch (error) {
       if (answered(error, 409)) return true;
       // Its predecessor, which goes first, may hold the very port or quota that it asks for.
-      const crowded = answered(error, 403, 422) && /already allocated|exceeded quota/.test(error.message);
+      const crowded = answered(error, 403, 422) && isRefusedFor(error, "allocated", "quota-exceeded");
       const premature =
         (early && answered(error, 403, 404)) || (isMissingNamespace(error) && isStateNamespace(managed));
       if (!crowded && !premature && !(await isInconclusive(managed, error)))

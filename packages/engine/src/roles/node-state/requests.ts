@@ -1,15 +1,16 @@
 import { ApiError, type KubeObject, type RequestOptions } from "@keelson/cluster";
-import { answered } from "../../refusals/answers";
-import { guardedPatch } from "./slots";
 import { DiagnosticError } from "../../model/errors";
+import type { PlanContext } from "../../pipeline/plan/context";
+import { answered } from "../../refusals/answers";
+import { isRefusedFor } from "../../refusals/reasons";
 import { type ClusterConnection, KNOWN } from "../../session/connection";
 import type { Session } from "../../session/session";
-import type { PlanContext } from "../../pipeline/plan/context";
+import { guardedPatch } from "./slots";
 
 /** The server answers a failed test with 422 too, but names no field. */
 export const isOvertaken = (error: unknown): boolean =>
   answered(error, 404, 409) ||
-  (answered(error, 422) && !/denied/.test(error.message) && !error.causes.some(({ field }) => field));
+  (answered(error, 422) && !isRefusedFor(error, "denied") && !error.causes.some(({ field }) => field));
 
 export const explainNodeRefusal = (error: unknown, { report }: Session): unknown =>
   error instanceof ApiError
@@ -42,7 +43,7 @@ export async function dryRunNodePatch(
     );
     return true;
   } catch (error) {
-    const readOnly = command === "preview" && answered(error, 403) && /cannot patch resource/.test(error.message);
+    const readOnly = command === "preview" && answered(error, 403) && isRefusedFor(error, "no-permission");
     if (readOnly || isOvertaken(error)) return false;
     throw explainNodeRefusal(error, session);
   }

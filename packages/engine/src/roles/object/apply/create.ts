@@ -11,11 +11,12 @@ import { owningStack } from "../../../model/owner";
 import type { ApplyContext, Outcome } from "../../../pipeline/apply/context";
 import { deleteObject } from "../../../pipeline/apply/delete";
 import { answered } from "../../../refusals/answers";
+import { isRefusedFor, isSchemaError } from "../../../refusals/reasons";
 import { completedJob, hasRun } from "../jobs";
 import { notOurs } from "../plan/ownership";
 import { probeReplacement } from "../plan/replacement";
 import { type ManagedObject, applyNew } from "../requests/managed-object";
-import { checkAgainstSchema, explainRefusal, isSchemaError } from "../requests/refusals";
+import { checkAgainstSchema, explainRefusal } from "../requests/refusals";
 import { joinShared } from "./disown";
 import { type Written, awaitAddress, finalize, objectOutcome, whileProvisional } from "./outcome";
 import { updateObject } from "./update";
@@ -43,10 +44,17 @@ export async function createObject(
   if (toGroupKind(identity) === JOB) await work.waiter.watchAhead(connection, address);
   const passes = (error: unknown): boolean =>
     (answered(error, 403) &&
-      (/status unknown for quota|service account|no (PriorityClass|RuntimeClass)/.test(error.message) ||
-        (replacing && /exceeded quota/.test(error.message)))) ||
+      (isRefusedFor(
+        error,
+        "quota-unknown",
+        "no-default-account",
+        "no-named-account",
+        "no-priority-class",
+        "no-runtime-class",
+      ) ||
+        (replacing && isRefusedFor(error, "quota-exceeded")))) ||
     (newDefinition && (answered(error, 404, 405) || isSchemaError(error))) ||
-    (replacing && answered(error, 422) && /already allocated/.test(error.message));
+    (replacing && answered(error, 422) && isRefusedFor(error, "allocated"));
 
   const send = (): Promise<KubeObject> =>
     work.write((request) => applyNew(managed, address, manifest, request), node.options.timeouts?.create);

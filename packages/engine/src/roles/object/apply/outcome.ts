@@ -12,6 +12,7 @@ import { CRD, toGroupKind } from "../../../model/identity";
 import type { NodeId, Properties } from "../../../model/nodes";
 import type { ApplyContext, Outcome } from "../../../pipeline/apply/context";
 import { unless } from "../../../refusals/answers";
+import { isRefusedFor } from "../../../refusals/reasons";
 import { completeManifest, declaredManifest } from "../desired-object";
 import { isTokenSecret } from "../fields/assigned";
 import { compactAnswer } from "../fields/compact";
@@ -86,8 +87,7 @@ export async function whileProvisional<T>(
     try {
       return await write();
     } catch (error) {
-      if (!provisional || Date.now() > deadline || !/denied (the )?request|already allocated/.test(errorMessage(error)))
-        throw error;
+      if (!provisional || Date.now() > deadline || !isRefusedFor(error, "denied", "allocated")) throw error;
       work.waiting("retrying", undefined, errorMessage(error));
     }
   }

@@ -1,9 +1,9 @@
 import type { FieldSet, KubeObject } from "@keelson/cluster";
 import { type Path, getField, getPath, isRecord } from "@keelson/core";
-import { isBuiltIn } from "../../../model/identity";
-import { answered } from "../../../refusals/answers";
 import { pathsWhere, withValue } from "../../../manifests/edits";
 import { isAppliedBy, isLeaf, memberFor, ownedFields, union } from "../../../manifests/field-sets";
+import { isBuiltIn } from "../../../model/identity";
+import { refusedNullsIn } from "../../../refusals/details";
 import { strip } from "./local-merge";
 
 // Server-side apply and client-side `kubectl apply` differ on two things in a custom resource. An apply that takes the
@@ -43,9 +43,7 @@ export function emptyingPatch(live: KubeObject, manifest: KubeObject, manager: s
  */
 export function withoutRefusedNulls(error: unknown, manifest: KubeObject): KubeObject | undefined {
   // The server's indexes count in the merged object, which we never see.
-  const fields = (answered(error, 422) ? error.causes : [])
-    .filter(({ message }) => /must be of type [\w,]+: "null"$/.test(message))
-    .map(({ field = "" }) => field.replace(/\[\d+\]/g, ""));
+  const fields = refusedNullsIn(error);
   const isRefused = (path: Path): boolean =>
     typeof path.at(-1) === "string" && fields.includes(path.filter((step) => typeof step === "string").join("."));
   const paths = fields.length > 0 ? pathsWhere(manifest, (leaf) => leaf === null).filter(isRefused) : [];

@@ -1,26 +1,20 @@
 import type { Address, KubeObject } from "@keelson/cluster";
-import { answered } from "../../../refusals/answers";
-import { withAssignedUnknown } from "../fields/assigned";
-import { compactAnswer } from "../fields/compact";
 import { creationPatch } from "../../../manifests/diff";
 import { withValue } from "../../../manifests/edits";
-import { completedJob, hasRun, removesItself } from "../jobs";
 import type { Action } from "../../../model/actions";
 import { type Entry, makeEntry, updatedEntry } from "../../../model/entry";
 import { HOME, isBuiltIn } from "../../../model/identity";
 import { makeStep } from "../../../model/steps";
 import { awaitsChanges } from "../../../pipeline/plan/context";
+import { answered } from "../../../refusals/answers";
+import { isMissingNamespace, isRefusedFor, isSchemaError } from "../../../refusals/reasons";
+import { withAssignedUnknown } from "../fields/assigned";
+import { compactAnswer } from "../fields/compact";
+import { completedJob, hasRun, removesItself } from "../jobs";
+import { type ManagedObject, applyNew, servedAddress } from "../requests/managed-object";
+import { checkAgainstSchema, explainRefusal, isUnchecked, notServed } from "../requests/refusals";
 import { type PlannedObject, definitionChanges, hasNewDefinition, namespaceIsNew } from "./desired";
 import { dryRunOptions, isInconclusive, isProvisional } from "./dry-run";
-import { type ManagedObject, applyNew, servedAddress } from "../requests/managed-object";
-import {
-  checkAgainstSchema,
-  explainRefusal,
-  isMissingNamespace,
-  isSchemaError,
-  isUnchecked,
-  notServed,
-} from "../requests/refusals";
 
 /**
  * The namespace isn't there yet, but the server validates an object the same in any. Only that verdict is taken,
@@ -36,8 +30,8 @@ async function tryElsewhere(managed: PlannedObject, address: Address): Promise<v
       planning.session.signal.throwIfAborted();
       const invalid =
         answered(error, 422) &&
-        !/denied/.test(error.message) &&
-        !(manifest.kind === "Pod" && /\.resources\./.test(error.message));
+        !isRefusedFor(error, "denied") &&
+        !(manifest.kind === "Pod" && isRefusedFor(error, "container-resources"));
       if (invalid || isSchemaError(error)) throw await explainRefusal(managed, manifest, error);
       if (!answered(error, 409)) await checkAgainstSchema(managed);
     });

@@ -1,12 +1,13 @@
 import type { ApiError, RequestOptions } from "@keelson/cluster";
-import { answered } from "../../../refusals/answers";
 import type { Entry } from "../../../model/entry";
 import { formatTitle, toGroupKind } from "../../../model/identity";
 import { type Node, isObjectNode } from "../../../model/nodes";
 import { awaitsChanges, changingNodes, willChange } from "../../../pipeline/plan/context";
-import { type PlannedObject, definitionChanges } from "./desired";
+import { answered } from "../../../refusals/answers";
+import { isPremature, isRefusedFor } from "../../../refusals/reasons";
 import type { ManagedObject } from "../requests/managed-object";
-import { isPremature, isUnchecked } from "../requests/refusals";
+import { isUnchecked } from "../requests/refusals";
+import { type PlannedObject, definitionChanges } from "./desired";
 
 export function dryRunOptions({ session, node }: ManagedObject): RequestOptions & { dryRun: true } {
   const { signal, report } = session;
@@ -40,13 +41,12 @@ export async function isInconclusive(managed: PlannedObject, error: unknown): Pr
     );
     return true;
   }
-  if (!answered(error, 403, 404) || /denied the request|denied request|violates PodSecurity/.test(error.message))
-    return false;
-  const readOnly = /cannot (create|patch|update) resource|attempting to grant RBAC/.test(error.message);
+  if (!answered(error, 403, 404) || isRefusedFor(error, "denied", "pod-security")) return false;
+  const readOnly = isRefusedFor(error, "no-permission");
   // A new namespace gets its default account, and a new quota its usage, a moment after it is made.
-  const settling = /status unknown for quota|service account \S+\/default:/.test(error.message);
+  const settling = isRefusedFor(error, "quota-unknown", "no-default-account");
   if (settling || (readOnly && planning.command === "preview")) return true;
-  return /exceeded quota|failed quota/.test(error.message) ? awaitsLimits(managed) : awaitsChanges(planning, node);
+  return isRefusedFor(error, "quota-exceeded", "quota-unmet") ? awaitsLimits(managed) : awaitsChanges(planning, node);
 }
 
 /** Whether a quota, or a LimitRange that gives defaults, is changed before this object. No other change makes room. */
@@ -79,16 +79,16 @@ async function awaitedChanges({ planning, node, identity }: PlannedObject): Prom
 }
 
 /** The earlier step that may cure a refusal: one that frees what the object asks for, or changes what admission sees. */
-async function findCure(managed: PlannedObject, { message }: ApiError): Promise<string | undefined> {
+async function findCure(managed: PlannedObject, error: ApiError): Promise<string | undefined> {
   const { planning, identity } = managed;
   const [predecessor] = predecessorsDeletedFirst(managed);
-  const isDenied = /denied (the )?request/.test(message);
-  if (predecessor && (isDenied || /already allocated|exceeded quota/.test(message)))
+  const isDenied = isRefusedFor(error, "denied");
+  if (predecessor && (isDenied || isRefusedFor(error, "allocated", "quota-exceeded")))
     return `the deletion of ${formatTitle(predecessor)}`;
   const namespace = planning.program.declared.namespace(identity);
-  if (/violates PodSecurity/.test(message))
+  if (isRefusedFor(error, "pod-security"))
     return namespace && (await willChange(planning, namespace.id)) ? namespace.title : undefined;
-  return isDenied || /already allocated/.test(message) ? (await awaitedChanges(managed))[0]?.title : undefined;
+  return isDenied || isRefusedFor(error, "allocated") ? (await awaitedChanges(managed))[0]?.title : undefined;
 }
 
 /** Whether an earlier step may have a bearing on the server's verdict. Admission learns of a change a moment late. */

@@ -1,18 +1,19 @@
 import type { KubeObject } from "@keelson/cluster";
-import { answered } from "../../../refusals/answers";
 import { diffObjects } from "../../../manifests/diff";
 import { overlaps, parsePattern } from "../../../manifests/field-paths";
-import { immutableFieldsIn, speaksOfImmutability } from "../../../refusals/immutability";
 import { DiagnosticErrors, option } from "../../../model/errors";
 import type { Step } from "../../../model/events";
 import { PVC, formatTarget, isBuiltIn, toGroupKind } from "../../../model/identity";
-import type { PlannedObject } from "./desired";
-import { dryRunOptions } from "./dry-run";
+import { answered } from "../../../refusals/answers";
+import { blamedFields, immutableFieldsIn } from "../../../refusals/immutability";
+import { isRefusedFor } from "../../../refusals/reasons";
 import { servedAddress } from "../requests/managed-object";
 import { explainRefusal } from "../requests/refusals";
+import type { UpdateRequest } from "../requests/update-request";
+import type { PlannedObject } from "./desired";
+import { dryRunOptions } from "./dry-run";
 import { type Cause, couldBeCreated, reasonNeverToReplace, whatIsAtStake } from "./replacement";
 import { estimate } from "./update-dry-run";
-import type { UpdateRequest } from "../requests/update-request";
 
 /** Whether a difference touches a path of `replaceOnChanges`. The ownership labels of an adoption are no such change. */
 export function asksForReplacement({ node, previous, isPatch }: PlannedObject, patch: Step["patch"]): boolean {
@@ -29,14 +30,6 @@ export function asksForReplacement({ node, previous, isPatch }: PlannedObject, p
   return patterns.some((pattern) => paths.some((path) => overlaps(pattern, path)));
 }
 
-/** Of a StatefulSet, the server blames all of `spec` and quotes the fields that may change. The culprits are the rest. */
-function narrowed(field: string, message: string, patch: Step["patch"]): string[] {
-  if (field !== "spec" || !message.includes("fields other than '")) return [field];
-  const changed = new Set(patch.flatMap(({ path }) => /^\/spec\/(\w+)/.exec(path)?.[1] ?? []));
-  const culprits = [...changed].filter((name) => !message.includes(`'${name}'`));
-  return culprits.length > 0 ? culprits.map((name) => `spec.${name}`) : [field];
-}
-
 /** Why an update that the server refused is to become a replacement, if it is. */
 export function replacementCauseIn(
   error: unknown,
@@ -47,7 +40,7 @@ export function replacementCauseIn(
   if (!answered(error, 422) || managed.isPatch) return undefined;
   const { patch } = diffObjects(live, estimate(update, live), [], managed.session.report);
   const named = asksForReplacement(managed, patch);
-  const immutable = immutableFieldsIn(error).flatMap((field) => narrowed(field, error.message, patch));
+  const immutable = immutableFieldsIn(error).flatMap((field) => blamedFields(field, error.message, patch));
   if (immutable.length > 0) return { immutable, named };
   return named ? { asked: "replaceOnChanges" } : undefined;
 }
@@ -65,8 +58,8 @@ async function couldBeOverwritten(managed: PlannedObject, live: KubeObject): Pro
 /** Whether the server objects to the change itself. A policy's refusal is not to be got around by deleting. */
 function forbidsChange(error: unknown, live: KubeObject): boolean {
   if (!answered(error, 400, 403, 422)) return false;
-  if (/denied (the )?request/.test(error.message)) return !isBuiltIn(live) && speaksOfImmutability(error.message);
-  return error.status === 422 || (toGroupKind(live) === PVC && /can be resized/.test(error.message));
+  if (isRefusedFor(error, "denied")) return !isBuiltIn(live) && isRefusedFor(error, "immutable");
+  return error.status === 422 || (toGroupKind(live) === PVC && isRefusedFor(error, "not-resizable"));
 }
 
 /** A claim's size, a Pod's containers and a CRD's own rules forbid changes in words of their own, so replacing is only suggested. */

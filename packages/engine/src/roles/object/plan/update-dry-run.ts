@@ -1,17 +1,18 @@
 import type { KubeObject } from "@keelson/cluster";
 import { getPath } from "@keelson/core";
-import { answered, unless } from "../../../refusals/answers";
 import { withValue } from "../../../manifests/edits";
-import { withoutRefusedNulls } from "../fields/empty-values";
 import { isAppliedBy, ownedFields, union } from "../../../manifests/field-sets";
-import { REPLICAS, handedOver, managedFieldsAfter } from "../fields/handover";
+import { answered, unless } from "../../../refusals/answers";
+import type { Conflict } from "../../../refusals/details";
 import { immutableFieldsIn } from "../../../refusals/immutability";
+import { withoutRefusedNulls } from "../fields/empty-values";
+import { REPLICAS, handedOver, managedFieldsAfter } from "../fields/handover";
 import { mergeLocally, strip } from "../fields/local-merge";
 import { withKnownValues } from "../fields/unknowns";
-import { type ApplyResult, type Conflict, applyResolvingConflicts } from "../requests/conflicts";
+import { type ApplyResult, applyResolvingConflicts } from "../requests/conflicts";
+import { type UpdateRequest, emptyingBefore } from "../requests/update-request";
 import type { PlannedObject } from "./desired";
 import { dryRunOptions } from "./dry-run";
-import { type UpdateRequest, emptyingBefore } from "../requests/update-request";
 
 export interface DryRunResult extends ApplyResult {
   verified: boolean;

@@ -1,22 +1,12 @@
-import { pathBeside } from "../../../manifests/ignored";
-import { isRespelling } from "../fields/respelling";
-import { isBuiltIn } from "../../../model/identity";
 import type { Address, Cluster, KubeObject, RequestOptions } from "@keelson/cluster";
-import { type Path, formatPath, getPath, isRecord, sameData } from "@keelson/core";
-import { answered } from "../../../refusals/answers";
+import { formatPath, getPath, isRecord, sameData } from "@keelson/core";
 import { withValue } from "../../../manifests/edits";
-import { pathIn } from "../../../refusals/server-paths";
+import { pathBeside } from "../../../manifests/ignored";
 import { DiagnosticErrors, type Issue, option } from "../../../model/errors";
+import { isBuiltIn } from "../../../model/identity";
 import { isRival } from "../../../model/owner";
-
-/** A declared field that another manager holds with another value. */
-export interface Conflict {
-  manager: string;
-  subresource: string | undefined;
-  field: string;
-  /** Where it is in the manifest. */
-  path: Path | undefined;
-}
+import { type Conflict, conflictsIn } from "../../../refusals/details";
+import { isRespelling } from "../fields/respelling";
 
 export interface ApplyTarget {
   cluster: Cluster;
@@ -31,18 +21,6 @@ export interface ApplyResult {
   result: KubeObject;
   /** The conflicts that were won. */
   won: Conflict[];
-}
-
-function conflictsIn(error: unknown, body: KubeObject): Conflict[] {
-  if (!answered(error, 409)) return [];
-  return error.causes
-    .filter(({ reason }) => reason === "FieldManagerConflict")
-    .map(({ field = "", message }) => ({
-      manager: /conflict with "((?:[^"\\]|\\.)*)"/.exec(message)?.[1] ?? "another manager",
-      subresource: /with subresource "([^"]*)"/.exec(message)?.[1],
-      field,
-      path: pathIn(body, field),
-    }));
 }
 
 const isBlank = (value: unknown): boolean => value === null || value === "";

@@ -1,19 +1,20 @@
 import type { Address, KubeObject } from "@keelson/cluster";
 import { getPath } from "@keelson/core";
-import { collidingHandEdits } from "../fields/collisions";
-import { withValue } from "../../../manifests/edits";
-import { emptyingPatch } from "../fields/empty-values";
-import { holds, ownedFields, union } from "../../../manifests/field-sets";
 import { checkValuesUnchanged } from "../../../features/generated-values/secret-values";
-import { type Handover, REPLICAS, handedOver } from "../fields/handover";
+import { withValue } from "../../../manifests/edits";
+import { holds, ownedFields, union } from "../../../manifests/field-sets";
 import { ignoresPartOf, withLiveIgnored } from "../../../manifests/ignored";
-import { leftoversIn } from "../../../refusals/immutability";
 import { deletesClaims } from "../../../manifests/retention";
-import { staleAccountFields } from "../fields/service-account";
 import type { Ownership } from "../../../model/actions";
 import { isGitOps, isHandTool, isPredecessor, isRestore } from "../../../model/owner";
+import type { Conflict } from "../../../refusals/details";
+import { leftoversIn } from "../../../refusals/immutability";
 import type { Session } from "../../../session/session";
-import type { ApplyTarget, Conflict } from "./conflicts";
+import { collidingHandEdits } from "../fields/collisions";
+import { emptyingPatch } from "../fields/empty-values";
+import { type Handover, REPLICAS, handedOver } from "../fields/handover";
+import { staleAccountFields } from "../fields/service-account";
+import type { ApplyTarget } from "./conflicts";
 import type { ManagedObject } from "./managed-object";
 
 /** How an update of one live object is to be sent. The plan and the apply work it out the same way. */
