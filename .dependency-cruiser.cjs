@@ -39,17 +39,15 @@ const mayImport = {
   bench: [],
 };
 
-/** The folders of the engine. Each imports only those before it. */
+/** The folders of the engine. Each imports only those before it. Roles and features may import each other. */
 const layers = [
   "model",
   "manifests",
+  "refusals",
   "session",
   "state",
-  "resolve",
-  "plan",
-  "checks",
-  "effects",
-  "apply",
+  "pipeline",
+  "roles|features",
   "operations",
   "monitor",
 ];
@@ -65,7 +63,7 @@ module.exports = {
     ...layers.map((name, index) => ({
       name: `engine-${name}-imports`,
       severity: "error",
-      from: { path: `^packages/engine/src/${name}/` },
+      from: { path: `^packages/engine/src/(${name})/` },
       to: { path: "^packages/engine/src/", pathNot: `^packages/engine/src/(${layers.slice(0, index + 1).join("|")})/` },
     })),
     { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },

@@ -8,11 +8,13 @@ export { dangerRank, hasDrifted, isDestructive, summarizeSteps } from "./model/e
 export { listSome, formatTitle } from "./model/identity";
 export type { StackSettings } from "./model/settings";
 export * from "./operations";
-export type { Inspectable, Rehearsal } from "./session/session";
+export type { Inspectable } from "./session/session";
+export type { Rehearsal } from "./features/rehearsal";
 export { toSubject } from "./features/policies/subject";
 export { listChangesBetween } from "./manifests/diff";
 export type { Invocation } from "./operations/command";
-export type { RenderSettings, RenderedHooks, RenderedResource, Rendering } from "./operations/render";
+export type { RenderSettings, RenderedResource, Rendering } from "./operations/render";
+export type { RenderedHooks } from "./roles/hooks/render";
 export type { StackSummary } from "./operations/stacks";
 export type { ClusterMonitor, StackMonitor } from "./monitor";
 export type * from "./monitor/types";

@@ -11,7 +11,7 @@ import {
   secretsOfMember,
   someLeaf,
 } from "@keelson/core";
-import type { DesiredObject } from "../model/actions";
+import type { ObjectWrite } from "../model/actions";
 import type { Properties } from "../model/nodes";
 
 /** A value as a result may show it: `[secret]` for each secret, and `[unknown]` for what the server has yet to assign. */
@@ -31,7 +31,7 @@ export function shownOutputs({ value, secrets }: Properties, report: { showSecre
 }
 
 /** The secret parts of both the live object and the desired one. */
-export function secretsToMask({ previous, secrets }: DesiredObject): readonly SecretPath[] {
+export function secretsToMask({ previous, secrets }: ObjectWrite): readonly SecretPath[] {
   const earlier = (previous?.secrets ?? []).filter((path) => !secrets.some((other) => sameData(path, other)));
   return earlier.length > 0 ? [...secrets, ...earlier] : secrets;
 }

@@ -2,7 +2,11 @@
 export const NONE: readonly never[] = [];
 
 /** The map's value for the key, made on first use. */
-export function memo<K, V>(map: Map<K, V>, key: K, make: () => V): V {
+export function memo<K, V>(
+  map: { get(key: K): V | undefined; has(key: K): boolean; set(key: K, value: V): unknown },
+  key: K,
+  make: () => V,
+): V {
   let value = map.get(key);
   if (value === undefined && !map.has(key)) map.set(key, (value = make()));
   return value!;

@@ -1,4 +1,4 @@
-import { hash } from "node:crypto";
+import { createHmac, createSecretKey } from "node:crypto";
 import { isRecord } from "@keelson/core";
 
 // eslint-disable-next-line no-control-regex
@@ -19,25 +19,8 @@ export function canonical(value: unknown): string {
 
 export type Digest = (value: unknown) => string;
 
-const BLOCK = 64;
-
-/**
- * Digests are keyed, so that a short secret can't be found by trying candidates against one. This is HMAC-SHA-256
- * (RFC 2104), which a test holds to `createHmac`. That takes several times as long for a short text, in setting itself up.
- */
+/** Digests are keyed, so that a short secret can't be found by trying candidates against one. */
 export function keyedDigest(key: string): Digest {
-  const given = Buffer.from(key);
-  const bytes = given.length > BLOCK ? hash("sha256", given, "buffer") : given;
-  const padded = (pad: number, room: number): Buffer => {
-    const buffer = Buffer.alloc(BLOCK + room, pad);
-    bytes.forEach((byte, at) => (buffer[at] = byte ^ pad));
-    return buffer;
-  };
-  const [inner, outer] = [padded(0x36, 1 << 16), padded(0x5c, 32)];
-  return (value) => {
-    const text = canonical(value);
-    const buffer = text.length * 3 <= inner.length - BLOCK ? inner : padded(0x36, Buffer.byteLength(text));
-    outer.write(hash("sha256", buffer.subarray(0, BLOCK + buffer.write(text, BLOCK))), BLOCK, "hex");
-    return hash("sha256", outer, "base64url").slice(0, 22);
-  };
+  const secret = createSecretKey(Buffer.from(key));
+  return (value) => createHmac("sha256", secret).update(canonical(value)).digest("base64url").slice(0, 22);
 }

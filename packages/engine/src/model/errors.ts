@@ -17,6 +17,8 @@ export interface Issue {
   path?: Path | undefined;
   about?: Subject | undefined;
   policy?: string | undefined;
+  /** Set if it is to be said after the plan, where it stands beside the question. */
+  followsPlan?: boolean | undefined;
 }
 
 /** A failure that is already worded for the user. */

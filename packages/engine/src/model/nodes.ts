@@ -1,14 +1,4 @@
-import type {
-  Body,
-  DeferredBody,
-  Evaluated,
-  Fields,
-  InheritedResource,
-  SecretPath,
-  Typed,
-  ValueBody,
-  WaitUntil,
-} from "@keelson/core";
+import type { Body, Evaluated, Fields, SecretPath, Typed, WaitUntil } from "@keelson/core";
 import type { DeletionOptions } from "./entry";
 import type { Issue } from "./errors";
 import type { Identity } from "./identity";
@@ -38,20 +28,8 @@ export interface NodeOptions {
   timeouts?: { create?: number; update?: number; read?: number };
 }
 
-/** What Outputs read from: a resource's object, or the fields of a resource that is none. */
+/** Fields, with the paths of those that are secret: a resource's arguments, what Outputs read of it, or a stack's outputs. */
 export type Properties = Evaluated<Fields>;
-
-/** The values of a generated Secret. */
-export interface GeneratedValues {
-  /** In base64. */
-  data: Fields;
-  /** Those that this run has made, as text. */
-  fresh: string[];
-  /** Those that were taken from the live Secret, in base64. */
-  kept: Fields;
-  /** The value of its rotation annotation. */
-  rotations: string | undefined;
-}
 
 /** A declaration's place in its program. Nodes that have no declaration count down from zero. */
 export type NodeId = number;
@@ -64,9 +42,8 @@ export interface Edge {
 /** What its provider makes of a resource: a file in place of an object, or nothing while the cluster doesn't answer. */
 export type DivertedBody = ({ role: "file"; path: string } & Typed) | { role: "skipped" };
 
-/** What a resource asks of the engine, without the functions that expand a chart or make a value. */
-export type NodeBody =
-  Exclude<Body, DeferredBody | ValueBody> | { role: "deferred" } | { role: "value" } | DivertedBody;
+/** What a resource asks of the engine. Its `role` names the folder of `roles` that does it. */
+export type NodeBody = Body | DivertedBody;
 
 /** What is known of a resource as soon as it is declared. */
 export interface DeclaredNode {
@@ -106,13 +83,8 @@ export interface ResolvedNode extends DeclaredNode {
   readonly namespaceFromRun?: boolean | undefined;
   /** The paths of `additionalSecretOutputs`. */
   readonly secretOutputs?: readonly SecretPath[] | undefined;
-  /** The ConfigMaps and Secrets whose changes restart its pods. */
-  readonly configs?: readonly { id: NodeId; identity: Identity }[] | undefined;
-  readonly generated?: GeneratedValues | undefined;
-  /** In a revision: it reads a GeneratedSecret whose value has changed since, and doesn't hold that value as it is. */
-  readonly readsChangedValue?: boolean | undefined;
-  /** What another tool has deployed for it, in a run that takes that over. An object may have namesakes in other clusters. */
-  readonly inherited?: readonly InheritedResource[] | undefined;
+  /** What the engine adds to the declared manifest: a Secret's `data`, and annotations. */
+  readonly supplied?: { data: Fields; annotations: Record<string, string> | undefined } | undefined;
   /** The key of the entry that takes its object along. */
   readonly deletedWith?: string | undefined;
 }
@@ -148,7 +120,28 @@ export const isKeyedNode = (node: Node): node is KeyedNode => isObjectNode(node)
 
 export const nodeKey = (node: Node): string | undefined => (node.status === "pending" ? undefined : node.key);
 
-export const isGroupNode = ({ body }: DeclaredNode): boolean => body.role === "component" || body.role === "deferred";
+// The pipeline tells apart only the resources that give a program its structure. All else is up to a node's role.
+
+/** A node, a draft or an entry. */
+export type HasRole = { readonly body: { readonly role: string } } | { readonly tag: string };
+
+export const roleName = (subject: HasRole): string => ("tag" in subject ? subject.tag : subject.body.role);
+
+/** Whether a resource is a whole object that the stack owns. Its key is then that object's identity. */
+export const ownsObject = (subject: HasRole): boolean => roleName(subject) === "object";
+
+/** Whether a resource declares its children only when it is resolved, as a chart or a file does. */
+export const isDeferred = (subject: HasRole): boolean => roleName(subject) === "deferred";
+
+export const isGroupNode = (subject: HasRole): boolean => roleName(subject) === "component" || isDeferred(subject);
+
+export const isProvider = (subject: HasRole): boolean => roleName(subject) === "provider";
+
+/** Whether a resource is left as it is, because its cluster doesn't answer. */
+export const isSkipped = (subject: HasRole): boolean => roleName(subject) === "skipped";
+
+/** The arguments of a resource that one of Keelson's own classes has declared. Parts of them may be unknown. */
+export const argumentsAs = <T>({ value }: Evaluated): T => value as T;
 
 /** Ends work on a node until these others have been deployed. It is no failure: a later round or stage takes it up. */
 export class NotYet extends Error {

@@ -13,7 +13,7 @@ export interface Postponed {
 
 /** One stage of a run, as plain data. It is whole only if planning it reported no error. */
 export interface Plan {
-  readonly command: "preview" | "up" | "destroy";
+  readonly command: "preview" | "up" | "destroy" | "forget";
   /** A rollback, in which no Job or hook runs. */
   readonly isRollback: boolean;
   /** Whether it covers only some targets. */

@@ -1,3 +1,4 @@
+import { qualifiedTypeIn, shortType } from "@keelson/core";
 import { namesKind } from "@keelson/schema";
 import { type Identity, apiGroup, formatId } from "./identity";
 
@@ -20,13 +21,18 @@ export function matchesName(pattern: string, name: string): boolean {
   ).test(name);
 }
 
-/** The stack's own records, which have a kind and a name too. */
-const RECORDS = ["Rendering", "HelmRecords"];
-
 export function namesObject(target: string, identity: Identity | undefined): boolean {
   const { type, name } = parseTarget(target);
   if (!identity || ![formatId(identity), identity.name].some((own) => matchesName(name, own))) return false;
-  return type === undefined
-    ? !RECORDS.includes(identity.kind)
-    : namesKind(type, identity.kind, apiGroup(identity.apiVersion));
+  return type === undefined || namesKind(type, identity.kind, apiGroup(identity.apiVersion));
+}
+
+/** Whether the type in a target fits a component. `Chart` stands for a `Release` too. */
+export function namesComponentType(type: string | undefined, urn: string): boolean {
+  const own = qualifiedTypeIn(urn);
+  return (
+    type === undefined ||
+    shortType(own).toLowerCase() === type ||
+    (type === "chart" && own.endsWith("helm.sh/v3:Release"))
+  );
 }

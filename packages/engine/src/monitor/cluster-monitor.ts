@@ -2,18 +2,20 @@ import type { Cluster, KubeObject } from "@keelson/cluster";
 import { Redactor } from "@keelson/core";
 import pLimit from "p-limit";
 import type { OptionNamer } from "../model/errors";
-import { unless } from "../refusals/answers";
 import { type Step, hasDrifted } from "../model/events";
+import { ownsObject } from "../model/nodes";
 import { Owner } from "../model/owner";
 import type { StackSettings } from "../model/settings";
 import type { FoundStack } from "../operations/preparation";
 import { visibleStacks } from "../operations/stacks";
+import { unless } from "../refusals/answers";
+import { roles } from "../roles";
 import { KNOWN } from "../session/connection";
 import type { Session } from "../session/session";
-import { STATE_LABEL, STATE_OF_LABEL } from "../state/state-secrets";
 import { Inventory } from "../state/inventory";
 import { activeHolder } from "../state/lock";
 import { restoreMasking } from "../state/masking";
+import { STATE_LABEL, STATE_OF_LABEL } from "../state/state-secrets";
 import { Measurement, Monitor, storedFacts } from "./monitor";
 import type { StackOverview } from "./types";
 
@@ -84,7 +86,7 @@ export class ClusterMonitor extends Monitor {
       return {
         ...storedFacts(owner, inventory),
         running,
-        objects: [...inventory.entries.values()].filter(({ tag }) => tag === "object").length,
+        objects: [...inventory.entries.values()].filter(ownsObject).length,
         condition: measurement.steps && conditionOf(measurement.steps),
         error: measurement.error,
       };
@@ -98,7 +100,7 @@ export class ClusterMonitor extends Monitor {
     const earlier = this.known.get(owner.id);
     if (earlier && earlier.version === version) return earlier;
     const session = { ...this.session, owner, report: this.session.report.muted(new Redactor()) };
-    const inventory = await Inventory.read(session.connections.home, owner, { signal: session.signal });
+    const inventory = await Inventory.read(session.connections.home, owner, roles, { signal: session.signal });
     restoreMasking(inventory, session.report.redactor);
     const known = { version, session, inventory, measurement: new Measurement(MEASURE_EVERY) };
     this.known.set(owner.id, known);

@@ -1,8 +1,10 @@
 import { KeelsonError } from "@keelson/core";
+import { storedExpiry } from "../features/expiry/stored";
 import type { OptionNamer } from "../model/errors";
 import type { Step } from "../model/events";
 import type { StackSettings } from "../model/settings";
 import { statusSteps } from "../operations/status";
+import { liveDriver } from "../session/driver";
 import { Report } from "../session/report";
 import { type Session, openSession } from "../session/session";
 import type { Inventory } from "../state/inventory";
@@ -15,7 +17,7 @@ export class Monitor {
 
   protected static async openSession(settings: StackSettings, nameOption: OptionNamer): Promise<Session> {
     const report = new Report({ nameOption });
-    const extras = { inherited: undefined, policies: undefined, rehearsal: undefined, onWait: undefined };
+    const extras = { inherited: undefined, policies: undefined, driver: liveDriver, onWait: undefined };
     // The timeout is how long a server that doesn't answer is waited for.
     return openSession(settings, { timeout: "10s" }, report, { config: () => undefined, ...extras }).catch(
       (error: unknown) => Promise.reject(new KeelsonError(report.explain(error))),
@@ -47,7 +49,7 @@ export function storedFacts({ name, stack, stateNamespace }: Session["owner"], i
     stack,
     stateNamespace,
     lastRun: last && toRevisionSummary(last),
-    expires: inventory?.facts.expiry?.time,
+    expires: inventory && storedExpiry(inventory)?.time,
   };
 }
 

@@ -1,7 +1,6 @@
 import type { KubeObject } from "@keelson/cluster";
 import { KeelsonError, type SecretPath } from "@keelson/core";
 import { findProblems, judgeReadiness } from "@keelson/readiness";
-import { unless } from "../refusals/answers";
 import { notePodSecrets } from "../manifests/pod-secrets";
 import type { Entry } from "../model/entry";
 import type { OptionNamer } from "../model/errors";
@@ -14,6 +13,8 @@ import { lastGoodSource } from "../operations/status";
 import { inspectable } from "../pipeline/live/diagnosis";
 import { LiveObjects } from "../pipeline/live/live-objects";
 import { Program } from "../pipeline/resolve/program";
+import { unless } from "../refusals/answers";
+import { objectEntry } from "../roles/object/entry";
 import { KNOWN } from "../session/connection";
 import type { Inventory } from "../state/inventory";
 import { activeHolder } from "../state/lock";
@@ -233,7 +234,7 @@ export class StackMonitor extends Monitor {
       };
     if (live === FORBIDDEN) return { state: "unknown", message: "This user may not read it." };
     if (!live)
-      return entry.completed
+      return objectEntry(entry)?.completed
         ? { state: "ready", message: "completed" }
         : { state: "missing", message: "It is not in the cluster." };
     return this.judgeOnce(live, async () => {

@@ -2,14 +2,13 @@ import type { Graph } from "@keelson/core";
 import { isRecordedUnder } from "../model/entry";
 import { type Identity, formatTarget } from "../model/identity";
 import type { Planner } from "../pipeline/plan/planner";
-import type { Session } from "../session/session";
-import { rollbackCause } from "../pipeline/record/revision-writer";
-import { type Revision, lastGood } from "../state/revisions";
-import type { PartialResult } from "./command";
-import { loadRevision, revisionSource } from "./preparation";
-import { revisionCheckout } from "./provenance";
-import { finishRecreations } from "../features/volume-growth/resume";
+import type { PartialResult } from "../pipeline/present";
 import { Run } from "../pipeline/run";
+import type { Session } from "../session/session";
+import { type Revision, lastGood, rollbackCause } from "../state/revisions";
+import { extensions } from "./extensions";
+import { loadRevision, revisionSource } from "./preparation";
+import { findProvenance, revisionCheckout } from "./provenance";
 
 /** Whether this run, or a failed one before it, has taken the stack away from its last good revision. */
 function hasLeftLastGood({ hasChanged, inventory }: Run): boolean {
@@ -90,7 +89,7 @@ export async function undo(run: Run, graph: Graph | undefined): Promise<void> {
       : undefined;
   if (!options.atomic && keys?.length === 0) return;
   const number = lastGood(inventory)?.number;
-  await finishRecreations(run.session, inventory, undefined);
+
   report.say(
     "info",
     number ? `Going back to revision ${number}.` : "There is no earlier revision, so what this run created is removed.",
@@ -102,7 +101,8 @@ export async function undo(run: Run, graph: Graph | undefined): Promise<void> {
   const undoing = new Run(session, inventory, heldLock, ownFindings, {
     command: "up",
     cause: number ? rollbackCause(number) : "removal after a failed first up",
-    checkout: () => revisionCheckout(inventory, number),
+    provenance: () => findProvenance(session, revisionCheckout(inventory, number)),
+    extensions,
     source: revisionSource(revision, session),
     isRollback: true,
     prunable: created,

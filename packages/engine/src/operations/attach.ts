@@ -2,9 +2,11 @@ import type { Entry } from "../model/entry";
 import { DiagnosticError } from "../model/errors";
 import type { Result } from "../model/events";
 import { formatTarget, isBuiltIn } from "../model/identity";
+import { ownsObject } from "../model/nodes";
 import { EVERYTHING } from "../model/target-names";
 import { inspectable } from "../pipeline/live/diagnosis";
 import { matchTargets } from "../pipeline/plan/targets";
+import { roles } from "../roles";
 import type { Inspectable } from "../session/session";
 import { secretsIn } from "../state/masking";
 import { type Invocation, command } from "./command";
@@ -22,10 +24,10 @@ export interface Attachment {
 function choose({ command: name, target = EVERYTHING, kinds }: Attachment, entries: readonly Entry[]): Entry[] {
   for (const group of kinds) {
     const candidates = entries.filter((entry) => group.includes(isBuiltIn(entry) ? entry.kind : "*"));
-    const found = matchTargets(name, [target], candidates, undefined, () => {});
+    const found = matchTargets(name, [target], candidates, { roles, onUnmatched: () => {} });
     if (found.size > 0) return [...found];
   }
-  const named = [...matchTargets(name, [target], entries)].slice(0, 3).map(formatTarget);
+  const named = [...matchTargets(name, [target], entries, { roles })].slice(0, 3).map(formatTarget);
   throw new DiagnosticError(
     "unknown-target",
     `Nothing there has pods: ${named.join(", ") || "the stack is empty"}.`,
@@ -39,11 +41,11 @@ export function attach(
   attachment: Attachment,
   use: (objects: Inspectable[], signal: AbortSignal) => Promise<void>,
 ): Promise<Result> {
-  return command(invocation, async (session, _, finished) => {
+  return command(invocation, async (session, _, loaded) => {
     const { connections, report, signal } = session;
     const inventory = await readDeployed(session);
-    await prepareProviders(session, inventory, finished);
-    const entries = [...inventory.entries.values()].filter(({ tag }) => tag === "object");
+    await prepareProviders(session, inventory, loaded);
+    const entries = [...inventory.entries.values()].filter(ownsObject);
     const chosen = new Set(choose(attachment, entries));
     report.redactor.recognize = (text) => secretsIn(text, inventory);
     report.redactor.addSecrets(inventory.facts.outputs);

@@ -1,10 +1,13 @@
 import { type Graph, type LogMessage, type Redactor, type Settings, shortType } from "@keelson/core";
 import type { LoadedProgram } from "@keelson/program";
+import { type Rehearsal, rehearsalDriver } from "../features/rehearsal";
 import { DiagnosticError, type OptionNamer } from "../model/errors";
-import { type Change, type PendingResource, type Result, type Step, summarizeSteps } from "../model/events";
+import { type Result, summarizeSteps } from "../model/events";
 import type { RunOptions, StackSettings } from "../model/settings";
 import { EVERYTHING } from "../model/target-names";
+import type { PartialResult } from "../pipeline/present";
 import { checkPulumiSettings } from "../roles/provider/pulumi-settings";
+import { liveDriver } from "../session/driver";
 import { Report } from "../session/report";
 import { type Session, openSession } from "../session/session";
 import { GRACE, untilStopped } from "../session/stopping";
@@ -23,7 +26,7 @@ export interface Invocation extends Pick<Session, "mayAsk" | "usualMaxDeletes" |
   inherited?: Session["inherited"];
   /** They are loaded before the program runs. */
   policies?: (() => Promise<Session["policies"]>) | undefined;
-  rehearsal?: Session["rehearsal"];
+  rehearsal?: Rehearsal | undefined;
   onWait?: Session["onWait"];
   /** In a preview: told where each resource is declared, by its URN. Finding that out takes time. */
   onLocations?: ((locations: Record<string, string>) => void) | undefined;
@@ -31,14 +34,6 @@ export interface Invocation extends Pick<Session, "mayAsk" | "usualMaxDeletes" |
   nameOption?: OptionNamer | undefined;
   /** What the caller has noticed before the run. */
   warnings?: readonly string[] | undefined;
-}
-
-/** What a command has found so far. It is in the result even if the command then fails. */
-export interface PartialResult {
-  steps: Step[];
-  outputs: Record<string, unknown>;
-  pending: PendingResource[];
-  outputChanges?: Change[];
 }
 
 /** Shows a program's log. `stop` is called on a failure that leaves its graph incomplete. */
@@ -90,7 +85,7 @@ export async function command(
       config: lookUp,
       inherited,
       policies,
-      rehearsal,
+      driver: rehearsal ? rehearsalDriver(rehearsal) : liveDriver,
       onWait,
       mayAsk,
       usualMaxDeletes,

@@ -1,39 +1,32 @@
+import { hasExpired, storedExpiry } from "../features/expiry/stored";
+import { checkAgainstSaved, checkWithinSaved, savePlan } from "../features/saved-plans";
+import { readSavedPlan } from "../features/saved-plans/file";
 import { DiagnosticError } from "../model/errors";
 import type { Result } from "../model/events";
-import { hasExpired } from "../features/expiry/stored";
-import { chooseExpiry, noteExpiry } from "../features/expiry/record";
-import { defaultRollbackTarget, rollbackCause } from "../pipeline/record/revision-writer";
+import { checkNoChanges, presentPlan } from "../pipeline/present";
+import { Run } from "../pipeline/run";
+import { StagePlanner } from "../pipeline/stage";
 import type { Inventory } from "../state/inventory";
 import { locked } from "../state/locked";
-import { lastGood } from "../state/revisions";
+import { defaultRollbackTarget, lastGood, rollbackCause } from "../state/revisions";
 import { undo } from "./atomic";
 import { type Invocation, command } from "./command";
+import { extensions } from "./extensions";
 import { checkNothingIsDeployed } from "./lost-state";
 import { loadRevision, prepareProgram, prepareProviders, readInventory, revisionSource } from "./preparation";
-import { checkSameProgram, programCheckout, revisionCheckout } from "./provenance";
-import { finishRecreations } from "../features/volume-growth/resume";
-import { Run } from "../pipeline/run";
-import { checkAgainstSaved, checkWithinSaved, readSavedPlan, savePlan } from "../features/saved-plans/digests";
-import { checkNoChanges, planStage, presentPlan } from "../pipeline/stage";
+import { checkSameProgram, findProvenance, programCheckout, revisionCheckout } from "./provenance";
 
 /** Plans, and writes nothing. */
 export function preview(invocation: Invocation): Promise<Result> {
-  return command(invocation, async (session, findings, finished) => {
+  return command(invocation, async (session, findings, loaded) => {
     const { options, report } = session;
     const saved = options.plan === undefined ? undefined : await readSavedPlan(options.plan);
     const inventory = await readInventory(session);
-    const source = prepareProgram(session, inventory, finished);
-    const stage = await planStage(session, inventory, {
-      command: "preview",
-      source,
-      stillBusy: finished?.stillBusy,
-      lateWarnings: finished?.lateWarnings,
-      isPulumi: finished?.isPulumi,
-      isDisposable: chooseExpiry(session, inventory) !== undefined,
-    });
+    const source = prepareProgram(session, inventory, loaded);
+    const stage = await new StagePlanner(session, inventory, { command: "preview", extensions, source, loaded }).plan();
     if (options.savePlan !== undefined && report.failures === 0) await savePlan(stage, options.savePlan);
-    findings.steps = presentPlan(stage.plan, 1, session, findings);
-    invocation.onLocations?.(report.locations(stage.program.nodes));
+    findings.steps = presentPlan(stage, 1, session, findings);
+    invocation.onLocations?.(report.locations(stage.planner.program.nodes));
     if (report.failures > 0) return;
     checkNoChanges(stage.plan, session);
     if (saved) await checkAgainstSaved(stage, saved);
@@ -42,62 +35,52 @@ export function preview(invocation: Invocation): Promise<Result> {
 
 /** Makes the clusters match the program. */
 export function up(invocation: Invocation): Promise<Result> {
-  return command(invocation, async (session, findings, finished) => {
+  return command(invocation, async (session, findings, loaded) => {
     const { options, signal } = session;
 
     const saved = options.plan === undefined ? undefined : await readSavedPlan(options.plan);
     await locked(session, { create: true }, async (heldLock) => {
       const inventory = await readInventory(session);
-      const expiry = chooseExpiry(session, inventory);
-      await finishRecreations(session, inventory, finished);
+
       const run = new Run(session, inventory, heldLock, findings, {
         command: "up",
         cause: "up",
-        checkout: () => programCheckout(finished),
-        source: prepareProgram(session, inventory, finished),
-        stillBusy: finished?.stillBusy,
-        lateWarnings: finished?.lateWarnings,
-        isPulumi: finished?.isPulumi,
-        isDisposable: expiry !== undefined,
-        beforeWrites(plan) {
-          inventory.setFacts({ keepRevisions: session.settings.keepRevisions });
-          return noteExpiry(expiry, plan, inventory, session);
-        },
+        provenance: () => findProvenance(session, programCheckout(loaded)),
+        extensions,
+        source: prepareProgram(session, inventory, loaded),
+        loaded,
         // A saved plan has been reviewed already.
         consent:
           saved &&
           (async (stage, number) => (number === 1 ? checkAgainstSaved(stage, saved) : checkWithinSaved(stage, saved))),
       });
-      if (!(await run.execute()) && !signal.aborted) await undo(run, finished?.graph);
+      if (!(await run.execute()) && !signal.aborted) await undo(run, loaded?.graph);
     });
   });
 }
 
 /** Deletes all that the inventory lists, and then the inventory. */
 export function destroy(invocation: Invocation): Promise<Result> {
-  return command(invocation, async (session, findings, finished) => {
+  return command(invocation, async (session, findings, loaded) => {
     const prepare = async (): Promise<Inventory | undefined> => {
       const inventory = await readInventory(session);
       // Another run may have extended it while this one waited for the lock.
-      if (session.options.expired && !hasExpired(inventory.facts.expiry?.time, session.connections.home.cluster))
+      if (session.options.expired && !hasExpired(storedExpiry(inventory)?.time, session.connections.home.cluster))
         return void session.report.say("info", "It has not expired, so it stays.");
-      await Promise.all([
-        prepareProviders(session, inventory, finished),
-        checkSameProgram(session, inventory, finished),
-      ]);
+      await Promise.all([prepareProviders(session, inventory, loaded), checkSameProgram(session, inventory, loaded)]);
       if (!inventory.existed) await checkNothingIsDeployed(session, inventory);
       return inventory;
     };
     const found = await locked(session, { create: false }, async (heldLock) => {
       const inventory = await prepare();
       if (!inventory) return;
-      await finishRecreations(session, inventory, undefined);
+
       await new Run(session, inventory, heldLock, findings, {
         command: "destroy",
         cause: "destroy",
-        checkout: () => revisionCheckout(inventory, lastGood(inventory)?.number),
+        provenance: () => findProvenance(session, revisionCheckout(inventory, lastGood(inventory)?.number)),
+        extensions,
         source: revisionSource(undefined, session),
-        isDisposable: session.options.expired,
       }).execute();
     });
     if (!found && (await prepare())?.existed)
@@ -113,26 +96,24 @@ const noEarlierRevision = (): DiagnosticError =>
 
 /** Plans and applies a stored revision. */
 export function rollback(invocation: Invocation, number?: number): Promise<Result> {
-  return command(invocation, async (session, findings, finished) => {
+  return command(invocation, async (session, findings, loaded) => {
     const found = await locked(session, { create: false }, async (heldLock) => {
       const inventory = await readInventory(session);
       const wanted = number ?? defaultRollbackTarget(inventory.facts.revisions);
       if (wanted === undefined) throw noEarlierRevision();
-      await Promise.all([
-        prepareProviders(session, inventory, finished),
-        checkSameProgram(session, inventory, finished),
-      ]);
-      await finishRecreations(session, inventory, undefined);
-      const revision = await loadRevision(session, inventory, wanted, finished?.graph);
+      await Promise.all([prepareProviders(session, inventory, loaded), checkSameProgram(session, inventory, loaded)]);
+
+      const revision = await loadRevision(session, inventory, wanted, loaded?.graph);
       session.report.say("info", `Going back to revision ${wanted}.`);
       await new Run(session, inventory, heldLock, findings, {
         command: "up",
         cause: rollbackCause(wanted),
-        checkout: () => revisionCheckout(inventory, wanted),
+        provenance: () => findProvenance(session, revisionCheckout(inventory, wanted)),
+        extensions,
         source: revisionSource(revision, session),
         isRollback: true,
         sparing: revision.unrecorded,
-        isDisposable: inventory.facts.expiry !== undefined,
+
         revision,
       }).execute();
     });

@@ -1,103 +1,111 @@
-import { disown } from "../roles/object/apply/disown";
+import type { Removal } from "../model/actions";
 import type { Entry } from "../model/entry";
 import { DiagnosticError } from "../model/errors";
-import { type Result, type Step, summarizeSteps } from "../model/events";
-import { isBookkeeping } from "../roles/release/entry";
+import { type Result, summarizeSteps } from "../model/events";
+import type { Plan } from "../model/plan";
 import { makeStep } from "../model/steps";
+import { Applier } from "../pipeline/apply/applier";
+import { liveCheckContext } from "../pipeline/check/cluster-reader";
+import { WriteChecks } from "../pipeline/check/write-checks";
 import { withContexts } from "../pipeline/plan/plan";
+import { Planner } from "../pipeline/plan/planner";
 import { matchTargets } from "../pipeline/plan/targets";
+import { type PartialResult, confirm } from "../pipeline/present";
+import { Program } from "../pipeline/resolve/program";
+import { deleteOldState } from "../pipeline/run";
+import { roles } from "../roles";
+import { type HandOver, handOverRemovals, planHandOvers } from "../roles/release/to-helm";
 import type { Session } from "../session/session";
 import type { Inventory } from "../state/inventory";
-import { locked } from "../state/locked";
-import { forgetEntry } from "../pipeline/record/write-ahead";
-import { type Invocation, type PartialResult, command } from "./command";
+import { type HeldLock, locked } from "../state/locked";
+import { type Invocation, command } from "./command";
 import { prepareProviders, readInventory } from "./preparation";
 import { checkSameProgram } from "./provenance";
-import { deleteOldState } from "../pipeline/run";
-import { confirm } from "../pipeline/stage";
-import { type HandOver, giveToHelm, isInManifest, planHandOvers, writeRecords } from "../roles/release/to-helm";
 
-function forgettingSteps(entries: readonly Entry[], toHelm: boolean, { connections }: Session): Step[] {
-  const shown = entries.every(isBookkeeping) ? entries : entries.filter((entry) => !isBookkeeping(entry));
-  return shown.flatMap((entry) => {
-    const note = toHelm && isInManifest(entry) ? "handed to Helm" : "forgotten: it stays in the cluster";
-    const steps = [makeStep("delete", entry, { retained: true, note })];
-    return withContexts({ steps }, connections.forCluster(entry.cluster)).steps;
-  });
+/** The removal that gives an entry's objects up. Nothing is deleted, so the entry's edges don't matter. */
+function forgetting(
+  entry: Entry,
+  session: Session,
+  { isShown, note = "forgotten: it stays in the cluster" }: { isShown: boolean; note?: string },
+): Removal {
+  const connection = session.connections.forCluster(entry.cluster);
+  if (!connection)
+    session.report.warn("no-provider", entry, "No provider leads to its cluster, so it keeps its ownership labels.");
+  const steps = isShown ? [makeStep("delete", entry, { retained: true, note })] : [];
+  return withContexts(
+    { type: connection ? "forget" : "drop-entry", entry: { ...entry, after: [] }, steps },
+    connection,
+  );
 }
 
-async function present(steps: readonly Step[], session: Session, findings: PartialResult): Promise<void> {
+/** Shows the removals, asks for consent, and carries them out. */
+async function carryOut(
+  removals: readonly Removal[],
+  session: Session,
+  inventory: Inventory,
+  { lock }: HeldLock,
+  findings: PartialResult,
+): Promise<void> {
   const { report } = session;
-  findings.steps = report.showSteps(steps);
-  report.emit({ type: "plan", steps: findings.steps, summary: summarizeSteps(steps), stage: 1, pending: [] });
-  if (steps.length > 0) await confirm(session, findings.steps);
-}
+  const steps = (findings.steps = report.showSteps(removals.flatMap((removal) => removal.steps)));
+  report.emit({ type: "plan", steps, summary: summarizeSteps(steps), stage: 1, pending: [] });
+  if (steps.length > 0) await confirm(session, steps);
 
-/** Resolves to the entries for which `release` has succeeded. */
-async function releaseEach(
-  entries: readonly Entry[],
-  { report }: Session,
-  release: (entry: Entry) => Promise<void>,
-): Promise<Entry[]> {
-  const released = entries.map(async (entry) => {
-    try {
-      await release(entry);
-      report.progress(entry.key, { state: "done" });
-      return [entry];
-    } catch (error) {
-      report.progress(entry.key, { state: "failed" });
-      report.fail(error, entry);
-      return [];
-    }
+  const plan: Plan = {
+    command: "forget",
+    isRollback: false,
+    targeted: true,
+    actions: [],
+    removals,
+    pending: [],
+    untouched: [],
+    outputs: undefined,
+    outputChanges: [],
+  };
+  const planner = new Planner(session, inventory, new Program([]), { command: "forget", roles });
+  const context = liveCheckContext(session, planner);
+  const applier = new Applier(session, inventory, lock, {
+    plan,
+    planner,
+    checks: new WriteChecks([], plan, context, () => context),
   });
-  return (await Promise.all(released)).flat();
+  await applier.prune();
+  await applier.finish();
 }
 
-async function dropEntries(entries: readonly Entry[], inventory: Inventory, session: Session): Promise<void> {
-  const { connections, owner, report, signal } = session;
-  const released = await releaseEach(entries, session, async (entry) => {
-    const connection = connections.forCluster(entry.cluster);
-    if (connection) await disown(entry, connection, owner, { signal }, { forGood: true });
-    else report.warn("no-provider", entry, "No provider leads to its cluster, so it keeps its ownership labels.");
-  });
-  for (const { key } of released) forgetEntry(inventory, key);
-}
-
-/** The chart stays in the inventory unless all of it has gone over, so that the same command can finish the work. */
-async function handOver(planned: HandOver, inventory: Inventory, session: Session): Promise<void> {
-  const { entries, release } = planned;
-  await writeRecords(planned, session);
-  const released = await releaseEach(entries, session, (entry) => giveToHelm(entry, planned, session));
-  if (released.length < entries.length) return;
-  for (const { key } of entries) forgetEntry(inventory, key);
-  inventory.setFacts({ installed: inventory.facts.installed.filter((urn) => urn !== release.chart) });
+/** Notes that a rollback must not take up what has been forgotten. A chart stays unless all of it has gone over to Helm, so that the same command can finish the work. */
+function noteForgotten(entries: readonly Entry[], handOvers: readonly HandOver[], inventory: Inventory): void {
+  for (const { entries: own, release } of handOvers) {
+    if (own.some(({ key }) => inventory.entries.has(key))) own.forEach((entry) => inventory.put(entry));
+    else inventory.setFacts({ installed: inventory.facts.installed.filter((urn) => urn !== release.chart) });
+  }
+  const gone = entries.map(({ key }) => key).filter((key) => !inventory.entries.has(key));
+  if (gone.length > 0) inventory.setFacts({ forgotten: [...(inventory.facts.forgotten ?? []), ...gone] });
 }
 
 /** Drops entries from the inventory, and gives up their objects: to nobody, or to Helm. It deletes nothing. */
 export function forget(invocation: Invocation, targets: readonly string[], { toHelm = false } = {}): Promise<Result> {
-  return command(invocation, async (session, findings, finished) => {
+  return command(invocation, async (session, findings, loaded) => {
     if (targets.length === 0)
       throw new DiagnosticError("unknown-target", "Name what to forget: a URN, or Kind/[namespace/]name.");
     await locked(session, { create: false }, async (heldLock) => {
       const inventory = await readInventory(session);
       if (!inventory.existed) return;
-      const named = [...matchTargets("forget", targets, [...inventory.entries.values()])];
-      await Promise.all([
-        prepareProviders(session, inventory, finished),
-        checkSameProgram(session, inventory, finished),
-      ]);
+      const named = [...matchTargets("forget", targets, [...inventory.entries.values()], { roles })];
+      await Promise.all([prepareProviders(session, inventory, loaded), checkSameProgram(session, inventory, loaded)]);
       const handOvers = toHelm ? await planHandOvers(named, inventory, session) : [];
       const entries = toHelm ? handOvers.flatMap((one) => one.entries) : named;
-      await present(
-        [...handOvers.flatMap(({ steps }) => steps), ...forgettingSteps(entries, toHelm, session)],
-        session,
-        findings,
-      );
-
+      const showsAll = entries.every((entry) => roles(entry).isBookkeeping);
+      const forgotten = (entry: Entry, note?: string): Removal =>
+        forgetting(entry, session, { isShown: showsAll || !roles(entry).isBookkeeping, note });
+      const removals = toHelm
+        ? handOvers.flatMap((one) => handOverRemovals(one, forgotten))
+        : entries.map((entry) => forgotten(entry));
       try {
-        if (!toHelm) await dropEntries(entries, inventory, session);
-        for (const planned of handOvers) await handOver(planned, inventory, session);
+        await carryOut(removals, session, inventory, heldLock, findings);
+        session.signal.throwIfAborted();
       } finally {
+        noteForgotten(entries, handOvers, inventory);
         await inventory.save(heldLock.closing);
       }
       await deleteOldState(session, inventory, heldLock);

@@ -1,11 +1,11 @@
-import { HOME, type Identity } from "../model/identity";
-import { toRevisionSummary } from "../state/revisions";
 import { KeelsonError } from "@keelson/core";
 import { shownOutputs } from "../manifests/masking";
 import type { Result } from "../model/events";
-import { NO_PROPERTIES, type Properties } from "../model/nodes";
+import { HOME, type Identity } from "../model/identity";
+import { NO_PROPERTIES, type Properties, ownsObject } from "../model/nodes";
 import type { RevisionSummary } from "../model/revision-summary";
 import type { StackSettings } from "../model/settings";
+import { toRevisionSummary } from "../state/revisions";
 import { type Invocation, command } from "./command";
 import { readDeployed, readInventory } from "./preparation";
 
@@ -43,7 +43,7 @@ export async function deployedObjects(settings: StackSettings): Promise<Identity
   let found: Identity[] = [];
   const { errors } = await command({ settings, options: {} }, async (session) => {
     const { entries } = await readInventory(session);
-    found = [...entries.values()].filter(({ tag, cluster }) => tag === "object" && cluster === HOME);
+    found = [...entries.values()].filter((entry) => ownsObject(entry) && entry.cluster === HOME);
   });
   if (errors.length > 0) throw new KeelsonError(errors.join("\n"));
   return found;

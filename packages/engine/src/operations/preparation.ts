@@ -1,19 +1,22 @@
-import { checkSameProgram } from "./provenance";
 import type { Graph } from "@keelson/core";
 import type { LoadedProgram } from "@keelson/program";
-import { unless } from "../refusals/answers";
+import { withLiveGenerated } from "../features/generated-values/rollback";
 import { DiagnosticError, option } from "../model/errors";
 import type { ProgramSource } from "../pipeline/plan/plan";
 import type { ResolveContext } from "../pipeline/resolve/draft";
-import { withLiveGenerated } from "../features/generated-values/rollback";
 import { Resolver } from "../pipeline/resolve/resolver";
 import { revisionProgram } from "../pipeline/resolve/revision-program";
+import { unless } from "../refusals/answers";
+import { roles } from "../roles";
+import { defaultPlacement } from "../roles/provider/connect";
 import { KNOWN } from "../session/connection";
 import type { Session } from "../session/session";
-import { STATE_LABEL, STATE_OWNER_ANNOTATION } from "../state/state-secrets";
 import { Inventory } from "../state/inventory";
 import { restoreMasking } from "../state/masking";
 import { type Revision, readRevision } from "../state/revisions";
+import { STATE_LABEL, STATE_OWNER_ANNOTATION } from "../state/state-secrets";
+import { extensions } from "./extensions";
+import { checkSameProgram } from "./provenance";
 
 /** Reads the stack's inventory. Discovery is started beside it, since planning needs both. */
 export async function readInventory({
@@ -24,7 +27,7 @@ export async function readInventory({
   expectedNamespace,
 }: Session): Promise<Inventory> {
   home.cluster.discovery.find("v1", "Namespace").catch(() => {});
-  const inventory = await Inventory.read(home, owner, { signal });
+  const inventory = await Inventory.read(home, owner, roles, { signal });
   restoreMasking(inventory, report.redactor);
   const { defaultNamespace } = inventory.facts;
   if (inventory.existed && expectedNamespace !== undefined && expectedNamespace !== defaultNamespace)
@@ -130,6 +133,7 @@ function resolveContext(session: Session, inventory: Inventory): ResolveContext 
     session,
     inventory,
     policies: session.policies,
+    defaultPlacement: defaultPlacement(session),
   };
 }
 
@@ -137,15 +141,15 @@ function resolveContext(session: Session, inventory: Inventory): ResolveContext 
 export function prepareProgram(
   session: Session,
   inventory: Inventory,
-  finished: LoadedProgram | undefined,
+  loaded: LoadedProgram | undefined,
 ): ProgramSource {
-  if (!finished) throw new DiagnosticError("settings", "This command needs the program.");
+  if (!loaded) throw new DiagnosticError("settings", "This command needs the program.");
   checkDefaultNamespace(session, inventory);
-  if (finished.ifNew && !inventory.existed) session.report.warn("other-state", undefined, finished.ifNew);
-  const resolver = new Resolver(finished.graph, finished.outputs, resolveContext(session, inventory));
+  if (loaded.ifNew && !inventory.existed) session.report.warn("other-state", undefined, loaded.ifNew);
+  const resolver = new Resolver(loaded.graph, loaded.outputs, resolveContext(session, inventory), extensions);
   let checked: Promise<unknown> | undefined;
   return async (known) => {
-    checked ??= Promise.all([refuseNamesakes(session, inventory), checkSameProgram(session, inventory, finished)]);
+    checked ??= Promise.all([refuseNamesakes(session, inventory), checkSameProgram(session, inventory, loaded)]);
     return (await Promise.all([resolver.resolve(known), checked]))[0];
   };
 }
@@ -154,11 +158,11 @@ export function prepareProgram(
 export async function prepareProviders(
   session: Session,
   inventory: Inventory,
-  finished: LoadedProgram | undefined,
+  loaded: LoadedProgram | undefined,
 ): Promise<void> {
   const elsewhere = [...inventory.entries.values()].some(({ cluster }) => !session.connections.forCluster(cluster));
-  if (!finished || !(elsewhere || !inventory.existed || Object.keys(inventory.facts.contexts).length > 0)) return;
-  await new Resolver(finished.graph, undefined, resolveContext(session, inventory)).connectProviders();
+  if (!loaded || !(elsewhere || !inventory.existed || Object.keys(inventory.facts.contexts).length > 0)) return;
+  await new Resolver(loaded.graph, undefined, resolveContext(session, inventory), extensions).connectProviders();
 }
 
 /** A stored revision in place of a program. Without one, a program that declares nothing. */

@@ -24,12 +24,12 @@ async function askWhoAmI({ connections, signal }: Session): Promise<string | und
 const folderOf = ({ file }: LoadedProgram): string => (file ? path.dirname(path.resolve(file)) : process.cwd());
 
 /** The checkout that a program is in. One that is a function may be run from any of its folders. */
-export async function programCheckout(finished: LoadedProgram | undefined): Promise<Checkout> {
-  const checkout = finished ? await readCheckout(folderOf(finished)) : {};
+export async function programCheckout(loaded: LoadedProgram | undefined): Promise<Checkout> {
+  const checkout = loaded ? await readCheckout(folderOf(loaded)) : {};
   return {
     ...checkout,
     branch: checkout.branch ?? (checkout.commit && findCiRun().branch),
-    directory: finished?.file ? checkout.directory : undefined,
+    directory: loaded?.file ? checkout.directory : undefined,
   };
 }
 
@@ -52,14 +52,14 @@ export async function findProvenance(session: Session, checkout: Checkout | Prom
 export async function checkSameProgram(
   { owner, options }: Session,
   inventory: Inventory,
-  finished: LoadedProgram | undefined,
+  loaded: LoadedProgram | undefined,
 ): Promise<void> {
   const located = inventory.facts.revisions.filter(({ repository, commit }) => repository ?? commit);
   // A rollback has the checkout of its revision, which may be from before the program moved.
   const last = located.findLast(({ cause }) => cause === "up") ?? located.at(-1);
-  if (!last || !finished || options.moved) return;
-  const earlier = { ...last, directory: finished.file ? last.directory : undefined };
-  const places = await describeOtherCheckout(earlier, folderOf(finished));
+  if (!last || !loaded || options.moved) return;
+  const earlier = { ...last, directory: loaded.file ? last.directory : undefined };
+  const places = await describeOtherCheckout(earlier, folderOf(loaded));
   if (!places) return;
   throw new DiagnosticError(
     "other-repository",

@@ -1,9 +1,6 @@
 import type { KubeObject } from "@keelson/cluster";
 import {
   type Graph,
-  type Hook,
-  type HookPhase,
-  type OnDelete,
   type Path,
   type Policies,
   type Redactor,
@@ -13,16 +10,15 @@ import {
   isUnknown,
 } from "@keelson/core";
 import type { LoadedProgram } from "@keelson/program";
-import { kindFacts } from "@keelson/schema";
 import { regeneratedIn } from "../features/chart-values";
 import { PolicyChecks } from "../features/policies/checks";
 import { pathsWhere } from "../manifests/edits";
-import { buildManifest, objectSecretPaths, propertiesAt } from "../manifests/manifest";
+import { buildManifest } from "../manifests/manifest";
+import { objectSecretPaths, unknownProperties } from "../manifests/properties";
 import type { Diagnostic } from "../model/diagnostics";
 import { parseDurationMs } from "../model/durations";
 import { DiagnosticErrors, type OptionNamer, Skipped, option } from "../model/errors";
 import type { PendingEvent } from "../model/events";
-import { HOME, identityKey } from "../model/identity";
 import {
   NO_PROPERTIES,
   type Node,
@@ -38,12 +34,14 @@ import {
 import { type Postponed, pendingResources } from "../model/plan";
 import type { StackSettings } from "../model/settings";
 import { listPostponed } from "../pipeline/plan/pending";
-import { declaredValues } from "../pipeline/resolve/declared-values";
 import type { ResolveContext } from "../pipeline/resolve/draft";
 import type { Program, Reader, WaitingCallback } from "../pipeline/resolve/program";
 import { Resolver } from "../pipeline/resolve/resolver";
+import { roles } from "../roles";
+import { type RenderedHooks, isIdlePhase, renderHooks } from "../roles/hooks/render";
 import { Report } from "../session/report";
 import { listenTo } from "./command";
+import { extensions } from "./extensions";
 
 /** A resource of a program that was resolved without a cluster. */
 export interface RenderedResource {
@@ -74,15 +72,6 @@ export interface RenderedResource {
   onlyIfAbsent: boolean;
   /** For a phase of hooks, or an action at deletion that consists of hooks. */
   hooks?: RenderedHooks | undefined;
-}
-
-export interface RenderedHooks {
-  phase: "pre" | "post" | "pre-delete" | "post-delete";
-  /** In order. */
-  hooks: (Pick<RenderedResource, "secrets" | "unknown"> & {
-    manifest: KubeObject;
-    deletePolicies: Hook["deletePolicies"];
-  })[];
 }
 
 export interface Rendering {
@@ -119,19 +108,19 @@ export async function render(
   let pending: Rendering["pending"] = [];
   let outputs: Properties | undefined;
   try {
-    const finished = await load(report.redactor);
-    if (settings.timeout) finished.graph.promiseTimeout = parseDurationMs(settings.timeout, option("timeout"));
-    listenTo(finished.graph, report);
-    await finished.graph.enter(async () => {
-      const resolver = new Resolver(finished.graph, finished.outputs, context);
+    const loaded = await load(report.redactor);
+    if (settings.timeout) loaded.graph.promiseTimeout = parseDurationMs(settings.timeout, option("timeout"));
+    listenTo(loaded.graph, report);
+    await loaded.graph.enter(async () => {
+      const resolver = new Resolver(loaded.graph, loaded.outputs, context, extensions);
       let program: Program;
       let callbacks: WaitingCallback[];
       do {
         program = await resolver.resolve();
         callbacks = await program.code.runCallbacks(offlineReader(program, context));
       } while (program.code.hasGrown());
-      resources = renderResources(program, report, finished.graph, settings.namespace !== undefined);
-      const checks = policies && new PolicyChecks(policies, program, report);
+      resources = renderResources(program, report, loaded.graph, settings.namespace !== undefined);
+      const checks = policies && new PolicyChecks(policies, program, report, roles);
       for (const issue of (await checks?.check(({ inputs }) => inputs, { isWhole: true, isFinal: true })) ?? [])
         report.add(issue);
       const nodes = new Map(
@@ -158,45 +147,10 @@ export function describePending({ title, note, waitsFor }: PendingEvent): string
 function offlineReader(program: Program, context: ResolveContext): Reader {
   return async (id) => {
     const node = program.node(id);
-    if (node?.status === "resolved") return declaredValues(node, context, false);
+    if (node?.status === "resolved")
+      return roles(node).declaredProperties?.(node, context, false) ?? unknownProperties();
     throw node?.status === "failed" ? new Skipped() : new NotYet([]);
   };
-}
-
-function isIdlePhase({ body, inputs }: ResolvedNode): boolean {
-  if (body.role !== "hooks") return false;
-  const { install, upgrade } = inputs.value as unknown as HookPhase;
-  return install.length === 0 && upgrade.length === 0;
-}
-
-/** A hook for both installations and upgrades is listed once. */
-function renderHooks({ body, inputs }: ResolvedNode): RenderedHooks | undefined {
-  const { when, namespace } = inputs.value as unknown as HookPhase | OnDelete;
-  const lists = body.role === "hooks" ? ["install", "upgrade"] : body.role === "on-delete" ? ["hooks"] : [];
-  if (!when || lists.length === 0) return undefined;
-  const hooks = lists.flatMap((list) =>
-    ((inputs.value[list] ?? []) as Hook[]).map(({ deletePolicies }, index) => {
-      const own = propertiesAt(inputs, [list, index, "manifest"]);
-      const { apiVersion, kind, metadata } = own.value as KubeObject;
-      const scoped = kindFacts(apiVersion, kind)?.namespaced ?? true;
-      const identity = {
-        cluster: HOME,
-        apiVersion,
-        kind,
-        name: metadata.name,
-        namespace: scoped ? (metadata.namespace ?? namespace) : undefined,
-      };
-      const manifest = buildManifest({ identity }, own.value);
-      const hook = {
-        manifest,
-        deletePolicies,
-        secrets: objectSecretPaths({ identity }, own),
-        unknown: pathsWhere(manifest, isUnknown),
-      };
-      return [identityKey(identity), hook] as const;
-    }),
-  );
-  return { phase: body.role === "hooks" ? when : `${when}-delete`, hooks: [...new Map(hooks).values()] };
 }
 
 /** A node that can't be rendered is reported, and left out. */
@@ -204,7 +158,7 @@ function renderResources(program: Program, report: Report, graph: Graph, namespa
   const resources = new Map<NodeId, RenderedResource>();
   const renderNode = (node: ResolvedNode): RenderedResource => {
     const { id, body, inputs } = node;
-    const object = (body.role === "object" || body.role === "patch") && isObjectNode(node) ? node : undefined;
+    const object = roles(node).arguments === "manifest" && isObjectNode(node) ? node : undefined;
     const manifest = object && buildManifest(object, inputs.value);
     return {
       urn: report.shownName(node.urn),

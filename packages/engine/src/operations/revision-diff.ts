@@ -1,9 +1,11 @@
 import type { KubeObject } from "@keelson/cluster";
 import { type Fields, type SecretPath, WHOLLY_SECRET, mapFields, sameData } from "@keelson/core";
 import { creationPatch, diffObjects } from "../manifests/diff";
-import { buildManifest, objectSecretPaths } from "../manifests/manifest";
+import { buildManifest } from "../manifests/manifest";
+import { objectSecretPaths } from "../manifests/properties";
 import type { Change, Step } from "../model/events";
 import { HOME } from "../model/identity";
+import { roles } from "../roles";
 import type { StoredNode } from "../state/revisions";
 
 interface Masking {
@@ -12,10 +14,7 @@ interface Masking {
   secretsOf(key: string): readonly SecretPath[];
 }
 
-/** The roles that a plan shows under their own names. A chart's rendering and hooks show in its objects. */
-const SHOWN = ["object", "patch", "absent", "node-state", "value", "file"];
-
-const isObject = ({ body }: StoredNode): boolean => ["object", "patch", "file"].includes(body.role);
+const isObject = (node: StoredNode): boolean => roles(node).arguments === "manifest";
 
 /** What is no object is compared as one whose `spec` is its arguments. */
 function comparable(node: StoredNode): KubeObject {
@@ -27,7 +26,7 @@ function comparable(node: StoredNode): KubeObject {
 
 function secretPaths(node: StoredNode): readonly SecretPath[] {
   if (isObject(node)) return objectSecretPaths(node, node.inputs);
-  return (node.body.role === "value" ? WHOLLY_SECRET : node.inputs.secrets).map((path) => ["spec", ...path]);
+  return (roles(node).location === "state" ? WHOLLY_SECRET : node.inputs.secrets).map((path) => ["spec", ...path]);
 }
 
 /** The options whose change decides what a later run may do. */
@@ -65,8 +64,9 @@ export function diffRevisions(
   to: typeof from,
   masking: Masking,
 ): Step[] {
+  // A chart's rendering and its hooks show in its objects.
   const byKey = ({ nodes }: typeof from): Map<string, StoredNode> =>
-    new Map(nodes.filter(({ body }) => SHOWN.includes(body.role)).map((node) => [node.key, node]));
+    new Map(nodes.filter((node) => roles(node).arguments !== "internal").map((node) => [node.key, node]));
   const [before, after] = [byKey(from), byKey(to)];
   const kept = [...after.values()].map((node): Step => {
     const old = before.get(node.key);

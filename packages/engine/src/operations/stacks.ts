@@ -1,8 +1,10 @@
-import { unless } from "../refusals/answers";
+import { hasExpired, storedExpiry } from "../features/expiry/stored";
 import type { Result } from "../model/events";
-import { hasExpired } from "../features/expiry/stored";
+import { ownsObject } from "../model/nodes";
 import { Owner } from "../model/owner";
 import type { RunOptions, StackSettings } from "../model/settings";
+import { unless } from "../refusals/answers";
+import { roles } from "../roles";
 import type { Session } from "../session/session";
 import { Inventory } from "../state/inventory";
 import { type Invocation, command } from "./command";
@@ -41,11 +43,12 @@ export async function visibleStacks(session: Session): Promise<FoundStack[]> {
 async function summarize(ownerId: string, { connections, signal, report }: Session): Promise<StackSummary> {
   const [stateNamespace = "", name = "", stack = ""] = ownerId.split("/");
   try {
-    const { entries, facts } = await Inventory.read(connections.home, new Owner(stateNamespace, name, stack), {
+    const inventory = await Inventory.read(connections.home, new Owner(stateNamespace, name, stack), roles, {
       signal,
     });
-    const objects = [...entries.values()].filter(({ tag }) => tag === "object").length;
-    const { revisions, updated, expiry } = facts;
+    const objects = [...inventory.entries.values()].filter(ownsObject).length;
+    const { revisions, updated } = inventory.facts;
+    const expiry = storedExpiry(inventory);
     const summary = { name, stack, stateNamespace, objects, revision: revisions.at(-1)?.number, updated };
     return { ...summary, expires: expiry?.time, expired: expiry && hasExpired(expiry.time, connections.home.cluster) };
   } catch (error) {

@@ -3,7 +3,7 @@ import { shownOutputs } from "../manifests/masking";
 import type { Entry } from "../model/entry";
 import type { Health, Result, Step } from "../model/events";
 import { formatTitle } from "../model/identity";
-import { type Node, nodeKey } from "../model/nodes";
+import { type Node, nodeKey, ownsObject } from "../model/nodes";
 import { makeStep } from "../model/steps";
 import { findHeldEntries, findPendingNodes } from "../pipeline/plan/pending";
 import {
@@ -13,8 +13,9 @@ import {
   reportObstacles,
   withContexts,
 } from "../pipeline/plan/plan";
-import { liveHealth } from "../pipeline/plan/planned-state";
 import type { Planner } from "../pipeline/plan/planner";
+import { roles } from "../roles";
+import { objectEntry } from "../roles/object/entry";
 import { flatMapInBatches } from "../session/pacing";
 import type { Session } from "../session/session";
 import type { Inventory } from "../state/inventory";
@@ -32,21 +33,21 @@ export async function lastGoodSource(session: Session, inventory: Inventory): Pr
 async function planForStatus(
   session: Session,
   inventory: Inventory,
-  finished: LoadedProgram | undefined,
+  loaded: LoadedProgram | undefined,
 ): Promise<PlannedProgram> {
   const { report } = session;
-  const standIns = finished?.graph.standIns ?? [];
+  const standIns = loaded?.graph.standIns ?? [];
   const plan = (source: ProgramSource): Promise<PlannedProgram> =>
-    planProgram(session, inventory, source, { command: "preview" });
-  const planned = finished && standIns.length === 0 && (await plan(prepareProgram(session, inventory, finished)));
+    planProgram(session, inventory, source, { command: "preview", roles });
+  const planned = loaded && standIns.length === 0 && (await plan(prepareProgram(session, inventory, loaded)));
   if (planned && standIns.length === 0) return planned;
-  if (finished) {
+  if (loaded) {
     const names = [...new Set(standIns.map(({ name }) => name))].join(", ");
     report.say("info", `Drift is measured against the last good revision, since this user lacks: ${names}.\n`);
   }
   // Without the program, its secret settings are known only by their digests.
   report.redactor.recognize = (text) => secretsIn(text, inventory);
-  await prepareProviders(session, inventory, finished);
+  await prepareProviders(session, inventory, loaded);
   return plan(await lastGoodSource(session, inventory));
 }
 
@@ -56,7 +57,7 @@ async function entryHealth({ session, liveObjects }: Planner, entry: Entry, node
   if (!connection) return { state: "missing", message: "No provider leads to its cluster." };
   const live = await liveObjects.read(connection, entry, entry);
   if (live) return liveObjects.assessHealth(connection, live, node?.status === "resolved" ? node : undefined);
-  if (entry.completed) return { state: "ready", message: "completed" };
+  if (objectEntry(entry)?.completed) return { state: "ready", message: "completed" };
   return { state: "missing", message: "It is not in the cluster." };
 }
 
@@ -74,9 +75,9 @@ async function learnSecrets({ session: { connections, report }, inventory, liveO
 }
 
 /** Each deployed object's health and drift. Drift is measured against the program or, without one, the last good revision. */
-export async function statusSteps(session: Session, inventory: Inventory, finished?: LoadedProgram): Promise<Step[]> {
+export async function statusSteps(session: Session, inventory: Inventory, loaded?: LoadedProgram): Promise<Step[]> {
   const { connections } = session;
-  const { planner, callbacks } = await planForStatus(session, inventory, finished);
+  const { planner, callbacks } = await planForStatus(session, inventory, loaded);
   const { program, targeting } = planner;
   if (targeting.unmatched[0]) throw targeting.unmatched[0];
   await learnSecrets(planner);
@@ -98,9 +99,9 @@ export async function statusSteps(session: Session, inventory: Inventory, finish
     if (!targeting.includes(entry) && !(node && targeting.includes(node))) return [];
     const action = node && planner.plannedAction(node.id);
     const [step] = action?.steps ?? [];
-    const health = action && step && (await liveHealth(action, planner));
+    const health = action && step && (await planner.health(action));
     if (step && health) return withContexts({ steps: [{ ...step, health }] }, connection).steps;
-    if (entry.tag !== "object") return [];
+    if (!ownsObject(entry)) return [];
     const hasLeft = !node && !held.has(entry) && !program.nodes.some(isUnresolved) && connection !== undefined;
     const details = {
       health: await entryHealth(planner, entry, node),
@@ -113,10 +114,10 @@ export async function statusSteps(session: Session, inventory: Inventory, finish
 }
 
 export function status(invocation: Invocation): Promise<Result> {
-  return command(invocation, async (session, findings, finished) => {
+  return command(invocation, async (session, findings, loaded) => {
     const { report } = session;
     const inventory = await readDeployed(session);
-    const steps = await statusSteps(session, inventory, finished);
+    const steps = await statusSteps(session, inventory, loaded);
     findings.steps = report.showSteps(steps);
     findings.outputs = shownOutputs(inventory.facts.outputs, report);
     for (const step of steps) {

@@ -1,30 +1,24 @@
-import type { Checkout } from "@keelson/program";
-import { Applier } from "./apply/applier";
-import { warnOfIdleServices } from "../features/idle-services";
 import { shownOutputs } from "../manifests/masking";
 import { isChange } from "../model/actions";
 import { DiagnosticError, option } from "../model/errors";
 import { type Step, summarizeSteps } from "../model/events";
 import { listSome } from "../model/identity";
 import { type Plan, hasChanges, pendingResources } from "../model/plan";
+import type { Provenance } from "../model/revision-summary";
 import type { Session } from "../session/session";
-import { RevisionWriter, restoreFacts } from "./record/revision-writer";
-import { finishReleases, noteInstalled, noteUninstalled } from "../roles/deferred/installed";
 import type { Inventory } from "../state/inventory";
 import type { HeldLock } from "../state/locked";
+import { Applier } from "./apply/applier";
+import { type PartialResult, checkNoChanges, confirm, presentPlan } from "./present";
+import { RevisionWriter } from "./record/revision-writer";
 import { storeOutputs, writeAhead } from "./record/write-ahead";
-import type { PartialResult } from "../operations/command";
-import { findProvenance } from "../operations/provenance";
-import { type PlannedStage, type RunSpec, checkNoChanges, confirm, planStage, presentPlan } from "./stage";
+import { type PlannedStage, type RunSpec, StagePlanner } from "./stage";
 
 export interface RunDetails extends RunSpec {
   /** For the list of revisions. */
   cause: string;
-  /** Where in Git what it deploys comes from. It is asked only if there is a revision to record. */
-  checkout(): Checkout | Promise<Checkout>;
-  /** Stores more facts, once a stage may go ahead and before its first write. */
-  beforeWrites?: ((plan: Plan) => Promise<void>) | undefined;
-
+  /** Finds who makes the run, and from what. It is called only if there is a revision to record. */
+  provenance(): Promise<Provenance>;
   /** Throws unless a stage may go ahead. @default the option `confirm` is asked */
   consent?: ((stage: PlannedStage, number: number) => Promise<void>) | undefined;
 }
@@ -51,6 +45,7 @@ export class Run {
   /** Whether one of them had anything to change. */
   hasChanged = false;
   private applier: Applier | undefined;
+  private readonly stages: StagePlanner;
   private readonly history: RevisionWriter;
   private readonly failuresBefore: number;
   /** It moves on by the time that consent takes. */
@@ -63,9 +58,10 @@ export class Run {
     readonly findings: PartialResult,
     private readonly details: RunDetails,
   ) {
-    this.history = new RevisionWriter(inventory, session.owner, {
+    this.stages = new StagePlanner(session, inventory, details);
+    this.history = new RevisionWriter(inventory, session.owner, details.extensions.roles, {
       cause: details.cause,
-      provenance: () => findProvenance(session, details.checkout()),
+      provenance: details.provenance,
       milliseconds: () => Date.now() - this.started,
     });
     this.failuresBefore = session.report.failures;
@@ -95,13 +91,8 @@ export class Run {
     const { session, inventory, findings } = this;
     for (let number = 1; ; number++) {
       const taken = this.takenSteps();
-      const stage = await planStage(
-        session,
-        inventory,
-        this.details,
-        this.applier && { deployed: this.applier, steps: taken },
-      );
-      const steps = presentPlan(stage.plan, number, session, findings, taken);
+      const stage = await this.stages.plan(this.applier && { deployed: this.applier, steps: taken });
+      const steps = presentPlan(stage, number, session, findings);
       findings.steps = [...taken, ...steps];
       if (this.hasFailed) return false;
       checkNoChanges(stage.plan, session);
@@ -142,11 +133,9 @@ export class Run {
     return pending.every(({ waitsFor }) => waitsFor.every((edge) => applier.hasReached(edge)));
   }
 
-  /** Throws, but in a rehearsal, where no operator sets the fields that they read. */
+  /** Throws, unless the run may succeed without what is pending. */
   private giveUpOnPending({ pending }: Plan): boolean {
-    const { rehearsal } = this.session;
-    for (const { title, note } of pendingResources(pending)) rehearsal?.skip(`${title}, which is known only ${note}`);
-    if (rehearsal) return true;
+    if (this.session.driver.mayLeavePending(pendingResources(pending))) return true;
     const list = listSome(pendingResources(pending).map(({ title, note }) => `${title} (${note})`));
     const hint = this.session.options.targets
       ? `Add what they wait for to ${option("targets")}.`
@@ -160,17 +149,15 @@ export class Run {
 
   private async begin(stage: PlannedStage): Promise<Applier> {
     const { session, inventory } = this;
-    const { plan } = stage;
-    const created = plan.actions.flatMap(({ node, entry, steps }) => {
-      // An object may have an entry without existing, from a run that never got to it.
-      const isNew = entry && (entry.tag === "object" ? steps[0]?.op === "create" : !inventory.entries.has(entry.key));
-      // Undoing an adoption leaves the objects in the stack, and Helm's records are gone.
-      const isAdoption =
-        entry?.tag === "helm-records" || (node.body.role === "release" && node.body.rendering?.adopted);
-      return isNew && !isAdoption ? [entry.key] : [];
+    const { plan, planner } = stage;
+    const created = plan.actions.flatMap((action) => {
+      if (!action.entry) return [];
+      const hadEntry = inventory.entries.has(action.entry.key);
+      return (planner.roles(action.node).isNew?.(action, hadEntry) ?? !hadEntry) ? [action.entry.key] : [];
     });
     const changes = hasChanges(plan);
-    await this.details.beforeWrites?.(plan);
+    if (this.details.loaded) inventory.setFacts({ keepRevisions: session.settings.keepRevisions });
+    for (const feature of this.stages.features) await feature.beforeStage?.(plan);
     // The next run goes by the checkout of this revision.
     if (changes || (session.options.moved && this.details.cause === "up"))
       await this.history.begin(summarizeSteps(this.findings.steps));
@@ -182,31 +169,25 @@ export class Run {
     return (this.applier ??= new Applier(session, inventory, this.heldLock.lock, stage));
   }
 
-  /** Notes the outputs that the run has led to, and the charts that it has installed or removed. */
-  private async noteResults({ plan, program }: PlannedStage, applier: Applier, succeeded: boolean): Promise<void> {
-    const { inventory, session, details } = this;
-    noteUninstalled(inventory, program.nodes, plan.removals);
-    // A revision's outputs and charts describe the whole stack, so a targeted run keeps today's.
-    if (details.revision && succeeded && !plan.targeted) restoreFacts(inventory, details.revision);
-    if (plan.command !== "up" || plan.isRollback) return;
-    const finished = new Set(applier.applied.filter(({ untargeted }) => !untargeted).map(({ node }) => node.id));
-    const charts = noteInstalled(inventory, program.nodes, finished, succeeded && !plan.targeted);
-    if (!succeeded) return;
-    const [outputs] = await Promise.all([
-      program.code.outputs(applier.read),
-      warnOfIdleServices(applier.applied, session),
-    ]);
+  /** Notes the outputs that the run has led to, and lets the features note the rest. */
+  private async noteResults({ plan, planner }: PlannedStage, applier: Applier, succeeded: boolean): Promise<void> {
+    const { inventory } = this;
+    const { revision, loaded } = this.details;
+    // A revision's outputs describe the whole stack, so a targeted rollback keeps today's.
+    if (succeeded && revision && !plan.targeted) inventory.setFacts({ outputs: revision.outputs });
+    const outputs = succeeded && loaded && (await planner.program.code.outputs(applier.read));
     if (outputs) storeOutputs(inventory, outputs);
-    for (const { chart, notes } of finishReleases(inventory, program.nodes, charts))
-      session.report.say("info", `Notes:\n${session.report.clean(notes)}`, chart);
+    const result = { plan, planner, applied: applier.applied, succeeded };
+    for (const feature of this.stages.features) await feature.afterRun?.(result);
   }
 
-  private async store({ plan, program }: PlannedStage, applier: Applier, ok: boolean): Promise<boolean> {
+  private async store({ plan, planner: { program } }: PlannedStage, applier: Applier, ok: boolean): Promise<boolean> {
     const { inventory, session, findings, heldLock, details } = this;
     const { report, signal } = session;
     try {
-      // A disposable stack's claims have no entries, and may be left.
-      const isEmpty = inventory.entries.size === 0 && (ok || !(plan.targeted || inventory.facts.expiry));
+      // What has no entry may be left, and only the state can lead the next run to it.
+      const mayHaveLeft = !ok && (plan.targeted || plan.removals.some(({ isUnrecorded }) => isUnrecorded));
+      const isEmpty = inventory.entries.size === 0 && !mayHaveLeft;
       if (plan.command === "destroy" && isEmpty) {
         await inventory.erase(heldLock.closing);
         findings.outputs = {};

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { type Cluster, type ConnectOptions, type KubeObject, connect } from "@keelson/cluster";
+import type { Cluster, ConnectOptions, KubeObject } from "@keelson/cluster";
 import type { InheritedResource, Policies, Settings } from "@keelson/core";
 import pLimit, { type LimitFunction } from "p-limit";
 import { formatDuration, parseDurationMs, parseTtl } from "../model/durations";
@@ -9,6 +9,7 @@ import { Owner } from "../model/owner";
 import type { RunOptions, StackSettings } from "../model/settings";
 import { ClusterConnection } from "./connection";
 import { Connections } from "./connections";
+import type { Driver } from "./driver";
 import type { Report } from "./report";
 import { GRACE, laterThan } from "./stopping";
 
@@ -20,13 +21,6 @@ export interface Inspectable {
   cleanerFor(pod: KubeObject): Promise<(text: string) => string>;
 }
 
-/** What the engine needs to run against copies of its clusters. */
-export interface Rehearsal {
-  connect(options: ConnectOptions): Promise<Cluster>;
-  /** Told of what the run passes over, since no copy can show it. */
-  skip(what: string): void;
-}
-
 /** What every part of one command shares: who the stack is, its clusters, its limits and its report. */
 export interface Session {
   readonly settings: StackSettings;
@@ -36,8 +30,7 @@ export interface Session {
   /** What another tool has deployed, in a run that takes that over. */
   readonly inherited: readonly InheritedResource[] | undefined;
   readonly policies: Policies | undefined;
-  /** Set if the clusters are copies, and nothing that the run does is real. */
-  readonly rehearsal: Rehearsal | undefined;
+  readonly driver: Driver;
   /** Told of each object that the run waits for. What it returns is awaited when that wait has ended. */
   readonly onWait: ((waited: Inspectable) => () => Promise<void>) | undefined;
   /** Whether a person will be asked before anything is deleted. */
@@ -78,7 +71,7 @@ export async function openSession(
   report: Report,
   given: Pick<
     Session,
-    "config" | "inherited" | "policies" | "rehearsal" | "onWait" | "mayAsk" | "usualMaxDeletes" | "expectedNamespace"
+    "config" | "inherited" | "policies" | "driver" | "onWait" | "mayAsk" | "usualMaxDeletes" | "expectedNamespace"
   >,
 ): Promise<Session> {
   const { parallel = 32, maxDeletes } = options;
@@ -124,7 +117,7 @@ export async function openSession(
         ),
       ),
   };
-  const open = given.rehearsal?.connect ?? connect;
+  const open = given.driver.connect;
   const cluster = await open(connectOptions);
   const ambient = cluster.target.namespace ?? "default";
   const owner = new Owner(settings.stateNamespace ?? ambient, settings.name, settings.stack ?? "default");

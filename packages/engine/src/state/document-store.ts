@@ -2,11 +2,12 @@ import { createHmac, randomBytes } from "node:crypto";
 import { promisify } from "node:util";
 import { gunzipSync, gzip } from "node:zlib";
 import type { KubeObject, RequestOptions } from "@keelson/cluster";
-import { answered, unless } from "../refusals/answers";
+import * as v from "valibot";
 import { jsonSize } from "../manifests/size";
 import { DiagnosticError, issuesIn } from "../model/errors";
+import { answered, unless } from "../refusals/answers";
 import { MOST_BYTES, decodeDocument, encodeDocument, leastChunkBytes, splitIntoChunks } from "./encoding";
-import type { Role, StateSecrets } from "./state-secrets";
+import type { SecretRole, StateSecrets } from "./state-secrets";
 
 /** Format 2 has added chunks. A document of format 1 is read as one that has none. */
 const FORMAT = 2;
@@ -16,15 +17,19 @@ const MOST_SHARDS = 20_000;
 /** How many chunks are on their way at a time. It bounds the memory that a large document takes. */
 const CHUNKS_IN_FLIGHT = 16;
 
-interface Head {
-  format: number;
+const hexSchema = v.pipe(v.string(), v.regex(/^[0-9a-f]+$/));
+
+const headSchema = v.object({
+  format: v.number(),
   /** Random for each write. It names the shards, and tells our own write from another's when an answer is lost. */
-  writeId: string;
+  writeId: hexSchema,
   /** How many Secrets hold the rest of the content, for this write alone. */
-  shards: number;
-  /** The keyed digests of the chunks that follow those. Other documents and versions may share them. */
-  chunks?: string[] | undefined;
-}
+  shards: v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(MOST_SHARDS)),
+  /** The keyed digests of the chunks that follow the shards. Other documents and versions may share them. */
+  chunks: v.optional(v.array(hexSchema)),
+});
+
+type Head = v.InferOutput<typeof headSchema>;
 
 /** Which stored state of a document was read, so that a write can't replace one that it hasn't seen. */
 export interface Version {
@@ -38,7 +43,7 @@ export interface Version {
 
 /** What a stored document is, and how to tell that it is whole. */
 export interface DocumentKind<T> {
-  role: Exclude<Role, "shard" | "chunk">;
+  role: Exclude<SecretRole, "shard" | "chunk">;
   /** For one that is written in many similar versions. */
   chunked?: {
     /** The field with its long list. */
@@ -48,8 +53,9 @@ export interface DocumentKind<T> {
     /** The other fields change with each write, and stay out of the chunks. */
     listOnly?: boolean;
   };
-  isWhole(document: Partial<T>): boolean;
-  /** What to do if it is not. */
+  /** What a whole document looks like. */
+  schema: v.GenericSchema<unknown, Partial<T>>;
+  /** What the user can do about a damaged document. */
   remedy: string;
 }
 
@@ -68,15 +74,6 @@ const compress = (content: Buffer): Promise<Buffer> => promisify(gzip)(content, 
 
 const decodeField = (secret: KubeObject, key: string): Buffer =>
   Buffer.from((secret.data as Record<string, string> | undefined)?.[key] ?? "", "base64");
-
-const isHex = (text: string): boolean => /^[0-9a-f]+$/.test(text);
-const isWholeHead = ({ writeId, shards, chunks = [] }: Head): boolean =>
-  isHex(writeId) &&
-  Number.isInteger(shards) &&
-  shards >= 0 &&
-  shards <= MOST_SHARDS &&
-  Array.isArray(chunks) &&
-  chunks.every(isHex);
 
 /** The result, or undefined if there is none to be had. */
 function attempt<T>(read: () => T): T | undefined {
@@ -114,7 +111,7 @@ export class DocumentStore {
       const head = attempt(() => JSON.parse(decodeField(secret, "head").toString()) as Head | null);
       if (typeof head?.format !== "number") throw damaged("its head can't be decoded");
       checkFormat(head.format, FORMAT, what);
-      if (!isWholeHead(head)) throw damaged("its head can't be decoded");
+      if (!v.is(headSchema, head)) throw damaged("its head can't be decoded");
       const version = this.versionOf(secret, head);
       const parts = await Promise.all(
         version.parts.map((part) =>
@@ -127,7 +124,7 @@ export class DocumentStore {
         const document = attempt(() =>
           decodeDocument<T>(gunzipSync(content, { chunkSize: 1 << 18 }), kind.chunked?.list),
         );
-        if (!document || !attempt(() => kind.isWhole(document))) throw damaged("its content can't be decoded");
+        if (!document || !v.is(kind.schema, document)) throw damaged("its content can't be decoded");
         return { document, version };
       }
       const missing = parts.indexOf(undefined);
@@ -160,13 +157,19 @@ export class DocumentStore {
   }
 
   /** Replaces all of a document but its list, which `over` has in chunks of their own. */
-  writeAroundList(name: string, role: Role, rest: object, over: Version, options: RequestOptions): Promise<Version> {
+  writeAroundList(
+    name: string,
+    role: SecretRole,
+    rest: object,
+    over: Version,
+    options: RequestOptions,
+  ): Promise<Version> {
     return this.switchHead({ name, role, over }, [...encodeDocument(rest, undefined)], over.chunks, options);
   }
 
   /** @param own the content that comes before the chunks */
   private async switchHead(
-    { name, role, over }: { name: string; role: Role; over: Version | undefined },
+    { name, role, over }: { name: string; role: SecretRole; over: Version | undefined },
     own: readonly Buffer[],
     chunks: Head["chunks"],
     options: RequestOptions,

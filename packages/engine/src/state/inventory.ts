@@ -1,23 +1,17 @@
 import { randomBytes } from "node:crypto";
 import type { RequestOptions } from "@keelson/cluster";
-import type { Evaluated, Fields } from "@keelson/core";
+import { type Evaluated, type Fields, isRecord } from "@keelson/core";
+import * as v from "valibot";
+import { NONE } from "../model/collections";
 import { type Digest, keyedDigest } from "../model/digest";
-import {
-  type Entry,
-  type EntryUpdate,
-  type StoredEntry,
-  isSameWhenStored,
-  packEntries,
-  unpackEntries,
-  updatedEntry,
-} from "../model/entry";
-import type { Expiry } from "../features/expiry/stored";
-import { NO_PROPERTIES } from "../model/nodes";
+import { type Entry, type EntryUpdate, isSameWhenStored, updatedEntry } from "../model/entry";
+import { NO_PROPERTIES, type Properties } from "../model/nodes";
 import type { Owner } from "../model/owner";
-import { helmRecordsData, releaseData } from "../roles/release/entry";
 import type { RevisionSummary } from "../model/revision-summary";
+import { fieldsSchema, propertiesSchema, stringsSchema } from "../model/schemas";
 import type { ClusterConnection } from "../session/connection";
 import { type DocumentKind, DocumentStore, type Version } from "./document-store";
+import { type StoredEntry, packEntries, storedEntrySchema, unpackEntries } from "./packing";
 import { StateSecrets } from "./state-secrets";
 
 /** A revision as the inventory lists it. */
@@ -36,7 +30,8 @@ export interface StoredMasking {
   names: string[];
 }
 
-interface Stored {
+/** The inventory as it is stored. A feature adds its own facts to this interface. */
+export interface StoredInventory {
   digestKey: string;
   defaultNamespace: string;
   entries: StoredEntry[];
@@ -49,26 +44,56 @@ interface Stored {
   /** The keys that `forget` has dropped, which going back to a revision must not take up again. */
   forgotten?: string[] | undefined;
   masking?: StoredMasking | undefined;
-  expiry?: Expiry | undefined;
+
   /** As the last `up` had it. */
   keepRevisions?: number | undefined;
   updated: string;
 }
 
-const INVENTORY: DocumentKind<Stored> = {
-  role: "inventory",
-  // Every run reads it, so only that of thousands of objects has chunks.
-  chunked: { list: "entries", leastBytes: 2 ** 18, listOnly: true },
-  isWhole: ({ digestKey, entries, outputs, installed, contexts, revisions }) =>
-    typeof digestKey === "string" &&
-    [entries, outputs?.secrets, installed, revisions].every(Array.isArray) &&
-    contexts !== undefined &&
-    entries!.every(({ apiVersion, after }) => typeof apiVersion === "string" && after.every((at) => entries![at])),
-  remedy:
-    "Restore it from a backup, or delete it and run up, which finds the declared objects again by their ownership labels.",
-};
+/** What the inventory needs to know of a role's entries. */
+export interface EntryFormat<E extends Entry = Entry> {
+  /** The schema of the fields that the role adds to an entry. */
+  readonly entrySchema?: v.GenericSchema;
+  /** The names of the state Secrets that an entry refers to. Any other Secret of the stack is deleted. */
+  documents?(entry: E): readonly string[] | undefined;
+}
 
-export type InventoryFacts = Readonly<Omit<Stored, "entries">>;
+type EntryFormats = (entry: Pick<Entry, "tag">) => EntryFormat;
+
+function inventoryKind(formats: EntryFormats): DocumentKind<StoredInventory> {
+  const isWhole = (entry: unknown): boolean =>
+    v.is(storedEntrySchema, entry) && v.is(formats(entry).entrySchema ?? fieldsSchema, entry);
+  return {
+    role: "inventory",
+    // Every run reads the inventory, so only one with thousands of objects has chunks.
+    chunked: { list: "entries", leastBytes: 2 ** 18, listOnly: true },
+    schema: v.object({
+      digestKey: v.string(),
+      entries: v.pipe(
+        v.array(v.custom<StoredEntry>(isWhole)),
+        v.check((all) => all.every(({ after }) => after.every((at) => all[at]))),
+      ),
+      outputs: propertiesSchema,
+      installed: stringsSchema,
+      contexts: v.record(v.string(), v.string()),
+      revisions: v.array(v.custom<RevisionRow>(isRecord)),
+    }),
+    remedy:
+      "Restore it from a backup, or delete it and run up, which finds the declared objects again by their ownership labels.",
+  };
+}
+
+/** Reads the outputs that a stack has stored. Returns undefined if the stack has no state. */
+export async function readStoredOutputs(
+  connection: ClusterConnection,
+  owner: Owner,
+  options: RequestOptions,
+): Promise<Properties | undefined> {
+  const inventory = await Inventory.read(connection, owner, () => ({}), options);
+  return inventory.existed ? inventory.facts.outputs : undefined;
+}
+
+export type InventoryFacts = Readonly<Omit<StoredInventory, "entries">>;
 
 /** What a stack has in its clusters. Results are folded in here, in memory, and stored by `save`. */
 export class Inventory {
@@ -84,8 +109,9 @@ export class Inventory {
   private constructor(
     readonly store: DocumentStore,
     private readonly name: string,
+    private readonly formats: EntryFormats,
     private version: Version | undefined,
-    { entries, ...facts }: Stored,
+    { entries, ...facts }: StoredInventory,
   ) {
     this.byKey = new Map(unpackEntries(entries).map((entry) => [entry.key, entry]));
     this.current = facts;
@@ -107,9 +133,14 @@ export class Inventory {
     return this.current;
   }
 
-  static async read(connection: ClusterConnection, owner: Owner, options: RequestOptions): Promise<Inventory> {
+  static async read(
+    connection: ClusterConnection,
+    owner: Owner,
+    formats: EntryFormats,
+    options: RequestOptions,
+  ): Promise<Inventory> {
     const [secrets, newKey] = [new StateSecrets(connection.cluster, owner), randomBytes(24).toString("base64url")];
-    const found = await new DocumentStore(secrets, newKey).read(owner.stateName, INVENTORY, options);
+    const found = await new DocumentStore(secrets, newKey).read(owner.stateName, inventoryKind(formats), options);
     const stored = found?.document ?? {
       digestKey: newKey,
       defaultNamespace: connection.namespace,
@@ -120,7 +151,13 @@ export class Inventory {
       revisions: [],
       updated: "",
     };
-    return new Inventory(new DocumentStore(secrets, stored.digestKey), owner.stateName, found?.version, stored);
+    return new Inventory(
+      new DocumentStore(secrets, stored.digestKey),
+      owner.stateName,
+      formats,
+      found?.version,
+      stored,
+    );
   }
 
   put(entry: Entry): void {
@@ -129,7 +166,7 @@ export class Inventory {
   }
 
   /** Takes in what a step has learnt about its entry. */
-  fold(key: string, update: EntryUpdate): void {
+  fold<E extends Entry>(key: string, update: EntryUpdate<E>): void {
     const entry = this.byKey.get(key);
     if (update === "remove") this.changed.entries = this.byKey.delete(key) || this.changed.entries;
     else if (entry) this.put(updatedEntry(entry, update));
@@ -157,8 +194,14 @@ export class Inventory {
     const rest = { ...this.facts, entries: [], updated: new Date().toISOString() };
     const written =
       version?.chunks && !changed.entries
-        ? store.writeAroundList(name, INVENTORY.role, rest, version, options)
-        : store.write(name, INVENTORY, { ...rest, entries: packEntries([...this.entries.values()]) }, version, options);
+        ? store.writeAroundList(name, "inventory", rest, version, options)
+        : store.write(
+            name,
+            inventoryKind(this.formats),
+            { ...rest, entries: packEntries([...this.entries.values()]) },
+            version,
+            options,
+          );
     this.version = await written.catch((error: unknown) => {
       this.changed = { entries: changed.entries || this.changed.entries, facts: true };
       throw error;
@@ -173,7 +216,7 @@ export class Inventory {
       ...this.facts.revisions.flatMap(({ secrets = [] }) => secrets),
     ]);
     for (const entry of this.entries.values())
-      for (const name of (releaseData(entry) ?? helmRecordsData(entry))?.secrets ?? []) names.add(name);
+      for (const name of this.formats(entry).documents?.(entry) ?? NONE) names.add(name);
     return names;
   }
 

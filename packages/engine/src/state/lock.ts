@@ -73,7 +73,7 @@ export class Lock {
       throw new DiagnosticError("stale-plan", "The run has ended, and no longer holds the stack's lock.");
   }
 
-  async release(options: RequestOptions): Promise<void> {
+  async unlock(options: RequestOptions): Promise<void> {
     this.released.abort();
     await this.renewal;
     let lease: Lease | undefined = this.unsure ? await this.cluster.get(this.address, options) : this.lease;

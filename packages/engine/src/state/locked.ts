@@ -69,7 +69,7 @@ export async function locked(
     return true;
   } finally {
     const options = { signal: unlocking.signal, urgent: true, retryUntil: Date.now() + GRACE.unlock };
-    await lock.release(options).catch((error: unknown) => {
+    await lock.unlock(options).catch((error: unknown) => {
       const cause = unlocking.signal.aborted ? "the server didn't answer in time." : report.explain(error);
       report.warn("lock", undefined, `The lock was not released, and will expire by itself: ${cause}`);
     });

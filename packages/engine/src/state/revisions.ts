@@ -1,9 +1,11 @@
-import type { RevisionSummary } from "../model/revision-summary";
 import type { SecretPath } from "@keelson/core";
+import * as v from "valibot";
 import { DiagnosticError } from "../model/errors";
 import { type Identity, listSome } from "../model/identity";
-import type { GeneratedValues, NodeBody, NodeOptions, Properties, Strength } from "../model/nodes";
+import type { NodeBody, NodeOptions, Properties, Strength } from "../model/nodes";
 import type { Owner } from "../model/owner";
+import type { RevisionSummary } from "../model/revision-summary";
+import { fieldsSchema, identitySchema, propertiesSchema, stringsSchema } from "../model/schemas";
 import type { Session } from "../session/session";
 import type { DocumentKind } from "./document-store";
 import type { Inventory, RevisionRow } from "./inventory";
@@ -21,11 +23,17 @@ export interface StoredNode {
   secretOutputs?: readonly SecretPath[] | undefined;
   /** By key. */
   needs: [string, Strength][];
-  /** Never stored: it is taken from the live Secret. */
-  generated?: GeneratedValues | undefined;
-  /** Never stored: see `ResolvedNode`. */
-  readsChangedValue?: boolean | undefined;
 }
+
+const storedNodeSchema = v.object({
+  urn: v.string(),
+  key: v.string(),
+  body: v.object({ role: v.string() }),
+  identity: identitySchema,
+  inputs: propertiesSchema,
+  policy: v.object({ deletion: fieldsSchema }),
+  needs: v.array(v.tuple([v.string(), v.string()])),
+});
 
 export interface Revision {
   nodes: StoredNode[];
@@ -38,8 +46,12 @@ export interface Revision {
 export const REVISION: DocumentKind<Revision> = {
   role: "revision",
   chunked: { list: "nodes", leastBytes: 2 ** 15 },
-  isWhole: ({ nodes, outputs, installed, unrecorded }) =>
-    [nodes, outputs?.secrets, installed, unrecorded].every(Array.isArray),
+  schema: v.object({
+    nodes: v.array(v.custom<StoredNode>((node) => v.is(storedNodeSchema, node))),
+    outputs: propertiesSchema,
+    installed: stringsSchema,
+    unrecorded: stringsSchema,
+  }),
   remedy: "Choose another revision, or run up with the program.",
 };
 
@@ -79,4 +91,28 @@ export async function readListedRevision(session: Session, inventory: Inventory,
       "A run may have dropped it just now, as too old. Choose another revision.",
     );
   return found.document;
+}
+
+const KEPT = 10;
+
+type Row = Pick<RevisionRow, "ok"> & Partial<Pick<RevisionRow, "number" | "cause">>;
+
+export const rollbackCause = (number: number): string => `rollback to ${number}`;
+
+/** The revision that the latest run was returning to, if that run was a rollback and didn't succeed. */
+function unfinishedRollback(rows: readonly Row[]): number | undefined {
+  const last = rows.at(-1);
+  const number = last && !last.ok ? /^rollback to (\d+)$/.exec(last.cause ?? "")?.[1] : undefined;
+  return number === undefined ? undefined : Number(number);
+}
+
+/** Where a rollback without a number goes: on with one that is unfinished, else to the last good revision before the latest run. */
+export function defaultRollbackTarget(rows: readonly Row[]): number | undefined {
+  return unfinishedRollback(rows) ?? rows.slice(0, -1).findLast(({ ok }) => ok)?.number;
+}
+
+/** However many runs fail, the last good revision stays, and so does the one that a rollback has yet to reach. */
+export function keptRevisions<T extends Row>(rows: readonly T[], count = KEPT): T[] {
+  const [good, wanted] = [rows.findLast(({ ok }) => ok), unfinishedRollback(rows)];
+  return rows.filter((row, index) => index >= rows.length - count || row === good || (row.ok && row.number === wanted));
 }

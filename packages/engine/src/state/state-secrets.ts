@@ -12,11 +12,11 @@ export const STATE_OWNER_ANNOTATION = "keelson/state-owner";
 const BYTES_ANNOTATION = "keelson/bytes";
 
 /** The value of a Secret's state label. A `shard` or a `chunk` is part of a document, and any other is its head. */
-export type Role = "inventory" | "revision" | "rendering" | "helm-records" | "shard" | "chunk";
+export type SecretRole = "inventory" | "revision" | "rendering" | "helm-records" | "shard" | "chunk";
 
 export interface ListedSecret {
   name: string;
-  role: Role;
+  role: SecretRole;
   bytes: number;
 }
 
@@ -36,7 +36,7 @@ export class StateSecrets {
 
   /** Creates a Secret or, given the `resourceVersion` that it has, replaces it. */
   write(
-    { name, role, resourceVersion }: { name: string; role: Role; resourceVersion?: string | undefined },
+    { name, role, resourceVersion }: { name: string; role: SecretRole; resourceVersion?: string | undefined },
     { head, content }: { head?: string; content: Buffer },
     options: RequestOptions,
   ): Promise<KubeObject> {
@@ -61,12 +61,12 @@ export class StateSecrets {
   }
 
   /** All of them, those that a crash left behind included. */
-  async list(options: RequestOptions, only?: Role): Promise<ListedSecret[]> {
+  async list(options: RequestOptions, only?: SecretRole): Promise<ListedSecret[]> {
     const labelSelector = `${STATE_OF_LABEL}=${this.owner.hash}${only ? `,${STATE_LABEL}=${only}` : ""}`;
     const selection = { resource: KNOWN.secrets, namespace: this.owner.stateNamespace, labelSelector };
     const found = await this.cluster.list(selection, { ...options, metadataOnly: true });
     return found.map(({ metadata: { name, labels, annotations } }) => {
-      const role = labels?.[STATE_LABEL] as Role;
+      const role = labels?.[STATE_LABEL] as SecretRole;
       // Format 1 didn't note it. For each shard, there is one full Secret before it.
       return { name, role, bytes: Number(annotations?.[BYTES_ANNOTATION]) || (role === "shard" ? MOST_BYTES : 0) };
     });

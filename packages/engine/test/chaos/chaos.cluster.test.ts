@@ -6,7 +6,7 @@ import { core, declaredProperties, describeItem, liveItems, liveState, secretVal
 import { type Dice, type Spec, dice, nextSpec } from "./specs";
 import { api, changes, stateful } from "@test-support/state";
 import { Token } from "./token";
-import { defaultRollbackTarget } from "../../src/pipeline/record/revision-writer";
+import { defaultRollbackTarget } from "../../src/state/revisions";
 
 const SEEDS = Number(process.env.KEELSON_CHAOS_SEEDS ?? 6);
 const FIRST = Number(process.env.KEELSON_CHAOS_FIRST ?? 1);

@@ -1,6 +1,7 @@
 import { UNKNOWN } from "@keelson/core";
 import { WriteChecks, checkPlan } from "../../src/pipeline/check/write-checks";
-import { checkMassDeletion, checkMaxDeletes, checkUnfinished } from "../../src/features/guards/deletion-limits";
+import { checkMassDeletion, checkMaxDeletes } from "../../src/features/guards/deletion-limits";
+import { checkUnfinished } from "../../src/features/unfinished-programs";
 import { deletion, entry, node, object, ownedBy, owner, plan, replacement, update } from "../support";
 
 /** What the checks are told of a cluster that holds these objects. */
@@ -109,21 +110,21 @@ test.each<[string, object, any[], string[], object?]>([
   ["a scale-down that keeps them", { actions: [update(set(2), set(1, "Retain"))] }, [claim], []],
   ["a scale-up", { actions: [update(set(2), set(3))] }, [claim], []],
 ])("%s", async (_, parts, objects, codes, options = {}) => {
-  expect((await checkPlan(plan(parts), seeing(objects, options))).map(({ code }) => code)).toEqual(codes);
+  expect((await lossGuards.check(plan(parts), seeing(objects, options))).map(({ code }) => code)).toEqual(codes);
 });
 
 describe("just before a write", () => {
   test("replicas that were unknown in the plan are checked", async () => {
     const [planned, context] = [plan({ actions: [update(set(2), set(UNKNOWN))] }), seeing([claim])];
-    expect(await checkPlan(planned, context)).toEqual([]);
-    const checks = new WriteChecks(planned, context, () => context);
+    expect(await lossGuards.check(planned, context)).toEqual([]);
+    const checks = new WriteChecks([lossGuards], planned, context, () => context);
     await expect(checks.beforeUpdate(node(0, set(2)), set(2), () => set(1))).rejects.toThrow("data-db-1");
     await expect(checks.beforeUpdate(node(0, set(2)), set(2), () => set(2))).resolves.toBeUndefined();
   });
 
   test("a namespace that has gained an object is not deleted", async () => {
     const removal = deletion(namespace);
-    const checks = new WriteChecks(plan({ removals: [removal] }), seeing([]), () =>
+    const checks = new WriteChecks([lossGuards], plan({ removals: [removal] }), seeing([]), () =>
       seeing([object("ConfigMap/shop/late")]),
     );
     await expect(checks.beforeDelete(removal.deletes)).rejects.toThrow(
@@ -134,7 +135,7 @@ describe("just before a write", () => {
   test("an owner is not deleted if the unknown one that was to take its place is itself", async () => {
     const removal = deletion(widget);
     const after = object("ConfigMap/shop/child", { metadata: { ownerReferences: [{ uid: UNKNOWN }] } });
-    const checks = new WriteChecks(plan({ actions: [update(child, after)], removals: [removal] }), seeing([]), () =>
+    const checks = new WriteChecks([lossGuards], plan({ actions: [update(child, after)], removals: [removal] }), seeing([]), () =>
       seeing([child]),
     );
     await expect(checks.beforeDelete(removal.deletes)).rejects.toThrow("ConfigMap shop/child (still declared)");

@@ -2,7 +2,7 @@ import { removalOrder } from "../../src/pipeline/apply/removal-order";
 import { DiagnosticError } from "../../src/model/errors";
 import { NotYet } from "../../src/model/nodes";
 import { findHeldEntries, findPendingNodes } from "../../src/pipeline/plan/pending";
-import { Targeting } from "../../src/pipeline/plan/targets";
+import { Targeting } from "../../src/pipeline/plan/targeting";
 import { Program } from "../../src/pipeline/resolve/program";
 import { deletion, entry, node, object, urn } from "../support";
 

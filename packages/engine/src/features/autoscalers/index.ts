@@ -1,11 +1,13 @@
 import type { KubeObject } from "@keelson/cluster";
 import { getPath } from "@keelson/core";
-import { unless } from "../../refusals/answers";
 import { groupBy, memo } from "../../model/collections";
 import type { Entry } from "../../model/entry";
 import { type Identity, apiGroup, identityKey, toGroupKind } from "../../model/identity";
-import { type KeyedNode, isKeyedNode } from "../../model/nodes";
+import { type KeyedNode, isKeyedNode, ownsObject } from "../../model/nodes";
+import type { LiveObjects } from "../../pipeline/live/live-objects";
 import type { Program } from "../../pipeline/resolve/program";
+import { unless } from "../../refusals/answers";
+import type { ManagedObject } from "../../roles/object/requests/managed-object";
 import { type ClusterConnection, KNOWN } from "../../session/connection";
 import type { Session } from "../../session/session";
 
@@ -20,7 +22,7 @@ function scaleTarget(autoscaler: unknown): string {
 }
 
 /** Knows which objects an autoscaler has, or is about to have, the `replicas` of. */
-export class Autoscalers {
+class Autoscalers {
   private readonly listings = new Map<string, Promise<KubeObject[] | undefined>>();
   private readonly declared: Map<string, KeyedNode[]>;
 
@@ -31,7 +33,7 @@ export class Autoscalers {
   ) {
     const nodes = program.nodes
       .filter(isKeyedNode)
-      .filter(({ body, identity }) => body.role === "object" && AUTOSCALERS.includes(toGroupKind(identity)));
+      .filter((node) => ownsObject(node) && AUTOSCALERS.includes(toGroupKind(node.identity)));
     this.declared = groupBy(nodes, ({ identity }) => `${identity.cluster}/${identity.namespace}`);
   }
 
@@ -55,4 +57,12 @@ export class Autoscalers {
       ...(live ?? []).filter(isForeign),
     ].some((autoscaler) => scaleTarget(autoscaler) === `${toGroupKind(identity)}/${identity.name}`);
   }
+}
+
+const byPlan = new WeakMap<LiveObjects, Autoscalers>();
+
+/** Whether an autoscaler has, or is about to have, an object's `replicas`. */
+export function isAutoscaled({ liveObjects, connection, identity }: ManagedObject): Promise<boolean> {
+  const { session, program, entries } = liveObjects;
+  return memo(byPlan, liveObjects, () => new Autoscalers(session, program, entries)).controls(connection, identity);
 }

@@ -1,27 +1,26 @@
 import type { KubeObject } from "@keelson/cluster";
 import type { ChartVersion } from "@keelson/core";
-import { findDowngrade, findLoss } from "./versions";
-import { objectProperties } from "../../manifests/manifest";
-import type { Action } from "../../model/actions";
+import { objectProperties } from "../../manifests/properties";
 import { option } from "../../model/errors";
 import { describeOwner } from "../../model/owner";
-import { bundlingChart } from "../../roles/release/entry";
 import { makeStep } from "../../model/steps";
 import type { PlannedObject } from "../../roles/object/plan/desired";
+import type { ObjectAction } from "../../roles/object/types";
+import { findDowngrade, findLoss } from "./versions";
 
 /** Leaves an object of a chart's `crds/` as it is. What reads it sees the live one. */
-function leave({ node, secrets }: PlannedObject, live: KubeObject, note: string): Action {
+function leave({ node, secrets }: PlannedObject, live: KubeObject, note: string): ObjectAction {
   return {
     type: "none",
     node,
     live,
     steps: [makeStep("same", node, { note })],
-    state: objectProperties(live, secrets),
+    properties: objectProperties(live, secrets),
   };
 }
 
 /** Somebody else has installed it. As in Helm, that is no obstacle. */
-export function leaveOthersCrd(managed: PlannedObject, live: KubeObject): Action {
+export function leaveOthersCrd(managed: PlannedObject, live: KubeObject): ObjectAction {
   const { node, manifest, session } = managed;
   const missing = findLoss(manifest, live);
   const owner = session.report.clean(describeOwner(live));
@@ -36,10 +35,14 @@ export function leaveOthersCrd(managed: PlannedObject, live: KubeObject): Action
 }
 
 /** Undefined unless the chart's copy is older than the live one. */
-export function avoidDowngrade(managed: PlannedObject, live: KubeObject, chart: ChartVersion): Action | undefined {
+export function avoidDowngrade(
+  managed: PlannedObject,
+  live: KubeObject,
+  chart: ChartVersion,
+): ObjectAction | undefined {
   const { node, manifest, previous, digest, session } = managed;
   // An earlier chart may well bring the very same copy.
-  const recorded = previous?.declared === digest ? undefined : bundlingChart(previous);
+  const recorded = previous?.declared === digest ? undefined : previous?.data?.crdsOf;
   const downgrade = findDowngrade({ crd: live, chart: recorded }, { crd: manifest, chart });
   if (!downgrade) return undefined;
   const { report, options } = session;

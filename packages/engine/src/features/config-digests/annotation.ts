@@ -1,18 +1,33 @@
 import type { KubeObject } from "@keelson/cluster";
 import { type Fields, UNKNOWN, containsUnknown, getPath } from "@keelson/core";
 import { findReferences } from "@keelson/schema";
-import type { Digest } from "../../model/digest";
-import type { Entry } from "../../model/entry";
-import type { Step } from "../../model/events";
-import { toGroupKind } from "../../model/identity";
-import type { NodeId, ResolvedNode } from "../../model/nodes";
 import { withValue } from "../../manifests/edits";
+import type { Digest } from "../../model/digest";
+import type { Step } from "../../model/events";
+import { type Identity, toGroupKind } from "../../model/identity";
+import type { NodeId, ResolvedNode } from "../../model/nodes";
+import type { RecordedRollout } from "./entry";
 
 export const ROLLOUT_ANNOTATION = "keelson/config-digest";
 
 const ANNOTATION_PATH = ["spec", "template", "metadata", "annotations", ROLLOUT_ANNOTATION];
 
-export type Rollout = Entry["rollout"] | typeof UNKNOWN;
+/** A ConfigMap or Secret whose changes restart a workload's pods. */
+interface ConfigReference {
+  id: NodeId;
+  identity: Identity;
+}
+
+declare module "../../model/nodes" {
+  interface ResolvedNode {
+    readonly configs?: readonly ConfigReference[];
+  }
+}
+
+/** By node: what stands for the configs that this run leaves out. With `keep`, the rollout holds whatever they become. */
+export type HeldConfigs = Readonly<Record<NodeId, Fields>> | "keep";
+
+export type Rollout = RecordedRollout | typeof UNKNOWN;
 
 /** Whether the plan of a ConfigMap or Secret changes what its readers get. */
 export function changesData({ steps }: { steps: readonly Step[] }): boolean {
@@ -40,7 +55,7 @@ export function configsReadBy({ configs = [] }: ResolvedNode, manifest: KubeObje
 export function computeRollout(
   configs: readonly Fields[],
   hash: Digest,
-  settled: (digest: string) => Entry["rollout"],
+  settled: (digest: string) => RecordedRollout,
 ): Rollout {
   if (configs.length === 0) return undefined;
   const content = configs.map(({ data, binaryData }) => [data, binaryData]);

@@ -2,6 +2,7 @@ import { type Typed, evaluate, getPath } from "@keelson/core";
 import { podTemplatePath } from "@keelson/schema";
 import { toGroupKind } from "../../model/identity";
 import type { Draft, DraftReader } from "../../pipeline/resolve/draft";
+import type { ResolveStep } from "../../pipeline/resolve/steps";
 
 /** The kinds that replace their pods when the template changes. */
 const ROLLING = ["apps/Deployment", "apps/StatefulSet", "apps/DaemonSet"];
@@ -21,3 +22,22 @@ export async function findConfigs(draft: Draft, type: Typed, reader: DraftReader
   await evaluate(template, reader.scopeFor(draft, { onRead: (target) => read.add(target) }));
   return [...read].filter(isConfig);
 }
+
+const configsByWorkload = new WeakMap<Draft, Draft[]>();
+
+/** Gives each workload the configs whose changes restart it. */
+export const resolveConfigs: ResolveStep = {
+  afterNaming(draft, resolver) {
+    const { body } = draft.declaration;
+    if (!draft.dynamic || body.role !== "object") return undefined;
+    return findConfigs(draft, body, resolver).then((configs) => void configsByWorkload.set(draft, configs));
+  },
+  afterProgram(drafts) {
+    for (const draft of drafts) {
+      const configs = configsByWorkload
+        .get(draft)
+        ?.map(({ id, identity, mergedInto }) => ({ id: mergedInto?.id ?? id, identity: identity! }));
+      if (configs) draft.amend({ configs });
+    }
+  },
+};

@@ -1,8 +1,10 @@
 import type { KubeObject } from "@keelson/cluster";
-import { type Action, type Growth, type Removal, isChange } from "../../model/actions";
+import { type Action, type Removal, isChange } from "../../model/actions";
 import type { Effect, Op, Step } from "../../model/events";
 import { type Identity, toGroupKind } from "../../model/identity";
 import type { Plan } from "../../model/plan";
+import { isUpdate } from "../../roles/object/types";
+import type { Growth } from "../volume-growth/sizes";
 
 /** What a plan does to one object. The rules of this folder are functions of these. */
 export interface ObjectChange {
@@ -34,8 +36,8 @@ function fromAction(action: Action, step: Step): ObjectChange[] {
     orphans: policy.deletion.propagationPolicy === "Orphan",
   };
   if (action.type === "create") return [{ ...common, after: action.after ?? desired?.manifest }];
-  if (action.type === "update") return [{ ...common, before: action.live, after: action.after, growth: action.growth }];
-  if (action.type === "replace") return [{ ...common, before: action.deletes.live, after: desired?.manifest }];
+  if (isUpdate(action)) return [{ ...common, before: action.live, after: action.after, growth: action.growth }];
+  if (action.type === "replace") return [{ ...common, before: deletes?.live, after: desired?.manifest }];
   return deletes ? [{ ...common, before: deletes.live }] : [];
 }
 
@@ -49,7 +51,7 @@ function fromRemoval({ deletes, entry }: Removal, { id }: Step): ObjectChange[] 
 
 export function listChanges({ actions, removals }: Plan): ObjectChange[] {
   const hooks = (item: Action | Removal): ObjectChange[] =>
-    ("hooks" in item ? item.hooks : []).flatMap(({ desired: { node, manifest } }) => {
+    (item.alsoCreates ?? []).flatMap(({ node, manifest }) => {
       const { identity, connectionKey } = node;
       const step = item.steps.find(
         ({ kind, name, namespace }) =>

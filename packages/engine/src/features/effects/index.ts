@@ -1,17 +1,16 @@
 import { withoutControlCodes } from "@keelson/core";
-import type { CheckContext } from "../../pipeline/check/context";
-import { type Action, type Removal, makesChanges } from "../../model/actions";
+import { type Action, type Need, type Removal, makesChanges } from "../../model/actions";
 import { groupBy } from "../../model/collections";
-import type { Issue } from "../../model/errors";
+import { type Issue, issuesIn } from "../../model/errors";
 import type { Effect } from "../../model/events";
 import { HOME, listSome } from "../../model/identity";
-import type { KeyedNode } from "../../model/nodes";
 import type { Plan } from "../../model/plan";
+import type { Feature, StageContext } from "../../pipeline/feature";
 import type { Session } from "../../session/session";
 import { type Found, listChanges } from "./changes";
 import { isBinding, isRole } from "./grants";
 import { Observer } from "./observe";
-import { type Need, describeLacking, findLacking, listNeeds } from "./permissions";
+import { describeLacking, findLacking, listNeeds } from "./permissions";
 
 /** What any run that writes needs in the state namespace. */
 function stateNeeds({ owner: { stateNamespace: namespace, stateName: name } }: Session): Need[] {
@@ -45,21 +44,15 @@ async function checkPermissions(
   return { found, issues: [{ severity, code: "forbidden", message }] };
 }
 
-/**
- * Gives each step its effects, and reports those that are warnings or errors. A plan that changes nothing costs no request.
- * @param failed the objects that could not be planned, and whether each is on record
- */
-export async function withEffects(
-  plan: Plan,
-  session: Session,
-  context: CheckContext,
-  failed: readonly { node: KeyedNode; exists: boolean }[],
-): Promise<Plan> {
+/** Gives each step its effects, and reports those that are warnings or errors. A plan that changes nothing costs no request. */
+async function withEffects(plan: Plan, context: StageContext): Promise<Plan> {
+  const { session, program, obstacles, inventory } = context.planner;
+  const failed = program.withRole("object").filter(({ id }) => issuesIn(obstacles.get(id)) !== undefined);
   const { report, signal } = session;
   if (failed.length === 0 && ![...plan.actions, ...plan.removals].some(makesChanges)) return plan;
   const changes = listChanges(plan);
-  const unplanned = failed.flatMap(({ node: { identity }, exists }) =>
-    (exists ? ["patch"] : ["create", "patch"]).map((verb) => ({ verb, identity })),
+  const unplanned = failed.flatMap(({ identity, key }) =>
+    (inventory.entries.has(key) ? ["patch"] : ["create", "patch"]).map((verb) => ({ verb, identity })),
   );
   const mayGain = changes.some((change) => change.after && (isRole(change) || isBinding(change)));
   const clusters = [...groupBy(changes, ({ identity }) => identity.cluster).values()];
@@ -92,3 +85,5 @@ export async function withEffects(
   };
   return { ...plan, actions: plan.actions.map(annotated), removals: plan.removals.map(annotated) };
 }
+
+export const planEffects: Feature = { revise: withEffects };

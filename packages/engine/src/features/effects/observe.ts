@@ -1,12 +1,13 @@
 import type { ApiError, ApiResource, KubeObject } from "@keelson/cluster";
 import { getPath } from "@keelson/core";
-import { type ClusterReader, dataLoss } from "../../pipeline/check/context";
-import { answered } from "../../refusals/answers";
 import { groupBy } from "../../model/collections";
 import { CRD, type Identity, formatTitle, identityKey, listSome } from "../../model/identity";
+import type { ClusterReader } from "../../pipeline/check/context";
+import { answered } from "../../refusals/answers";
 import { KNOWN } from "../../session/connection";
 import { flatMapInBatches } from "../../session/pacing";
 import type { Session } from "../../session/session";
+import { dataLoss } from "../guards/deletions";
 import { type Found, type ObjectChange, isKind } from "./changes";
 import { definitionEffects, droppedFields, instancesLosingValues } from "./definitions";
 import { bindingEffects, isBinding, isRole, roleEffects, roleOf } from "./grants";

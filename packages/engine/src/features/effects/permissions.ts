@@ -1,19 +1,10 @@
 import { getPath } from "@keelson/core";
-import type { Action, Removal } from "../../model/actions";
+import type { Action, Need, Removal } from "../../model/actions";
 import { groupBy, memo } from "../../model/collections";
-import type { Identity } from "../../model/identity";
 import type { ClusterConnection } from "../../session/connection";
 import { flatMapInBatches } from "../../session/pacing";
 import type { Session } from "../../session/session";
 import { inWords } from "./changes";
-
-/** A request that a run will make. */
-export interface Need {
-  verb: string;
-  identity: Identity;
-  /** The step that makes it. */
-  id?: string | undefined;
-}
 
 /** An apply is a patch, which the server also checks as a create if the object is new. */
 const VERBS = {
@@ -24,44 +15,17 @@ const VERBS = {
   same: [],
 };
 
-const WITHOUT_REQUESTS = [
-  "keep-or-make-value",
-  "write-file",
-  "remove-file",
-  "store-on-delete",
-  "store-release",
-  "drop-entry",
-  "wait",
-];
-
 export function listNeeds(item: Action | Removal): Need[] {
   const cluster = ("node" in item ? item.node.identity : item.entry)?.cluster;
-  if (cluster === undefined || WITHOUT_REQUESTS.includes(item.type)) return [];
-  return item.steps.flatMap(({ id, op, retained, apiVersion, kind, namespace, name }): Need[] => {
-    const identity = { cluster, apiVersion, kind, namespace, name };
-    if (op === "same") return [];
-    if (["set-node-state", "restore-node-state"].includes(item.type))
-      return [
-        { id, verb: "patch", identity: { cluster, apiVersion: "v1", kind: "Node", name: item.entry?.name ?? name } },
-      ];
-    const growth = item.type === "update" ? item.growth : undefined;
-    const isPatch = retained || ["remove-patch", "patch-when-created", "share"].includes(item.type);
-    const verbs = isPatch
-      ? ["patch"]
-      : growth || (item.type === "run-hooks" && op === "create")
-        ? VERBS.replace
-        : VERBS[op];
-    const claims = (growth?.claims ?? []).map((claim) => ({
-      ...identity,
-      apiVersion: "v1",
-      kind: "PersistentVolumeClaim",
-      name: claim,
-    }));
-    return [
-      ...verbs.map((verb) => ({ id, verb, identity })),
-      ...claims.map((claim) => ({ id, verb: "patch", identity: claim })),
-    ];
-  });
+  if (cluster === undefined || item.isLocal) return [];
+  const implied = item.steps.flatMap(({ id, op, retained, apiVersion, kind, namespace, name }) =>
+    (retained ? ["patch"] : VERBS[op]).map((verb) => ({
+      id,
+      verb,
+      identity: { cluster, apiVersion, kind, namespace, name },
+    })),
+  );
+  return [...(item.alsoNeeds ?? []), ...implied];
 }
 
 export interface Attributes {

@@ -1,13 +1,15 @@
 import type { KubeObject } from "@keelson/cluster";
-import type { Entry } from "../../model/entry";
 import { type Issue, option } from "../../model/errors";
 import { NAMESPACE, formatTitle, isInEveryNamespace, listSome, toGroupKind } from "../../model/identity";
+import { ownsObject } from "../../model/nodes";
 import type { Plan } from "../../model/plan";
+import type { ObjectEntry } from "../../roles/object/entry";
+import { isUpdate } from "../../roles/object/types";
 import type { Inventory } from "../../state/inventory";
 
 /** Whether an object would be deleted with its stack. A namespace has the guard on its contents. */
-function goesWithStack(entry: Entry | undefined, live: KubeObject | undefined): entry is Entry {
-  if (entry?.tag !== "object" || !live || live.metadata.deletionTimestamp) return false;
+function goesWithStack(entry: ObjectEntry | undefined, live: KubeObject | undefined): entry is ObjectEntry {
+  if (!entry || !ownsObject(entry) || !live || live.metadata.deletionTimestamp) return false;
   const stays = entry.shared || entry.borrowed || entry.deletion.retainOnDelete;
   return !stays && toGroupKind(entry) !== NAMESPACE && !isInEveryNamespace(entry);
 }
@@ -25,7 +27,7 @@ export function checkDisposable(
   const taken = actions.flatMap((action) => {
     const { entry, live } = action;
     if (!goesWithStack(entry, live)) return [];
-    const isAdopted = !entries.has(entry.key) || (action.type === "update" && action.ownership === "adopt");
+    const isAdopted = !entries.has(entry.key) || (isUpdate(action) && action.ownership === "adopt");
     return isAdopted || isOlder(live) ? [formatTitle(entry)] : [];
   });
   const deleted = removals.flatMap(({ entry, deletes }) =>

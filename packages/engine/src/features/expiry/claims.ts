@@ -1,14 +1,17 @@
 import type { KubeObject } from "@keelson/cluster";
-import { unless } from "../../refusals/answers";
-import { isKept } from "../../roles/hooks/hook-objects";
-import type { Removal } from "../../model/actions";
+import { isNamedAfter } from "../../manifests/claims";
+import type { DeletionTarget, Removal } from "../../model/actions";
 import type { Entry } from "../../model/entry";
-import { type ClaimTemplate, isNamedAfter } from "./stored";
 import { formatTitle, identityKey } from "../../model/identity";
 import { owningStack } from "../../model/owner";
 import { makeStep } from "../../model/steps";
-import { KNOWN } from "../../session/connection";
+import type { ApplyContext } from "../../pipeline/apply/context";
+import { deleteObject } from "../../pipeline/apply/delete";
 import type { PlanContext } from "../../pipeline/plan/context";
+import { unless } from "../../refusals/answers";
+import { isKept } from "../../roles/hooks/hook-objects";
+import { KNOWN } from "../../session/connection";
+import { type ClaimTemplate, storedExpiry } from "./stored";
 
 /** Whether a claim was made from a template during the stack's life, and nobody has laid claim to it since. */
 export function isMadeFrom(template: ClaimTemplate, claim: KubeObject): boolean {
@@ -68,10 +71,12 @@ async function planClaims(
         deletion: {},
         component,
       };
+      // The StatefulSet goes first, since it would make its claims anew.
       return {
         type: "delete-claim",
         entry,
-        statefulSet: key,
+        follows: key,
+        isUnrecorded: true,
         steps: [makeStep("delete", entry, { note: `made by StatefulSet ${statefulSet.name}` })],
         deletes: { connectionKey: connection.key, identity, live },
         basis: live.metadata.uid,
@@ -81,10 +86,14 @@ async function planClaims(
 
 /** A stack with an expiry has declared its data disposable, so its StatefulSets' claims go with it. */
 export async function planDisposableClaims(removals: readonly Removal[], planning: PlanContext): Promise<Removal[]> {
-  const { facts, entries } = planning.inventory;
+  const { entries } = planning.inventory;
   const planned = await Promise.all(
-    (facts.expiry?.claimTemplates ?? []).map((one) => planClaims(one, removals, planning)),
+    (storedExpiry(planning.inventory)?.claimTemplates ?? []).map((one) => planClaims(one, removals, planning)),
   );
   const byKey = new Map(planned.flat().map((removal) => [removal.entry.key, removal]));
   return [...byKey.values()].filter(({ entry }) => !entries.has(entry.key));
+}
+
+export async function deleteDisposableClaim(claim: DeletionTarget, work: ApplyContext): Promise<void> {
+  await deleteObject(work, claim, {}, (current) => !owningStack(current) && !isKept(current));
 }

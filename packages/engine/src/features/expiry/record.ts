@@ -1,30 +1,29 @@
 import { getField, getPath, isRecord } from "@keelson/core";
-import { unless } from "../../refusals/answers";
+import { isNamedAfter } from "../../manifests/claims";
 import type { Action } from "../../model/actions";
 import { parseTtl } from "../../model/durations";
 import { DiagnosticError, option } from "../../model/errors";
-import { type ClaimTemplate, hasExpired, isNamedAfter } from "./stored";
 import { identityKey, toGroupKind } from "../../model/identity";
+import { ownsObject } from "../../model/nodes";
 import type { Plan } from "../../model/plan";
+import { unless } from "../../refusals/answers";
 import { KNOWN } from "../../session/connection";
 import type { Session } from "../../session/session";
 import type { Inventory } from "../../state/inventory";
+import { type ClaimTemplate, hasExpired, storedExpiry } from "./stored";
 
 const shown = (time: string): string => time.replace(/\.\d+/, "");
 
 /** When the stack is to expire after this run, if at all. Throws if it may not be given an expiry. */
-export function chooseExpiry(
-  { options, report, connections }: Session,
-  { facts, existed }: Inventory,
-): string | undefined {
+export function chooseExpiry({ options, report, connections }: Session, inventory: Inventory): string | undefined {
   const { cluster } = connections.home;
-  const current = facts.expiry?.time;
+  const current = storedExpiry(inventory)?.time;
   const ttl = options.ttl === undefined ? undefined : parseTtl(options.ttl, option("ttl"));
   if (ttl === "none") {
     if (current) report.say("info", "This removes the stack's expiry. It can't be given one again.");
     return undefined;
   }
-  if (ttl && existed && !current)
+  if (ttl && inventory.existed && !current)
     throw new DiagnosticError(
       "expiry",
       "The stack has no expiry, and only its first up can give it one: an expired stack is destroyed with its data.",
@@ -44,7 +43,7 @@ export function chooseExpiry(
 }
 
 function templatesIn({ desired, entry }: Action): Omit<ClaimTemplate, "earlier">[] {
-  if (!desired || entry?.tag !== "object" || toGroupKind(entry) !== "apps/StatefulSet") return [];
+  if (!desired || !entry || !ownsObject(entry) || toGroupKind(entry) !== "apps/StatefulSet") return [];
   const { manifest, node } = desired;
   const templates = getPath(manifest, ["spec", "volumeClaimTemplates"]);
   const selector = getPath(manifest, ["spec", "selector", "matchLabels"]);
@@ -69,7 +68,7 @@ export async function noteExpiry(
 ): Promise<void> {
   if (!time) return inventory.setFacts({ expiry: undefined });
   const key = ({ statefulSet, name }: Omit<ClaimTemplate, "earlier">): string => `${identityKey(statefulSet)}/${name}`;
-  const known = new Map(inventory.facts.expiry?.claimTemplates.map((template) => [key(template), template]));
+  const known = new Map(storedExpiry(inventory)?.claimTemplates.map((template) => [key(template), template]));
   const note = async (action: Action, template: Omit<ClaimTemplate, "earlier">): Promise<void> => {
     const recorded = known.get(key(template));
     // Claims keep the labels that they were made with, so only those count that all selectors have had.

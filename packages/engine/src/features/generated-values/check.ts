@@ -18,9 +18,12 @@ import { SECRET, formatTitle, listSome, toGroupKind } from "../../model/identity
 import { type KeyedNode, type Node, type ResolvedNode, isKeyedNode } from "../../model/nodes";
 import { reachableFrom } from "../../model/order";
 import type { Plan } from "../../model/plan";
+import type { Feature, RunContext } from "../../pipeline/feature";
 import type { Planner } from "../../pipeline/plan/planner";
 import { targetFor } from "../../pipeline/plan/targets";
-import { valueData } from "../../roles/value/entry";
+import { objectEntry } from "../../roles/object/entry";
+import { isValue, makerOf, valueData } from "../../roles/value/entry";
+import type { ValueAction } from "../../roles/value/plan";
 import { flatMapInBatches } from "../../session/pacing";
 import { rotationIn } from "./secret-values";
 
@@ -29,7 +32,7 @@ import { rotationIn } from "./secret-values";
 
 /** A value of `random` or `tls`, or a GeneratedSecret for which this run makes a value. */
 const generates = (node: Node): node is KeyedNode =>
-  isKeyedNode(node) && (node.body.role === "value" || Boolean(node.generated?.fresh.length));
+  isKeyedNode(node) && (isValue(node) || Boolean(node.generated?.fresh.length));
 
 /** The keys of a GeneratedSecret that get a new value. */
 const freshKeys = ({ generated }: ResolvedNode): string[] =>
@@ -123,13 +126,13 @@ async function checkOverwrites(action: Action, planner: Planner): Promise<Issue[
 /** A plan that drops a password or a key and makes another is most likely a rename, whoever reads the two. */
 function checkRename(action: Action, { removals }: Plan, planner: Planner): Issue[] {
   const { node, steps } = action;
-  const maker = planner.program.code.maker(node);
+  const maker = makerOf(node);
   const isNewSecret = maker
-    ? maker.secretFields.length > 0 && !maker.renewable && action.type === "keep-or-make-value" && !action.kept
+    ? maker.secretFields.length > 0 && !maker.renewable && !(action as ValueAction).kept
     : !action.desired?.previous;
   if (steps[0]?.op !== "create" || !isNewSecret) return [];
   const dropped = removals.filter(({ entry, deletes }) =>
-    maker ? valueData(entry) && entry.kind === node.identity?.kind : entry.generated && deletes,
+    maker ? valueData(entry) && entry.kind === node.identity?.kind : objectEntry(entry)?.generated && deletes,
   );
   const [first] = dropped;
   if (!first) return [];
@@ -143,7 +146,7 @@ function checkRename(action: Action, { removals }: Plan, planner: Planner): Issu
 /** A GeneratedSecret's values are nowhere but in the live Secret, so one whose key is renamed or deleted would be made anew. */
 function checkKeys(action: Action, { actions }: Plan, planner: Planner): Issue[] {
   const { node, live, desired } = action;
-  const { previous } = desired ?? {};
+  const previous = objectEntry(desired?.previous);
   const isRotated = (key: string): boolean => {
     const rotation = rotationIn(node.generated?.rotations, key);
     return rotation !== undefined && rotation !== rotationIn(previous?.rotations, key);
@@ -211,3 +214,7 @@ export async function checkGeneratedValues(
   const overwrites = await flatMapInBatches(plan.actions, (action) => checkOverwrites(action, planner));
   return [...own, ...overwrites.filter(({ about }) => !own.some((issue) => issue.about === about))];
 }
+
+export const generatedValueChecks = ({ isUndo }: RunContext): Feature => ({
+  check: (plan, { planner }) => checkGeneratedValues(plan, planner, { isUndoing: isUndo }),
+});

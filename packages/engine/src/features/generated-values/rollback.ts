@@ -1,26 +1,15 @@
 import type { KubeObject } from "@keelson/cluster";
-import {
-  type Fields,
-  type Generator,
-  type Graph,
-  UNKNOWN,
-  getField,
-  mapFields,
-  mapLeaves,
-  replaceSecrets,
-  sameData,
-} from "@keelson/core";
+import { type Fields, type Generator, type Graph, getField, mapLeaves, replaceSecrets, sameData } from "@keelson/core";
 import { withValue } from "../../manifests/edits";
 import { holds } from "../../manifests/field-sets";
-import { currentValues, generatedValues, rotationIn } from "./secret-values";
-import { ROTATION_ANNOTATION } from "../../manifests/manifest";
-import { type Identity, SECRET, identityKey, toGroupKind } from "../../model/identity";
-import type { GeneratedValues, Properties } from "../../model/nodes";
+import { SECRET, toGroupKind } from "../../model/identity";
+import type { Properties, ResolvedNode } from "../../model/nodes";
+import { Urns } from "../../pipeline/resolve/urns";
+import { objectEntry } from "../../roles/object/entry";
 import type { Session } from "../../session/session";
 import type { Inventory } from "../../state/inventory";
 import type { Revision, StoredNode } from "../../state/revisions";
-import type { Placement, ResolveContext } from "../../pipeline/resolve/draft";
-import { Urns } from "../../pipeline/resolve/urns";
+import { ROTATION_ANNOTATION, currentValues, generatedFields, generatedValues } from "./secret-values";
 
 /** A shorter value may stand in a text by chance, so it is replaced only where it is the whole text. */
 const UNMISTAKABLE = 8;
@@ -83,7 +72,7 @@ export async function withLiveGenerated(
   const refresh = async (node: StoredNode): Promise<StoredNode> => {
     const { body, identity, inputs, key, urn } = node;
     if (body.role !== "object" || toGroupKind(identity) !== SECRET) return node;
-    const entry = inventory.entries.get(key);
+    const entry = objectEntry(inventory.entries.get(key));
     const sources = [declared?.get(urn), entry?.generated, body.generated];
     const known = sources.some(Boolean);
     const generators = Object.assign({}, ...sources) as Record<string, Generator>;
@@ -115,45 +104,18 @@ export async function withLiveGenerated(
       ...node,
       body: known ? { ...body, generated: generators } : body,
       inputs: { ...inputs, value: { ...manifest, data: { ...(manifest.data as Fields), ...values.data } } },
-      generated: known ? { ...values, rotations } : undefined,
+      ...(known && generatedFields({ ...values, rotations })),
     };
   };
   const nodes = await Promise.all(revision.nodes.map(refresh));
   if (changes.size === 0) return { ...revision, nodes };
 
   report.redactor.add([...changes]);
-  const updateReader = (node: StoredNode): StoredNode => {
+  const updateReader = (node: StoredNode): StoredNode & Pick<ResolvedNode, "readsChangedValue"> => {
     if (changedKeys.has(node.key)) return node;
     const inputs = withUpdatedSecrets(node.inputs, changes);
     const reads = node.needs.some(([key]) => changedKeys.has(key)) && inputs.secrets.length > 0;
     return { ...node, inputs, readsChangedValue: reads && sameData(inputs.value, node.inputs.value) };
   };
   return { ...revision, nodes: nodes.map(updateReader), outputs: withUpdatedSecrets(revision.outputs, changes) };
-}
-
-/** Takes a generated Secret's values from the live object, and makes those that it lacks or that are to be rotated. */
-export async function keepGeneratedValues(
-  generators: Record<string, Generator>,
-  identity: Identity,
-  { connectionKey }: Placement,
-  { report, inventory, session }: ResolveContext,
-): Promise<GeneratedValues> {
-  const wanted = Object.entries(generators).flatMap(([key, { rotation }]) => (rotation ? [[key, rotation]] : []));
-  const rotations = wanted.length > 0 ? JSON.stringify(Object.fromEntries(wanted.sort())) : undefined;
-  if (!session) return { data: mapFields(generators, () => UNKNOWN), fresh: [], kept: {}, rotations };
-
-  const live = await session.connections.get(connectionKey).read(identity);
-  const entry = inventory?.entries.get(identityKey(identity));
-  // Adopting a Secret keeps its values, whatever they were made for.
-  const ours = !live || session.owner.owns(live, entry?.uid);
-  const isDue = (key: string): boolean => {
-    const done = [live?.metadata.annotations?.[ROTATION_ANNOTATION], entry?.rotations].map((one) =>
-      rotationIn(one, key),
-    );
-    const rotation = generators[key]?.rotation;
-    return ours && rotation !== undefined && !done.includes(rotation);
-  };
-  const values = generatedValues(generators, currentValues(live, entry), isDue);
-  report.redactor.addSecrets({ value: { kind: "Secret", data: values.data }, secrets: [["data"]] });
-  return { ...values, rotations };
 }

@@ -1,19 +1,18 @@
 import { randomInt } from "node:crypto";
 import type { KubeObject } from "@keelson/cluster";
 import { type Fields, type Generator, getField, setField } from "@keelson/core";
-import type { Entry } from "../../model/entry";
 import { DiagnosticError } from "../../model/errors";
-import type { GeneratedValues, ResolvedNode } from "../../model/nodes";
+import { SECRET, toGroupKind } from "../../model/identity";
+import type { KeyedNode, NodeBody, ResolvedNode } from "../../model/nodes";
+import type { ObjectEntry } from "../../roles/object/entry";
 
-function generate(generator: Generator | (() => string)): string {
-  // A library with its own copy of Keelson 0.1 declares functions.
-  if (typeof generator === "function") return generator();
+function generate(generator: Generator): string {
   const characters = [...generator.alphabet];
   return Array.from({ length: generator.length }, () => characters[randomInt(characters.length)]).join("");
 }
 
 /** Undefined if the Secret neither exists nor is half way through a replacement. */
-export function currentValues(live: KubeObject | undefined, entry: Entry | undefined): Fields | undefined {
+export function currentValues(live: KubeObject | undefined, entry: ObjectEntry | undefined): Fields | undefined {
   return live ? ((live.data ?? {}) as Fields) : entry?.replacedValues;
 }
 
@@ -51,4 +50,39 @@ export function checkValuesUnchanged({ generated }: ResolvedNode, live: KubeObje
     `Its value ${changed} was changed during this run, and is left as it is.`,
     `Run again.`,
   );
+}
+
+/** The values of a generated Secret. */
+export interface GeneratedValues {
+  /** In base64. */
+  data: Fields;
+  /** Those that this run has made, as text. */
+  fresh: string[];
+  /** Those that were taken from the live Secret, in base64. */
+  kept: Fields;
+  /** The value of its rotation annotation. */
+  rotations: string | undefined;
+}
+
+/** On a generated Secret: the `rotation` that each value was made for, as JSON. It is written along with the values. */
+export const ROTATION_ANNOTATION = "keelson/rotation";
+
+declare module "../../model/nodes" {
+  interface ResolvedNode {
+    readonly generated?: GeneratedValues;
+    /** Set in a revision if the resource reads a generated value that has changed since, and doesn't hold that value as it is. */
+    readonly readsChangedValue?: boolean;
+  }
+}
+
+/** The fields that a generated Secret's node gets from its values. */
+export function generatedFields(generated: GeneratedValues): Pick<ResolvedNode, "generated" | "supplied"> {
+  const { data, rotations } = generated;
+  return { generated, supplied: { data, annotations: rotations ? { [ROTATION_ANNOTATION]: rotations } : undefined } };
+}
+
+/** The body that a revision stores. Format 1 stored no generators, so a Secret that has none must say so. */
+export function withGeneratorsStated({ id, body }: KeyedNode): NodeBody {
+  const isPlainSecret = body.role === "object" && toGroupKind(body) === SECRET && id >= 0 && !body.generated;
+  return isPlainSecret ? { ...body, generated: {} } : body;
 }

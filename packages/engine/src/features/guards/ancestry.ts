@@ -1,10 +1,11 @@
 import type { KubeObject } from "@keelson/cluster";
 import { getPath } from "@keelson/core";
-import { answered } from "../../refusals/answers";
 import { memo } from "../../model/collections";
 import type { Issue } from "../../model/errors";
 import { PV, formatTitle, toGroupKind } from "../../model/identity";
-import { type ClusterReader, type Deletion, uncheckedWarning } from "../../pipeline/check/context";
+import type { ClusterReader } from "../../pipeline/check/context";
+import { answered } from "../../refusals/answers";
+import { type Deletion, uncheckedWarning } from "./deletions";
 
 type OwnerReference = NonNullable<KubeObject["metadata"]["ownerReferences"]>[number];
 

@@ -4,16 +4,12 @@ import { type Action, type DeletionTarget, makesChanges } from "../../model/acti
 import { groupBy, memo } from "../../model/collections";
 import type { Issue } from "../../model/errors";
 import { CRD, type Identity, NAMESPACE, formatTitle, identityKey, listSome, toGroupKind } from "../../model/identity";
+import { ownsObject } from "../../model/nodes";
 import type { Plan } from "../../model/plan";
+import type { CheckContext, ClusterReader } from "../../pipeline/check/context";
+import { isUpdate } from "../../roles/object/types";
 import { Ancestry } from "./ancestry";
-import {
-  type Check,
-  type CheckContext,
-  type ClusterReader,
-  type Deletion,
-  listDeletions,
-} from "../../pipeline/check/context";
-import { isGuarded } from "./protect";
+import { type Check, type Deletion, listDeletions } from "./deletions";
 
 /** One of the stack's objects that the plan must not lose. */
 interface Kept {
@@ -26,7 +22,7 @@ interface Kept {
 
 /** An owner that is unknown is taken for another one, and `recheckFreed` looks again. */
 function freedOwners(action: Action): string[] {
-  if (action.type !== "update" || !makesChanges(action)) return [];
+  if (!isUpdate(action) || !makesChanges(action)) return [];
   const after: unknown = action.after.metadata.ownerReferences ?? [];
   const stays = (uid: string): boolean =>
     !Array.isArray(after) || after.some((owner) => getField(owner, "uid") === uid);
@@ -36,15 +32,15 @@ function freedOwners(action: Action): string[] {
 async function listKept({ actions, removals, untouched }: Plan, context: CheckContext): Promise<Kept[]> {
   const declared = actions.flatMap((action): Kept[] => {
     const { node, entry, live } = action;
-    if (entry?.tag !== "object") return [];
+    if (!entry || !ownsObject(entry)) return [];
     const seen = live && { live, reader: context.reader(node.connectionKey) };
     return [{ identity: entry, why: "still declared", seen, freedFrom: freedOwners(action) }];
   });
   const leaving = removals.flatMap((removal) => {
     const { entry, steps } = removal;
     const why =
-      entry.deletion.protect && isGuarded(removal) ? "protected" : steps[0]?.retained ? "retained" : undefined;
-    return entry.tag === "object" && why ? [{ identity: entry, why }] : [];
+      entry.deletion.protect && !removal.isHarmless ? "protected" : steps[0]?.retained ? "retained" : undefined;
+    return ownsObject(entry) && why ? [{ identity: entry, why }] : [];
   });
   const others = untouched.map(({ identity, declared }) => ({
     identity,

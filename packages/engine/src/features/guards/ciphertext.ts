@@ -13,6 +13,7 @@ import {
 import { pathsWhere } from "../../manifests/edits";
 import { DiagnosticError } from "../../model/errors";
 import type { Draft } from "../../pipeline/resolve/draft";
+import type { ResolveStep } from "../../pipeline/resolve/steps";
 
 const isAgeFile = (text: string): boolean => text.trimStart().startsWith(AGE_ARMOR);
 
@@ -57,3 +58,5 @@ export function checkNoCiphertext({ body, declaration }: Draft, inputs: Fields):
       );
   }
 }
+
+export const refuseCiphertext: ResolveStep = { afterInputs: checkNoCiphertext };

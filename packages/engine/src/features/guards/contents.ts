@@ -1,23 +1,19 @@
 import type { ApiResource, KubeObject } from "@keelson/cluster";
 import { getPath } from "@keelson/core";
-import { answered } from "../../refusals/answers";
 import type { DeletionTarget } from "../../model/actions";
 import { groupBy } from "../../model/collections";
 import type { Issue } from "../../model/errors";
 import { CRD, NAMESPACE, formatTitle, isInEveryNamespace, listSome, toGroupKind } from "../../model/identity";
+import { ownsObject } from "../../model/nodes";
 import { reachableFrom } from "../../model/order";
 import { owningStack } from "../../model/owner";
 import type { Plan } from "../../model/plan";
+import type { CheckContext, ClusterReader } from "../../pipeline/check/context";
+import type { WriteContext } from "../../pipeline/check/write-checks";
 import { FEW_NAMESPACES } from "../../pipeline/live/listings";
+import { answered } from "../../refusals/answers";
 import { kindDefinedBy } from "./cascade";
-import {
-  type Check,
-  type CheckContext,
-  type ClusterReader,
-  type Deletion,
-  dataLoss,
-  listDeletions,
-} from "../../pipeline/check/context";
+import { type Check, type Deletion, dataLoss, listDeletions } from "./deletions";
 
 /** What the cluster puts in every namespace, or keeps only as a by-product. */
 const INCIDENTAL_KINDS = [
@@ -133,7 +129,7 @@ function recordedUids({ actions, removals, untouched }: Plan): Set<string | unde
     ...actions.flatMap(({ entry, desired }) => [entry, desired?.previous]),
     ...removals.map(({ entry }) => entry),
   ];
-  return new Set([...entries.filter((entry) => entry?.tag === "object"), ...untouched].map((one) => one?.uid));
+  return new Set([...entries.filter((entry) => entry && ownsObject(entry)), ...untouched].map((one) => one?.uid));
 }
 
 const listUids = (objects: readonly KubeObject[]): (string | undefined)[] =>
@@ -187,9 +183,8 @@ export const checkContents: Check = async (plan, context) => {
 /** Minutes may pass between the plan and a deletion. */
 export async function recheckContents(
   target: DeletionTarget,
-  plan: Plan,
-  { planned, current }: { planned: CheckContext; current: CheckContext },
-  made: ReadonlySet<string | undefined>,
+  { plan, planned, made }: WriteContext,
+  current: CheckContext,
 ): Promise<Issue[]> {
   if (current.options.allowDataLoss || !isContainer(target)) return [];
   const { id } = current.owner;

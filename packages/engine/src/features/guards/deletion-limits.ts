@@ -2,7 +2,9 @@ import { isChange } from "../../model/actions";
 import { type Issue, option } from "../../model/errors";
 import { type Step, isDestructive } from "../../model/events";
 import { formatTitle, listSome } from "../../model/identity";
+import { ownsObject } from "../../model/nodes";
 import { type Plan, planSteps } from "../../model/plan";
+import type { Feature, RunContext } from "../../pipeline/feature";
 import type { Session } from "../../session/session";
 
 /** Fewer deletions than this are read at a glance, whatever share of the stack they are. */
@@ -12,11 +14,11 @@ const MANY = 5;
 function describeMassDeletion({ actions, removals, untouched, pending }: Plan): string | undefined {
   const isStillDeclared = pending.length > 0 || untouched.some((one) => one.declared);
   const deleted = removals.filter(({ deletes }) => deletes).length;
-  const declared = actions.filter(({ node }) => node.body.role === "object");
+  const declared = actions.filter(({ node }) => ownsObject(node));
   const staying =
     declared.filter(({ type, desired }) => type === "share" || desired?.previous).length +
     untouched.filter(({ uid }) => uid).length;
-  const total = staying + removals.filter(({ entry }) => entry.tag === "object").length;
+  const total = staying + removals.filter(({ entry }) => ownsObject(entry)).length;
   if (deleted > 0 && declared.length === 0 && !isStillDeclared)
     return `THE PROGRAM DECLARES NO OBJECTS, so this deletes ${deleted} of the stack's ${total}.`;
   if (deleted >= MANY && deleted > total / 2)
@@ -42,7 +44,7 @@ export function checkMassDeletion(
   const hint =
     "If that isn't meant, look for a missing variable or config value." +
     (mayAsk ? "" : ` If it is, pass ${option("maxDeletes")} ${count}.`);
-  return [{ severity: mayAsk ? "warning" : "error", code: "mass-deletion", message, hint }];
+  return [{ severity: mayAsk ? "warning" : "error", code: "mass-deletion", message, hint, followsPlan: true }];
 }
 
 /** @param earlier the steps that earlier stages have taken, which count too */
@@ -54,15 +56,9 @@ export function checkMaxDeletes(plan: Plan, earlier: readonly Step[], maxDeletes
   return [{ severity: "error", code: "max-deletes", message, hint }];
 }
 
-/** What a program that may not have finished seems to have dropped, it may be about to declare. */
-export function checkUnfinished({ removals }: Plan, cause: string): Issue {
-  const pruned = removals.flatMap(({ steps }) => steps).map(formatTitle);
-  if (pruned.length === 0)
-    return {
-      severity: "warning",
-      code: "unfinished",
-      message: `${cause} The plan deletes nothing, so the run goes on with what is declared so far.`,
-    };
-  const message = `${cause}\nIt may not have declared everything, so nothing was changed. These would be pruned:${listSome(pruned)}`;
-  return { severity: "error", code: "unfinished", message };
-}
+export const deletionLimits = ({ session }: RunContext): Feature => ({
+  check: (plan, { earlierSteps }) => [
+    ...checkMaxDeletes(plan, earlierSteps, session.options.maxDeletes ?? session.usualMaxDeletes),
+    ...checkMassDeletion(plan, earlierSteps, session),
+  ],
+});

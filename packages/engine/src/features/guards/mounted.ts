@@ -1,10 +1,10 @@
 import type { KubeObject } from "@keelson/cluster";
 import { getPath } from "@keelson/core";
-import { unless } from "../../refusals/answers";
 import type { Issue } from "../../model/errors";
 import { PVC, listSome, toGroupKind } from "../../model/identity";
+import { unless } from "../../refusals/answers";
 import { KNOWN } from "../../session/connection";
-import { type Check, listDeletions } from "../../pipeline/check/context";
+import { type Check, listDeletions } from "./deletions";
 
 function mounts(pod: KubeObject, claim: string): boolean {
   if (pod.metadata.deletionTimestamp || !getPath(pod, ["spec", "nodeName"])) return false;

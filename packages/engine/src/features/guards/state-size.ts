@@ -1,12 +1,13 @@
-import { unless } from "../../refusals/answers";
 import { jsonSize } from "../../manifests/size";
 import { makesChanges } from "../../model/actions";
 import type { Issue } from "../../model/errors";
 import type { Plan } from "../../model/plan";
+import type { Feature, RunContext } from "../../pipeline/feature";
+import { unless } from "../../refusals/answers";
 import type { Session } from "../../session/session";
 import { MOST_BYTES } from "../../state/encoding";
-import { keptRevisions } from "../../pipeline/record/revision-writer";
 import type { Inventory } from "../../state/inventory";
+import { keptRevisions } from "../../state/revisions";
 
 const MB = 1_000_000;
 /** etcd stops taking writes, from anyone, at its quota. That is 2 GB by default, and the objects themselves count too. */
@@ -62,3 +63,7 @@ export async function checkStateSize(
     !plan.isRollback,
   );
 }
+
+export const stateSize = ({ session, inventory }: RunContext): Feature => ({
+  check: (plan) => checkStateSize(plan, inventory, session),
+});

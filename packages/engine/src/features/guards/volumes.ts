@@ -1,25 +1,19 @@
 import type { ApiResource, KubeObject } from "@keelson/cluster";
 import { getPath } from "@keelson/core";
 import { findReferences, podTemplatePath } from "@keelson/schema";
-import { unless } from "../../refusals/answers";
-import { isVolume } from "../../roles/hooks/hook-objects";
-import { deletesClaims } from "../../manifests/retention";
+import { deletesClaims } from "../../manifests/claims";
 import { makesChanges } from "../../model/actions";
 import { memo } from "../../model/collections";
 import type { Issue } from "../../model/errors";
 import { CRD, NAMESPACE, PVC, formatTitle, isBuiltIn, listSome, toGroupKind } from "../../model/identity";
 import type { ResolvedNode } from "../../model/nodes";
+import type { CheckContext, ClusterReader } from "../../pipeline/check/context";
+import { unless } from "../../refusals/answers";
+import { isVolume } from "../../roles/hooks/hook-objects";
+import { isUpdate } from "../../roles/object/types";
 import { KNOWN } from "../../session/connection";
 import { Ancestry } from "./ancestry";
-import {
-  type Check,
-  type CheckContext,
-  type ClusterReader,
-  type Deletion,
-  dataLoss,
-  listDeletions,
-  uncheckedWarning,
-} from "../../pipeline/check/context";
+import { type Check, type Deletion, dataLoss, listDeletions, uncheckedWarning } from "./deletions";
 
 const listTitles = (volumes: readonly KubeObject[]): string =>
   listSome(volumes.map(({ kind, metadata }) => formatTitle({ kind, ...metadata })));
@@ -83,9 +77,10 @@ async function judgeDeletion(deletion: Deletion, volumes: Volumes): Promise<Issu
   if (isVolume(target.identity)) return [dataLoss(about, `${verb} it would destroy its data.`)];
   const { taken, unseen } = await volumes.takenBy(deletion);
   if (taken.length > 0) return [dataLoss(about, `${verb} it would also delete these volumes:${listTitles(taken)}\n`)];
-  if (!unseen) return [];
-  if (!deletion.orphans && deletesClaims(target.live, "whenDeleted"))
+  // A StatefulSet that has yet to be created again has no UID, and is on record as no claim's owner.
+  if ((unseen || !target.live.metadata.uid) && !deletion.orphans && deletesClaims(target.live, "whenDeleted"))
     return [dataLoss(about, `${verb} it would also delete its claims, as its retention policy says.`)];
+  if (!unseen) return [];
   if (mayOwnClaims(deletion))
     return [dataLoss(about, `${verb} it may also delete volumes, and this user may not ${unseen} to find out.`)];
   return [
@@ -134,7 +129,7 @@ export const checkVolumes: Check = async (plan, context) => {
   const deletions = listDeletions(plan);
   const volumes = new Volumes(context, deletions);
   const scaling = plan.actions.flatMap((action) =>
-    action.type === "update" && makesChanges(action) && toGroupKind(action.live) === "apps/StatefulSet"
+    isUpdate(action) && makesChanges(action) && toGroupKind(action.live) === "apps/StatefulSet"
       ? [checkScaling(action.node, action.live, action.after, context)]
       : [],
   );

@@ -4,6 +4,8 @@ import { podTemplatePath } from "@keelson/schema";
 import type { Action } from "../../model/actions";
 import { groupBy } from "../../model/collections";
 import { toGroupKind } from "../../model/identity";
+import { ownsObject } from "../../model/nodes";
+import type { Feature, RunContext } from "../../pipeline/feature";
 import { KNOWN } from "../../session/connection";
 import type { Session } from "../../session/session";
 
@@ -13,7 +15,7 @@ export async function warnOfIdleServices(
   { report, signal, limit, connections }: Session,
 ): Promise<void> {
   const objects = actions.flatMap(({ node, desired, steps }) =>
-    desired && node.body.role === "object" ? [{ node, manifest: desired.manifest, op: steps[0]?.op }] : [],
+    desired && ownsObject(node) ? [{ node, manifest: desired.manifest, op: steps[0]?.op }] : [],
   );
   const workloads = groupBy(
     objects.filter(({ manifest }) => podTemplatePath(manifest)),
@@ -53,3 +55,7 @@ export async function warnOfIdleServices(
     }),
   );
 }
+
+export const idleServices = ({ session, loaded }: RunContext): Feature => ({
+  afterRun: ({ applied, succeeded }) => (succeeded && loaded ? warnOfIdleServices(applied, session) : undefined),
+});

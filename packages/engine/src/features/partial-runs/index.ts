@@ -7,17 +7,16 @@ import type { Entry } from "../../model/entry";
 import { type Issue, option } from "../../model/errors";
 import type { PatchOperation } from "../../model/events";
 import { CRD, NAMESPACE, formatTitle, listSome, toGroupKind } from "../../model/identity";
-import { type Node, type NodeId, nodeKey } from "../../model/nodes";
+import { type Node, type NodeId, isDeferred, nodeKey, ownsObject } from "../../model/nodes";
 import type { Plan } from "../../model/plan";
 import { EVERYTHING } from "../../model/target-names";
 import type { CheckContext } from "../../pipeline/check/context";
-import { holdAction } from "../../pipeline/plan/actions";
-import { liveHealth, plannedProperties } from "../../pipeline/plan/planned-state";
+import type { Feature, RunContext } from "../../pipeline/feature";
 import type { Planner } from "../../pipeline/plan/planner";
 import { targetFor } from "../../pipeline/plan/targets";
 import type { Reader } from "../../pipeline/resolve/program";
 import { isFinishedJob } from "../../roles/object/jobs";
-import { valueData } from "../../roles/value/entry";
+import { isValue, valueData } from "../../roles/value/entry";
 import { flatMapInBatches } from "../../session/pacing";
 
 // A run with `--target` or `--exclude` must leave a stack that works: whatever stays keeps all that it needs.
@@ -38,10 +37,10 @@ const changesParts = ({ steps }: Action, op: "add" | "remove"): boolean =>
 async function changeTogether(reader: Action, source: Action, planner: Planner): Promise<boolean> {
   const { node } = reader;
   if (!makesChanges(reader) || !makesChanges(source) || (await planner.inputs(node)) !== node.inputs) return false;
-  if (source.node.body.role === "value" || (changesSecrets(source) && changesSecrets(reader))) return true;
-  const readsIt = ({ body, needs, callback }: Node): boolean =>
-    callback?.reads.includes(source.node.urn) ||
-    (body.role === "deferred" && needs.some(({ id }) => id === source.node.id));
+  if (isValue(source.node) || (changesSecrets(source) && changesSecrets(reader))) return true;
+  const readsIt = (one: Node): boolean =>
+    one.callback?.reads.includes(source.node.urn) ||
+    (isDeferred(one) && one.needs.some(({ id }) => id === source.node.id));
   const isSubstantial = source.type !== "update" || source.steps[0]!.patch.some(isBeyondMetadata);
   return isSubstantial && planner.program.lineage(node).some(readsIt);
 }
@@ -63,7 +62,7 @@ async function whyNeeded(
   if (isAwaited && step) return `${title} waits for it, and it has changed`;
   if (whole.type === "create" && makesChanges(target)) return `${title} needs it, and it doesn't exist`;
   if (isAwaited && whole.steps.length > 0 && !planner.session.options.skipAwait && !whole.node.options.skipAwait) {
-    const health = await liveHealth(whole, planner.untargetedPlanner());
+    const health = await planner.untargetedPlanner().health(whole);
     if (health && health.state !== "ready")
       return `${title} waits for it, and it ${health.state === "failed" ? "has failed" : "is not ready"}`;
   }
@@ -101,11 +100,9 @@ async function whyStale(node: Node | undefined, source: Action, planner: Planner
   const isMadeFrom = `it is made from ${source.node.title}, which changes`;
   // Its chart or callback waits for the new value, or the program no longer says what it took from the source.
   if (node?.status !== "resolved" || !planner.lateEdges.addedTo(node).needs.some(({ id }) => id === source.node.id))
-    return source.node.body.role === "value" || source.type === "replace" || changesSecrets(source)
-      ? isMadeFrom
-      : undefined;
+    return isValue(source.node) || source.type === "replace" || changesSecrets(source) ? isMadeFrom : undefined;
   const today: Reader = async (id) =>
-    id === source.node.id ? plannedProperties(holdAction(source.node, planner), planner) : planner.state(id);
+    id === source.node.id ? planner.plannedProperties(planner.leaveAsItIs(source.node)) : planner.state(id);
   const inputs = await Promise.all([planner.inputs(node), planner.program.code.inputs(node, today)]).catch(
     () => undefined,
   );
@@ -130,7 +127,7 @@ async function findReaders(
     return reasons.flatMap((reason) => (reason ? [{ subject: entry, reason }] : []));
   });
   for (const { subject } of found) {
-    for (const entry of subject.tag === "value" ? leftOut.keys() : [])
+    for (const entry of isValue(subject) ? leftOut.keys() : [])
       if (entry.after.includes(subject.key) && !found.some((other) => other.subject === entry))
         found.push({ subject: entry, reason: `it is made from ${formatTitle(subject)}` });
   }
@@ -144,8 +141,8 @@ async function findUsers({ removals }: Plan, leftOut: Iterable<Entry>, context: 
   );
   const byKey = new Map(going.map(({ entry }) => [entry.key, entry]));
   return flatMapInBatches(byKey.size > 0 ? [...leftOut] : [], async (entry) => {
-    const live = entry.tag === "object" ? (await context.readOwn(entry))?.live : undefined;
-    if (entry.tag === "object" && (!live || isFinishedJob(live))) return [];
+    const live = ownsObject(entry) ? (await context.readOwn(entry))?.live : undefined;
+    if (ownsObject(entry) && (!live || isFinishedJob(live))) return [];
     const named = (live ? findReferences(live, live) : []).flatMap(({ groupKind, name, namespace = entry.namespace }) =>
       [namespace, ""].map((place) => `${entry.cluster}/${groupKind}/${place}/${name}`),
     );
@@ -165,7 +162,9 @@ export async function checkPartialRun(plan: Plan, planner: Planner, context: Che
   const nodes = new Map(program.nodes.map((node) => [nodeKey(node), node]));
   const leftOut = new Map(
     [...inventory.entries.values()]
-      .filter((entry) => ["object", "patch", "value", "file"].includes(entry.tag) && !targeting.includes(entry))
+      .filter(
+        (entry) => (planner.roles(entry).arguments === "manifest" || isValue(entry)) && !targeting.includes(entry),
+      )
       .map((entry) => [entry, nodes.get(entry.key)] as const)
       .filter(([, node]) => !node || !targeting.includes(node)),
   );
@@ -184,3 +183,8 @@ export async function checkPartialRun(plan: Plan, planner: Planner, context: Che
   const message = `This run would leave out what belongs with its targets:${listSome(lines, 50)}`;
   return [{ severity: "error", code: "left-out", message, hint: `\n${remedy}` }];
 }
+
+export const partialRuns = ({ isUndo }: RunContext): Feature => ({
+  // An undo takes back exactly what a run has done, and that run has passed this check.
+  check: (plan, stage) => (plan.targeted && !isUndo ? checkPartialRun(plan, stage.planner, stage) : []),
+});

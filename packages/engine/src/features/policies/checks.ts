@@ -1,22 +1,18 @@
 import type { KubeObject } from "@keelson/cluster";
-import { type Policies, type PolicyFinding, type PolicySubject, containsUnknown, getField } from "@keelson/core";
+import { type Policies, type PolicyFinding, type PolicySubject, containsUnknown } from "@keelson/core";
 import { kindFacts } from "@keelson/schema";
-import { propertiesAt } from "../../manifests/manifest";
-import type { DesiredObject } from "../../model/actions";
-import { DiagnosticErrors, type Issue, type Subject } from "../../model/errors";
+import { propertiesAt } from "../../manifests/properties";
+import type { ObjectWrite } from "../../model/actions";
+import type { Issue, Subject } from "../../model/errors";
 import { formatTitle } from "../../model/identity";
-import { type Properties, type ResolvedNode, isGroupNode } from "../../model/nodes";
+import { type Properties, type ResolvedNode, isGroupNode, ownsObject } from "../../model/nodes";
 import type { Plan } from "../../model/plan";
 import type { PlanContext } from "../../pipeline/plan/context";
 import type { Program } from "../../pipeline/resolve/program";
+import type { Roles } from "../../pipeline/role";
+import { isUpdate } from "../../roles/object/types";
 import type { Report } from "../../session/report";
 import { toSubject } from "./subject";
-
-/** The lists in a node's arguments that hold manifests, and the path to the manifest in each item. */
-const EMBEDDED: Record<string, Record<string, string[]>> = {
-  hooks: { install: ["manifest"], upgrade: ["manifest"] },
-  "on-delete": { hooks: ["manifest"], manifests: [] },
-};
 
 const sameObject = (a: PolicySubject["object"], b: PolicySubject["object"]): boolean =>
   a?.kind === b?.kind && a?.name === b?.name && a?.namespace === b?.namespace;
@@ -30,6 +26,7 @@ export class PolicyChecks {
     private readonly policies: Policies,
     private readonly program: Program,
     private readonly report: Report,
+    private readonly roles: Roles,
   ) {}
 
   checkPlan({ actions, pending }: Plan, planning: Pick<PlanContext, "state" | "isDeployed">): Promise<Issue[]> {
@@ -38,7 +35,7 @@ export class PolicyChecks {
       async (node) => {
         const action = planned.get(node.id);
         // A patch is judged by what it makes of its object.
-        if (node.body.role === "patch" && action?.type === "update")
+        if (!ownsObject(node) && action && isUpdate(action))
           return { value: action.after, secrets: action.desired.secrets };
         if (action?.desired) return action.desired.inputs;
         return planning.isDeployed(node.id) && containsUnknown(node.inputs.value)
@@ -70,8 +67,8 @@ export class PolicyChecks {
     );
   }
 
-  /** Throws if an object breaks a mandatory policy, now that its values are real. */
-  async beforeWrite({ node, inputs }: DesiredObject): Promise<void> {
+  /** Finds the mandatory policies that an object breaks, now that its values are real. */
+  async beforeWrite({ node, inputs }: ObjectWrite): Promise<Issue[]> {
     const fresh = toSubject(node.urn, inputs, node.identity);
     const earlier = [...this.subjects.keys()].find(
       ({ object, urn }) => sameObject(object, fresh.object) && (urn === node.urn || node.id < 0),
@@ -80,19 +77,17 @@ export class PolicyChecks {
     this.subjects.set(subject, (earlier && this.subjects.get(earlier)) ?? node);
     if (earlier) this.subjects.delete(earlier);
     const findings = [
-      ...(node.body.role === "patch" && !containsUnknown(earlier?.props)
-        ? []
-        : await this.policies.checkResource(subject)),
+      ...(!ownsObject(node) && !containsUnknown(earlier?.props) ? [] : await this.policies.checkResource(subject)),
       ...(this.stackWaits ? await this.policies.checkStack([...this.subjects.keys()]) : []),
     ];
     const issues = findings.filter(({ code }) => code !== "policy-unknown").map((finding) => this.toIssue(finding));
     for (const issue of issues.filter(({ severity }) => severity === "warning")) this.report.add(issue);
-    const errors = issues.filter(({ severity }) => severity === "error");
-    if (errors.length > 0) throw new DiagnosticErrors(errors);
+    return issues.filter(({ severity }) => severity === "error");
   }
 
   private add(node: ResolvedNode, inputs: Properties): void {
-    const { urn, body, identity, options: policy, aliases, needs } = node;
+    const role = this.roles(node);
+    const { urn, identity, options: policy, aliases, needs } = node;
     const urnOf = (id: number | undefined): string | undefined => this.program.node(id)?.urn;
     const { protect, timeout } = policy.deletion;
     const { ignoreChanges, deleteBeforeReplace, timeouts } = policy;
@@ -101,23 +96,21 @@ export class PolicyChecks {
       parent: urnOf(node.parent),
       dependencies: needs.flatMap(({ id }) => urnOf(id) ?? []),
     };
-    const isObject = ["object", "patch", "file"].includes(body.role);
-    if (isObject || isGroupNode(node) || body.role === "value")
+    const isObject = role.arguments === "manifest";
+    if (isObject || isGroupNode(node) || role.location === "state")
       this.subjects.set({ ...toSubject(urn, inputs, isObject ? identity : undefined), ...relations }, node);
-    for (const [list, path] of Object.entries(EMBEDDED[body.role] ?? {})) {
-      for (const index of [getField(inputs.value, list) ?? []].flat().keys()) {
-        const own = propertiesAt(inputs, [list, index, ...path]);
-        const { apiVersion, kind, metadata } = own.value as Partial<KubeObject>;
-        if (typeof apiVersion !== "string" || typeof kind !== "string" || typeof metadata?.name !== "string") continue;
-        const namespace =
-          kindFacts(apiVersion, kind)?.namespaced === false
-            ? undefined
-            : String(metadata.namespace ?? inputs.value.namespace);
-        const object = { apiVersion, kind, name: metadata.name, namespace };
-        const subject = { ...toSubject(urn, own, object), ...relations, name: metadata.name };
-        if (![...this.subjects.keys()].some((other) => other.urn === urn && sameObject(other.object, subject.object)))
-          this.subjects.set(subject, { title: formatTitle(object), urn, id: node.id });
-      }
+    for (const path of role.embeddedManifests?.(inputs.value) ?? []) {
+      const own = propertiesAt(inputs, path);
+      const { apiVersion, kind, metadata } = own.value as Partial<KubeObject>;
+      if (typeof apiVersion !== "string" || typeof kind !== "string" || typeof metadata?.name !== "string") continue;
+      const namespace =
+        kindFacts(apiVersion, kind)?.namespaced === false
+          ? undefined
+          : String(metadata.namespace ?? inputs.value.namespace);
+      const object = { apiVersion, kind, name: metadata.name, namespace };
+      const subject = { ...toSubject(urn, own, object), ...relations, name: metadata.name };
+      if (![...this.subjects.keys()].some((other) => other.urn === urn && sameObject(other.object, subject.object)))
+        this.subjects.set(subject, { title: formatTitle(object), urn, id: node.id });
     }
   }
 

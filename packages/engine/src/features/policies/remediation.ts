@@ -4,7 +4,7 @@ import type { Properties } from "../../model/nodes";
 import type { Draft, ResolveContext } from "../../pipeline/resolve/draft";
 
 /** What policies make of an object's arguments. Undefined if none remediates. */
-export function remediationFor(draft: Draft, { policies, report }: ResolveContext): Draft["remediate"] {
+export function remediationFor(draft: Draft, { policies, report }: ResolveContext): Draft["transformInputs"] {
   const { remediate } = policies ?? {};
   const { body } = draft.declaration;
   if (!remediate || body.role !== "object") return undefined;

@@ -1,20 +1,21 @@
 import type { KubeObject } from "@keelson/cluster";
-import { answered, unless } from "../../refusals/answers";
 import { diffObjects } from "../../manifests/diff";
-import { unseenProperties } from "../../manifests/manifest";
-import { dependentStacks, isSharedByOther, joinPatch } from "./annotations";
-import type { Action, Removal } from "../../model/actions";
-import type { Entry } from "../../model/entry";
+import { objectProperties, unseenProperties } from "../../manifests/properties";
+import { noAction } from "../../model/actions";
 import { isPermanent } from "../../model/identity";
 import type { KeyedNode } from "../../model/nodes";
 import { owningStack } from "../../model/owner";
 import { makeStep } from "../../model/steps";
-import type { ClusterConnection } from "../../session/connection";
-import { type PlanContext, entryFor, noAction } from "../../pipeline/plan/context";
-import { toPlannedObject } from "../../roles/object/plan/desired";
-import { patchMetadata } from "../../roles/object/requests/metadata-patch";
+import type { PlanContext } from "../../pipeline/plan/context";
+import { answered, unless } from "../../refusals/answers";
+import type { ObjectEntry } from "../../roles/object/entry";
+import { objectEntryFor, toPlannedObject } from "../../roles/object/plan/desired";
 import { planObject } from "../../roles/object/plan/object";
 import { planObjectRemoval, retainObject } from "../../roles/object/plan/removal";
+import { patchMetadata } from "../../roles/object/requests/metadata-patch";
+import type { ObjectAction, ObjectRemoval } from "../../roles/object/types";
+import type { ClusterConnection } from "../../session/connection";
+import { dependentStacks, isSharedByOther, joinPatch } from "./annotations";
 
 // One stack owns a `shared` object, and the others note on it that they need it. An owner that leaves hands it to one
 // of those, so it goes with the last.
@@ -25,11 +26,11 @@ async function planJoining(
   live: KubeObject,
   planning: PlanContext,
   takeOver: boolean,
-): Promise<Action | undefined> {
+): Promise<ObjectAction | undefined> {
   const { owner, signal, connections, report } = planning.session;
-  const entry = { ...entryFor(planning, node), uid: live.metadata.uid, declared: undefined, live: undefined };
+  const entry = { ...objectEntryFor(planning, node), uid: live.metadata.uid, declared: undefined, live: undefined };
   const note = takeOver ? "it exists already, and will be deleted with its application" : "shared with another stack";
-  const action = { type: "share", node, entry, live, takeOver } as const;
+  const action = { type: "share", node, entry, live, takeOver, properties: objectProperties(live, []) } as const;
   if (!joinPatch(live, owner, takeOver)) return { ...action, write: false, steps: [makeStep("same", node, { note })] };
 
   const target = {
@@ -46,7 +47,7 @@ async function planJoining(
 }
 
 /** @param takesOver whether it comes to own an object that has no owner */
-export async function planShared(node: KeyedNode, planning: PlanContext, takesOver: boolean): Promise<Action> {
+export async function planShared(node: KeyedNode, planning: PlanContext, takesOver: boolean): Promise<ObjectAction> {
   const { owner, connections } = planning.session;
   const { identity } = node;
   // A user with permissions in one namespace may not even read it, and so can only take it as it is.
@@ -70,10 +71,10 @@ export async function planShared(node: KeyedNode, planning: PlanContext, takesOv
 }
 
 export async function planSharedRemoval(
-  entry: Entry,
+  entry: ObjectEntry,
   connection: ClusterConnection,
   planning: PlanContext,
-): Promise<Removal | "recreated"> {
+): Promise<ObjectRemoval> {
   const { owner } = planning.session;
   const live = await connection.read(entry);
   const dependents = live ? dependentStacks(live) : [];

@@ -1,9 +1,9 @@
 import type { KubeObject } from "@keelson/cluster";
-import { type Verdict, stuckPods } from "@keelson/readiness";
-import type { ManagedObject } from "../../roles/object/requests/managed-object";
-import { updateRevision } from "./plan";
+import { stuckPods } from "@keelson/readiness";
 import type { ApplyContext } from "../../pipeline/apply/context";
 import { deleteObject } from "../../pipeline/apply/delete";
+import type { ManagedObject } from "../../roles/object/requests/managed-object";
+import { untilObserved, updateRevision } from "./revision";
 
 /** Deletes the planned pods that are still in the way. The controller must know the new template first, or it makes the same pod again. */
 export async function deleteStuckPods(
@@ -12,9 +12,7 @@ export async function deleteStuckPods(
   planned: ReadonlyMap<string, KubeObject>,
   work: ApplyContext,
 ): Promise<void> {
-  const judge = (object: KubeObject): Verdict =>
-    updateRevision(object) ? { state: "ready" } : { state: "waiting", message: "its controller has not seen it yet" };
-  const set = await work.waiter.ready(work, connection, written, { judge, timeout: node.options.timeouts?.update });
+  const set = await untilObserved(work, connection, written, node.options.timeouts?.update);
   for (const [id, live] of planned) {
     const pod = { ...identity, apiVersion: "v1", kind: "Pod", name: live.metadata.name };
     const isStuck = (current: KubeObject): boolean => stuckPods(set, [current], updateRevision(set)).length > 0;

@@ -1,24 +1,18 @@
-import type { KubeObject } from "@keelson/cluster";
 import { getField, sameData } from "@keelson/core";
 import { stuckPods } from "@keelson/readiness";
-import { unless } from "../../refusals/answers";
-import type { Action } from "../../model/actions";
 import { toGroupKind } from "../../model/identity";
 import { makeStep, withStepIds } from "../../model/steps";
-import { KNOWN } from "../../session/connection";
+import { unless } from "../../refusals/answers";
 import type { PlannedObject } from "../../roles/object/plan/desired";
-
-/** The revision that a StatefulSet is rolling out, or undefined until its controller has seen this generation. */
-export function updateRevision({ metadata, status }: KubeObject): string | undefined {
-  const isObserved = Number(getField(status, "observedGeneration")) >= (metadata.generation ?? 0);
-  return isObserved ? (getField(status, "updateRevision") as string | undefined) : undefined;
-}
+import type { ObjectAction } from "../../roles/object/types";
+import { KNOWN } from "../../session/connection";
+import { updateRevision } from "./revision";
 
 /** A StatefulSet waits for a broken pod for ever, even once its template is mended. So the plan deletes that pod. */
 export async function withStuckPods(
-  action: Action,
+  action: ObjectAction,
   { connection, session, identity, node }: PlannedObject,
-): Promise<Action> {
+): Promise<ObjectAction> {
   if (action.type !== "update" || toGroupKind(identity) !== "apps/StatefulSet") return action;
   const { live, after } = action;
   if ((getField(live.status, "readyReplicas") ?? 0) === (getField(live.status, "replicas") ?? 0)) return action;

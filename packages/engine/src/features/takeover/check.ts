@@ -3,6 +3,7 @@ import { type Issue, option } from "../../model/errors";
 import { formatTitle, listSome } from "../../model/identity";
 import type { Node } from "../../model/nodes";
 import type { Plan } from "../../model/plan";
+import { isStoreRelease } from "../../roles/release/plan";
 
 const titleOf = ({ object, qualifiedType, name }: InheritedResource): string =>
   object && !object.patch ? formatTitle(object) : `${shortType(qualifiedType)} ${name}`;
@@ -43,10 +44,9 @@ export function checkInheritance(plan: Plan, nodes: readonly Node[], inherited: 
     ),
   );
   const created = plan.actions.filter((action) => {
-    const isNew =
-      action.type === "store-release"
-        ? action.rendering && !action.rendering.adopted && action.data.lastRevision === 1
-        : action.steps[0]?.op === "create";
+    const isNew = isStoreRelease(action)
+      ? action.rendering && !action.rendering.adopted && action.data.lastRevision === 1
+      : action.steps[0]?.op === "create";
     return isNew && action.node.identity && kinds.has(action.node.identity.kind);
   });
   if (created.length > 0)

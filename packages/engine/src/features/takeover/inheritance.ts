@@ -1,8 +1,15 @@
 import type { Fields, InheritedResource } from "@keelson/core";
-import { groupBy } from "../../model/collections";
+import { groupBy, memo } from "../../model/collections";
 import { type Identity, toGroupKind } from "../../model/identity";
-import type { Draft } from "../../pipeline/resolve/draft";
-import type { Urns } from "../../pipeline/resolve/urns";
+import type { Draft, ResolveContext } from "../../pipeline/resolve/draft";
+import { Urns } from "../../pipeline/resolve/urns";
+
+declare module "../../model/nodes" {
+  interface ResolvedNode {
+    /** What another tool has deployed for the resource, in a run that takes that over. An object may have namesakes in other clusters. */
+    readonly inherited?: readonly InheritedResource[];
+  }
+}
 
 /** Finds what another tool has deployed for the resources of a program. */
 export class Inheritance {
@@ -26,7 +33,8 @@ export class Inheritance {
     const namesakes = (this.byName.get(`${toGroupKind(identity)}/${identity.name}`) ?? []).filter(({ object }) =>
       [undefined, identity.namespace].includes(object?.namespace),
     );
-    if (draft.body.role === "patch") return namesakes.filter((one) => one.object?.patch && one === draft.inherited);
+    if (draft.body.role === "patch")
+      return namesakes.filter((one) => one.object?.patch && one === this.underUrn(draft));
     return draft.body.role === "object" ? namesakes.filter(({ object }) => !object?.patch) : [];
   }
 
@@ -37,3 +45,15 @@ export class Inheritance {
     );
   }
 }
+
+const byContext = new WeakMap<ResolveContext, Inheritance>();
+
+/** Returns undefined unless the run takes over what another tool has deployed. */
+export function inheritanceIn(context: ResolveContext): Inheritance | undefined {
+  const resources = context.session?.inherited;
+  return resources && memo(byContext, context, () => new Inheritance(resources, new Urns(context.name, context.stack)));
+}
+
+/** What another tool has deployed under a resource's URN. */
+export const inheritedResource = (draft: Draft, context: ResolveContext): InheritedResource | undefined =>
+  inheritanceIn(context)?.underUrn(draft);

@@ -1,19 +1,20 @@
-import type { KubeObject, WriteOptions } from "@keelson/cluster";
-import type { Growth } from "../../model/actions";
+import type { KubeObject } from "@keelson/cluster";
 import { DiagnosticError } from "../../model/errors";
 import { owningStack } from "../../model/owner";
 import type { ApplyContext } from "../../pipeline/apply/context";
 import { deleteObject } from "../../pipeline/apply/delete";
 import { answered } from "../../refusals/answers";
 import { isRefusedFor } from "../../refusals/reasons";
+import type { ObjectEntry } from "../../roles/object/entry";
 import type { ManagedObject } from "../../roles/object/requests/managed-object";
-import { type ClusterConnection, KNOWN } from "../../session/connection";
-import { claimsToGrow, resizePatch, withSizesOf } from "./sizes";
+import { KNOWN } from "../../session/connection";
+import { copyOf, createAgain } from "./recreate";
+import { type Growth, claimsToGrow, resizePatch, withSizesOf } from "./sizes";
 
 async function growClaims(
   { connection, identity, session }: ManagedObject,
   { sizes }: Growth,
-  work: ApplyContext,
+  work: ApplyContext<ObjectEntry>,
 ): Promise<void> {
   const collection = { resource: KNOWN.claims, namespace: identity.namespace };
   const claims = await connection.cluster.list(collection, { signal: session.signal });
@@ -26,47 +27,12 @@ async function growClaims(
     );
 }
 
-/** With everybody's fields and the record of whose they are, so that its pods see no difference. */
-function copyOf({ apiVersion, kind, metadata, spec }: KubeObject): KubeObject {
-  const { name, namespace, labels, annotations, finalizers, ownerReferences, managedFields } = metadata;
-  return {
-    apiVersion,
-    kind,
-    metadata: { name, namespace, labels, annotations, finalizers, ownerReferences, managedFields },
-    spec,
-  };
-}
-
-/** The server gives all the fields of a new object to whoever creates it. */
-const CREATOR = "keelson-recreate";
-
-/**
- * Creates a StatefulSet from its copy, and gives its fields back to their managers. If one of the same owner is there,
- * an earlier attempt has got that far.
- */
-export async function createAgain(
-  connection: ClusterConnection,
-  copy: KubeObject,
-  request: WriteOptions,
-): Promise<KubeObject> {
-  const { name, namespace, managedFields } = copy.metadata;
-  const address = { resource: KNOWN.statefulSets, name, namespace };
-  const options = { ...request, fieldManager: CREATOR };
-  const created = await connection.cluster.create(address, copy, options).catch(async (error: unknown) => {
-    const live = answered(error, 409) ? await connection.cluster.get(address, { signal: request.signal }) : undefined;
-    if (live && owningStack(live) === owningStack(copy)) return live;
-    throw error;
-  });
-  if (request.dryRun || !created.metadata.managedFields?.some(({ manager }) => manager === CREATOR)) return created;
-  return connection.cluster.patch(address, { metadata: { uid: created.metadata.uid, managedFields } }, options);
-}
-
 /** Grows a StatefulSet's claims, and creates it again with the new sizes while its pods run on. Resolves to the new object. */
 export async function growVolumes(
   managed: ManagedObject,
   planned: KubeObject,
   growth: Growth,
-  work: ApplyContext,
+  work: ApplyContext<ObjectEntry>,
 ): Promise<KubeObject> {
   const { connection, identity, manifest, node } = managed;
   const changed = (): DiagnosticError =>

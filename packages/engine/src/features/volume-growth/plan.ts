@@ -2,15 +2,15 @@ import type { KubeObject } from "@keelson/cluster";
 import { getPath } from "@keelson/core";
 import { diffObjects } from "../../manifests/diff";
 import { secretsToMask } from "../../manifests/masking";
-import type { Action, Growth } from "../../model/actions";
 import { DiagnosticError } from "../../model/errors";
 import { answered, unless } from "../../refusals/answers";
 import { isRefusedFor } from "../../refusals/reasons";
 import { type PlannedObject, withDesired } from "../../roles/object/plan/desired";
 import { dryRunOptions } from "../../roles/object/plan/dry-run";
 import { asksForReplacement } from "../../roles/object/plan/replacement-causes";
+import type { ObjectAction } from "../../roles/object/types";
 import { KNOWN } from "../../session/connection";
-import { SIZE, claimTemplates, claimsToGrow, largerSizes, resizePatch, withSizesOf } from "./sizes";
+import { type Growth, SIZE, claimTemplates, claimsToGrow, largerSizes, resizePatch, withSizesOf } from "./sizes";
 
 const refusal = (cause: string, hint: string): DiagnosticError =>
   new DiagnosticError("cannot-grow", `Its volumes can't grow: ${cause}`, hint, ["spec", "volumeClaimTemplates"]);
@@ -53,8 +53,8 @@ async function checkClaim(managed: PlannedObject, claim: KubeObject, size: strin
 export async function planGrowth(
   managed: PlannedObject,
   live: KubeObject,
-  planUpdate: (managed: PlannedObject) => Promise<Action>,
-): Promise<Action | undefined> {
+  planUpdate: (managed: PlannedObject) => Promise<ObjectAction>,
+): Promise<ObjectAction | undefined> {
   const { manifest, node, previous, identity, connection, session, planning } = managed;
   if (managed.isPatch || claimTemplates(live).length === 0) return undefined;
   if (node.options.ignoreChanges?.some((path) => /^(\*|spec$|spec\.(\*|volumeClaimTemplates))/.test(path)))
@@ -101,6 +101,14 @@ export async function planGrowth(
     after,
     write: true,
     growth,
+    alsoNeeds: [
+      ...["delete", "create"].map((verb) => ({ id: step!.id, verb, identity })),
+      ...growth.claims.map((name) => ({
+        id: step!.id,
+        verb: "patch",
+        identity: { ...identity, apiVersion: "v1", kind: "PersistentVolumeClaim", name },
+      })),
+    ],
     basis: [rest.basis, live.metadata.uid, growth],
   };
 }

@@ -1,10 +1,10 @@
 import type { KubeObject } from "@keelson/cluster";
 import { getPath } from "@keelson/core";
-import { isNamedAfter } from "../expiry/stored";
-import { type Identity, toGroupKind } from "../../model/identity";
-import { owningStack } from "../../model/owner";
+import { isNamedAfter } from "../../manifests/claims";
 import { withValue } from "../../manifests/edits";
 import { parseQuantity } from "../../manifests/quantities";
+import { type Identity, toGroupKind } from "../../model/identity";
+import { owningStack } from "../../model/owner";
 
 const TEMPLATES = ["spec", "volumeClaimTemplates"];
 export const SIZE = ["spec", "resources", "requests", "storage"];
@@ -49,3 +49,11 @@ export function claimsToGrow(
 /** With the UID, it can't touch a successor of that name. */
 export const resizePatch = ({ metadata: { uid } }: KubeObject, size: string): object =>
   withValue({ metadata: { uid } }, SIZE, size);
+
+/** How a StatefulSet's volumes grow. */
+export interface Growth {
+  /** By claim template: the new size. */
+  readonly sizes: Readonly<Record<string, string>>;
+  /** The names of the claims that are smaller. */
+  readonly claims: readonly string[];
+}

@@ -20,21 +20,18 @@ import type { Session } from "../../session/session";
 import type { Inventory } from "../../state/inventory";
 import type { Lock } from "../../state/lock";
 import type { WriteChecks } from "../check/write-checks";
-import type { LiveObjects } from "../live/live-objects";
-import type { Deployed } from "../plan/planner";
-import type { LateEdges, Program, Reader } from "../resolve/program";
+import type { Deployed, Planner } from "../plan/planner";
+import type { Reader } from "../resolve/program";
 import { Waiter } from "../wait/waiter";
-import type { ApplyContext, Outcome } from "./context";
-import { executeAction } from "./executors";
+import { type ApplyContext, type Outcome, outcomeProperties } from "./context";
+import { executeAction } from "./execute";
 import { Pruner } from "./pruner";
 import { Tracker } from "./tracker";
 
-/** One stage: its plan, and what that was made from. */
+/** One stage: its plan, the planner that made it, and the checks that come before its writes. */
 export interface Stage {
   plan: Plan;
-  program: Program;
-  liveObjects: LiveObjects;
-  lateEdges: LateEdges;
+  planner: Planner;
   checks: WriteChecks;
 }
 
@@ -49,15 +46,12 @@ interface Task {
   /** The latest, once it exists. */
   outcome?: Outcome;
   isReady?: boolean;
-  /** It reads a resource that a callback has declared since the plan, and so is planned again. */
+  /** Set if the action has thrown `NotYet`, as when it reads what a callback has declared since the plan. It is planned again. */
   postponed?: boolean;
 }
 
 /** Started at once, steps go in waves, with the workloads last. The controllers then don't compete with the other writes. */
 const MOST_AT_ONCE = 2_000;
-
-const outcomeProperties = async ({ state }: Outcome): Promise<Properties> =>
-  typeof state === "function" ? state() : state;
 
 /** Carries out the stages of a run. Each step starts as soon as its own edges allow, and a failure stops only what depends on it. */
 export class Applier implements Deployed {
@@ -73,7 +67,7 @@ export class Applier implements Deployed {
     private readonly lock: Lock,
     private stage: Stage,
   ) {
-    this.waiter = new Waiter(session, stage.liveObjects);
+    this.waiter = new Waiter(session, stage.planner.liveObjects);
     this.pruner = this.prunerFor(stage.plan);
   }
 
@@ -98,7 +92,7 @@ export class Applier implements Deployed {
     if (!action || !outcome || action.untargeted) return undefined;
     const sent = action.desired &&
       outcome.record && { ...action.desired, manifest: outcome.record.value as KubeObject };
-    return sent ? ({ ...action, desired: sent } as Action) : action;
+    return sent ? { ...action, desired: sent } : action;
   }
 
   async state(id: NodeId): Promise<Properties> {
@@ -123,7 +117,7 @@ export class Applier implements Deployed {
    */
   async apply(stage: Stage): Promise<boolean> {
     const { plan } = stage;
-    [this.stage, this.waiter.liveObjects, this.pruner] = [stage, stage.liveObjects, this.prunerFor(plan)];
+    [this.stage, this.waiter.liveObjects, this.pruner] = [stage, stage.planner.liveObjects, this.prunerFor(plan)];
     this.actions = new Map(plan.actions.map((action) => [action.node.id, action]));
     for (const [id, { postponed }] of this.tasks) if (postponed || this.actions.has(id)) this.tasks.delete(id);
     if (plan.pending.length === 0) return this.awaitAll();
@@ -138,7 +132,8 @@ export class Applier implements Deployed {
    * callbacks were pending, they have declared nothing, and no removal was put off for them.
    */
   async isLastStage(): Promise<boolean> {
-    const { plan, program } = this.stage;
+    const { plan } = this.stage;
+    const { program } = this.stage.planner;
     if (plan.pending.some(({ kind }) => kind !== "callback")) return false;
     const waiting = await program.code.runCallbacks(this.read);
     if (program.code.hasGrown() || this.hasPostponed) return false;
@@ -183,8 +178,8 @@ export class Applier implements Deployed {
   private readonly hasRoom = (): Promise<void> => this.session.limit(() => {});
 
   private prunerFor({ removals }: Plan): Pruner {
-    return new Pruner(removals, this.inventory, ({ type, steps, entry }) => {
-      const tracker = new Tracker(this.session, this.lock, steps, entry, type === "run-on-delete");
+    return new Pruner(removals, this.inventory, this.stage.planner.roles, ({ isSequence = false, steps, entry }) => {
+      const tracker = new Tracker(this.session, this.lock, steps, entry, isSequence);
       return { tracker, work: this.workFor(tracker, entry.key) };
     });
   }
@@ -192,13 +187,13 @@ export class Applier implements Deployed {
   private async reach({ id, until }: Edge): Promise<Outcome> {
     const action = this.actions.get(id);
     const task = this.tasks.get(id) ?? (action && this.start(action));
-    if (!task) throw this.stage.program.node(id)?.status === "failed" ? new Skipped() : new NotYet([]);
+    if (!task) throw this.stage.planner.program.node(id)?.status === "failed" ? new Skipped() : new NotYet([]);
     return until === "exists" ? task.exists : (task.ready ??= this.awaitReadiness(task));
   }
 
   private start(action: Action): Task {
-    const { node, steps, type } = action;
-    const tracker = new Tracker(this.session, this.lock, steps, node, type === "run-hooks");
+    const { node, steps, isSequence = false } = action;
+    const tracker = new Tracker(this.session, this.lock, steps, node, isSequence);
     // Starting from a resolved promise unwinds the stack, which a long chain of dependencies would otherwise fill.
     const exists = Promise.resolve()
       .then(() => this.execute(action, tracker))
@@ -218,14 +213,16 @@ export class Applier implements Deployed {
     [task.isReady, written.ready] = [true, undefined];
     task.tracker.done();
     if (makesChanges(task.action)) this.waiter.noteProgress();
-    return latest ? this.takeIn(task, { state: latest.state, entry: latest.entry, record: written.record }) : written;
+    return latest
+      ? this.takeIn(task, { properties: latest.properties, entry: latest.entry, record: written.record })
+      : written;
   }
 
-  private takeIn(task: Task, { state, entry, record, ready }: Outcome): Outcome {
+  private takeIn(task: Task, { properties, entry, record, ready }: Outcome): Outcome {
     const { key } = task.action.node;
     if (key && task.action.entry) this.inventory.fold(key, { after: task.action.entry.after });
     if (key && entry) this.inventory.fold(key, entry);
-    return (task.outcome = { state, record, ready });
+    return (task.outcome = { properties, record, ready });
   }
 
   private fail(task: Task, error: unknown): never {
@@ -244,12 +241,13 @@ export class Applier implements Deployed {
     }
     if (node.options.deleteBeforeReplace) await this.pruner.removePredecessors(node);
     this.session.signal.throwIfAborted();
-    return executeAction(action, this.workFor(tracker, node.key, node));
+    return executeAction(action, this.stage.planner.roles, this.workFor(tracker, node.key, node));
   }
 
   private workFor(tracker: Tracker, key: string | undefined, node?: ResolvedNode): ApplyContext {
     const { session, inventory, waiter } = this;
-    const { program, liveObjects, lateEdges, checks } = this.stage;
+    const { planner, checks } = this.stage;
+    const { program, liveObjects, lateEdges } = planner;
     const read: Reader = (id, until) => {
       if (node) lateEdges.add(node, id, program, session.report);
       return this.read(id, until);
@@ -265,7 +263,7 @@ export class Applier implements Deployed {
       endStep: () => tracker.endStep(),
       digest: inventory.digest,
       inputs: async () => (node ? program.code.inputs(node, read) : NO_PROPERTIES),
-      maker: () => node && program.code.maker(node),
+
       outcome: (id) => this.reach({ id, until: "exists" }),
       inTurn: (name, requests) => memo(this.turns, name, () => pLimit(1))(requests),
       store: (kind, document) => tracker.write((request) => inventory.store.add(kind, document, request)),

@@ -1,17 +1,16 @@
 import type { RequestOptions } from "@keelson/cluster";
-import type { ValueMaker } from "@keelson/core";
-import type { WriteChecks } from "../check/write-checks";
 import type { Digest } from "../../model/digest";
-import type { EntryUpdate } from "../../model/entry";
+import type { Entry, EntryUpdate } from "../../model/entry";
 import type { NodeId, Properties } from "../../model/nodes";
-import type { LiveObjects } from "../live/live-objects";
 import type { Session } from "../../session/session";
 import type { DocumentKind } from "../../state/document-store";
-import type { Progress } from "./progress";
+import type { WriteChecks } from "../check/write-checks";
+import type { LiveObjects } from "../live/live-objects";
 import type { Waiter } from "../wait/waiter";
+import type { Progress } from "./progress";
 
 /** What an executor can use. */
-export interface ApplyContext extends Progress {
+export interface ApplyContext<E extends Entry = Entry> extends Progress {
   readonly session: Session;
   readonly liveObjects: LiveObjects;
   readonly waiter: Waiter;
@@ -19,14 +18,13 @@ export interface ApplyContext extends Progress {
   readonly digest: Digest;
   /** The resource's arguments, evaluated on the real objects. */
   inputs(): Promise<Properties>;
-  /** How its value is made, if it is one, and comes from a program. */
-  maker(): ValueMaker | undefined;
+
   /** What a resource that this one needs has applied. */
   outcome(id: NodeId): Promise<Outcome>;
   /** Runs requests that write: within the concurrency limit, only while the lock is held, retried for up to `timeout`. */
   write<T>(action: (request: RequestOptions) => Promise<T>, timeout?: number): Promise<T>;
   /** Has a change to the entry stored at once, for a fact that must hold whatever happens next. */
-  checkpoint(update: EntryUpdate): Promise<void>;
+  checkpoint(update: EntryUpdate<E>): Promise<void>;
   /** Stores a document with the stack's state, and resolves to the names of its Secrets. It stays while an entry names them. */
   store<T extends object>(kind: DocumentKind<T>, document: T): Promise<string[]>;
   /** Runs requests once the others that are under this key have ended. */
@@ -36,13 +34,16 @@ export interface ApplyContext extends Progress {
 }
 
 /** What has come of an action, once its resource exists. */
-export interface Outcome {
+export interface Outcome<E extends Entry = Entry> {
   /** What Outputs see. One that is costly is asked for only if an Output reads it. */
-  readonly state: Properties | (() => Promise<Properties>);
+  readonly properties: Properties | (() => Promise<Properties>);
   /** For the inventory to fold in. */
-  readonly entry?: EntryUpdate | undefined;
+  readonly entry?: EntryUpdate<E> | undefined;
   /** The plain inputs that a revision keeps to do the same again. */
   readonly record?: Properties | undefined;
   /** Waits until it is ready. */
-  ready?: (() => Promise<Pick<Outcome, "state" | "entry">>) | undefined;
+  ready?: (() => Promise<Pick<Outcome<E>, "properties" | "entry">>) | undefined;
 }
+
+export const outcomeProperties = async ({ properties }: Outcome): Promise<Properties> =>
+  typeof properties === "function" ? properties() : properties;

@@ -6,10 +6,11 @@ import type { ResolvedNode } from "../../model/nodes";
 import { reachableFrom } from "../../model/order";
 import { startInBatches } from "../../session/pacing";
 import type { Inventory } from "../../state/inventory";
-import { executeRemoval } from "../../roles/object/apply/removal";
+import type { Roles } from "../role";
+import type { ApplyContext } from "./context";
+import { executeRemoval } from "./execute";
 import { removalOrder } from "./removal-order";
 import type { Tracker } from "./tracker";
-import type { ApplyContext } from "./context";
 
 /** Carries out one plan's removals, each once those that depend on it are gone. */
 export class Pruner {
@@ -24,6 +25,7 @@ export class Pruner {
   constructor(
     private readonly removals: readonly Removal[],
     private readonly inventory: Inventory,
+    private readonly roles: Roles,
     private readonly begin: (removal: Removal) => { tracker: Tracker; work: ApplyContext },
   ) {
     this.order = removalOrder(removals);
@@ -76,7 +78,7 @@ export class Pruner {
         }
         work.session.signal.throwIfAborted();
         if (!removal.deletes || !this.carrierFor(removal)) {
-          await executeRemoval(removal, work);
+          await executeRemoval(removal, this.roles, work);
           this.inventory.fold(removal.entry.key, "remove");
         }
         this.finished.add(removal);

@@ -1,6 +1,7 @@
 import type { Removal } from "../../model/actions";
 import { memo } from "../../model/collections";
 import { CRD, NAMESPACE, identityKey, isBuiltIn, namespaceIdentity, toGroupKind } from "../../model/identity";
+import { ownsObject } from "../../model/nodes";
 import { orderBreakingCycles, reachableFrom } from "../../model/order";
 
 /** Finalizers that Kubernetes itself sees to. */
@@ -27,12 +28,11 @@ export function removalOrder(removals: readonly Removal[]): {
   const waitsFor = (removal: Removal): Set<Removal> => memo(dependents, removal, () => new Set());
   for (const removal of removals) {
     const { entry } = removal;
-    // A StatefulSet would make its claims anew.
-    const statefulSet = removal.type === "delete-claim" ? byKey.get(removal.statefulSet) : undefined;
-    if (statefulSet) waitsFor(removal).add(statefulSet);
+    const earlier = removal.follows && byKey.get(removal.follows);
+    if (earlier) waitsFor(removal).add(earlier);
     // The namespace may have joined the stack after this entry's edges were stored.
     const namespace = entry.namespace ? [identityKey(namespaceIdentity(entry.cluster, entry.namespace))] : [];
-    for (const key of [...entry.after, ...(entry.tag === "object" ? namespace : [])]) {
+    for (const key of [...entry.after, ...(ownsObject(entry) ? namespace : [])]) {
       const needed = byKey.get(key);
       if (needed) waitsFor(needed).add(removal);
     }

@@ -1,57 +1,61 @@
 import type { KubeObject } from "@keelson/cluster";
-import { checkCascade, recheckFreed } from "../../features/guards/cascade";
-import { checkContents, recheckContents } from "../../features/guards/contents";
-import { checkMounted } from "../../features/guards/mounted";
-import { checkProtected } from "../../features/guards/protect";
-import { checkScaling, checkVolumes } from "../../features/guards/volumes";
-import type { PolicyChecks } from "../../features/policies/checks";
-import type { DeletionTarget, DesiredObject } from "../../model/actions";
+import type { DeletionTarget, ObjectWrite } from "../../model/actions";
 import { DiagnosticErrors, type Issue } from "../../model/errors";
-import { toGroupKind } from "../../model/identity";
 import type { ResolvedNode } from "../../model/nodes";
 import type { Plan } from "../../model/plan";
-import type { Check, CheckContext } from "./context";
+import type { CheckContext } from "./context";
 
-const CHECKS: Check[] = [checkProtected, checkCascade, checkVolumes, checkMounted, checkContents];
-
-export async function checkPlan(plan: Plan, context: CheckContext): Promise<Issue[]> {
-  return (await Promise.all(CHECKS.map(async (check) => check(plan, context)))).flat();
+/** What a check knows just before a write. */
+export interface WriteContext {
+  readonly plan: Plan;
+  /** The clusters as the plan's checks saw them. */
+  readonly planned: CheckContext;
+  /** Gives the clusters as they are now. */
+  current(): CheckContext;
+  /** The UIDs of the objects that this run has made for the stack, and that have no entry. */
+  readonly made: ReadonlySet<string | undefined>;
 }
 
-/** The checks that run again just before a write, on what is known by then. Each throws to refuse. */
-export class WriteChecks {
-  /** The UIDs of the objects that this run has made for the stack, and that have no entry. */
+/** Checks again, just before a write, what was unknown in the plan or may have changed since. An issue refuses the write. */
+export interface WriteCheck {
+  /** Checks an object that has a value which the plan didn't know. */
+  beforeLateValues?(write: ObjectWrite): Promise<Issue[]>;
+  /** @param after gives the object as the write will leave it */
+  beforeUpdate?(
+    update: { node: ResolvedNode; live: KubeObject; after: () => KubeObject },
+    context: WriteContext,
+  ): Promise<Issue[]>;
+  beforeDelete?(target: DeletionTarget, context: WriteContext): Promise<Issue[]>;
+}
+
+/** Runs the write checks of a stage. Each method throws to refuse. */
+export class WriteChecks implements WriteContext {
   readonly made = new Set<string | undefined>();
 
-  /**
-   * @param planned the clusters as the plan's checks saw them
-   * @param current gives them as they are now
-   */
   constructor(
-    private readonly plan: Plan,
-    private readonly planned: CheckContext,
-    private readonly current: () => CheckContext,
-    private readonly policies?: PolicyChecks,
+    private readonly checks: readonly WriteCheck[],
+    readonly plan: Plan,
+    readonly planned: CheckContext,
+    readonly current: () => CheckContext,
   ) {}
 
-  /** For an object with a value that the plan didn't know. */
-  async beforeLateValues(desired: DesiredObject): Promise<void> {
-    await this.policies?.beforeWrite(desired);
+  beforeLateValues(write: ObjectWrite): Promise<void> {
+    return this.run((check) => check.beforeLateValues?.(write));
   }
 
-  /** @param after gives the object as the write will leave it */
-  async beforeUpdate(node: ResolvedNode, live: KubeObject, after: () => KubeObject): Promise<void> {
-    if (toGroupKind(live) !== "apps/StatefulSet") return;
-    refuse(await checkScaling(node, live, after(), this.current()));
+  beforeUpdate(node: ResolvedNode, live: KubeObject, after: () => KubeObject): Promise<void> {
+    return this.run((check) => check.beforeUpdate?.({ node, live, after }, this));
   }
 
-  async beforeDelete(target: DeletionTarget): Promise<void> {
-    const current = this.current();
-    refuse(await recheckContents(target, this.plan, { planned: this.planned, current }, this.made));
-    refuse(await recheckFreed(target, this.plan, current));
+  beforeDelete(target: DeletionTarget): Promise<void> {
+    return this.run((check) => check.beforeDelete?.(target, this));
   }
-}
 
-function refuse(issues: Issue[]): void {
-  if (issues.length > 0) throw new DiagnosticErrors(issues);
+  private async run(ask: (check: WriteCheck) => Promise<Issue[]> | undefined): Promise<void> {
+    for (const check of this.checks) {
+      const answer = ask(check);
+      const issues = answer && (await answer);
+      if (issues?.length) throw new DiagnosticErrors(issues);
+    }
+  }
 }

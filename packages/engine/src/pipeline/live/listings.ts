@@ -1,9 +1,10 @@
 import type { Address, KubeObject, Selection } from "@keelson/cluster";
 import { sameData } from "@keelson/core";
-import { unless } from "../../refusals/answers";
 import { memo } from "../../model/collections";
 import type { Entry } from "../../model/entry";
 import { HOME, type Identity, type ObjectName, formatId, toGroupKind } from "../../model/identity";
+import { ownsObject } from "../../model/nodes";
+import { unless } from "../../refusals/answers";
 import type { ClusterConnection } from "../../session/connection";
 import type { Session } from "../../session/session";
 
@@ -74,10 +75,7 @@ export class Listings extends Selections {
   private readonly places = new Map<string, Promise<Listing>>();
 
   constructor(session: Session, entries: ReadonlyMap<string, Entry>) {
-    super(
-      session,
-      [...entries.values()].filter(({ tag }) => tag === "object"),
-    );
+    super(session, [...entries.values()].filter(ownsObject));
   }
 
   /** Starts the lists of the stack's own cluster. Whoever needs one learns of its failure. */

@@ -1,20 +1,19 @@
 import type { Address, ApiResource, KubeObject, Selection } from "@keelson/cluster";
 import { type ReadinessRule, getPath } from "@keelson/core";
 import { type Facts, type Verdict, expectsReady, hasRule, judgeReadiness } from "@keelson/readiness";
-import { unless } from "../../refusals/answers";
-import { compileRule, compileWaitUntil } from "./wait-until";
 import { memo } from "../../model/collections";
 import type { Entry } from "../../model/entry";
 import type { Health } from "../../model/events";
-import { type ObjectName, PVC, formatTitle, isBuiltIn, toGroupKind } from "../../model/identity";
-import { type ResolvedNode, isKeyedNode } from "../../model/nodes";
-import type { DeclaredObjects } from "../resolve/declared-objects";
-import type { Program } from "../resolve/program";
+import { type ObjectName, PVC, isBuiltIn, toGroupKind } from "../../model/identity";
+import { type ResolvedNode, isKeyedNode, ownsObject } from "../../model/nodes";
+import { unless } from "../../refusals/answers";
 import { type ClusterConnection, KNOWN } from "../../session/connection";
 import type { Session } from "../../session/session";
-import { Autoscalers } from "../../features/autoscalers";
+import type { DeclaredObjects } from "../resolve/declared-objects";
+import type { Program } from "../resolve/program";
 import { diagnose } from "./diagnosis";
 import { Listings, Selections } from "./listings";
+import { compileRule, compileWaitUntil } from "./wait-until";
 
 const FORBIDDEN = "forbidden";
 /** The sandbox's name in its kubeconfig. No operator runs in its pods, so only there may a missing status be passed over. */
@@ -26,24 +25,23 @@ type Lookup = KubeObject | typeof FORBIDDEN | undefined;
 /** Reads what is live, with as few requests as it can, and judges it. */
 export class LiveObjects {
   private selections: Selections | undefined;
-  private readonly nodes = new Map<string, Promise<KubeObject | undefined>>();
+
   private readonly lookups: Map<string, Promise<Lookup>>;
 
   private readonly declared: DeclaredObjects;
   private readonly rules: ReadonlyMap<string, ReadinessRule>;
-  readonly autoscalers: Autoscalers;
 
   /** @param earlier that of an earlier round of the same plan, whose answers still hold */
   constructor(
-    private readonly session: Session,
-    private readonly program: Program,
-    private readonly entries: ReadonlyMap<string, Entry>,
+    readonly session: Session,
+    readonly program: Program,
+    readonly entries: ReadonlyMap<string, Entry>,
     private readonly listings = new Listings(session, entries),
     earlier?: LiveObjects,
   ) {
     this.declared = program.declared;
     this.rules = program.code.readinessRules;
-    this.autoscalers = new Autoscalers(session, program, entries);
+
     this.lookups = earlier?.lookups ?? new Map();
   }
 
@@ -51,10 +49,10 @@ export class LiveObjects {
   selectionsFor(connection: ClusterConnection, address: Address): Selection[] {
     const { session, program, entries } = this;
     this.selections ??= new Selections(session, [
-      ...[...entries.values()].filter(({ tag }) => tag === "object"),
+      ...[...entries.values()].filter(ownsObject),
       ...program.nodes
         .filter(isKeyedNode)
-        .flatMap(({ body, key, identity }) => (body.role === "object" && !entries.has(key) ? [identity] : [])),
+        .flatMap((node) => (ownsObject(node) && !entries.has(node.key) ? [node.identity] : [])),
     ]);
     return this.selections.selectionsFor(connection, address);
   }
@@ -69,13 +67,6 @@ export class LiveObjects {
     if (listed) return listed;
     const address = await connection.findAddress(object);
     return address && this.session.limit(() => connection.cluster.get(address, { signal: this.session.signal }));
-  }
-
-  /** A Node. It is read once for all its states. */
-  node(connection: ClusterConnection, name: string): Promise<KubeObject | undefined> {
-    return memo(this.nodes, `${connection.id}/${name}`, () =>
-      connection.cluster.get({ resource: KNOWN.nodes, name }, { signal: this.session.signal }),
-    );
   }
 
   /** The CRD of a custom kind: as the program declares it, else as the cluster has it, if the user may read it. */
@@ -98,12 +89,8 @@ export class LiveObjects {
     node: ResolvedNode | undefined,
   ): Promise<(object: KubeObject) => Verdict> {
     const waitUntil = node && this.program.code.tests(node);
-    const { rehearsal } = this.session;
-    // Only Kubernetes' own controllers run in a rehearsal.
-    if (rehearsal && (waitUntil || !isBuiltIn(object) || object.kind === "APIService")) {
-      rehearsal.skip(`whether ${formatTitle({ ...object, ...object.metadata })} becomes ready`);
+    if (!this.session.driver.canJudge(object, { hasOwnTest: waitUntil !== undefined }))
       return () => ({ state: "ready" });
-    }
     if (waitUntil) return compileWaitUntil(waitUntil);
     const { apiVersion, kind } = object;
     const rule =

@@ -1,14 +1,15 @@
 import { type Action, makesChanges } from "../../model/actions";
+import type { DiagnosticCode } from "../../model/codes";
 import { NONE } from "../../model/collections";
 import { type Entry, makeEntry, updatedEntry } from "../../model/entry";
 import {
   type Edge,
   type KeyedNode,
-  NO_PROPERTIES,
   type Node,
   type NodeId,
   type Properties,
   type ResolvedNode,
+  roleName,
 } from "../../model/nodes";
 import type { Plan } from "../../model/plan";
 import type { Session } from "../../session/session";
@@ -65,36 +66,56 @@ export async function awaitsChanges(
   return false;
 }
 
-/** A node's entry as it is to be stored: the earlier one, if any, with today's URN and options. */
-export function entryFor({ inventory }: Pick<PlanContext, "inventory">, node: KeyedNode): Entry {
-  const { body } = node;
+/** What the planner of a removal can ask. */
+export interface RemovalContext extends PlanContext {
+  /** The entries that the plan keeps. */
+  readonly staying: readonly Entry[];
+}
+
+/** Thrown for an entry that has left the program and can't be removed. Entries with the same `reason` are listed together. */
+export class EntryStays extends Error {
+  constructor(
+    readonly code: DiagnosticCode,
+    readonly reason: string,
+    readonly hint: string,
+  ) {
+    super(reason);
+  }
+}
+
+/**
+ * A node's entry as it is to be stored: the earlier one, if any, with today's URN and options.
+ * @param own the fields of the role that follow from the declaration
+ */
+export function entryFor<E extends Entry>(
+  { inventory }: Pick<PlanContext, "inventory">,
+  node: KeyedNode,
+  own?: NoInfer<Partial<E>>,
+): E {
   const previous = inventory.entries.get(node.key);
   // A node from a stored revision doesn't know some things, and keeps what is on record.
   const isDeclared = node.id >= 0;
   const { cluster, apiVersion, kind, namespace, name } = node.identity;
-  const declared: Partial<Entry> = {
-    tag: body.role as Entry["tag"],
-    key: node.key,
-    urn: node.urn,
-    cluster,
-    apiVersion,
-    kind,
-    namespace,
-    name,
-    component: node.component,
-    deletion:
-      node.deletedWith || node.options.deletion.deletedWith
-        ? Object.assign({}, node.options.deletion, { deletedWith: node.deletedWith })
-        : node.options.deletion,
-    shared: (body.role === "object" && body.shared) || undefined,
-    generated: node.generated && body.role === "object" ? body.generated : undefined,
-    data: body.role === "object" ? body.crdsOf && { crdsOf: body.crdsOf } : previous?.data,
-    namespaceImported: isDeclared ? node.namespaceImported || undefined : previous?.namespaceImported,
-    callbackReads: isDeclared ? node.callback?.reads : previous?.callbackReads,
-  };
-  return previous ? updatedEntry(previous, declared) : makeEntry({ after: NONE }, declared);
-}
-
-export function noAction(node: ResolvedNode, state: Properties = NO_PROPERTIES): Action {
-  return { type: "none", node, steps: [], state };
+  const { deletion } = node.options;
+  const declared: Partial<Entry> = Object.assign(
+    {
+      tag: roleName(node),
+      key: node.key,
+      urn: node.urn,
+      cluster,
+      apiVersion,
+      kind,
+      namespace,
+      name,
+      component: node.component,
+      deletion:
+        node.deletedWith || deletion.deletedWith
+          ? Object.assign({}, deletion, { deletedWith: node.deletedWith })
+          : deletion,
+      namespaceImported: isDeclared ? node.namespaceImported || undefined : previous?.namespaceImported,
+      callbackReads: isDeclared ? node.callback?.reads : previous?.callbackReads,
+    },
+    own,
+  );
+  return (previous ? updatedEntry(previous, declared) : makeEntry<Entry>({ after: NONE }, declared)) as E;
 }

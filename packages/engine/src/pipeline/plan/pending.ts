@@ -12,10 +12,20 @@ import {
   namespaceIdentity,
   toGroupKind,
 } from "../../model/identity";
-import { type Edge, type Node, type NodeId, NotYet, isObjectNode } from "../../model/nodes";
+import {
+  type Edge,
+  type Node,
+  type NodeId,
+  NotYet,
+  isDeferred,
+  isGroupNode,
+  isObjectNode,
+  isProvider,
+  isSkipped,
+} from "../../model/nodes";
 import type { Postponed } from "../../model/plan";
 import type { Program, WaitingCallback } from "../resolve/program";
-import { isDeployedBy } from "./targets";
+import { isDeployedBy } from "./targeting";
 
 /** What a stage has to leave for a later one. */
 export interface Postponement {
@@ -25,6 +35,10 @@ export interface Postponement {
   /** The entries that must not be pruned yet, with what decides whether they will be. */
   held: Map<Entry, readonly Edge[]>;
 }
+
+/** Whether a pending node may turn out to be an object of this group and kind, or to declare one. */
+const mayDeclareKind = (node: Node, groupKind: string): boolean =>
+  isDeferred(node) || ("kind" in node.body && toGroupKind(node.body) === groupKind);
 
 /** What may still come to declare a namespace or a CRD that a node lacks. */
 function possibleSources(
@@ -38,8 +52,7 @@ function possibleSources(
   const isCustom = isObjectNode(node) && !isBuiltIn(node.identity);
   const kind = issue.code === "no-namespace" ? NAMESPACE : issue.code === "not-served" && isCustom ? CRD : undefined;
   if (!kind) return [];
-  const mayDeclare = ({ status, body }: Node): boolean =>
-    status === "pending" && (body.role === "deferred" || ("kind" in body && toGroupKind(body) === kind));
+  const mayDeclare = (other: Node): boolean => other.status === "pending" && mayDeclareKind(other, kind);
   const sources = [
     ...program.nodes.filter(mayDeclare).map(({ id }): Edge[] => [{ id, until: "exists" }]),
     ...callbacks.map(({ waitsFor }) => waitsFor),
@@ -90,15 +103,13 @@ export function findHeldEntries(
   const urns = new Set(program.nodes.flatMap(({ urn, aliases }) => [urn, ...aliases]));
   const haveRun = new Set(program.nodes.map(({ callback }) => callback?.reads.join()));
   // A chart or a callback that has been renamed, or reads another resource now, has nothing on record under its new name.
-  const mayHaveMovedTo = (entry: Entry, { body, urn }: Node): boolean =>
-    body.role === "deferred" &&
+  const mayHaveMovedTo = (entry: Entry, node: Node): boolean =>
+    isDeferred(node) &&
     recordedComponents(entry).some(
-      (old) => !urns.has(old) && shortType(qualifiedTypeIn(old)) === shortType(qualifiedTypeIn(urn)),
+      (old) => !urns.has(old) && shortType(qualifiedTypeIn(old)) === shortType(qualifiedTypeIn(node.urn)),
     );
   for (const entry of undeclared) {
-    const node = pending.find(
-      (one) => isDeployedBy(entry, one) || (one.body.role === "provider" && !isReachable(entry)),
-    );
+    const node = pending.find((one) => isDeployedBy(entry, one) || (isProvider(one) && !isReachable(entry)));
     const isUnclaimed = entry.callbackReads !== undefined && !haveRun.has(entry.callbackReads.join());
     const source = node ?? pending.find((one) => mayHaveMovedTo(entry, one));
     const callback =
@@ -131,17 +142,20 @@ export function listPostponed({ nodes, callbacks, held }: Postponement, program:
           ]
         : [];
     });
-  const isSkipped = ({ id }: Edge): boolean => program.node(id)?.body.role === "skipped";
+  const leadsToSkipped = ({ id }: Edge): boolean => {
+    const node = program.node(id);
+    return node !== undefined && isSkipped(node);
+  };
   const holding = new Set(held.values());
   const pending = program.nodes.filter(({ id }) => nodes.has(id));
   const isCovered = (entry: Entry): boolean =>
     callbacks.some((one) => readsTheSame(entry, one, program)) || pending.some((node) => isDeployedBy(entry, node));
   return [
     ...pending
-      .filter(({ body, status }) => body.role !== "component" && (body.role !== "deferred" || status === "pending"))
+      .filter((node) => !isGroupNode(node) || (isDeferred(node) && node.status === "pending"))
       .map(({ id, urn, title }): Postponed => ({ kind: "node", urn, title, waitsFor: named(nodes.get(id) ?? []) })),
     ...callbacks
-      .filter(({ waitsFor }) => holding.has(waitsFor) || !waitsFor.some(isSkipped))
+      .filter(({ waitsFor }) => holding.has(waitsFor) || !waitsFor.some(leadsToSkipped))
       .map(({ urn, title, waitsFor }): Postponed => ({ kind: "callback", urn, title, waitsFor: named(waitsFor) })),
     ...[...held]
       .filter(([entry]) => !isCovered(entry))
@@ -167,8 +181,7 @@ export function checkTargetedRemovals(
   const leftOut = (edges: readonly Edge[]): Node[] =>
     edges.flatMap(({ id }) => program.node(id) ?? []).filter((node) => !isIncluded(node));
   for (const entry of leaving) {
-    const mayBe = ({ body }: Node): boolean =>
-      body.role === "deferred" || ("kind" in body && toGroupKind(body) === toGroupKind(entry));
+    const mayBe = (node: Node): boolean => mayDeclareKind(node, toGroupKind(entry));
     const unseen = [
       ...callbacks.filter(({ waitsFor }) => leftOut(waitsFor).length > 0),
       ...program.nodes.flatMap((node) => (node.status === "pending" && !isIncluded(node) && mayBe(node) ? [node] : [])),

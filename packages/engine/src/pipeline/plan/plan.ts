@@ -1,20 +1,18 @@
-import { type Action, type Removal, makesChanges } from "../../model/actions";
+import { type Action, type Removal, dropEntry, makesChanges } from "../../model/actions";
 import { type Entry, updatedEntry } from "../../model/entry";
 import { Skipped, option } from "../../model/errors";
 import type { Step } from "../../model/events";
-import { type Node, NotYet, isKeyedNode, keyedEdges, nodeKey } from "../../model/nodes";
+import { type Node, NotYet, isKeyedNode, isSkipped, keyedEdges, nodeKey, ownsObject } from "../../model/nodes";
 import type { Plan } from "../../model/plan";
-import type { Program, WaitingCallback } from "../resolve/program";
-import type { Knowledge } from "../resolve/resolver";
 import type { ClusterConnection } from "../../session/connection";
 import type { Session } from "../../session/session";
 import type { Revision } from "../../state/revisions";
-import { planDisposableClaims } from "../../features/expiry/claims";
 import { Listings } from "../live/listings";
-import { dropEntry } from "../../roles/object/plan/removal";
+import type { Knowledge } from "../resolve/draft";
+import type { Program, WaitingCallback } from "../resolve/program";
+import type { PlanContext } from "./context";
 import { type Postponement, checkTargetedRemovals, findHeldEntries, findPendingNodes, listPostponed } from "./pending";
 import { Planner, type PlannerOptions } from "./planner";
-import type { PlanContext } from "./context";
 import { planRemovals } from "./removals";
 import { planOutputs, withOptionChanges } from "./stored-changes";
 
@@ -105,7 +103,7 @@ function collectActions(planner: Planner, pending: Postponement["nodes"]): Actio
       withContexts(
         entry === action.entry && needs === action.node.needs
           ? action
-          : ({ ...action, entry, node: { ...action.node, needs } } as Action),
+          : { ...action, entry, node: { ...action.node, needs } },
         planner.session.connections.get(action.node.connectionKey),
       ),
     ];
@@ -117,7 +115,7 @@ function spareDeclared(removals: readonly Removal[], planner: Planner): Removal[
   if (removals.length === 0) return [];
   const actions = planner.program.nodes.flatMap(({ id }) => planner.plannedAction(id) ?? []);
   const declared = new Set(
-    actions.flatMap(({ entry, live }) => (entry?.tag === "object" && live ? [live.metadata.uid] : [])),
+    actions.flatMap(({ entry, live }) => (entry && ownsObject(entry) && live ? [live.metadata.uid] : [])),
   );
   return removals.map((removal) =>
     removal.deletes && declared.has(removal.deletes.live.metadata.uid) ? dropEntry(removal.entry) : removal,
@@ -131,8 +129,8 @@ function listUntouched(
   undeclared: readonly Entry[],
 ): Plan["untouched"] {
   const touched = new Set([...actions, ...removals].map(({ entry }) => entry?.key));
-  const declared = program.nodes.filter(isKeyedNode).filter(({ body }) => body.role === "object");
-  const others = undeclared.filter(({ tag }) => tag === "object");
+  const declared = program.nodes.filter(isKeyedNode).filter(ownsObject);
+  const others = undeclared.filter(ownsObject);
   return [
     ...declared
       .filter(({ key }) => !touched.has(key))
@@ -162,7 +160,7 @@ export async function makePlan(
   const withoutNode = entries.filter(({ key }) => !declared.has(key));
   for (const key of sparing) declared.add(key);
   // A resource that failed to resolve, or whose cluster doesn't answer, may well declare what seems to have left.
-  const undeclared = program.nodes.some(({ status, body }) => status === "failed" || body.role === "skipped")
+  const undeclared = program.nodes.some((node) => node.status === "failed" || isSkipped(node))
     ? []
     : withoutNode.filter(({ key }) => !declared.has(key));
   const mayGo = (entry: Entry): boolean => targeting.includes(entry) && (prunable?.has(entry.key) ?? true);
@@ -179,8 +177,7 @@ export async function makePlan(
     leaving,
     entries.filter((entry) => declared.has(entry.key) || held.has(entry)),
   );
-  const claims = command === "destroy" && !targeting.isPartial ? await planDisposableClaims(planned, planner) : [];
-  const removals = [...claims, ...spareDeclared(planned, planner)].map((removal) =>
+  const removals = spareDeclared(planned, planner).map((removal) =>
     withContexts(removal, session.connections.forCluster(removal.entry.cluster)),
   );
   const actions = collectActions(planner, nodes).map((action) =>

@@ -1,21 +1,33 @@
 import { ApiError } from "@keelson/cluster";
 import { podTemplatePath } from "@keelson/schema";
-import { type Action, makesChanges } from "../../model/actions";
+import { unknownProperties } from "../../manifests/properties";
+import { type Action, type NoAction, makesChanges, noAction } from "../../model/actions";
 import { memo } from "../../model/collections";
 import { DiagnosticErrors, Skipped } from "../../model/errors";
-import { CRD, JOB, isBuiltIn, toGroupKind } from "../../model/identity";
-import { type Edge, type Node, type NodeId, NotYet, type Properties, type ResolvedNode } from "../../model/nodes";
+import type { Health } from "../../model/events";
+import { CRD, isBuiltIn, toGroupKind } from "../../model/identity";
+import {
+  type Edge,
+  NO_PROPERTIES,
+  type Node,
+  type NodeId,
+  NotYet,
+  type ObjectNode,
+  type Properties,
+  type ResolvedNode,
+  isObjectNode,
+} from "../../model/nodes";
 import type { Plan } from "../../model/plan";
 import { startInBatches } from "../../session/pacing";
 import type { Session } from "../../session/session";
 import { Listings } from "../live/listings";
 import { LiveObjects } from "../live/live-objects";
+import { observeObject } from "../live/observed";
+import type { Knowledge } from "../resolve/draft";
 import { LateEdges, type Program, type Reader } from "../resolve/program";
-import type { Knowledge } from "../resolve/resolver";
-import { holdAction, planAction } from "./actions";
+import type { Roles } from "../role";
 import { type PlanContext, changingNodes } from "./context";
-import { plannedProperties } from "./planned-state";
-import { Targeting } from "./targets";
+import { Targeting } from "./targeting";
 
 /** What the earlier stages of a run have deployed. */
 export interface Deployed {
@@ -26,6 +38,7 @@ export interface Deployed {
 }
 
 export interface PlannerOptions {
+  roles: Roles;
   command: Plan["command"];
   isRollback?: boolean | undefined;
   deployed?: Deployed | undefined;
@@ -35,6 +48,7 @@ export interface PlannerOptions {
 
 /** Plans each node of a program once, as soon as what it reads has been planned. */
 export class Planner implements PlanContext, Knowledge {
+  readonly roles: Roles;
   readonly liveObjects: LiveObjects;
   readonly command: Plan["command"];
   readonly isRollback: boolean;
@@ -58,11 +72,12 @@ export class Planner implements PlanContext, Knowledge {
     private readonly options: PlannerOptions,
     earlier?: Planner,
   ) {
+    this.roles = options.roles;
     this.command = options.command;
     this.isRollback = options.isRollback ?? false;
     this.listings = options.listings ?? new Listings(session, inventory.entries);
     this.liveObjects = new LiveObjects(session, program, inventory.entries, this.listings, earlier?.liveObjects);
-    this.targeting = new Targeting(session.options, program, inventory.entries);
+    this.targeting = new Targeting(session.options, program, inventory.entries, this.roles);
     this.lateEdges = earlier?.lateEdges ?? new LateEdges();
     // What is targeted may change as the program grows.
     const reused = session.options.targets || session.options.replace ? undefined : earlier;
@@ -76,9 +91,7 @@ export class Planner implements PlanContext, Knowledge {
 
   isLeftOut(id: NodeId): boolean {
     const node = this.targeting.isPartial ? this.program.node(id) : undefined;
-    return (
-      node !== undefined && !this.targeting.includes(node) && !["read", "stack-reference"].includes(node.body.role)
-    );
+    return node !== undefined && !this.targeting.includes(node) && this.roles(node).whenUntargeted !== "read";
   }
 
   isDeployed(id: NodeId): boolean {
@@ -107,6 +120,7 @@ export class Planner implements PlanContext, Knowledge {
     const options = { ...session.options, targets: undefined, exclude: undefined, replace: undefined };
     const quiet = { ...session, options, report: session.report.muted() };
     return (this.untargeted ??= new Planner(quiet, inventory, program, {
+      roles: this.roles,
       command: "preview",
       isRollback: this.isRollback,
       deployed: this.options.deployed,
@@ -118,7 +132,25 @@ export class Planner implements PlanContext, Knowledge {
   async state(id: NodeId): Promise<Properties> {
     const action = await this.action(id);
     const { deployed } = this.options;
-    return memo(this.states, id, () => (deployed?.action(id) ? deployed.state(id) : plannedProperties(action, this)));
+    return memo(this.states, id, () => (deployed?.action(id) ? deployed.state(id) : this.plannedProperties(action)));
+  }
+
+  /** What Outputs read of a resource in the plan: what its action will make of it, as far as that can be told. */
+  async plannedProperties(action: Action): Promise<Properties> {
+    if (action.type === "observe") return observeObject(action.node as ObjectNode, this.session);
+    return action.properties ?? this.roles(action.node).plannedProperties?.(action, this) ?? NO_PROPERTIES;
+  }
+
+  /** How the resource of an action is doing now. Resolves to undefined if the action can't tell. */
+  async health(action: Action): Promise<Health | undefined> {
+    return this.roles(action.node).health?.(action, this);
+  }
+
+  /** The action that leaves a resource as it is. */
+  leaveAsItIs(node: ResolvedNode): NoAction {
+    const stored = this.roles(node).storedProperties?.(this.inventory.entries.get(node.key ?? ""));
+    const isObserved = !stored && "kind" in node.body && isObjectNode(node);
+    return isObserved ? { type: "observe", node, steps: [] } : noAction(node, stored ?? unknownProperties());
   }
 
   async knownProperties(id: NodeId): Promise<Properties | undefined> {
@@ -179,9 +211,7 @@ export class Planner implements PlanContext, Knowledge {
     // A resource comes after all that it needs, so one that needs what is pending can't be judged either.
     const waitsFor = untargeted ? [] : node.needs.filter(({ id }) => this.program.isBlocked(id) && !this.isLeftOut(id));
     if (waitsFor.length > 0) throw new NotYet(waitsFor);
-    const isJob = node.body.role === "object" && toGroupKind(node.body) === JOB;
-    const held = (this.isRollback && isJob) || this.isLeftOut(node.id);
-    const action = held ? holdAction(node, this) : await planAction(node, this);
+    const action = this.isLeftOut(node.id) ? this.leaveAsItIs(node) : await this.roles(node).plan(node, this);
     return untargeted ? { ...action, untargeted } : action;
   }
 
@@ -196,9 +226,9 @@ export class Planner implements PlanContext, Knowledge {
 }
 
 /** An API comes with a CRD or an APIService. An operator, a Job or a custom resource may install one. */
-function mayAddApis({ type, node: { identity } }: Action): boolean {
-  if (type === "keep-or-make-value" || type === "write-file") return false;
-  if (!identity || type === "run-hooks") return true;
+function mayAddApis({ isLocal, node: { identity } }: Action): boolean {
+  if (isLocal) return false;
+  if (!identity) return true;
   return (
     !isBuiltIn(identity) ||
     podTemplatePath(identity) !== undefined ||

@@ -1,13 +1,10 @@
-import { qualifiedTypeIn, shortType } from "@keelson/core";
 import { type Entry, isRecordedUnder, recordedComponents } from "../../model/entry";
-import { DiagnosticError, option } from "../../model/errors";
+import { DiagnosticError } from "../../model/errors";
 import { type Identity, formatTarget, listSome } from "../../model/identity";
-import { type Node, isGroupNode, nodeKey } from "../../model/nodes";
-import { reachableFrom } from "../../model/order";
-import type { RunOptions } from "../../model/settings";
-import { EVERYTHING, matchesName, namesObject, parseTarget } from "../../model/target-names";
-import { releaseData } from "../../roles/release/entry";
+import { type Node, isGroupNode } from "../../model/nodes";
+import { EVERYTHING, matchesName, namesComponentType, namesObject, parseTarget } from "../../model/target-names";
 import type { Program } from "../resolve/program";
+import type { Roles } from "../role";
 
 /** Whether an entry was recorded as part of a component, which may have stopped declaring it. */
 function wasInComponent(entry: Entry, node: Node): boolean {
@@ -27,24 +24,19 @@ function hasUrn(urn: string, program: Program | undefined): (candidate: Node | E
   };
 }
 
-/** The URNs of the components that `[Type/]name` can mean. A chart also goes by its release's `[namespace/]name`. */
-function findComponents(target: string, candidates: readonly (Node | Entry)[]): string[] {
+/** The URNs of the components that `[Type/]name` can mean.  A role may give a component further names. */
+function findComponents(target: string, candidates: readonly (Node | Entry)[], roles: Roles): string[] {
   const { type, name } = parseTarget(target);
-  const hasType = (urn: string): boolean =>
-    type === undefined ||
-    shortType(qualifiedTypeIn(urn)).toLowerCase() === type ||
-    (type === "chart" && /helm\.sh\/v3:Release$/.test(qualifiedTypeIn(urn)));
+  const hasType = (urn: string): boolean => namesComponentType(type, urn);
   const urns = candidates.flatMap((one) =>
     "tag" in one ? recordedComponents(one) : isGroupNode(one) ? [one.urn] : [],
   );
   const byName = urns.filter((urn) => hasType(urn) && matchesName(name, urn.split("::").slice(3).join("::")));
-  const byRelease = candidates.flatMap((one) => {
-    const data = "tag" in one ? releaseData(one) : undefined;
-    return data && type && hasType(data.chart) && [data.release, `${data.namespace}/${data.release}`].includes(name)
-      ? [data.chart]
-      : [];
+  const byOtherName = candidates.flatMap((one) => {
+    const other = "tag" in one ? roles(one).componentNames?.(one) : undefined;
+    return other && type && hasType(other.urn) && other.names.includes(name) ? [other.urn] : [];
   });
-  return [...new Set(byName.length > 0 ? byName : byRelease)];
+  return [...new Set(byName.length > 0 ? byName : byOtherName)];
 }
 
 function candidateIdentity(candidate: Node | Entry): Identity | undefined {
@@ -58,7 +50,7 @@ function targetNames(candidates: readonly (Node | Entry)[]): string[] {
 
 function namesNothing(flag: string, target: string, candidates: readonly (Node | Entry)[]): DiagnosticError {
   const kind = `${target.split("/")[0]!.toLowerCase()}/`;
-  const all = targetNames(candidates).filter((name) => !/^(Rendering|HelmRecords)\//.test(name));
+  const all = targetNames(candidates);
   const alike = all.filter((name) => name.toLowerCase().startsWith(kind));
   const examples = all.length > 0 ? `, such as:${listSome(alike.length > 0 ? alike : all)}` : ".";
   return new DiagnosticError(
@@ -76,19 +68,21 @@ export function matchTargets<T extends Node | Entry>(
   flag: string,
   targets: readonly string[],
   candidates: readonly T[],
-  program?: Program,
-  onUnmatched = (error: Error): void => {
-    throw error;
-  },
+  { roles, program, onUnmatched }: { roles: Roles; program?: Program; onUnmatched?: (error: Error) => void },
 ): Set<T> {
+  // The stack's own records have names too, but only a target that states their kind means them.
+  const isListed = (one: T): boolean => !roles(one).isBookkeeping;
   const match = (target: string): T[] => {
     if (target === EVERYTHING) return [...candidates];
     const isUrn = target.startsWith("urn:");
     const isPattern = !isUrn && target.includes("*");
     const found = candidates.filter(
-      isUrn ? hasUrn(target, program) : (one) => namesObject(target, candidateIdentity(one)),
+      isUrn
+        ? hasUrn(target, program)
+        : (one) => namesObject(target, candidateIdentity(one)) && (target.includes("/") || isListed(one)),
     );
-    const components = isUrn || (found.length > 0 && target.includes("/")) ? [] : findComponents(target, candidates);
+    const components =
+      isUrn || (found.length > 0 && target.includes("/")) ? [] : findComponents(target, candidates, roles);
     const members = components.map((urn) => candidates.filter(hasUrn(urn, program)));
     const all = new Set(members.flat());
     if (isPattern && found.length + all.size > 0) return [...found, ...all];
@@ -102,7 +96,11 @@ export function matchTargets<T extends Node | Entry>(
         `Give its URN${outside.length > 0 ? " or its kind" : ""}:${listSome([...components, ...targetNames(outside)])}`,
       );
     if (widest?.length) return widest;
-    if (found.length === 0) onUnmatched(namesNothing(flag, target, candidates));
+    if (found.length === 0) {
+      const error = namesNothing(flag, target, candidates.filter(isListed));
+      if (!onUnmatched) throw error;
+      onUnmatched(error);
+    }
     if (isUrn) return found;
     if (targetNames(found).length > 1) {
       throw new DiagnosticError(
@@ -112,7 +110,7 @@ export function matchTargets<T extends Node | Entry>(
       );
     }
     // Two components may each have a value of one name.
-    const values = found.filter((one) => !("tag" in one) && one.body.role === "value");
+    const values = found.filter((one) => !("tag" in one) && roles(one).location === "state");
     if (values.length > 1)
       throw new DiagnosticError(
         "unknown-target",
@@ -131,77 +129,6 @@ export function matchTargets<T extends Node | Entry>(
     return found;
   };
   return new Set(targets.flatMap(match));
-}
-
-/** Whether an entry is what a node deployed earlier, under its present URN or a former one. */
-export function isDeployedBy(entry: Entry, node: Node): boolean {
-  return [node.urn, ...node.aliases].some(
-    (urn) => entry.urn === urn || (node.body.role === "deferred" && isRecordedUnder(entry, urn)),
-  );
-}
-
-/** What `--target` and `--replace` name in a program, as far as that is resolved. */
-export class Targeting {
-  /** The targets that name nothing. A program that is still growing may yet declare it. */
-  readonly unmatched: Error[] = [];
-  /** Whether what a callback has yet to declare is part of the run. */
-  readonly takesNewResources: boolean = true;
-  /** With `--target`: the nodes to act on, and the entries that may be pruned. */
-  private readonly selected: ReadonlySet<Node | Entry> | undefined;
-  private readonly replaced: ReadonlySet<Node>;
-
-  constructor(
-    { targets, exclude = [], replace = [] }: RunOptions,
-    program: Program,
-    entries: ReadonlyMap<string, Entry>,
-  ) {
-    const note = (error: Error): void => void this.unmatched.push(error);
-    const candidates = [...program.nodes, ...entries.values()];
-    const pending = program.nodes.filter(({ status }) => status === "pending");
-    const isAwaited = (candidate: Node | Entry): boolean =>
-      !("tag" in candidate) || pending.some((node) => isDeployedBy(candidate, node));
-    const replaced = [...matchTargets(option("replace"), replace, candidates.filter(isAwaited), program, note)];
-    this.replaced = new Set(replaced.filter((one): one is Node => !("tag" in one)));
-    if (!targets) return;
-
-    const isLacking = (node: Node): boolean =>
-      // What a chart has generated for the targets must be stored, for the run that deploys the rest.
-      node.body.role === "release" || !entries.get(nodeKey(node) ?? "")?.declared;
-    // The targets, and what they need that has not been deployed yet.
-    const wanted = reachableFrom<Node | Entry>(
-      [...matchTargets(option("targets"), targets, candidates, program, note), ...replaced],
-      (subject): Node[] => {
-        if ("tag" in subject) {
-          const read = program.nodes.filter((node) => subject.callbackReads?.includes(node.urn) && isLacking(node));
-          return [...read, ...pending.filter((node) => isDeployedBy(subject, node))];
-        }
-        const parent = program.node(subject.parent);
-        // A target that fails because its component did must fail the run, with that component's error.
-        const failed = parent && parent.status !== "resolved" ? [parent] : [];
-        return [...subject.needs.flatMap(({ id }) => program.node(id) ?? []).filter(isLacking), ...failed];
-      },
-    );
-    const excluded = matchTargets(option("exclude"), exclude, candidates, program, note);
-    this.selected = new Set([...wanted].filter((one) => !excluded.has(one)));
-    this.takesNewResources = targets.includes(EVERYTHING);
-  }
-
-  get isPartial(): boolean {
-    return this.selected !== undefined;
-  }
-
-  /** The keys of all that it includes. */
-  get keys(): string[] {
-    return [...(this.selected ?? [])].flatMap((one) => ("tag" in one ? one.key : (nodeKey(one) ?? [])));
-  }
-
-  includes(subject: Node | Entry): boolean {
-    return this.selected?.has(subject) ?? true;
-  }
-
-  isReplaced(node: Node): boolean {
-    return this.replaced.has(node);
-  }
 }
 
 /** A target that names this resource and no other. */

@@ -1,55 +1,31 @@
 import type { RequestOptions } from "@keelson/cluster";
 import { sameData } from "@keelson/core";
-import { propertiesAt } from "../../manifests/manifest";
 import { withoutVersions } from "../../manifests/outputs";
+import { propertiesAt } from "../../manifests/properties";
 import { canonical } from "../../model/digest";
 import { DiagnosticError } from "../../model/errors";
 import type { Summary } from "../../model/events";
-import { SECRET, toGroupKind } from "../../model/identity";
 import { type Node, type NodeId, type Properties, isKeyedNode, keyedEdges } from "../../model/nodes";
 import type { Owner } from "../../model/owner";
 import type { Provenance } from "../../model/revision-summary";
-import { type StoredRendering, isBookkeeping } from "../../roles/release/entry";
 import type { Inventory, RevisionRow } from "../../state/inventory";
-import { REVISION, type Revision, type StoredNode, lastGood, revisionName } from "../../state/revisions";
-
-const KEPT = 10;
-
-type Row = Pick<RevisionRow, "ok"> & Partial<Pick<RevisionRow, "number" | "cause">>;
-
-export const rollbackCause = (number: number): string => `rollback to ${number}`;
-
-/** The revision that the latest run was returning to, if that run was a rollback and didn't succeed. */
-function unfinishedRollback(rows: readonly Row[]): number | undefined {
-  const last = rows.at(-1);
-  const number = last && !last.ok ? /^rollback to (\d+)$/.exec(last.cause ?? "")?.[1] : undefined;
-  return number === undefined ? undefined : Number(number);
-}
-
-/** Where a rollback without a number goes: on with one that is unfinished, else to the last good revision before the latest run. */
-export function defaultRollbackTarget(rows: readonly Row[]): number | undefined {
-  return unfinishedRollback(rows) ?? rows.slice(0, -1).findLast(({ ok }) => ok)?.number;
-}
-
-/** However many runs fail, the last good revision stays, and so does the one that a rollback has yet to reach. */
-export function keptRevisions<T extends Row>(rows: readonly T[], count = KEPT): T[] {
-  const [good, wanted] = [rows.findLast(({ ok }) => ok), unfinishedRollback(rows)];
-  return rows.filter((row, index) => index >= rows.length - count || row === good || (row.ok && row.number === wanted));
-}
+import { REVISION, type Revision, type StoredNode, keptRevisions, lastGood, revisionName } from "../../state/revisions";
+import type { Roles } from "../role";
 
 /** What can change without a step: which entries there are, and what happens when they are deleted. */
-function contentFacts({ entries }: Inventory, describe: (facts: unknown[]) => string): string[] {
+function contentFacts({ entries }: Inventory, roles: Roles, describe: (facts: unknown[]) => string): string[] {
   return [...entries.values()]
-    .filter((entry) => !isBookkeeping(entry))
-    .map(({ key, tag, deletion, data }) => describe([key, deletion, tag === "on-delete" ? data : undefined]))
+    .filter((entry) => !roles(entry).isBookkeeping)
+    .map((entry) => describe([entry.key, entry.deletion, roles(entry).revision?.content?.(entry)]))
     .sort();
 }
 
-const contentDigest = (inventory: Inventory): string => inventory.digest(contentFacts(inventory, canonical).join("\n"));
+const contentDigest = (inventory: Inventory, roles: Roles): string =>
+  inventory.digest(contentFacts(inventory, roles, canonical).join("\n"));
 
 /** Format 1 took a digest of each entry first. */
-const hasFormat1Digest = (inventory: Inventory, { digest }: RevisionRow): boolean =>
-  digest !== undefined && digest === inventory.digest(contentFacts(inventory, inventory.digest));
+const hasFormat1Digest = (inventory: Inventory, roles: Roles, { digest }: RevisionRow): boolean =>
+  digest !== undefined && digest === inventory.digest(contentFacts(inventory, roles, inventory.digest));
 
 /** What a successful run has applied. */
 export interface Applied {
@@ -60,19 +36,18 @@ export interface Applied {
   partial: boolean;
 }
 
-function storedNodes({ nodes, records }: Applied): StoredNode[] {
+function storedNodes({ nodes, records }: Applied, roles: Roles): StoredNode[] {
   const edges = keyedEdges(nodes);
   return nodes.filter(isKeyedNode).flatMap((node): StoredNode[] => {
     const { id, urn, key, body, identity, options: policy, component, deletedWith, secretOutputs } = node;
     const inputs = records.get(id);
     if (!inputs) return [];
-    // Release 0.1 stored no generators, so their absence alone doesn't say that a Secret has none.
-    const isPlainSecret = body.role === "object" && toGroupKind(body) === SECRET && id >= 0 && !body.generated;
+
     return [
       {
         urn,
         key,
-        body: isPlainSecret ? { ...body, generated: {} } : body.role === "release" ? { role: body.role } : body,
+        body: roles(node).revision?.body?.(node) ?? body,
         identity,
         inputs,
         policy: { ...policy, adopt: undefined, imported: undefined },
@@ -94,6 +69,7 @@ export class RevisionWriter {
   constructor(
     private readonly inventory: Inventory,
     private readonly owner: Owner,
+    private readonly roles: Roles,
     private readonly run: { cause: string; provenance(): Promise<Provenance>; milliseconds(): number },
   ) {
     this.outputs = inventory.facts.outputs;
@@ -121,11 +97,11 @@ export class RevisionWriter {
    * it finished the work of one that failed, or changed what no step shows.
    */
   async complete(applied: Applied, summary: Summary, options: RequestOptions): Promise<void> {
-    const { inventory } = this;
-    const digest = contentDigest(inventory);
+    const { inventory, roles } = this;
+    const digest = contentDigest(inventory, roles);
     const last = inventory.facts.revisions.at(-1);
     const isRecorded = (): boolean =>
-      last ? last.digest === digest || hasFormat1Digest(inventory, last) : inventory.entries.size === 0;
+      last ? last.digest === digest || hasFormat1Digest(inventory, roles, last) : inventory.entries.size === 0;
     const [before, after] = [this.outputs, inventory.facts.outputs];
     const changedOutputs = Object.keys({ ...before.value, ...after.value }).filter(
       (name) =>
@@ -137,16 +113,14 @@ export class RevisionWriter {
     const row = await this.begin(summary);
     const name = revisionName(this.owner, row.number);
     const { parts } = await inventory.store.overwrite(name, REVISION, revision, options);
-    const renderings = revision.nodes.flatMap(({ body, inputs }) =>
-      body.role === "release" ? (inputs.value as unknown as StoredRendering).secrets : [],
-    );
+    const documents = revision.nodes.flatMap((node) => roles(node).revision?.documents?.(node) ?? []);
     this.list({
       ...row,
       changedOutputs: changedOutputs || undefined,
       ok: true,
       time: new Date().toISOString(),
       digest,
-      secrets: [name, ...parts, ...renderings],
+      secrets: [name, ...parts, ...documents],
     });
   }
 
@@ -172,7 +146,7 @@ export class RevisionWriter {
 
   private async compose(applied: Applied, options: RequestOptions): Promise<Revision> {
     const { entries, facts } = this.inventory;
-    const nodes = storedNodes(applied);
+    const nodes = storedNodes(applied, this.roles);
     const recorded = new Set(nodes.map(({ key }) => key));
     const unrecorded = new Set([...entries.keys()].filter((key) => !recorded.has(key)));
     // In a whole run of the program, what has no record never had one.
@@ -193,9 +167,4 @@ export class RevisionWriter {
       throw error;
     }
   }
-}
-
-/** Takes over a revision's outputs and charts. */
-export function restoreFacts(inventory: Inventory, { outputs, installed }: Revision): void {
-  inventory.setFacts({ outputs, installed: [...new Set([...inventory.facts.installed, ...installed])] });
 }

@@ -45,12 +45,6 @@ export async function writeAhead(
   });
 }
 
-/** Drops an entry, and notes that going back to a revision must not take it up again. */
-export function forgetEntry(inventory: Inventory, key: string): void {
-  inventory.fold(key, "remove");
-  inventory.setFacts({ forgotten: [...(inventory.facts.forgotten ?? []), key] });
-}
-
 /** Stores the outputs. One that this run can't know, because its resource was no target, keeps its earlier value. */
 export function storeOutputs(inventory: Inventory, outputs: Properties): void {
   const source = (key: string): Properties =>

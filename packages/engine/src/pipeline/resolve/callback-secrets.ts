@@ -18,9 +18,6 @@ const OF_OBJECT = ["apiVersion", "kind", "metadata"];
 /** The same for a resource that is no manifest: a read, a node state, a provider. */
 const OF_OTHERS = [...OF_OBJECT, "id", "node", "namespace"];
 
-/** The lists in which a phase of hooks, or an action at deletion, holds manifests. */
-const HOOK_LISTS = ["install", "upgrade", "hooks"];
-
 function besideIdentity(fields: Fields, shown: readonly string[], above: SecretStep[] = []): SecretPath[] {
   const metadata = Object.keys(isRecord(fields.metadata) ? fields.metadata : {});
   return [
@@ -35,21 +32,20 @@ function keysIn(value: unknown): string[] {
 }
 
 /** The secret parts that a resource has for being declared in such a callback: all but its identity. */
-export function callbackSecretPaths({ declaration }: Draft, inputs: Fields, redactor: Redactor): SecretPath[] {
+export function callbackSecretPaths({ declaration, traits }: Draft, inputs: Fields, redactor: Redactor): SecretPath[] {
   const secrets = callbackSecrets(declaration);
   if (secrets.length === 0) return [];
   const computedKeys = (value: unknown): string[] => computedTokens([...new Set(keysIn(value))].join(" "), secrets);
   redactor.add(computedKeys(inputs));
   // The state remembers only a few hundred root secrets, and the keys of one CRD could displace them all.
   redactor.addRoot(computedKeys([inputs.data, inputs.stringData, inputs.binaryData]));
-  const { role } = declaration.body;
-  // The other arguments of these are Keelson's own.
-  if (role === "release" || role === "helm-records") return [];
-  if (role !== "hooks" && role !== "on-delete")
-    return besideIdentity(inputs, role === "object" || role === "patch" ? OF_OBJECT : OF_OTHERS);
-  return HOOK_LISTS.flatMap((list) =>
-    ((inputs[list] ?? []) as { manifest: Fields }[]).flatMap(({ manifest }) =>
-      besideIdentity(manifest, OF_OBJECT, [list, null, "manifest"]),
+  if (traits.arguments !== "internal")
+    return besideIdentity(inputs, traits.arguments === "manifest" ? OF_OBJECT : OF_OTHERS);
+  return (traits.embeddedManifests?.(inputs) ?? []).flatMap((path) =>
+    besideIdentity(
+      getPath(inputs, path) as Fields,
+      OF_OBJECT,
+      path.map((step) => (typeof step === "number" ? null : step)),
     ),
   );
 }

@@ -1,7 +1,7 @@
 import { getPath } from "@keelson/core";
 import type { Reference } from "@keelson/schema";
 import { CRD, type Identity, NAMESPACE, identityKey, toGroupKind } from "../../model/identity";
-import type { KeyedNode, Properties } from "../../model/nodes";
+import { type KeyedNode, type Properties, ownsObject } from "../../model/nodes";
 
 interface Candidate {
   body: { role: string };
@@ -18,8 +18,8 @@ export class DeclaredObjects<T extends Candidate = KeyedNode> {
 
   constructor(private readonly candidates: readonly T[]) {
     for (const candidate of candidates) {
-      const { body, identity, inputs } = candidate;
-      if (body.role !== "object" || !identity) continue;
+      const { identity, inputs } = candidate;
+      if (!ownsObject(candidate) || !identity) continue;
       if (identity.kind === "Namespace" && toGroupKind(identity) === NAMESPACE)
         this.namespaces.set(`${identity.cluster}/${identity.name}`, candidate);
       if (identity.kind !== "CustomResourceDefinition" || toGroupKind(identity) !== CRD) continue;
@@ -33,7 +33,7 @@ export class DeclaredObjects<T extends Candidate = KeyedNode> {
   private get objects(): Map<string, T> {
     return (this.all ??= new Map(
       this.candidates.flatMap((one) =>
-        one.body.role === "object" && one.identity ? [[one.key ?? identityKey(one.identity), one]] : [],
+        ownsObject(one) && one.identity ? [[one.key ?? identityKey(one.identity), one]] : [],
       ),
     ));
   }

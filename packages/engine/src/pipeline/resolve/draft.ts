@@ -1,27 +1,22 @@
-import {
-  type Body,
-  type Declaration,
-  type InheritedResource,
-  type Policies,
-  type Scope,
-  type WaitUntil,
-  shortType,
-} from "@keelson/core";
+import { type Declaration, type Policies, type Scope, type WaitUntil, shortType } from "@keelson/core";
 import { NONE } from "../../model/collections";
 import { type Identity, formatTitle } from "../../model/identity";
 import {
   type DeclaredNode,
-  type DivertedBody,
+  type Edge,
   NO_PROPERTIES,
+  type NodeBody,
   type NodeId,
   NotYet,
   type Properties,
   type ResolvedNode,
   type Strength,
 } from "../../model/nodes";
+import type { RoleTraits } from "../../model/role-traits";
 import type { Report } from "../../session/report";
 import type { Session } from "../../session/session";
 import type { Inventory } from "../../state/inventory";
+import type { RecordedEntries } from "./recorded";
 
 /** What a program is resolved against. Offline there is no session and no inventory. */
 export interface ResolveContext {
@@ -34,6 +29,8 @@ export interface ResolveContext {
   inventory?: Inventory | undefined;
   kubeVersion?: string | undefined;
   policies?: Policies | undefined;
+  /** What the stack's config says of the default provider. */
+  defaultPlacement?: Partial<Placement> | undefined;
 }
 
 /** Where a provider leads. Resources without one have the run's own. */
@@ -55,10 +52,17 @@ export interface Placement {
   renderSecrets?: boolean;
   /** Its cluster doesn't answer, and the program allows going on without it. */
   skipped?: boolean;
+  /** The setting that rules the default provider out, if one does. */
+  ruledOutBy?: string | undefined;
 }
 
 /** How the work on one draft gets at the others. */
 export interface DraftReader {
+  readonly context: ResolveContext;
+  readonly recorded: RecordedEntries;
+  readonly known: Knowledge;
+  /** Whether the program has a resource of this URN. */
+  isDeclared(urn: string): boolean;
   draftFor(declaration: Declaration): Draft;
   /** Resolves once `target` is resolved. Rejects if it has failed or is pending, or if the wait would close a cycle. */
   waitFor(draft: Draft, target: Draft): Promise<void>;
@@ -67,6 +71,11 @@ export interface DraftReader {
   /** Evaluates on declared values and, only if those are not enough, on all that is known. */
   decide<T>(draft: Draft, evaluation: (scope: Scope) => Promise<T>, suffices: (result: T) => boolean): Promise<T>;
 }
+
+/** The part of a node that is worked out for one declaration alone. A `body` takes the place of the declared one. */
+type ResolvedPart = Omit<ResolvedNode, keyof DeclaredNode | "status" | "connectionKey" | "routed" | "deletedWith"> & {
+  body?: NodeBody;
+};
 
 /** Most resources have no edges, and an empty map takes more memory than their manifest. */
 const NO_EDGES: ReadonlyMap<Draft, Strength> = new Map();
@@ -90,31 +99,18 @@ export class Draft {
   secretTexts: readonly string[] = NONE;
   /** Whether its arguments read other resources, and so must be evaluated again in each phase. */
   dynamic = false;
-  /** The ConfigMaps and Secrets whose changes restart its pods. */
-  configs: readonly Draft[] = NONE;
+
   /** All its `waitUntil` tests, functions too. */
   tests: WaitUntil[] | undefined;
-  /** What another tool has deployed under its URN, in a run that takes that over. */
-  inherited: InheritedResource | undefined;
+
   /** The draft that stands for it, if several share one object. */
   mergedInto: Draft | undefined;
   /** What is known once it has been resolved. */
-  resolved:
-    | ({ body?: Body | DivertedBody } & Pick<
-        ResolvedNode,
-        | "inputs"
-        | "options"
-        | "identity"
-        | "key"
-        | "generated"
-        | "namespaceImported"
-        | "namespaceFromRun"
-        | "secretOutputs"
-        | "inherited"
-      >)
-    | undefined;
-  /** Changes its arguments as policies ask. */
-  remediate: ((inputs: Properties) => Promise<Properties>) | undefined;
+  resolved: ResolvedPart | undefined;
+  /** Changes the arguments each time they are evaluated. */
+  transformInputs: ((inputs: Properties) => Promise<Properties>) | undefined;
+  /** Checks the arguments each time they are evaluated, and throws to refuse them. */
+  checkInputs: ((inputs: Properties) => void) | undefined;
   /** The work on it, once that has begun. */
   resolution: Promise<void> | undefined;
   /** The drafts that it has had to wait for, until that work has ended. */
@@ -125,6 +121,8 @@ export class Draft {
   constructor(
     readonly urn: string,
     readonly declaration: Declaration,
+    /** The traits of the role that the resource was declared with. */
+    readonly traits: RoleTraits,
     public placement: Placement,
   ) {}
 
@@ -132,7 +130,7 @@ export class Draft {
     return this.declaration.index;
   }
 
-  get body(): Body | DivertedBody {
+  get body(): NodeBody {
     return this.resolved?.body ?? this.declaration.body;
   }
 
@@ -162,7 +160,7 @@ export class Draft {
   }
 
   /** Changes what is known of a resolved draft. */
-  amend(changes: Partial<Draft["resolved"]>): void {
+  amend(changes: Partial<ResolvedPart>): void {
     if (this.resolved) Object.assign(this.resolved, changes);
   }
 
@@ -170,4 +168,12 @@ export class Draft {
   notYet(): NotYet {
     return new NotYet([...this.incomplete].map(([{ id }, until]) => ({ id, until })));
   }
+}
+
+/** What is known beyond the declarations: from the plan so far, and from earlier stages. */
+export interface Knowledge {
+  /** A resource's state. Undefined if there is none to be had yet. */
+  knownProperties(id: NodeId): Promise<Properties | undefined>;
+  /** What a resource depends on that is yet to change the cluster's APIs, or any of its objects. */
+  changingDependencies(id: NodeId, what: "apis" | "objects"): Promise<readonly Edge[] | undefined>;
 }

@@ -2,7 +2,7 @@ import { type Declaration, isGroup, selfAndAncestors } from "@keelson/core";
 import { findReferences } from "@keelson/schema";
 import { NONE, groupBy, memo } from "../../model/collections";
 import { toGroupKind } from "../../model/identity";
-import { type Edge, type Node, NotYet, type Strength } from "../../model/nodes";
+import { type Edge, type Node, NotYet, type Strength, isDeferred, ownsObject } from "../../model/nodes";
 import { orderBreakingCycles, reachableFrom } from "../../model/order";
 import type { Report } from "../../session/report";
 import { DeclaredObjects } from "./declared-objects";
@@ -16,7 +16,7 @@ const isPending = ({ error }: Draft): boolean => error instanceof NotYet;
 /** In the program's own order, where the objects of a file or a chart stand in its place. */
 function comesBefore(first: Declaration, second: Declaration): boolean {
   const place = (declaration: Declaration): number =>
-    (selfAndAncestors(declaration).findLast(({ body }) => body.role === "deferred") ?? declaration).index;
+    (selfAndAncestors(declaration).findLast(isDeferred) ?? declaration).index;
   return (place(first) - place(second) || first.index - second.index) < 0;
 }
 
@@ -59,7 +59,7 @@ class Linker {
     return memo(this.members, group, () =>
       [...reachableFrom([group.declaration], ({ children }) => children)]
         .flatMap((declaration) => this.byDeclaration.get(declaration) ?? [])
-        .filter((draft) => !isGroup(draft.body) || (draft.body.role === "deferred" && isPending(draft))),
+        .filter((draft) => !isGroup(draft.body) || (isDeferred(draft) && isPending(draft))),
     );
   }
 
@@ -81,17 +81,15 @@ class Linker {
 
   /** To its namespace, its CRD, the object that it patches or reads, and the objects that it names. */
   private addImpliedEdges(draft: Draft): void {
-    const { identity, body, inputs } = draft;
-    if (!identity || body.role === "absent") return;
+    const { identity, traits, inputs } = draft;
+    if (!identity || traits.isStandalone) return;
     const namespace = this.declared.namespace(identity);
     const definition = this.declared.definition(identity);
-    const owner = body.role === "object" ? undefined : this.declared.object(identity);
+    const owner = ownsObject(draft) ? undefined : this.declared.object(identity);
     if (namespace) this.add(draft, namespace, "exists");
     if (definition) this.add(draft, definition, "ready");
     if (owner) this.add(draft, owner, "exists");
-    for (const reference of body.role === "object" || body.role === "patch"
-      ? findReferences(identity, inputs.value)
-      : []) {
+    for (const reference of traits.arguments === "manifest" ? findReferences(identity, inputs.value) : []) {
       const target = this.declared.referenced(reference, identity);
       if (!target || target === draft || this.needs(draft).has(target)) continue;
       this.add(draft, target, "exists");
@@ -104,7 +102,7 @@ class Linker {
    * what is pending. Returns whether there is one.
    */
   private putWebhooksLast(): boolean {
-    const objects = this.drafts.filter((draft) => draft.body.role === "object" && !draft.mergedInto);
+    const objects = this.drafts.filter((draft) => ownsObject(draft) && !draft.mergedInto);
     const webhooks = objects.filter(({ identity }) => identity && WEBHOOKS.includes(toGroupKind(identity)));
     if (webhooks.length === 0) return false;
     const dependents = groupBy(
@@ -139,9 +137,8 @@ class Linker {
 function toNode(draft: Draft, needs: readonly Edge[], report: Report): Node {
   const { id, urn, title, body, declaration, component, aliases, callback, resolved, error, placement } = draft;
   const parent = declaration.parent?.index;
-  const plainBody = body.role === "deferred" || body.role === "value" ? { role: body.role } : body;
   if (error || !resolved) {
-    const declared = { id, urn, title, body: plainBody, parent, component, aliases, needs, callback };
+    const declared = { id, urn, title, body, parent, component, aliases, needs, callback };
     if (error instanceof NotYet) return { ...declared, status: "pending", waitsFor: error.waitsFor };
     return {
       ...declared,
@@ -151,36 +148,26 @@ function toNode(draft: Draft, needs: readonly Edge[], report: Report): Node {
       key: resolved?.key,
     };
   }
-  const { inputs, options, identity, key, generated, namespaceImported, namespaceFromRun, secretOutputs, inherited } =
-    resolved;
-  return {
-    id,
-    urn,
-    title,
-    body: plainBody,
-    parent,
-    component,
-    aliases,
-    needs,
-    callback,
-    status: "resolved",
-    inputs,
-    options,
-    identity,
-    key,
-    generated,
-    namespaceImported,
-    namespaceFromRun,
-    secretOutputs,
-    inherited,
-    connectionKey: placement.connectionKey,
-    routed: placement.routed,
-    configs:
-      draft.configs.length === 0
-        ? NONE
-        : draft.configs.map(({ id, identity, mergedInto }) => ({ id: mergedInto?.id ?? id, identity: identity! })),
-    deletedWith: draft.deletedWith?.resolved?.key,
-  };
+  const { connectionKey, routed } = placement;
+  const deletedWith = draft.deletedWith?.resolved?.key;
+  return Object.assign(
+    {
+      id,
+      urn,
+      title,
+      body,
+      parent,
+      component,
+      aliases,
+      needs,
+      callback,
+      status: "resolved",
+      connectionKey,
+      routed,
+      deletedWith,
+    } as const,
+    resolved,
+  );
 }
 
 /** Completes the edges of a program's drafts, which come in the order of declaration, and returns its nodes in apply order. */

@@ -19,7 +19,6 @@ import { parseSecretPath } from "../../manifests/field-paths";
 import { formatId } from "../../model/identity";
 import { NO_PROPERTIES, type Properties, type Strength } from "../../model/nodes";
 import { callbackSecretPaths } from "./callback-secrets";
-import { checkMayRender } from "../../roles/provider/diversion";
 import type { Draft } from "./draft";
 
 /** Where an evaluation finds the resources that it reads. */
@@ -37,7 +36,7 @@ export function createScope(source: ValueSource, redactor: Redactor): Scope {
       if (field === "urn") return { value: target.urn, secrets: [] };
       const until = field === "status" ? "ready" : "exists";
       const state = await source.state(target, until);
-      if (field === "id" && target.body.role !== "value")
+      if (field === "id" && target.traits.location !== "state")
         return { value: target.identity ? formatId(target.identity) : declaration.name, secrets: [] };
       const value = knownProperty(state.value, field);
       const secrets = secretsOfMember(state.secrets, field, value);
@@ -73,20 +72,20 @@ function withSecrets(draft: Draft, { value, secrets }: Properties, redactor: Red
   const inputs = { value, secrets: more.length ? [...secrets, ...more] : secrets };
   // What is derived from a secret is one too, and a server or a log may echo it.
   redactor.addSecrets({ value, secrets: inputs.secrets.concat(secretOutputPaths(declaration)) });
-  checkMayRender(draft, inputs);
+  draft.checkInputs?.(inputs);
   return inputs;
 }
 
 /** A resource's arguments, if there is nothing to evaluate in them. They are the declaration's own copy. */
 export function plainInputs(draft: Draft, redactor: Redactor): Properties | undefined {
   const { props } = draft.declaration;
-  if (draft.remediate || someLeaf(props, mayBeLazy)) return undefined;
+  if (draft.transformInputs || someLeaf(props, mayBeLazy)) return undefined;
   return withSecrets(draft, { value: props, secrets: NO_PROPERTIES.secrets }, redactor);
 }
 
 export async function evaluateInputs(draft: Draft, scope: Scope, redactor: Redactor): Promise<Properties> {
   const declared = (await evaluate(draft.declaration.props, scope)) as Properties;
-  return withSecrets(draft, draft.remediate ? await draft.remediate(declared) : declared, redactor);
+  return withSecrets(draft, draft.transformInputs ? await draft.transformInputs(declared) : declared, redactor);
 }
 
 export function secretOutputPaths({ options }: Declaration): readonly SecretPath[] {

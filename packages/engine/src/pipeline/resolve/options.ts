@@ -1,10 +1,11 @@
 import { type AnyOptions, type Fields, type WaitUntil, getField, getPath, isRecord } from "@keelson/core";
 import { parsePattern } from "../../manifests/field-paths";
-import { compileWaitUntil } from "../live/wait-until";
 import { parseDurationMs } from "../../model/durations";
 import type { DeletionOptions } from "../../model/entry";
 import { DiagnosticError } from "../../model/errors";
 import type { NodeOptions } from "../../model/nodes";
+import { compileWaitUntil } from "../live/wait-until";
+import type { Placement } from "./draft";
 
 const PROPAGATION = ["Foreground", "Background", "Orphan"] as const;
 
@@ -48,11 +49,12 @@ function orNothing<T extends object>(options: T): Partial<T> {
   return NOTHING;
 }
 
-/** A resource's policy. An option comes before Pulumi's annotation of the same meaning. */
+/** A resource's options. An option comes before Pulumi's annotation of the same meaning. */
 export function resolveOptions(
   options: AnyOptions,
   inputs: Fields,
-): { policy: NodeOptions; tests: WaitUntil[] | undefined } {
+  provider: Pick<Placement, "adopt" | "forceConflicts">,
+): { options: NodeOptions; tests: WaitUntil[] | undefined } {
   const annotations = getPath(inputs, ["metadata", "annotations"]);
   const annotation = (name: string): string | undefined => {
     const value = annotations && getField(annotations, `pulumi.com/${name}`);
@@ -78,7 +80,7 @@ export function resolveOptions(
 
   // A function can't be stored, so in a revision it gives way to the kind's own rule.
   const data = waitUntil?.filter((test) => typeof test !== "function");
-  const policy: NodeOptions = {
+  const resolved: NodeOptions = {
     deletion: orNothing({
       protect: protect || undefined,
       retainOnDelete: retainOnDelete || undefined,
@@ -87,9 +89,9 @@ export function resolveOptions(
       gracePeriodSeconds,
       timeout: timeout("delete"),
     }),
-    adopt: options.adopt || options.import !== undefined,
+    adopt: provider.adopt ? (options.adopt ?? true) : options.adopt || options.import !== undefined,
     imported: options.import !== undefined,
-    forceConflicts: options.forceConflicts ?? annotation("patchForce") === "true",
+    forceConflicts: options.forceConflicts ?? (provider.forceConflicts || annotation("patchForce") === "true"),
     fieldManager: options.fieldManager,
     skipAwait: skip === "true" || skip === "ready",
     replaceUnready: annotation("replaceUnready") === "true" || undefined,
@@ -100,5 +102,5 @@ export function resolveOptions(
     waitUntil: data?.length ? data : undefined,
     timeouts: orNothing({ create: timeout("create"), update: timeout("update"), read: timeout("read") }),
   };
-  return { policy, tests: waitUntil?.length ? waitUntil : undefined };
+  return { options: resolved, tests: waitUntil?.length ? waitUntil : undefined };
 }

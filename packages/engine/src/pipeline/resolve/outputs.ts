@@ -7,7 +7,6 @@ import {
   type ReadinessRule,
   type Scope,
   UNKNOWN,
-  type ValueMaker,
   type WaitUntil,
   evaluate,
   formatLocation,
@@ -17,7 +16,7 @@ import {
   mapLeaves,
   snapshot,
 } from "@keelson/core";
-import { toJson } from "../../manifests/manifest";
+import { toJson } from "../../manifests/json";
 import { type Edge, type NodeId, NotYet, type Properties, type ResolvedNode, type Strength } from "../../model/nodes";
 import type { Report } from "../../session/report";
 import type { Draft } from "./draft";
@@ -74,11 +73,6 @@ export class GraphCode implements ProgramCode {
 
   tests({ id, options: policy }: ResolvedNode): readonly WaitUntil[] | undefined {
     return this.draft(id)?.tests ?? policy.waitUntil;
-  }
-
-  maker({ id }: ResolvedNode): ValueMaker | undefined {
-    const body = this.draft(id)?.body;
-    return body?.role === "value" ? body.maker : undefined;
   }
 
   async inputs(node: ResolvedNode, read: Reader): Promise<Properties> {

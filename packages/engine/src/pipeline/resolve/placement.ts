@@ -12,18 +12,17 @@ import {
 } from "@keelson/core";
 import { NONE } from "../../model/collections";
 import { DiagnosticError } from "../../model/errors";
+import { isProvider } from "../../model/nodes";
 import { noteCallbackNames } from "./callback-secrets";
 import type { Draft, DraftReader } from "./draft";
 import type { Urns } from "./urns";
 
 /** Gives each resource what it gets from its parent, its callback and its options. */
 export class Placer {
-  /** @param providerDemand the setting that rules out the default provider, if one does */
   constructor(
     private readonly reader: DraftReader,
     private readonly urns: Urns,
     private readonly redactor: Redactor,
-    private readonly providerDemand: string | undefined,
   ) {}
 
   async place(draft: Draft): Promise<void> {
@@ -46,12 +45,13 @@ export class Placer {
 
     const source = provider && this.resourceIn("provider", provider);
     // A value is kept with the state, wherever its siblings go.
-    if (draft.body.role === "value") return;
+    if (draft.traits.location === "state") return;
     if (source) return this.followProvider(draft, source);
-    if (this.providerDemand && !["component", "provider", "stack-reference"].includes(draft.body.role))
+    const { ruledOutBy } = draft.placement;
+    if (ruledOutBy && draft.traits.location !== "none")
       throw new DiagnosticError(
         "no-provider",
-        `${this.providerDemand} rules out the default provider.`,
+        `${ruledOutBy} rules out the default provider.`,
         "Give it the option provider.",
       );
   }
@@ -79,8 +79,7 @@ export class Placer {
   }
 
   private async followProvider(draft: Draft, provider: Draft): Promise<void> {
-    if (provider.body.role !== "provider")
-      throw new DiagnosticError("invalid-option", "The option provider must be a Provider.");
+    if (!isProvider(provider)) throw new DiagnosticError("invalid-option", "The option provider must be a Provider.");
     draft.need(provider, "exists");
     await this.reader.waitFor(draft, provider);
     draft.placement = provider.placement;

@@ -1,16 +1,18 @@
-import type { ReadinessRule, ValueMaker, WaitUntil } from "@keelson/core";
-import { memo } from "../../model/collections";
+import type { ReadinessRule, WaitUntil } from "@keelson/core";
+import { NONE, groupBy, memo } from "../../model/collections";
 import { DiagnosticError, type Subject } from "../../model/errors";
 import {
   type Edge,
   type KeyedNode,
   NO_PROPERTIES,
   type Node,
+  type NodeBody,
   type NodeId,
   type Properties,
   type ResolvedNode,
   type Strength,
   isKeyedNode,
+  roleName,
 } from "../../model/nodes";
 import { reachableFrom, topologicalOrder } from "../../model/order";
 import type { Report } from "../../session/report";
@@ -40,8 +42,7 @@ export interface ProgramCode {
   hasGrown(): boolean;
   /** A node's `waitUntil`, functions included. */
   tests(node: ResolvedNode): readonly WaitUntil[] | undefined;
-  /** Undefined in a revision, which has the value itself. */
-  maker(node: ResolvedNode): ValueMaker | undefined;
+
   readonly readinessRules: ReadonlyMap<string, ReadinessRule>;
 }
 
@@ -51,15 +52,14 @@ const NO_CODE: ProgramCode = {
   runCallbacks: async () => [],
   hasGrown: () => false,
   tests: ({ options: policy }) => policy.waitUntil,
-  maker: () => undefined,
+
   readinessRules: new Map(),
 };
 
 /** A program, ready to be planned. */
 export class Program {
   readonly declared: DeclaredObjects;
-  /** The resources that retire Helm's records. */
-  readonly helmRecords: readonly KeyedNode[];
+  private byRole: Map<string, KeyedNode[]> | undefined;
   private readonly byId: Map<NodeId, Node>;
   private readonly blocked = new Set<NodeId>();
 
@@ -71,9 +71,12 @@ export class Program {
     this.byId = new Map(nodes.map((node) => [node.id, node]));
     for (const { id, status, needs } of nodes)
       if (status === "pending" || needs.some((need) => this.blocked.has(need.id))) this.blocked.add(id);
-    const keyed = nodes.filter(isKeyedNode);
-    this.declared = new DeclaredObjects(keyed);
-    this.helmRecords = keyed.filter(({ body }) => body.role === "helm-records");
+    this.declared = new DeclaredObjects(nodes.filter(isKeyedNode));
+  }
+
+  /** The resources of one role that have a key. */
+  withRole(role: NodeBody["role"]): readonly KeyedNode[] {
+    return (this.byRole ??= groupBy(this.nodes.filter(isKeyedNode), roleName)).get(role) ?? NONE;
   }
 
   /** Undefined for a resource that a callback has declared since. */

@@ -1,7 +1,6 @@
 import { groupBy } from "../../model/collections";
 import type { Entry } from "../../model/entry";
-import { valueData } from "../../roles/value/entry";
-import type { Draft } from "./draft";
+import { type DeclaredNode, type HasRole, roleName } from "../../model/nodes";
 
 /** The inventory's entries, by the resources that they were recorded for. */
 export class RecordedEntries {
@@ -12,14 +11,14 @@ export class RecordedEntries {
   }
 
   /**
-   * The entry that a resource has had under its URN, or under a former one. Its own comes first: another resource may have
-   * taken up the name that an alias still mentions.
+   * The entry that a resource has had under its URN, or under a former one. Its own URN comes first, since another
+   * resource may have taken up the name that an alias still mentions.
    */
-  find({ urn, aliases, body }: Draft, matches = ({ tag }: Entry): boolean => tag === body.role): Entry | undefined {
-    const own = this.byUrn.get(urn)?.findLast(matches);
-    if (aliases.length === 0) return own;
-    const found = [own, ...aliases.map((alias) => this.byUrn.get(alias)?.findLast(matches))];
-    // A killed run may have recorded a value that it never made.
-    return found.find(valueData) ?? found.find(Boolean);
+  find(
+    resource: HasRole & Pick<DeclaredNode, "urn" | "aliases">,
+    matches = (entry: Entry): boolean => roleName(entry) === roleName(resource),
+  ): Entry | undefined {
+    const under = (urn: string): Entry | undefined => this.byUrn.get(urn)?.findLast(matches);
+    return under(resource.urn) ?? resource.aliases.map(under).find(Boolean);
   }
 }

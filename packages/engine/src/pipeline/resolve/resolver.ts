@@ -1,35 +1,22 @@
-import {
-  type Declaration,
-  type Graph,
-  type Scope,
-  containsUnknown,
-  evaluate,
-  isGroup,
-  isPartial,
-  opened,
-  selfAndAncestors,
-} from "@keelson/core";
-import { findConfigs } from "../../features/config-digests/resolve";
-import { keepGeneratedValues } from "../../features/generated-values/rollback";
-import { checkNoCiphertext } from "../../features/guards/ciphertext";
-import { remediationFor } from "../../features/policies/remediation";
-import { Inheritance } from "../../features/takeover/inheritance";
-import { settleOrigin } from "../../features/takeover/origin";
+import { type Declaration, type Graph, type Scope, containsUnknown } from "@keelson/core";
+import { unknownProperties } from "../../manifests/properties";
 import { NONE, memo } from "../../model/collections";
 import { DiagnosticError, Skipped } from "../../model/errors";
-import { HOME, JOB, toGroupKind } from "../../model/identity";
-import { type Edge, NO_PROPERTIES, type NodeId, NotYet, type Properties, type Strength } from "../../model/nodes";
+import { HOME } from "../../model/identity";
+import {
+  NO_PROPERTIES,
+  type NodeId,
+  NotYet,
+  type Properties,
+  type Strength,
+  isGroupNode,
+  isProvider,
+} from "../../model/nodes";
 import { topologicalOrder } from "../../model/order";
-import { type ExpansionSupport, expand } from "../../roles/deferred/expansion";
-import { findIdentity } from "../../roles/object/naming";
-import { Providers, providerPlacement } from "../../roles/provider/connect";
-import { divertedBody } from "../../roles/provider/diversion";
-import { defaultProviderSetting, providerDemand } from "../../roles/provider/pulumi-settings";
-import { valueData } from "../../roles/value/entry";
 import { startInBatches } from "../../session/pacing";
 import { unlessAborted } from "../../session/stopping";
-import { decidingValues, declaredValues, observedProperties, otherIdentity } from "./declared-values";
-import { Draft, type DraftReader, type Placement, type ResolveContext } from "./draft";
+import { observedProperties } from "../live/observed";
+import { Draft, type DraftReader, type Knowledge, type Placement, type ResolveContext } from "./draft";
 import { link } from "./edges";
 import { settleIdentities } from "./identities";
 import { createScope, evaluateInputs, plainInputs, secretOutputPaths } from "./inputs";
@@ -39,18 +26,11 @@ import { Placer } from "./placement";
 import { Program, type Reader, cycleError } from "./program";
 import { RecordedEntries } from "./recorded";
 import { noteNames } from "./secret-names";
+import type { ResolveExtensions } from "./steps";
 import { Urns } from "./urns";
 
 /** What every draft holds in place of its own promise, once the work on it has ended. */
 const ENDED = Promise.resolve();
-
-/** What is known beyond the declarations: from the plan so far, and from earlier stages. */
-export interface Knowledge {
-  /** A resource's state. Undefined if there is none to be had yet. */
-  knownProperties(id: NodeId): Promise<Properties | undefined>;
-  /** What a resource depends on that is yet to change the cluster's APIs, or any of its objects. */
-  changingDependencies(id: NodeId, what: "apis" | "objects"): Promise<readonly Edge[] | undefined>;
-}
 
 const NO_KNOWLEDGE: Knowledge = { knownProperties: async () => undefined, changingDependencies: async () => undefined };
 
@@ -61,29 +41,27 @@ const NO_KNOWLEDGE: Knowledge = { knownProperties: async () => undefined, changi
 export class Resolver implements DraftReader {
   private readonly drafts = new Map<Declaration, Draft>();
   private readonly states = new Map<Draft, Promise<Properties>>();
-  private readonly recorded: RecordedEntries;
+  readonly recorded: RecordedEntries;
   private readonly urns: Urns;
-  private readonly providers: Providers;
+
   private readonly placer: Placer;
   private readonly home: Placement;
-  private readonly inheritance: Inheritance | undefined;
-  private known = NO_KNOWLEDGE;
+
+  known = NO_KNOWLEDGE;
   /** Without a reference to something declared later, there can be no cycle to look for. */
   private forwardReferences = false;
 
   constructor(
     private readonly graph: Graph,
     private readonly outputs: unknown,
-    private readonly context: ResolveContext,
+    readonly context: ResolveContext,
+    private readonly extensions: ResolveExtensions,
   ) {
     this.urns = new Urns(context.name, context.stack);
-    this.providers = new Providers(context);
-    const { session, report, inventory } = context;
-    this.placer = new Placer(this, this.urns, report.redactor, session && providerDemand(session));
-    this.recorded = new RecordedEntries(inventory?.entries.values() ?? []);
-    this.inheritance = session?.inherited && new Inheritance(session.inherited, this.urns);
+    this.placer = new Placer(this, this.urns, context.report.redactor);
+    this.recorded = new RecordedEntries(context.inventory?.entries.values() ?? []);
     this.home = {
-      ...(session && providerPlacement((name) => defaultProviderSetting(session, name))),
+      ...context.defaultPlacement,
       connectionKey: HOME,
       cluster: HOME,
       namespace: context.namespace,
@@ -96,7 +74,7 @@ export class Resolver implements DraftReader {
   async resolve(known = NO_KNOWLEDGE): Promise<Program> {
     const { graph, context } = this;
     const drafts = await this.resolveWhere(() => true, known);
-    await settleIdentities(drafts, context);
+    await settleIdentities(drafts, context, this.extensions);
     return new Program(
       link(drafts, context.report),
       new GraphCode(graph, this.outputs, this.draftFor, this.urns, context.report),
@@ -110,7 +88,10 @@ export class Resolver implements DraftReader {
       const declaration = this.graph.declarations[id];
       const draft = declaration && this.draftFor(declaration);
       if (draft) await this.resolveDraft(draft);
-      if (draft?.body.role === "value") return valueData(this.recorded.find(draft))?.state;
+      if (draft?.traits.location === "state")
+        return this.extensions
+          .roles(draft)
+          .storedProperties?.(this.context.inventory?.entries.get(draft.resolved?.key ?? ""));
       const live =
         draft?.identity && (await session?.connections.get(draft.placement.connectionKey).read(draft.identity));
       return draft?.identity && live
@@ -118,12 +99,12 @@ export class Resolver implements DraftReader {
         : undefined;
     };
     const resolveProviders = (): Promise<Draft[]> =>
-      this.resolveWhere(({ body }) => body.role === "provider", { ...NO_KNOWLEDGE, knownProperties });
+      this.resolveWhere(isProvider, { ...NO_KNOWLEDGE, knownProperties });
     const entries = [...(this.context.inventory?.entries.values() ?? [])];
     let providers = await resolveProviders();
     if (entries.some(({ cluster }) => !session?.connections.forCluster(cluster))) {
       // A provider may be declared inside `apply`.
-      const read: Reader = async (id) => (await knownProperties(id)) ?? { value: opened({}), secrets: [] };
+      const read: Reader = async (id) => (await knownProperties(id)) ?? unknownProperties();
       await new GraphCode(this.graph, undefined, this.draftFor, this.urns, report.muted()).runCallbacks(read);
       providers = await resolveProviders();
     }
@@ -138,7 +119,8 @@ export class Resolver implements DraftReader {
 
   readonly draftFor = (declaration: Declaration): Draft =>
     memo(this.drafts, declaration, () => {
-      if (declaration.graph === this.graph) return new Draft(this.urns.of(declaration), declaration, this.home);
+      if (declaration.graph === this.graph)
+        return new Draft(this.urns.of(declaration), declaration, this.extensions.roles(declaration), this.home);
       throw new DiagnosticError(
         "program",
         `It uses ${declaration.name}, a resource of another program.`,
@@ -199,18 +181,8 @@ export class Resolver implements DraftReader {
       draft.dynamic = true;
       onRead?.(target);
       await this.waitFor(draft, target);
-      const { resolved, body, inputs, placement, needs } = target;
-      const independent = [...needs.keys()].every((need) => need.body.role === "provider");
-      return (
-        (deciding ? await this.known.knownProperties((target.mergedInto ?? target).id) : undefined) ??
-        memo(this.states, target, () =>
-          declaredValues(
-            Object.assign({ inputs, connectionKey: placement.connectionKey }, resolved, { body }),
-            this.context,
-            independent,
-          ),
-        )
-      );
+      const known = deciding ? await this.known.knownProperties((target.mergedInto ?? target).id) : undefined;
+      return known ?? memo(this.states, target, () => this.declaredProperties(target));
     };
     const onIncomplete = (target: Draft, until: Strength): void => draft.noteIncomplete(target, until);
     const scope = createScope(
@@ -230,76 +202,55 @@ export class Resolver implements DraftReader {
     return suffices(declared) ? declared : evaluation(this.scopeFor(draft, { deciding: true }));
   }
 
+  isDeclared(urn: string): boolean {
+    return this.graph.declarations.some((one) => this.urns.of(one) === urn);
+  }
+
+  private async declaredProperties(draft: Draft): Promise<Properties> {
+    const { resolved, inputs, placement, needs } = draft;
+    const resource = Object.assign({ inputs, connectionKey: placement.connectionKey }, resolved);
+    const isIndependent = [...needs.keys()].every(isProvider);
+    return (
+      this.extensions.roles(draft).declaredProperties?.(resource, this.context, isIndependent) ?? unknownProperties()
+    );
+  }
+
   private async work(draft: Draft): Promise<void> {
     const { declaration } = draft;
-    const { body } = declaration;
-    const { report, session } = this.context;
+    const { redactor } = this.context.report;
+    const { roles, resolveSteps } = this.extensions;
+    const role = roles(declaration);
+
     await this.placer.place(draft);
-    draft.inherited = this.inheritance?.underUrn(draft);
-    if (body.role === "deferred") await expand(draft, body, this.supportFor(draft), this.context);
-    if (isGroup(body)) return void (draft.resolved = { inputs: NO_PROPERTIES, options: { deletion: {} } });
+    if (isGroupNode(declaration)) {
+      await role.resolve?.(draft, {}, this);
+      return void (draft.resolved = { inputs: NO_PROPERTIES, options: { deletion: {} } });
+    }
 
-    draft.remediate = remediationFor(draft, this.context);
-    const isDecided = ({ value }: Properties): boolean =>
-      !containsUnknown(decidingValues(draft, value, session !== undefined));
+    for (const step of resolveSteps) step.beforeInputs?.(draft, this);
+    const isOnline = this.context.session !== undefined;
+    const isDecided = ({ value }: Properties): boolean => !containsUnknown(role.decidingValues?.(value, { isOnline }));
     const inputs =
-      plainInputs(draft, report.redactor) ??
-      (await this.decide(draft, (scope) => evaluateInputs(draft, scope, report.redactor), isDecided));
+      plainInputs(draft, redactor) ??
+      (await this.decide(draft, (scope) => evaluateInputs(draft, scope, redactor), isDecided));
     if (!isDecided(inputs)) throw draft.notYet();
-    checkNoCiphertext(draft, inputs.value);
-    if (declaration.ownOptions.rerun && !("kind" in body && toGroupKind(body) === JOB))
-      report.warn("no-effect", draft, "The option rerun has no effect on it, since it is no Job.");
-    if (body.role === "provider") draft.placement = await this.providers.connect(draft, inputs.value);
+    for (const step of resolveSteps) step.afterInputs?.(draft, inputs.value, this);
 
-    const naming =
-      "kind" in body
-        ? findIdentity(draft, body, inputs.value, this.recorded)
-        : { identity: otherIdentity(draft, inputs.value) };
+    // The name comes before the options, so that a mistake in those is reported under it.
+    const naming = await role.resolve?.(draft, inputs.value, this);
     draft.resolved = Object.assign(
       { inputs, options: { deletion: {} }, secretOutputs: secretOutputPaths(declaration) },
       naming,
     );
-    noteNames(draft, report.redactor);
-    const { policy, tests } = resolveOptions(declaration.options, inputs.value);
-
-    const generators = body.role === "object" ? body.generated : undefined;
-    const generated =
-      generators &&
-      naming.identity &&
-      (await keepGeneratedValues(generators, naming.identity, draft.placement, this.context));
+    noteNames(draft, redactor);
+    const { options, tests } = resolveOptions(declaration.options, inputs.value, draft.placement);
+    draft.amend({ options });
     draft.tests = tests;
-    const diverted = divertedBody(draft);
-    draft.amend({ options: policy, generated, ...(diverted && { body: diverted }) });
-    settleOrigin(draft, policy, {
-      earlier: this.recorded.find(draft),
-      parent: declaration.parent && this.draftFor(declaration.parent),
-      inheritance: this.inheritance,
-      entries: this.context.inventory?.entries,
-    });
-    if (draft.dynamic && body.role === "object") draft.configs = await findConfigs(draft, body, this);
-  }
 
-  private supportFor(draft: Draft): ExpansionSupport {
-    return {
-      evaluate: async (input) => {
-        let readsResources = false;
-        const declared = await evaluate(input, this.scopeFor(draft, { onRead: () => (readsResources = true) }));
-        const known = isPartial(declared.value)
-          ? await evaluate(input, this.scopeFor(draft, { deciding: true }))
-          : declared;
-        return { ...known, readsResources };
-      },
-      inheritance: this.inheritance,
-      isDeclared: (urn) => this.graph.declarations.some((one) => this.urns.of(one) === urn),
-      changingDependencies: async (what) => {
-        const awaited = selfAndAncestors(draft.declaration).flatMap((one) =>
-          [...this.draftFor(one).needs].filter(([, until]) => until === "ready"),
-        );
-        if (awaited.length === 0) return [];
-        return (
-          (await this.known.changingDependencies(draft.id, what)) ?? awaited.map(([{ id }, until]) => ({ id, until }))
-        );
-      },
-    };
+    for (const step of resolveSteps) {
+      // Most steps have nothing to do for most resources, and awaiting them all would slow a large stack down.
+      const work = step.afterNaming?.(draft, this);
+      if (work) await work;
+    }
   }
 }

@@ -95,10 +95,7 @@ export class Waiter {
     if (first.state === "ready") return accept(written, first);
 
     const deadline = new ReadinessDeadline(this.session.limits, timeout, (object) =>
-      // No autoscaler adds a node to a rehearsal, and nothing there takes long.
-      watchedProblems(connection, object).map((problem) =>
-        this.session.rehearsal && problem.severity === "slow" ? { ...problem, severity: "healable" } : problem,
-      ),
+      this.session.driver.weighProblems(watchedProblems(connection, object)),
     );
     const address = await connection.findAddress({ ...written, ...written.metadata });
     if (!address) throw new DiagnosticError("changed-since-plan", "It was deleted while it was awaited.", "Run again.");

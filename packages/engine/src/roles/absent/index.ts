@@ -1,12 +1,18 @@
+import type { KubeObject } from "@keelson/cluster";
+import { unseenProperties } from "../../manifests/properties";
 import type { Action } from "../../model/actions";
 import { DiagnosticError } from "../../model/errors";
-import { isPermanent } from "../../model/identity";
-import type { KeyedNode } from "../../model/nodes";
+import { identityKey, isPermanent } from "../../model/identity";
+import { type KeyedNode, NO_PROPERTIES, type ObjectNode } from "../../model/nodes";
 import { owningStack } from "../../model/owner";
 import { makeStep } from "../../model/steps";
+import type { ApplyContext, Outcome } from "../../pipeline/apply/context";
+import { deleteObject } from "../../pipeline/apply/delete";
 import type { PlanContext } from "../../pipeline/plan/context";
+import type { Role } from "../../pipeline/role";
+import { namingArguments, resolveManifest } from "../object/naming";
+import { settleOwner } from "../object/twins";
 
-/** An object that must not exist, whoever made it. */
 export async function planAbsent(node: KeyedNode, { session, inventory }: PlanContext): Promise<Action> {
   const { identity, connectionKey } = node;
   const live = await session.connections.get(connectionKey).read(identity);
@@ -33,5 +39,26 @@ export async function planAbsent(node: KeyedNode, { session, inventory }: PlanCo
     steps: [makeStep(live ? "delete" : "same", node, { note: "declared absent" })],
     deletes: live && { connectionKey, identity, live },
     basis: live?.metadata.uid,
+    properties: unseenProperties(node),
   };
 }
+
+async function executeAbsent({ node, deletes }: Action, work: ApplyContext): Promise<Outcome> {
+  const mayDelete = (current: KubeObject): boolean => [undefined, work.session.owner.id].includes(owningStack(current));
+  if (deletes) await deleteObject(work, deletes, node.options.deletion, mayDelete);
+  return { properties: NO_PROPERTIES, entry: "remove" };
+}
+
+/** An object that must not exist, whoever made it. It has the key that the object would have, and no entry. */
+export const absentRole: Role = {
+  isStandalone: true,
+  decidingValues: namingArguments,
+  resolve: resolveManifest,
+  key: (_draft, identity) => identityKey(identity),
+  settleTwins: settleOwner,
+  declaredProperties: (resource: ObjectNode) => unseenProperties(resource),
+  plan: planAbsent,
+  health: ({ deletes }) =>
+    deletes ? { state: "failed", message: "It is declared absent, but exists." } : { state: "ready" },
+  apply: executeAbsent,
+};

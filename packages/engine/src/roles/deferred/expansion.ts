@@ -5,21 +5,23 @@ import {
   type Expansion,
   UnusableValue,
   containsUnknown,
+  evaluate,
   getPath,
   holdsFields,
   instanceProblem,
   isPartial,
   pulumiProblem,
+  selfAndAncestors,
 } from "@keelson/core";
+import { inheritanceIn, inheritedResource } from "../../features/takeover/inheritance";
 import { pathsWhere } from "../../manifests/edits";
 import { type Edge, NotYet } from "../../model/nodes";
 import { reachableFrom } from "../../model/order";
-import { clusterFacts } from "./cluster-facts";
-import type { Draft, ResolveContext } from "../../pipeline/resolve/draft";
-import type { Inheritance } from "../../features/takeover/inheritance";
+import type { Draft, DraftReader } from "../../pipeline/resolve/draft";
 import { inheritSecrets } from "../../pipeline/resolve/inputs";
-import { parseCache } from "./parse-cache";
 import { findReleaseName, findStoredRelease, isReplaced } from "../release/stored-release";
+import { clusterFacts } from "./cluster-facts";
+import { parseCache } from "./parse-cache";
 
 /** Other arguments hold assets and functions. A chart's values are written out, and so must be data. */
 function refuseForeignValues(value: unknown, argument: string): void {
@@ -31,25 +33,41 @@ function refuseForeignValues(value: unknown, argument: string): void {
   if (path) throw new UnusableValue(findProblem(getPath(value, path))!, [argument, ...path]);
 }
 
-/** What the resolver does for a chart or a file while that declares its children. */
-export interface ExpansionSupport {
-  /** The value of an input that decides what is planned at all. It may still be incomplete. */
-  evaluate(input: unknown): Promise<Evaluated & { readsResources: boolean }>;
-  /** The dependencies that are yet to change these things. */
-  changingDependencies(what: "apis" | "objects"): Promise<readonly Edge[]>;
-  isDeclared(urn: string): boolean;
-  inheritance: Inheritance | undefined;
+/** The value of an input that decides what is planned at all. It may still be incomplete. */
+async function evaluateInput(
+  input: unknown,
+  draft: Draft,
+  resolver: DraftReader,
+): Promise<Evaluated & { readsResources: boolean }> {
+  let readsResources = false;
+  const declared = await evaluate(input, resolver.scopeFor(draft, { onRead: () => (readsResources = true) }));
+  const known = isPartial(declared.value)
+    ? await evaluate(input, resolver.scopeFor(draft, { deciding: true }))
+    : declared;
+  return { ...known, readsResources };
+}
+
+/** The dependencies of a resource that are yet to change the cluster's APIs, or any of its objects. */
+async function changingDependencies(
+  draft: Draft,
+  what: "apis" | "objects",
+  resolver: DraftReader,
+): Promise<readonly Edge[]> {
+  const awaited = selfAndAncestors(draft.declaration).flatMap((one) =>
+    [...resolver.draftFor(one).needs].filter(([, until]) => until === "ready"),
+  );
+  if (awaited.length === 0) return [];
+  return (
+    (await resolver.known.changingDependencies(draft.id, what)) ?? awaited.map(([{ id }, until]) => ({ id, until }))
+  );
 }
 
 /** Lets a deferred resource declare its children. Throws `NotYet`, having declared none, if it has to wait. */
-export async function expand(
-  draft: Draft,
-  body: DeferredBody,
-  support: ExpansionSupport,
-  context: ResolveContext,
-): Promise<void> {
+export async function expand(draft: Draft, body: DeferredBody, resolver: DraftReader): Promise<void> {
+  const { context } = resolver;
   const { report, session, inventory } = context;
-  const { declaration, placement, inherited } = draft;
+  const { declaration, placement } = draft;
+  const inherited = inheritedResource(draft, context);
   const online = placement.skipped || placement.renderTo ? undefined : session;
   // A source may catch what it is thrown, and word an error of its own.
   let postponed: NotYet | undefined;
@@ -59,9 +77,9 @@ export async function expand(
   };
   const expansion: Expansion = {
     async resolve<T>(input: unknown, what: string): Promise<Evaluated<T>> {
-      const result = await support
-        .evaluate(input)
-        .catch((error: unknown) => noting(error instanceof UnusableValue ? error.at([what, ...error.path]) : error));
+      const result = await evaluateInput(input, draft, resolver).catch((error: unknown) =>
+        noting(error instanceof UnusableValue ? error.at([what, ...error.path]) : error),
+      );
       refuseForeignValues(result.value, what);
       // Offline, no server will ever add to what is declared.
       if (session ? isPartial(result.value) : containsUnknown(result.value)) noting(draft.notYet());
@@ -69,20 +87,20 @@ export async function expand(
       return result as Evaluated<T>;
     },
     async afterDependencies(what) {
-      const changing = session ? await support.changingDependencies(what) : [];
+      const changing = session ? await changingDependencies(draft, what, resolver) : [];
       if (changing.length > 0) noting(new NotYet(changing));
     },
     namespace: placement.namespace,
     installed: [draft.urn, ...draft.aliases].some((urn) => inventory?.facts.installed.includes(urn)),
     adopt: Boolean(session?.options.adopt || declaration.options.adopt || placement.adopt),
     storedRelease: (namespace, release) =>
-      findStoredRelease(draft, { namespace, release }, support.isDeclared, context),
+      findStoredRelease(draft, { namespace, release }, (urn) => resolver.isDeclared(urn), context),
     get automaticName() {
       return findReleaseName(draft, context);
     },
     inherited: inherited && {
       release: inherited.release !== undefined,
-      manifests: support.inheritance?.manifestsUnder(inherited) ?? [],
+      manifests: inheritanceIn(context)?.manifestsUnder(inherited) ?? [],
     },
     isReplaced: (object) => isReplaced(draft, object && { ...object, cluster: placement.cluster }, context),
     toFiles: placement.renderTo !== undefined,

@@ -1,16 +1,30 @@
 import { readFile } from "node:fs/promises";
 import { containsUnknown, errorMessage, getField } from "@keelson/core";
 import { formatYaml } from "@keelson/sources";
-import { buildManifest, objectProperties, objectSecretPaths } from "../../manifests/manifest";
-import type { Action, Removal } from "../../model/actions";
-import type { Entry } from "../../model/entry";
+import * as v from "valibot";
+import { buildManifest } from "../../manifests/manifest";
+import { objectProperties, objectSecretPaths, unknownProperties } from "../../manifests/properties";
+import { type Action, type Removal, dropEntry } from "../../model/actions";
+import type { EntryWith } from "../../model/entry";
 import { DiagnosticError } from "../../model/errors";
 import type { KeyedNode, Properties } from "../../model/nodes";
 import { makeStep } from "../../model/steps";
+import type { ApplyContext, Outcome } from "../../pipeline/apply/context";
 import { type PlanContext, entryFor } from "../../pipeline/plan/context";
-import { dropEntry } from "../object/plan/removal";
+import type { Role } from "../../pipeline/role";
+import type { ClusterConnection } from "../../session/connection";
+import { manifestProperties } from "../object/naming";
 
-/** Undefined if there is no such file. */
+const entrySchema = v.object({ data: v.object({ path: v.string() }) });
+
+type FileEntry = EntryWith<typeof entrySchema>;
+
+interface FileAction extends Action<FileEntry> {
+  readonly node: KeyedNode;
+  readonly entry: FileEntry;
+}
+
+/** Reads a file. Resolves to undefined if there is none. */
 export function readRendered(path: string): Promise<string | undefined> {
   return readFile(path, "utf8").catch((error: unknown) => {
     if (getField(error, "code") === "ENOENT") return undefined;
@@ -19,39 +33,63 @@ export function readRendered(path: string): Promise<string | undefined> {
 }
 
 /** The file's text, unless a part is unknown, and the object as Outputs see it. */
-export function renderFile(node: KeyedNode, inputs: Properties): { text: string | undefined; state: Properties } {
+export function renderFile(node: KeyedNode, inputs: Properties): { text: string | undefined; properties: Properties } {
   const manifest = buildManifest(node, inputs.value);
   return {
     text: containsUnknown(manifest) ? undefined : formatYaml(manifest),
-    state: objectProperties(manifest, objectSecretPaths(node, inputs)),
+    properties: objectProperties(manifest, objectSecretPaths(node, inputs)),
   };
 }
 
-/** An object whose provider writes it to a file. */
-export async function planFile(node: KeyedNode, path: string, planning: PlanContext): Promise<Action> {
+async function plan(node: KeyedNode & { body: { path: string } }, planning: PlanContext): Promise<FileAction> {
+  const { path } = node.body;
   const inputs = await planning.inputs(node);
-  const { text, state } = renderFile(node, inputs);
+  const { text, properties } = renderFile(node, inputs);
   const present = await readRendered(path);
   const op = present === undefined ? "create" : present === text ? "same" : "update";
   const steps = [makeStep(op, node, { note: `the file ${path}` })];
-  return {
-    type: "write-file",
-    node,
-    path,
-    state,
-    steps,
-    entry: { ...entryFor(planning, node), data: { path } },
-    inputs: inputs.value,
-    basis: present,
-  };
+  const entry = entryFor<FileEntry>(planning, node, { data: { path } });
+  return { type: "write-file", node, steps, isLocal: true, entry, properties, inputs: inputs.value, basis: present };
 }
 
-export async function planFileRemoval(entry: Entry, { inventory, session }: PlanContext): Promise<Removal> {
-  const { path } = entry.data as { path: string };
+async function apply({ node, entry: { data } }: FileAction, work: ApplyContext): Promise<Outcome<FileEntry>> {
+  const inputs = await work.inputs();
+  const { text, properties } = renderFile(node, inputs);
+  if (text === undefined)
+    throw new DiagnosticError("left-out", "One of its values comes from a resource that this run leaves out.");
+  if (text !== (await readRendered(data.path)))
+    await work.session.driver.writeFile(data.path, text, properties.secrets.length > 0 ? 0o600 : 0o666);
+  return { properties, entry: { declared: work.digest(text) }, record: inputs };
+}
+
+async function planRemoval(
+  entry: FileEntry,
+  _connection: ClusterConnection,
+  { inventory, session }: PlanContext,
+): Promise<Removal<FileEntry>> {
+  const { path } = entry.data;
   const present = entry.deletion.retainOnDelete ? undefined : await readRendered(path);
   if (present === undefined) return dropEntry(entry);
   if (inventory.digest(present) === entry.declared)
-    return { type: "remove-file", entry, path, steps: [makeStep("delete", entry, { note: `the file ${path}` })] };
+    return {
+      type: "remove-file",
+      entry,
+      isLocal: true,
+      steps: [makeStep("delete", entry, { note: `the file ${path}` })],
+    };
   session.report.warn("not-owned", undefined, `${path} is not what the stack has written, so it is not deleted.`);
   return dropEntry(entry);
 }
+
+/** An object that its provider writes to a file, and not to a cluster. */
+export const fileRole: Role<FileEntry> = {
+  arguments: "manifest",
+  entrySchema,
+  key: ({ body }) => `file:${(body as { path: string }).path}`,
+  declaredProperties: manifestProperties,
+  storedProperties: unknownProperties,
+  plan,
+  apply,
+  planRemoval,
+  remove: ({ entry }, _connection, { session }) => session.driver.removeFile(entry.data.path),
+};

@@ -1,30 +1,18 @@
-import type { ActionOfType } from "../../model/actions";
 import { DiagnosticError } from "../../model/errors";
-import { NO_PROPERTIES } from "../../model/nodes";
+import { NO_PROPERTIES, argumentsAs } from "../../model/nodes";
 import type { ApplyContext, Outcome } from "../../pipeline/apply/context";
 import { answered } from "../../refusals/answers";
 import { KNOWN } from "../../session/connection";
-import { type HelmRecordsData, type ReleaseName, helmRecordsData } from "../release/entry";
-import { HELM_RECORDS, RENDERING } from "./entry";
-import { listHelmRecords } from "./plan";
-
-export async function storeRelease(
-  { rendering, data: planned }: ActionOfType<"store-release">,
-  work: ApplyContext,
-): Promise<Outcome> {
-  const data = rendering ? { ...planned, secrets: await work.store(RENDERING, rendering) } : planned;
-  const entry = { data, declared: data.digest };
-  if (rendering) await work.checkpoint(entry);
-  const { lastRevision: _, unfinished: __, ...stored } = data;
-  return { state: NO_PROPERTIES, entry, record: { value: stored, secrets: [] } };
-}
+import type { ReleaseName } from "../release/entry";
+import { HELM_RECORDS, type HelmRecordsEntry, helmRecordsData } from "./entry";
+import { type RetireRecords, listHelmRecords } from "./plan";
 
 /** The latest record goes last, so that Helm never takes an earlier revision for the deployed one. */
 export async function retireHelmRecords(
-  { node, entry, records }: ActionOfType<"retire-helm-records">,
-  work: ApplyContext,
+  { node, entry, records }: RetireRecords,
+  work: ApplyContext<HelmRecordsEntry>,
 ): Promise<Outcome> {
-  const { namespace, release } = node.inputs.value as unknown as ReleaseName;
+  const { namespace, release } = argumentsAs<ReleaseName>(node.inputs);
   const connection = work.session.connections.get(node.connectionKey);
   const changed = (): DiagnosticError =>
     new DiagnosticError(
@@ -37,7 +25,7 @@ export async function retireHelmRecords(
     if (current.at(-1)?.metadata.resourceVersion !== records.at(-1)?.metadata.resourceVersion) throw changed();
     const names = await work.store(HELM_RECORDS, { records });
     const { copies = [], secrets = [] } = helmRecordsData(entry) ?? {};
-    const data: HelmRecordsData = {
+    const data = {
       namespace,
       release,
       copies: [...copies, ...names.slice(0, 1)],
@@ -53,5 +41,5 @@ export async function retireHelmRecords(
       .catch((error: unknown) => Promise.reject(answered(error, 409) ? changed() : error));
     work.endStep();
   }
-  return { state: NO_PROPERTIES, entry: { declared: "retired" } };
+  return { properties: NO_PROPERTIES, entry: { declared: "retired" } };
 }

@@ -1,32 +1,34 @@
 import type { KubeObject, RequestOptions } from "@keelson/cluster";
-import type { ReleaseRendering } from "@keelson/core";
-import type { Entry } from "../../model/entry";
-import { type StoredRendering, helmRecordsData } from "../release/entry";
+import { isRecord } from "@keelson/core";
+import * as v from "valibot";
+import type { Entry, EntryWith } from "../../model/entry";
+import { stringsSchema } from "../../model/schemas";
 import type { DocumentKind, DocumentStore } from "../../state/document-store";
+import { releaseNameSchema } from "../release/entry";
 
-export const RENDERING: DocumentKind<ReleaseRendering> = {
-  role: "rendering",
-  // Every preview reads it, so its chunks are large.
-  chunked: { list: "objects", leastBytes: 2 ** 17 },
-  isWhole: ({ record, shownNotes }) => typeof record?.version === "number" && typeof shownNotes === "string",
-  remedy: "Restore it from a backup, or delete it and run up, which renders the chart anew.",
-};
+export const helmRecordsEntrySchema = v.object({
+  data: v.optional(
+    v.object({
+      ...releaseNameSchema.entries,
+      /** The names of the documents that hold copies of the records. */
+      copies: stringsSchema,
+      /** The names of all the Secrets of those documents. */
+      secrets: stringsSchema,
+    }),
+  ),
+});
+
+export type HelmRecordsEntry = EntryWith<typeof helmRecordsEntrySchema>;
+
+export const helmRecordsData = (entry: Entry | undefined): HelmRecordsEntry["data"] =>
+  entry?.tag === "helm-records" ? (entry as HelmRecordsEntry).data : undefined;
 
 /** Helm's records of one release, as they were in the cluster. */
 export const HELM_RECORDS: DocumentKind<{ records: readonly KubeObject[] }> = {
   role: "helm-records",
-  isWhole: ({ records }) => Array.isArray(records),
+  schema: v.object({ records: v.array(v.custom<KubeObject>(isRecord)) }),
   remedy: "Restore it from a backup, or delete it to do without Helm's history.",
 };
-
-/** Undefined if its Secret has been deleted. */
-export async function readRendering(
-  store: DocumentStore,
-  { secrets: [name = ""] }: StoredRendering,
-  options: RequestOptions,
-): Promise<ReleaseRendering | undefined> {
-  return (await store.read(name, RENDERING, options))?.document;
-}
 
 /** Of a record that was copied twice, the later copy. */
 export async function readHelmRecords(

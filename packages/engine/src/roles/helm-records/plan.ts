@@ -1,12 +1,18 @@
 import type { KubeObject } from "@keelson/cluster";
-import { unless } from "../../refusals/answers";
-import type { Action } from "../../model/actions";
+import { type Action, type NoAction, noAction } from "../../model/actions";
 import { DiagnosticError } from "../../model/errors";
-import type { KeyedNode } from "../../model/nodes";
-import type { ReleaseName } from "../release/entry";
+import { type KeyedNode, argumentsAs } from "../../model/nodes";
 import { makeStep, withStepIds } from "../../model/steps";
+import { type PlanContext, entryFor } from "../../pipeline/plan/context";
+import { unless } from "../../refusals/answers";
 import { type ClusterConnection, KNOWN } from "../../session/connection";
-import { type PlanContext, entryFor, noAction } from "../../pipeline/plan/context";
+import type { ReleaseName } from "../release/entry";
+import type { HelmRecordsEntry } from "./entry";
+
+export interface RetireRecords extends Action<HelmRecordsEntry> {
+  readonly entry: HelmRecordsEntry;
+  readonly records: readonly KubeObject[];
+}
 
 export const recordVersion = ({ metadata }: KubeObject): number => Number(metadata.labels?.version);
 
@@ -38,11 +44,14 @@ function refuseBusy(latest: KubeObject | undefined, { namespace, release }: Rele
 }
 
 /** Retires Helm's records of an adopted release. A run that stopped short of that is finished without being asked again. */
-export async function planHelmRecords(node: KeyedNode, planning: PlanContext): Promise<Action> {
+export async function planHelmRecords(
+  node: KeyedNode,
+  planning: PlanContext,
+): Promise<RetireRecords | NoAction<HelmRecordsEntry>> {
   const { connections, signal } = planning.session;
-  const entry = entryFor(planning, node);
-  const name = node.inputs.value as unknown as ReleaseName & { adopt?: boolean };
-  if (entry.declared && !name.adopt) return { ...noAction(node), entry };
+  const entry = entryFor<HelmRecordsEntry>(planning, node);
+  const name = argumentsAs<ReleaseName & { adopt?: boolean }>(node.inputs);
+  if (entry.declared && !name.adopt) return { ...noAction<HelmRecordsEntry>(node), entry };
 
   const records = await listHelmRecords(connections.get(node.connectionKey), name, signal);
   refuseBusy(records.at(-1), name);

@@ -2,21 +2,20 @@ import type { KubeObject } from "@keelson/cluster";
 import { getPath } from "@keelson/core";
 import { type Verdict, judgeReadiness } from "@keelson/readiness";
 import { ownedFields } from "../../manifests/field-sets";
-import { buildManifest, propertiesAt } from "../../manifests/manifest";
-import type { ActionOfType, Leftover, PlannedHook } from "../../model/actions";
-import type { Entry } from "../../model/entry";
+import { buildManifest } from "../../manifests/manifest";
+import { propertiesAt } from "../../manifests/properties";
 import { CRD, JOB, toGroupKind } from "../../model/identity";
 import { NO_PROPERTIES, type Properties } from "../../model/nodes";
 import type { ApplyContext, Outcome } from "../../pipeline/apply/context";
 import { deleteObject } from "../../pipeline/apply/delete";
 import { answered } from "../../refusals/answers";
 import { createObject } from "../object/apply/create";
-import { removeOwnershipLabels } from "../object/apply/disown";
 import { awaitAddress, finalize } from "../object/apply/outcome";
 import { type ManagedObject, onlyIfAbsent } from "../object/requests/managed-object";
 import { explainRefusal } from "../object/requests/refusals";
 import { rethrowAbout } from "./embedded-manifests";
 import { isKept, isNeverDeleted, isVolume, makesRoom } from "./hook-objects";
+import type { HookPhaseAction, PlannedHook } from "./types";
 
 /** An ordinary Pod is ready while it runs. A hook is there to finish. */
 function hookPodVerdict(pod: KubeObject): Verdict {
@@ -131,7 +130,7 @@ export async function runHooks(
 
 /** A phase that runs nothing leaves the chart at this trigger all the same, so it is unchanged from then on. */
 export async function executeHookPhase(
-  { node, hooks, occasion, trigger }: ActionOfType<"run-hooks">,
+  { node, hooks, occasion, trigger }: HookPhaseAction,
   work: ApplyContext,
 ): Promise<Outcome> {
   if (hooks.length > 0) {
@@ -140,16 +139,5 @@ export async function executeHookPhase(
     // A crash later in the run must not make a migration run twice.
     await work.checkpoint({ declared: trigger });
   }
-  return { state: NO_PROPERTIES, entry: { declared: trigger }, record: { value: { ran: trigger }, secrets: [] } };
-}
-
-export async function clearLeftovers(entry: Entry, leftovers: readonly Leftover[], work: ApplyContext): Promise<void> {
-  const { owner, connections } = work.session;
-  const clear = (one: Leftover): Promise<unknown> =>
-    one.stays
-      ? work.write((request) => removeOwnershipLabels(connections.get(one.connectionKey), one.identity, owner, request))
-      : deleteObject(work, one, entry.deletion, (current) => owner.labels(current));
-  // All at once, since a claim goes only after the pods that use it.
-  for (const result of await Promise.allSettled(leftovers.map(clear)))
-    if (result.status === "rejected") throw result.reason;
+  return { properties: NO_PROPERTIES, entry: { declared: trigger }, record: { value: { ran: trigger }, secrets: [] } };
 }

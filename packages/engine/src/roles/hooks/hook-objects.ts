@@ -1,6 +1,6 @@
-import type { Hook } from "@keelson/core";
 import type { KubeObject } from "@keelson/cluster";
-import type { PlannedHook } from "../../model/actions";
+import type { Hook } from "@keelson/core";
+import { withValue } from "../../manifests/edits";
 import type { Entry } from "../../model/entry";
 import { DiagnosticError, option } from "../../model/errors";
 import {
@@ -13,24 +13,9 @@ import {
   identityKey,
   toGroupKind,
 } from "../../model/identity";
-import type { Properties } from "../../model/nodes";
 import { type Owner, describeOwner, owningStack } from "../../model/owner";
 import { isFromChart } from "../release/entry";
-import { withValue } from "../../manifests/edits";
-
-/** The `data` of the entry of a phase of hooks, or of an on-delete action. */
-export interface HookData {
-  /** The objects that its hooks may have left. Each is listed before it is created. */
-  left?: Identity[];
-  /** The digest of the trigger that its hooks were last started for. */
-  startedFor?: string;
-  /** An `OnDelete`, with the places of its secrets. Absent until the stack has deployed the action. */
-  action?: Properties;
-  /** The URN of the chart or application whose deletion it is for. */
-  owner?: string | undefined;
-  /** The keys of the manifests that an attempt has begun to apply. */
-  begun?: string[];
-}
+import type { PlannedHook } from "./types";
 
 /** Hooks as a saved plan covers them: without the random values, which `up` generates again. */
 export const withoutRandomValues = (hooks: readonly Hook[]): Hook[] =>
@@ -38,8 +23,6 @@ export const withoutRandomValues = (hooks: readonly Hook[]): Hook[] =>
     ...hook,
     manifest: regenerated.reduce((rest, path) => withValue(rest, path, null), manifest),
   }));
-
-export const hookData = (entry: Entry): HookData => (entry.data as HookData | undefined) ?? {};
 
 /** Helm never deletes a CRD that is a hook, since its instances would go too. A Namespace is no different. */
 export const isNeverDeleted = (object: ObjectName): boolean => [CRD, NAMESPACE].includes(toGroupKind(object));

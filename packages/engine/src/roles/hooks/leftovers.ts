@@ -1,26 +1,34 @@
-import { hookData, isKept } from "./hook-objects";
-import type { Leftover, RemovalOfType } from "../../model/actions";
+import type { RequestOptions } from "@keelson/cluster";
+import { memo } from "../../model/collections";
 import type { Entry } from "../../model/entry";
 import { type Identity, identityKey } from "../../model/identity";
+import type { Owner } from "../../model/owner";
 import { makeStep, withStepIds } from "../../model/steps";
+import type { ApplyContext } from "../../pipeline/apply/context";
+import { deleteObject } from "../../pipeline/apply/delete";
+import type { RemovalContext } from "../../pipeline/plan/context";
 import type { ClusterConnection } from "../../session/connection";
-import type { PlanContext } from "../../pipeline/plan/context";
+import { removeOwnershipLabels } from "../object/apply/disown";
+import { leftByHooks } from "./entry";
+import { isKept } from "./hook-objects";
+import type { ClearHooks, Leftover } from "./types";
 
-/** Plans the removal of entries. */
-export interface RemovalPlanning extends PlanContext {
-  /** One hook may belong to several phases. By key: the objects whose removal the plan has already, or must not have. */
-  readonly assignedLeftovers: Set<string>;
-}
+const assignedByPlan = new WeakMap<RemovalContext, Set<string>>();
+
+/** One hook may belong to several phases. These are the keys of the objects whose removal the plan has already, or must not have. */
+const assignedIn = (planning: RemovalContext): Set<string> =>
+  memo(assignedByPlan, planning, () => new Set(planning.staying.flatMap(leftByHooks).map(identityKey)));
 
 /** Plans the deletion of what an entry's hooks have left, but for the objects that are `spared`. */
-export async function planLeftovers(
-  entry: Entry,
+export async function planLeftovers<E extends Entry>(
+  entry: E,
   connection: ClusterConnection,
-  planning: RemovalPlanning,
+  planning: RemovalContext,
   spared: readonly Identity[] = [],
-): Promise<RemovalOfType<"clear-hooks">> {
-  const { session, program, inventory, assignedLeftovers } = planning;
-  const candidates = (hookData(entry).left ?? []).filter((identity) => {
+): Promise<ClearHooks<E>> {
+  const { session, program, inventory } = planning;
+  const assignedLeftovers = assignedIn(planning);
+  const candidates = leftByHooks(entry).filter((identity) => {
     const key = identityKey(identity);
     const stays =
       spared.some((other) => identityKey(other) === key) ||
@@ -48,9 +56,32 @@ export async function planLeftovers(
     type: "clear-hooks",
     entry,
     leftovers,
+    isHarmless: leftovers.length === 0,
     steps: withStepIds(entry.key, steps),
     alsoDeletes: going,
     owned: going.map(({ live }) => live.metadata.uid),
     basis: leftovers.length > 0 ? leftovers.map(({ live }) => live.metadata.uid) : undefined,
   };
+}
+
+export async function clearLeftovers(entry: Entry, leftovers: readonly Leftover[], work: ApplyContext): Promise<void> {
+  const { owner, connections } = work.session;
+  const clear = (one: Leftover): Promise<unknown> =>
+    one.stays
+      ? work.write((request) => removeOwnershipLabels(connections.get(one.connectionKey), one.identity, owner, request))
+      : deleteObject(work, one, entry.deletion, (current) => owner.labels(current));
+  // All at once, since a claim goes only after the pods that use it.
+  for (const result of await Promise.allSettled(leftovers.map(clear)))
+    if (result.status === "rejected") throw result.reason;
+}
+
+/** Takes the ownership labels off what an entry's hooks have left. */
+export async function forgetLeftovers(
+  entry: Entry,
+  connection: ClusterConnection,
+  owner: Owner,
+  request: RequestOptions,
+): Promise<void> {
+  for (const identity of leftByHooks(entry))
+    await removeOwnershipLabels(connection, identity, owner, request, owner.manager);
 }

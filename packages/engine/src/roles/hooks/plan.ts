@@ -1,15 +1,13 @@
 import type { Hook, HookPhase } from "@keelson/core";
-import { hookData, hookObjects, isVolume, makesRoom, uniqueIdentities, withoutRandomValues } from "./hook-objects";
-import { propertiesAt } from "../../manifests/manifest";
-import type { Action, PlannedHook } from "../../model/actions";
-import type { Entry } from "../../model/entry";
+import { propertiesAt } from "../../manifests/properties";
 import { option } from "../../model/errors";
 import type { Step } from "../../model/events";
 import { type Identity, formatTarget, formatTitle, identityKey } from "../../model/identity";
-import type { KeyedNode, Properties } from "../../model/nodes";
+import { type KeyedNode, type Properties, argumentsAs } from "../../model/nodes";
 import { withStepIds } from "../../model/steps";
-import { hasNewDefinition } from "../object/plan/desired";
 import { type PlanContext, entryFor } from "../../pipeline/plan/context";
+import { objectEntry } from "../object/entry";
+import { hasNewDefinition } from "../object/plan/desired";
 import {
   type ManifestHolder,
   embeddedObject,
@@ -17,10 +15,13 @@ import {
   rethrowAbout,
   validateEmbedded,
 } from "./embedded-manifests";
+import type { HooksEntry } from "./entry";
+import { hookObjects, isVolume, makesRoom, uniqueIdentities, withoutRandomValues } from "./hook-objects";
+import type { HookPhaseAction, PlannedHook } from "./types";
 
 /** Whether the stack has an ordinary object of this name that must stay, so that no hook may delete it. */
 function isReserved({ program, inventory }: PlanContext, identity: Identity): boolean {
-  const entry = inventory.entries.get(identityKey(identity));
+  const entry = objectEntry(inventory.entries.get(identityKey(identity)));
   return Boolean(
     program.declared.object(identity) || entry?.borrowed || entry?.deletion.protect || entry?.deletion.retainOnDelete,
   );
@@ -39,7 +40,7 @@ export async function planHooks(
   const { options, report, owner } = planning.session;
   const adopts = Boolean(holder.adopted || options.adopt || ("options" in source && source.options.adopt));
   const planned = await Promise.all(
-    (list.value as unknown as Hook[]).map(async ({ deletePolicies: policies }, index) => {
+    argumentsAs<Hook[]>(list).map(async ({ deletePolicies: policies }, index) => {
       const managed = await embeddedObject(holder, propertiesAt(list, [index, "manifest"]));
       const { identity, desired } = managed;
       const title = `${event} hook ${formatTitle(identity)}`;
@@ -83,8 +84,8 @@ function isInstalled({ parent, key, urn: own }: KeyedNode, { program, inventory 
 }
 
 /** A migration that has run stays run, whatever the chart goes back to. */
-function warnOfLaterHooks(node: KeyedNode, entry: Entry, restored: string, { session }: PlanContext): void {
-  const { startedFor } = hookData(entry);
+function warnOfLaterHooks(node: KeyedNode, entry: HooksEntry, restored: string, { session }: PlanContext): void {
+  const { startedFor } = entry.data ?? {};
   if (!startedFor || startedFor === restored || startedFor !== (entry.declared ?? startedFor)) return;
   session.report.warn(
     "hooks-not-undone",
@@ -94,18 +95,17 @@ function warnOfLaterHooks(node: KeyedNode, entry: Entry, restored: string, { ses
   );
 }
 
-/** One phase of a chart's install and upgrade hooks. Its entry's `declared` is the trigger that it last succeeded for. */
-export async function planHookPhase(node: KeyedNode, planning: PlanContext): Promise<Action> {
+export async function planHookPhase(node: KeyedNode, planning: PlanContext): Promise<HookPhaseAction> {
   const inputs = await planning.inputs(node);
-  const entry = entryFor(planning, node);
-  const phase = inputs.value as unknown as HookPhase;
+  const entry = entryFor<HooksEntry>(planning, node);
+  const phase = argumentsAs<HookPhase>(inputs);
   // A revision keeps only the digest of the trigger, since going back runs no hook.
   const stored = typeof inputs.value.ran === "string" ? inputs.value.ran : undefined;
   const trigger = stored ?? planning.inventory.digest(phase.trigger);
   const occasion = phase.adopted || isInstalled(node, planning) ? "upgrade" : "install";
-  const action = { type: "run-hooks", node, occasion, trigger } as const;
+  const action = { type: "run-hooks", node, isSequence: true, occasion, trigger } as const;
   if (stored) warnOfLaterHooks(node, entry, stored, planning);
-  const hasRun = entry.declared === trigger || (phase.adopted?.hooksHaveRun === true && !hookData(entry).startedFor);
+  const hasRun = entry.declared === trigger || (phase.adopted?.hooksHaveRun === true && !entry.data?.startedFor);
   if (stored || phase[occasion].length === 0 || (hasRun && !planning.isReplaced(node)))
     return { ...action, hooks: [], steps: [], entry };
 
@@ -117,21 +117,31 @@ export async function planHookPhase(node: KeyedNode, planning: PlanContext): Pro
     adopted: phase.adopted !== undefined,
     planning,
   };
-  const { hooks, steps } = await planHooks(holder, propertiesAt(inputs, [occasion]), `${phase.when}-${occasion}`);
+  const { hooks, steps: unnamed } = await planHooks(
+    holder,
+    propertiesAt(inputs, [occasion]),
+    `${phase.when}-${occasion}`,
+  );
   const predecessors = hooks.flatMap(({ predecessor }) => predecessor ?? []);
   const uids = predecessors.map(({ live }) => live.metadata.uid);
   // Hooks with a new name on every run would otherwise make the list grow for ever.
-  const { left = [] } = hookData(entry);
+  const { left = [] } = entry.data ?? {};
   const lives = await Promise.all(left.map((identity) => connection.read(identity)));
   const data = {
-    ...hookData(entry),
+    ...entry.data,
     startedFor: trigger,
     left: uniqueIdentities([...left.filter((_, index) => lives[index]), ...hookObjects(hooks)]),
   };
+  const steps = withStepIds(node.key, unnamed);
   return {
     ...action,
     hooks,
-    steps: withStepIds(node.key, steps),
+    steps,
+    alsoCreates: hooks.map(({ desired }) => desired),
+    // A hook's object is deleted after its run, or before the next.
+    alsoNeeds: hooks.flatMap(({ desired }, at) =>
+      steps[at]?.op === "create" ? [{ id: steps[at].id, verb: "delete", identity: desired.node.identity }] : [],
+    ),
     // Until the phase has succeeded, any later run must run it.
     entry: { ...entry, data, declared: undefined },
     inputs: [phase.trigger, withoutRandomValues(phase[occasion])],

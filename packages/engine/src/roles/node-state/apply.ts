@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KubeObject } from "@keelson/cluster";
 import { isUnknown, sameData } from "@keelson/core";
-import type { ActionOfType } from "../../model/actions";
 import { DiagnosticError, option } from "../../model/errors";
 import { NO_PROPERTIES } from "../../model/nodes";
 import type { ApplyContext, Outcome } from "../../pipeline/apply/context";
 import { type ClusterConnection, KNOWN } from "../../session/connection";
 import { applyNodeState, parseNodeState } from "./desired-state";
-import { recordSlotHistory, slotHistory } from "./entry";
+import { type NodeStateEntry, recordSlotHistory } from "./entry";
+import type { NodeStateAction } from "./plan";
 import { explainNodeRefusal, isOvertaken, noSuchNode, patchNode } from "./requests";
 
 const MAX_ATTEMPTS = 50;
@@ -43,9 +43,9 @@ export function changeNode(
 }
 
 export async function executeNodeState(
-  { node, entry, write }: ActionOfType<"set-node-state">,
-  work: ApplyContext,
-): Promise<Outcome> {
+  { node, entry, write }: NodeStateAction,
+  work: ApplyContext<NodeStateEntry>,
+): Promise<Outcome<NodeStateEntry>> {
   const connection = work.session.connections.get(node.connectionKey);
   const inputs = await work.inputs();
   const desired = parseNodeState(inputs.value);
@@ -56,7 +56,7 @@ export async function executeNodeState(
       `Add that one to ${option("targets")}.`,
     );
 
-  let stored = slotHistory(entry);
+  let stored = entry.data;
   const change = async (live: KubeObject): Promise<KubeObject> => {
     const history = recordSlotHistory(stored, desired, live);
     // The plan's record no longer fits if the Node has changed since, or the value was unknown then.
@@ -67,6 +67,6 @@ export async function executeNodeState(
   const joins = (): Promise<KubeObject | undefined> =>
     work.waiter.exists(work, connection, { resource: KNOWN.nodes, name: desired.node }, work.session.limits.patience);
   if (write && !(await send()) && !((await joins()) && (await send()))) throw noSuchNode();
-  const data = desired.absent ? undefined : { ...stored, written: [desired.content], settled: true };
-  return { state: NO_PROPERTIES, record: inputs, entry: { declared: work.digest(desired), data } };
+  const data = desired.absent ? undefined : stored && { ...stored, written: [desired.content], settled: true };
+  return { properties: NO_PROPERTIES, record: inputs, entry: { declared: work.digest(desired), data } };
 }

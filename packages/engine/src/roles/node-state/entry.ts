@@ -1,23 +1,30 @@
 import type { KubeObject } from "@keelson/cluster";
-import { isUnknown } from "@keelson/core";
-import type { Entry } from "../../model/entry";
+import { isRecord, isUnknown } from "@keelson/core";
+import * as v from "valibot";
+import type { EntryWith } from "../../model/entry";
 import type { DesiredNodeState } from "./desired-state";
-import { type Content, type Slot, slotContent } from "./slots";
+import { type Slot, slotContent } from "./slots";
 
-/** The `data` of a present state's entry. It is stored before the Node is written to. */
-export interface SlotHistory {
-  slot: Slot;
+const contentSchema = v.nullable(v.string());
+
+/** What a present state has on record. The record is stored before the Node is written to. */
+const slotHistorySchema = v.object({
+  slot: v.custom<Slot>(isRecord),
   /** What the slot held before the state. */
-  earlier: Content;
+  earlier: contentSchema,
   /** What the state has put there. While a write may or may not have landed, both the old and the new content. */
-  written: Content[];
-  /** A write is known to have landed, so whatever else turns up in the slot is drift, and not an earlier value. */
-  settled: boolean;
-  /** A Node that is registered anew has no past. */
-  nodeUid: string | undefined;
-}
+  written: v.array(contentSchema),
+  /** Whether a write is known to have landed. Whatever else turns up in the slot is then drift, and not an earlier value. */
+  settled: v.boolean(),
+  /** The Node's UID. A Node that is registered anew has no past. */
+  nodeUid: v.optional(v.string()),
+});
 
-export const slotHistory = (entry: Entry): SlotHistory | undefined => entry.data as SlotHistory | undefined;
+export type SlotHistory = v.InferOutput<typeof slotHistorySchema>;
+
+export const nodeStateEntrySchema = v.object({ data: v.optional(slotHistorySchema) });
+
+export type NodeStateEntry = EntryWith<typeof nodeStateEntrySchema>;
 
 /** What must be on record before the state is set on this Node. An absence restores nothing. */
 export function recordSlotHistory(

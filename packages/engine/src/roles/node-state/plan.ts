@@ -1,28 +1,30 @@
 import type { KubeObject } from "@keelson/cluster";
 import { getPath, isUnknown } from "@keelson/core";
 import { diffObjects } from "../../manifests/diff";
-import { type DesiredNodeState, applyNodeState, covers, describeSlot, isWide, parseNodeState } from "./desired-state";
-import { isUntouched, recordSlotHistory, slotHistory } from "./entry";
-import { slotPath, slotSecretPath, withContent } from "./slots";
-import type { Action, Removal } from "../../model/actions";
-import type { Entry } from "../../model/entry";
+import { type Action, type Removal, dropEntry } from "../../model/actions";
 import { DiagnosticError } from "../../model/errors";
 import { type Identity, formatTitle } from "../../model/identity";
-import { type KeyedNode, isKeyedNode } from "../../model/nodes";
+import type { KeyedNode } from "../../model/nodes";
 import { makeStep } from "../../model/steps";
+import { type PlanContext, awaitsChanges, entryFor } from "../../pipeline/plan/context";
 import type { ClusterConnection } from "../../session/connection";
 import type { Report } from "../../session/report";
-import { dropEntry } from "../object/plan/removal";
-import { type PlanContext, awaitsChanges, entryFor } from "../../pipeline/plan/context";
-import { dryRunNodePatch, noSuchNode } from "./requests";
+import { type DesiredNodeState, applyNodeState, covers, describeSlot, isWide, parseNodeState } from "./desired-state";
+import { type NodeStateEntry, isUntouched, recordSlotHistory } from "./entry";
+import { dryRunNodePatch, noSuchNode, readNode } from "./requests";
+import { slotPath, slotSecretPath, withContent } from "./slots";
+
+export interface NodeStateAction extends Action<NodeStateEntry> {
+  readonly entry: NodeStateEntry;
+  /** Whether the Node has to be changed. */
+  readonly write: boolean;
+}
 
 /** The program's states on one Node. */
 function statesOn({ program }: PlanContext, { cluster, name }: Identity): KeyedNode[] {
-  return program.nodes
-    .filter(isKeyedNode)
-    .filter(
-      ({ body, identity }) => body.role === "node-state" && identity.cluster === cluster && identity.name === name,
-    );
+  return program
+    .withRole("node-state")
+    .filter(({ identity }) => identity.cluster === cluster && identity.name === name);
 }
 
 /** An absence that covers a present state would undo it on every run. */
@@ -44,21 +46,20 @@ function lastAuthor(live: KubeObject, desired: DesiredNodeState, ours: string): 
   return author?.manager ?? true;
 }
 
-/** One thing on a Node, which the stack never owns. */
-export async function planNodeState(node: KeyedNode, planning: PlanContext): Promise<Action> {
+export async function planNodeState(node: KeyedNode, planning: PlanContext): Promise<NodeStateAction> {
   const { session, inventory } = planning;
   const connection = session.connections.get(node.connectionKey);
   const inputs = await planning.inputs(node);
   const desired = parseNodeState(inputs.value);
   checkOverlap(node, desired, planning);
-  const live = await planning.liveObjects.node(connection, desired.node);
+  const live = await readNode(planning, connection, desired.node);
   if (!live && !(await awaitsChanges(planning, node))) throw noSuchNode();
 
-  const earlier = entryFor(planning, node);
+  const earlier = entryFor<NodeStateEntry>(planning, node);
   const isSecret = !desired.absent && inputs.secrets.some(([field]) => field === "value" || field === undefined);
   const entry = {
     ...earlier,
-    ...(live && !desired.absent && { data: recordSlotHistory(slotHistory(earlier), desired, live) }),
+    ...(live && !desired.absent && { data: recordSlotHistory(earlier.data, desired, live) }),
     ...(isSecret && { secrets: [slotSecretPath(desired)] }),
   };
   const before = live ?? { apiVersion: "v1", kind: "Node", metadata: { name: desired.node } };
@@ -80,8 +81,8 @@ export async function planNodeState(node: KeyedNode, planning: PlanContext): Pro
 }
 
 /** The Node with what was there before a state, unless someone has changed the thing since. */
-export function restoredNode(entry: Entry, node: KubeObject, report: Report): KubeObject {
-  const history = slotHistory(entry);
+export function restoredNode(entry: NodeStateEntry, node: KubeObject, report: Report): KubeObject {
+  const history = entry.data;
   if (!history) return node;
   const restored = withContent(node, history.slot, history.earlier);
   if (isUntouched(history, node)) return restored;
@@ -95,14 +96,14 @@ export function restoredNode(entry: Entry, node: KubeObject, report: Report): Ku
 }
 
 export async function planNodeStateRemoval(
-  entry: Entry,
+  entry: NodeStateEntry,
   connection: ClusterConnection,
   planning: PlanContext,
-): Promise<Removal> {
+): Promise<Removal<NodeStateEntry>> {
   const { report } = planning.session;
-  const dropped: Removal = { type: "drop-entry", entry, steps: [], guarded: true };
-  const history = slotHistory(entry);
-  const live = history && (await planning.liveObjects.node(connection, entry.name));
+  const dropped: Removal<NodeStateEntry> = { type: "drop-entry", entry, steps: [] };
+  const history = entry.data;
+  const live = history && (await readNode(planning, connection, entry.name));
   if (!history || !live) return dropped;
   const { slot, earlier } = history;
   const subject = describeSlot(slot);

@@ -1,5 +1,7 @@
 import { ApiError, type KubeObject, type RequestOptions } from "@keelson/cluster";
+import { memo } from "../../model/collections";
 import { DiagnosticError } from "../../model/errors";
+import type { LiveObjects } from "../../pipeline/live/live-objects";
 import type { PlanContext } from "../../pipeline/plan/context";
 import { answered } from "../../refusals/answers";
 import { isRefusedFor } from "../../refusals/reasons";
@@ -47,4 +49,16 @@ export async function dryRunNodePatch(
     if (readOnly || isOvertaken(error)) return false;
     throw explainNodeRefusal(error, session);
   }
+}
+
+const nodesByPlan = new WeakMap<LiveObjects, Map<string, Promise<KubeObject | undefined>>>();
+
+/** Reads a Node, once in a plan for all its states. */
+export function readNode(
+  { session, liveObjects }: PlanContext,
+  { id, cluster }: ClusterConnection,
+  name: string,
+): Promise<KubeObject | undefined> {
+  const nodes = memo(nodesByPlan, liveObjects, () => new Map<string, Promise<KubeObject | undefined>>());
+  return memo(nodes, `${id}/${name}`, () => cluster.get({ resource: KNOWN.nodes, name }, { signal: session.signal }));
 }

@@ -1,12 +1,13 @@
 import type { KubeObject } from "@keelson/cluster";
 import { containsUnknown, sameData } from "@keelson/core";
-import type { DesiredObject } from "../../model/actions";
+import { type Rollout, withRollout } from "../../features/config-digests/annotation";
+import { withoutIgnored } from "../../manifests/ignored";
+import { buildManifest, without } from "../../manifests/manifest";
+import { objectSecretPaths } from "../../manifests/properties";
 import type { Digest } from "../../model/digest";
 import type { KeyedNode, Properties } from "../../model/nodes";
 import type { Owner } from "../../model/owner";
-import { withoutIgnored } from "../../manifests/ignored";
-import { buildManifest, objectSecretPaths, without } from "../../manifests/manifest";
-import { type Rollout, withRollout } from "../../features/config-digests/annotation";
+import type { DesiredObject } from "./types";
 
 /** The server stores an empty map as none, and then takes it for a change to an immutable ConfigMap or Secret. */
 function withoutEmptyData(manifest: KubeObject): KubeObject {

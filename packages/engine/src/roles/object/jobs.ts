@@ -1,10 +1,11 @@
 import type { KubeObject } from "@keelson/cluster";
 import { getPath } from "@keelson/core";
-import type { DesiredObject } from "../../model/actions";
-import type { Entry } from "../../model/entry";
+import { objectProperties } from "../../manifests/properties";
 import { JOB, toGroupKind } from "../../model/identity";
 import type { Properties } from "../../model/nodes";
-import { objectProperties } from "../../manifests/manifest";
+import type { ResolveStep } from "../../pipeline/resolve/steps";
+import type { ObjectEntry } from "./entry";
+import type { DesiredObject } from "./types";
 
 // A Job with `ttlSecondsAfterFinished` removes itself. Its entry remembers that it succeeded, or each run would repeat it.
 
@@ -25,7 +26,7 @@ export function isFinishedJob(object: KubeObject): boolean {
 }
 
 /** What to record whenever the stack's object is seen, since a Job may finish while no run is waiting for it. */
-export function completionRecord({ node }: DesiredObject, object: KubeObject): Pick<Entry, "completed"> {
+export function completionRecord({ node }: DesiredObject, object: KubeObject): Pick<ObjectEntry, "completed"> {
   if (node.body.role === "patch" || toGroupKind(object) !== JOB) return {};
   return { completed: (removesItself(object) && hasSucceeded(object)) || undefined };
 }
@@ -41,11 +42,19 @@ export function hasRun({ previous, digest }: DesiredObject, terminating: KubeObj
 
 /** The record and the state of a Job that has run and gone. */
 export function completedJob({ previous, manifest, secrets }: DesiredObject): {
-  entry: Partial<Entry>;
-  state: Properties;
+  entry: Partial<ObjectEntry>;
+  properties: Properties;
 } {
   return {
     entry: { uid: previous?.uid, declared: previous?.declared, completed: true },
-    state: objectProperties({ ...manifest, status: { succeeded: 1 } }, secrets),
+    properties: objectProperties({ ...manifest, status: { succeeded: 1 } }, secrets),
   };
 }
+
+export const warnOfIdleRerun: ResolveStep = {
+  afterInputs(draft, _inputs, { context }) {
+    const { body, ownOptions } = draft.declaration;
+    if (ownOptions.rerun && !("kind" in body && toGroupKind(body) === JOB))
+      context.report.warn("no-effect", draft, "The option rerun has no effect on it, since it is no Job.");
+  },
+};

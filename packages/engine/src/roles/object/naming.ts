@@ -1,14 +1,17 @@
-import { type Fields, type Typed, getField, isRecord } from "@keelson/core";
+import { type Fields, type Typed, getField, isRecord, isUnknown } from "@keelson/core";
 import { kindFacts } from "@keelson/schema";
+import { inheritedResource } from "../../features/takeover/inheritance";
+import { buildManifest } from "../../manifests/manifest";
+import { declaredProperties, objectSecretPaths, unknownProperties } from "../../manifests/properties";
 import type { Entry } from "../../model/entry";
 import { DiagnosticError } from "../../model/errors";
 import { apiGroup, parseId } from "../../model/identity";
-import type { ObjectNode } from "../../model/nodes";
+import { type Properties, ownsObject } from "../../model/nodes";
 import { shortHash } from "../../model/owner";
-import type { Draft } from "../../pipeline/resolve/draft";
-import type { RecordedEntries } from "../../pipeline/resolve/recorded";
+import type { Draft, DraftReader } from "../../pipeline/resolve/draft";
+import type { DeclaredResource, Naming } from "../../pipeline/role";
 
-function knownText(holder: Fields, field: string, ...above: string[]): string | undefined {
+export function knownText(holder: Fields, field: string, ...above: string[]): string | undefined {
   const value = getField(holder, field);
   if (value == null || typeof value === "string") return value || undefined;
   const path = [...above, field];
@@ -23,12 +26,14 @@ interface DeclaredName {
   importedNamespace?: string | undefined;
 }
 
-function declaredName({ body, declaration }: Draft, inputs: Fields): DeclaredName {
-  if (body.role === "read") {
-    const id = knownText(inputs, "id");
-    if (!id) throw new DiagnosticError("invalid", "get() needs the object's id: namespace/name, or just its name.");
-    return parseId(id);
-  }
+/** The arguments that say which object a manifest means. */
+export function namingArguments({ metadata, id }: Fields): unknown {
+  return isUnknown(metadata)
+    ? metadata
+    : [getField(metadata, "name"), getField(metadata, "namespace"), getField(metadata, "generateName"), id];
+}
+
+function declaredName({ declaration }: Draft, inputs: Fields): DeclaredName {
   const metadata = inputs.metadata ?? {};
   if (!isRecord(metadata)) throw new DiagnosticError("invalid", "metadata must be an object.", undefined, ["metadata"]);
   const field = (key: string): string | undefined => knownText(metadata, key, "metadata");
@@ -36,7 +41,7 @@ function declaredName({ body, declaration }: Draft, inputs: Fields): DeclaredNam
 
   const id = declaration.options.import;
   if (id === undefined) return declared;
-  if (body.role !== "object")
+  if (!ownsObject(declaration))
     throw new DiagnosticError("invalid", "The option import is only for an object that the stack is to own.");
   const imported = parseId(id);
   if (!imported.name)
@@ -64,29 +69,25 @@ export function automaticName({ urn, declaration }: Draft, generateName?: string
  * The object that a node means. A custom kind is taken to be namespaced here, and put right once every CRD of the
  * program is known.
  */
-export function findIdentity(
-  node: Draft,
-  body: Typed,
-  inputs: Fields,
-  recorded: RecordedEntries,
-): Pick<ObjectNode, "identity" | "namespaceImported" | "namespaceFromRun"> {
+export function findIdentity(node: Draft, declared: DeclaredName, { recorded, context }: DraftReader): Naming {
   const { placement } = node;
+  const body = node.body as Typed;
   const { apiVersion, kind } = body;
   if (typeof apiVersion !== "string" || typeof kind !== "string" || !apiVersion || !kind) {
     throw new DiagnosticError("invalid", "apiVersion and kind must be plain strings.");
   }
-  const declared = declaredName(node, inputs);
+
   const isSameKind = (entry: Entry): boolean =>
     (entry.tag === node.body.role || entry.tag === "file") &&
     entry.kind === kind &&
     apiGroup(entry.apiVersion) === apiGroup(apiVersion);
   const earlier = recorded.find(node, isSameKind);
   const remembered = earlier?.namespaceImported && !declared.namespace ? earlier.namespace : undefined;
-  const inherited = earlier ? undefined : node.inherited?.object;
+  const inherited = earlier ? undefined : inheritedResource(node, context)?.object;
   const usual = body.fallbackNamespace ?? placement.namespace;
   const elsewhere = !declared.namespace && inherited?.namespace !== usual ? inherited?.namespace : undefined;
   const importedNamespace = declared.importedNamespace ?? remembered ?? elsewhere;
-  const automatic = node.body.role === "object" ? automaticName(node, declared.generateName) : undefined;
+  const automatic = ownsObject(node) ? automaticName(node, declared.generateName) : undefined;
   const ownNamespace = declared.namespace ?? importedNamespace;
   const namespace = ownNamespace ?? usual;
   const namespaced = kindFacts(apiVersion, kind)?.namespaced ?? true;
@@ -102,4 +103,16 @@ export function findIdentity(
     namespaceImported: importedNamespace !== undefined,
     namespaceFromRun: placement.namespaceFromRun && ownNamespace === undefined && namespace === placement.namespace,
   };
+}
+
+/** Names a resource whose arguments are a manifest. */
+export function resolveManifest(draft: Draft, inputs: Fields, resolver: DraftReader): Naming {
+  return findIdentity(draft, declaredName(draft, inputs), resolver);
+}
+
+/** What Outputs read of a manifest that no server has seen. */
+export function manifestProperties({ identity, ...resource }: DeclaredResource): Properties {
+  if (!identity) return unknownProperties();
+  const object = { ...resource, identity };
+  return declaredProperties(buildManifest(object, object.inputs.value), objectSecretPaths(object, object.inputs));
 }

@@ -1,40 +1,43 @@
 import type { OnDelete } from "@keelson/core";
-import { propertiesAt, without } from "../../manifests/manifest";
-import type { ActionOfType, RemovalOfType } from "../../model/actions";
+import { without } from "../../manifests/manifest";
+import { propertiesAt } from "../../manifests/properties";
 import { identityKey } from "../../model/identity";
-import { NO_PROPERTIES } from "../../model/nodes";
+import { NO_PROPERTIES, argumentsAs } from "../../model/nodes";
 import type { ApplyContext, Outcome } from "../../pipeline/apply/context";
 import type { ClusterConnection } from "../../session/connection";
-import { applyUnowned, clearLeftovers, runHooks } from "../hooks/apply";
+import { applyUnowned, runHooks } from "../hooks/apply";
 import { rethrowAbout } from "../hooks/embedded-manifests";
-import { type HookData, hookData, hookObjects, uniqueIdentities } from "../hooks/hook-objects";
+import { hookObjects, uniqueIdentities } from "../hooks/hook-objects";
+import { clearLeftovers } from "../hooks/leftovers";
 import { manage } from "../object/requests/managed-object";
-import { awaitConditions } from "../wait/apply";
+import { awaitConditions } from "../wait/await-conditions";
+import type { OnDeleteEntry } from "./entry";
+import type { RunOnDelete, StoreOnDelete } from "./types";
 
 /** It is stored only now, so that an action which the stack never got to is never carried out. */
 export async function storeOnDelete(
-  { entry, owner }: ActionOfType<"store-on-delete">,
-  work: ApplyContext,
-): Promise<Outcome> {
+  { entry, owner }: StoreOnDelete,
+  work: ApplyContext<OnDeleteEntry>,
+): Promise<Outcome<OnDeleteEntry>> {
   const { value, secrets } = await work.inputs();
   const action = { value: without(value, ["owner"]), secrets };
   const update = {
-    data: { ...hookData(entry), action, owner } satisfies HookData,
+    data: { ...entry.data, action, owner },
     declared: work.digest(action.value),
   };
-  if (!hookData(entry).action) await work.checkpoint(update);
-  return { state: NO_PROPERTIES, entry: update, record: { value: { ...value, owner }, secrets } };
+  if (!entry.data?.action) await work.checkpoint(update);
+  return { properties: NO_PROPERTIES, entry: update, record: { value: { ...value, owner }, secrets } };
 }
 
 export async function runOnDelete(
-  { entry, stored, manifests, hooks, leftovers }: RemovalOfType<"run-on-delete">,
+  { entry, stored, manifests, hooks, leftovers }: RunOnDelete,
   connection: ClusterConnection,
-  work: ApplyContext,
+  work: ApplyContext<OnDeleteEntry>,
 ): Promise<void> {
-  const { begun = [], left = [] } = hookData(entry);
+  const { begun = [], left = [] } = entry.data ?? {};
   const fresh = manifests.filter(({ isNew }) => isNew).map(({ desired }) => identityKey(desired.node.identity));
-  const data: HookData = {
-    ...hookData(entry),
+  const data = {
+    ...entry.data,
     begun: [...new Set([...begun, ...fresh])],
     left: uniqueIdentities([...left, ...hookObjects(hooks)]),
   };
@@ -54,7 +57,7 @@ export async function runOnDelete(
     last: true,
   });
   await clearLeftovers(entry, leftovers, work);
-  const { conditions = [], namespace } = stored.value as unknown as OnDelete;
+  const { conditions = [], namespace } = argumentsAs<OnDelete>(stored);
   await awaitConditions(
     work,
     connection,

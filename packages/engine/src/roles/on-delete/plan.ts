@@ -1,26 +1,29 @@
 import type { KubeObject } from "@keelson/cluster";
-import { type OnDelete, type SecretPath, containsUnknown } from "@keelson/core";
+import { type Fields, type OnDelete, type Path, type SecretPath, containsUnknown } from "@keelson/core";
 import { diffObjects } from "../../manifests/diff";
-import { type HookData, hookData, withoutRandomValues } from "../hooks/hook-objects";
-import { propertiesAt } from "../../manifests/manifest";
-import type { Action } from "../../model/actions";
+import { propertiesAt } from "../../manifests/properties";
 import type { Step } from "../../model/events";
 import { formatTitle } from "../../model/identity";
-import type { KeyedNode, Properties } from "../../model/nodes";
+import { type KeyedNode, type Properties, argumentsAs } from "../../model/nodes";
 import { makeStep } from "../../model/steps";
 import { type PlanContext, entryFor } from "../../pipeline/plan/context";
-import { checkConditions } from "../wait/plan";
 import { type ManifestHolder, embeddedObject, rethrowAbout, validateEmbedded } from "../hooks/embedded-manifests";
+import { withoutRandomValues } from "../hooks/hook-objects";
+import { manifestsInList } from "../internal";
+import { checkConditions } from "../wait/read-conditions";
+import type { OnDeleteEntry } from "./entry";
+import type { StoreOnDelete } from "./types";
+
+export const onDeleteManifests = (inputs: Fields): Path[] => [
+  ...manifestsInList(inputs, "manifests"),
+  ...manifestsInList(inputs, "hooks", "manifest"),
+];
 
 /** Finds now what would otherwise be found only at deletion, when the code may be gone. Resolves to whether the server has checked all. */
 async function checkOnDelete(holder: ManifestHolder, inputs: Properties): Promise<boolean> {
   const { planning, connection } = holder;
-  const { manifests = [], hooks = [], conditions = [] } = inputs.value as unknown as OnDelete;
-  const paths = [
-    ...manifests.map((_, index) => ["manifests", index]),
-    ...hooks.map((_, index) => ["hooks", index, "manifest"]),
-  ];
-  const checks = paths.map(async (path) => {
+  const { conditions = [] } = argumentsAs<OnDelete>(inputs);
+  const checks = onDeleteManifests(inputs.value).map(async (path) => {
     const managed = await embeddedObject(holder, propertiesAt(inputs, path));
     return validateEmbedded(managed, { early: true }).catch(
       rethrowAbout(formatTitle(managed.identity), planning.session.report),
@@ -49,13 +52,12 @@ async function diffHooks(
   return diffObjects(await byName(stored), await byName(inputs), secrets, holder.planning.session.report);
 }
 
-/** What is to happen when a resource is deleted. Deploying it only stores it. */
-export async function planOnDelete(node: KeyedNode, planning: PlanContext): Promise<Action> {
+export async function planOnDelete(node: KeyedNode, planning: PlanContext): Promise<StoreOnDelete> {
   const { inventory, program, isRollback, session } = planning;
   const inputs = await planning.inputs(node);
   // A revision has no parents, so its record names the owner.
-  const { owner, ...action } = inputs.value as unknown as OnDelete & Pick<HookData, "owner">;
-  const entry = entryFor(planning, node);
+  const { owner, ...action } = argumentsAs<OnDelete & { owner?: string }>(inputs);
+  const entry = entryFor<OnDeleteEntry>(planning, node);
   const changed = containsUnknown(action) || entry.declared !== inventory.digest(action);
   const connection = session.connections.get(node.connectionKey);
   const holder = { source: node, connection, namespace: action.namespace, planning };
@@ -67,10 +69,11 @@ export async function planOnDelete(node: KeyedNode, planning: PlanContext): Prom
   const note = action.hooks
     ? "these hooks run when the chart is deleted"
     : `${count} ${count === 1 ? "object is" : "objects are"} applied when it is deleted`;
-  const difference = changed && action.hooks && (await diffHooks(holder, hookData(entry).action, inputs));
+  const difference = changed && action.hooks && (await diffHooks(holder, entry.data?.action, inputs));
   return {
     type: "store-on-delete",
     node,
+    isLocal: true,
     steps: count > 0 || difference ? [makeStep(op, node, { note, verified, ...difference })] : [],
     entry,
     owner: program.node(node.parent)?.urn ?? owner,

@@ -1,34 +1,35 @@
 import type { OnDelete } from "@keelson/core";
-import { unless } from "../../refusals/answers";
 import { ownedFields } from "../../manifests/field-sets";
-import { hookData, hookObjects } from "../hooks/hook-objects";
-import { buildManifest, propertiesAt } from "../../manifests/manifest";
-import type { Removal, RemovalOfType } from "../../model/actions";
-import type { Entry } from "../../model/entry";
+import { buildManifest } from "../../manifests/manifest";
+import { propertiesAt } from "../../manifests/properties";
 import { DiagnosticError } from "../../model/errors";
 import type { Step } from "../../model/events";
 import { NAMESPACE, formatTitle, identityKey, namespaceIdentity, toGroupKind } from "../../model/identity";
-import { type KeyedNode, type Properties, isKeyedNode } from "../../model/nodes";
+import { type KeyedNode, type Properties, argumentsAs } from "../../model/nodes";
 import { describeOwner, owningStack } from "../../model/owner";
 import { makeStep, withStepIds } from "../../model/steps";
+import type { PlanContext, RemovalContext } from "../../pipeline/plan/context";
+import { unless } from "../../refusals/answers";
 import type { ClusterConnection } from "../../session/connection";
 import type { Report } from "../../session/report";
-import type { PlannedObject } from "../object/plan/desired";
-import type { PlanContext } from "../../pipeline/plan/context";
 import { type ManifestHolder, embeddedObject, embeddedStep } from "../hooks/embedded-manifests";
+import { hookObjects } from "../hooks/hook-objects";
+import { planLeftovers } from "../hooks/leftovers";
 import { planHooks } from "../hooks/plan";
-import { type RemovalPlanning, planLeftovers } from "../hooks/leftovers";
+import type { ClearHooks } from "../hooks/types";
+import type { PlannedObject } from "../object/plan/desired";
+import type { OnDeleteEntry } from "./entry";
+import type { RunOnDelete } from "./types";
 
 /** A chart whose new version has no delete hook, or an application in another stage, is not being deleted. */
-function isOnlyWithdrawn(entry: Entry, { program }: PlanContext): boolean {
-  const { owner = "", action } = hookData(entry);
+function isOnlyWithdrawn(entry: OnDeleteEntry, { program }: PlanContext): boolean {
+  const { owner = "", action } = entry.data ?? {};
   // A release is the same whatever its resource is called.
   const { id = "" } = (action?.value ?? {}) as Partial<OnDelete>;
-  const isItsRelease = ({ body, identity, inputs }: KeyedNode): boolean =>
-    body.role === "release" &&
+  const isItsRelease = ({ identity, inputs }: KeyedNode): boolean =>
     identity.cluster === entry.cluster &&
     id.startsWith(`${String(inputs.value.namespace)}/${String(inputs.value.release)}/`);
-  if (program.nodes.filter(isKeyedNode).some(isItsRelease)) return true;
+  if (program.withRole("release").some(isItsRelease)) return true;
   // The same action under another key is for another release or cluster, and this one does go.
   const moved = program.nodes.some(({ urn }) => urn === entry.urn);
   return !moved && program.nodes.some(({ urn, aliases }) => urn === owner || aliases.includes(owner));
@@ -36,7 +37,7 @@ function isOnlyWithdrawn(entry: Entry, { program }: PlanContext): boolean {
 
 /** Someone has deleted the chart's namespace, so its hooks have nothing to act on, and nowhere to run. */
 async function hasLostNamespace(
-  entry: Entry,
+  entry: OnDeleteEntry,
   { hooks, namespace }: OnDelete,
   connection: ClusterConnection,
   report: Report,
@@ -56,7 +57,7 @@ async function hasLostNamespace(
 
 /** The manifests of an action, after the namespace if that has to be made. */
 async function objectsToApply(holder: ManifestHolder, stored: Properties): Promise<PlannedObject[]> {
-  const { manifests = [], createNamespace, namespace: name } = stored.value as unknown as OnDelete;
+  const { manifests = [], createNamespace, namespace: name } = argumentsAs<OnDelete>(stored);
   const own = await Promise.all(
     manifests.map((_, index) => embeddedObject(holder, propertiesAt(stored, ["manifests", index]))),
   );
@@ -73,7 +74,7 @@ async function objectsToApply(holder: ManifestHolder, stored: Properties): Promi
   ];
 }
 
-type PlannedManifest = RemovalOfType<"run-on-delete">["manifests"][number] & {
+type PlannedManifest = RunOnDelete["manifests"][number] & {
   step: Step;
   begunUid: string | undefined;
 };
@@ -103,12 +104,12 @@ async function planManifest(managed: PlannedObject, createOnly: boolean, begun: 
 
 /** Plans a stored action, now that its resource is being deleted. */
 export async function planOnDeleteRemoval(
-  entry: Entry,
+  entry: OnDeleteEntry,
   connection: ClusterConnection,
-  planning: RemovalPlanning,
-): Promise<Removal> {
+  planning: RemovalContext,
+): Promise<RunOnDelete | ClearHooks<OnDeleteEntry>> {
   const { report } = planning.session;
-  const { action: stored, begun = [] } = hookData(entry);
+  const { action: stored, begun = [] } = entry.data ?? {};
   const action = stored?.value as OnDelete | undefined;
   const own = action?.manifests?.length ? [makeStep("delete", entry)] : [];
   const calledOff = planning.isRollback || entry.deletion.retainOnDelete || isOnlyWithdrawn(entry, planning);
@@ -138,6 +139,8 @@ export async function planOnDeleteRemoval(
   return {
     type: "run-on-delete",
     entry,
+    isSequence: true,
+    alsoCreates: hooks.map(({ desired }) => desired),
     stored,
     manifests: manifests.map(({ desired, createOnly, isNew }) => ({ desired, createOnly, isNew })),
     hooks,

@@ -2,8 +2,9 @@ import { type Connection, type Fields, containsUnknown } from "@keelson/core";
 import { memo } from "../../model/collections";
 import { DiagnosticError } from "../../model/errors";
 import { HOME } from "../../model/identity";
-import { defaultProviderSetting } from "./pulumi-settings";
 import type { Draft, Placement, ResolveContext } from "../../pipeline/resolve/draft";
+import type { Session } from "../../session/session";
+import { defaultProviderSetting, providerDemand } from "./pulumi-settings";
 
 const ROUTE = ["kubeconfig", "context", "cluster", "contextOrCluster"] as const;
 
@@ -23,70 +24,72 @@ export function providerPlacement(
   };
 }
 
-/** Leads each Provider of a program to its cluster. */
-export class Providers {
-  private readonly offlineClusters = new Map<string, string>();
+const offlineClusters = new WeakMap<ResolveContext, Map<string, string>>();
 
-  constructor(private readonly context: ResolveContext) {}
+/** Offline no cluster can be asked who it is, so each distinct connection is taken to lead to a cluster of its own. */
+function offlineCluster(urn: string, inputs: Fields, context: ResolveContext): string {
+  const route = ROUTE.map((key) => inputs[key]);
+  if (route.every((part) => part == null)) return HOME;
+  const clusters = memo(offlineClusters, context, () => new Map<string, string>());
+  return containsUnknown(route) ? urn : memo(clusters, JSON.stringify(route), () => urn);
+}
 
-  async connect(draft: Draft, inputs: Fields): Promise<Placement> {
-    const { urn, id } = draft;
-    const { session, namespace, report } = this.context;
-    const settings: Connection = { ownNamespace: inputs.ownNamespace === true };
-    for (const key of [...ROUTE, "namespace", "clusterIdentifier"] as const) {
-      const value = inputs[key];
-      if (typeof value === "string") settings[key] = value;
-      else if (value != null && !containsUnknown(value))
-        throw new DiagnosticError(
-          "invalid-argument",
-          `Its ${key} must be a string${key === "kubeconfig" ? ": a path, or the text" : ""}.`,
-        );
-    }
-    const effects = session ? providerPlacement((name) => inputs[name]) : {};
-    const lacking = (["kubeconfig", "context"] as const).find((key) => !settings[key]);
-    if (session && lacking && defaultProviderSetting(session, "strictMode"))
+/** Leads a Provider to its cluster. */
+export async function connectProvider(draft: Draft, inputs: Fields, context: ResolveContext): Promise<Placement> {
+  const { urn, id } = draft;
+  const { session, namespace, report } = context;
+  const settings: Connection = { ownNamespace: inputs.ownNamespace === true };
+  for (const key of [...ROUTE, "namespace", "clusterIdentifier"] as const) {
+    const value = inputs[key];
+    if (typeof value === "string") settings[key] = value;
+    else if (value != null && !containsUnknown(value))
       throw new DiagnosticError(
-        "no-provider",
-        `The config value kubernetes:strictMode demands a ${lacking} of every Provider.`,
+        "invalid-argument",
+        `Its ${key} must be a string${key === "kubeconfig" ? ": a path, or the text" : ""}.`,
       );
-    const skipped =
-      session &&
-      inputs.skipUpdateUnreachable === true &&
-      !effects.renderTo &&
-      !(await session.connections.answers(settings));
-    if (skipped)
-      report.warn(
-        "unreachable-skipped",
-        draft,
-        "Its cluster doesn't answer, so its resources are left as they are, and nothing is pruned.",
-      );
-    if (skipped || effects.renderTo) {
-      const cluster = skipped ? urn : HOME;
-      return {
-        ...effects,
-        skipped,
-        connectionKey: HOME,
-        cluster,
-        namespace: settings.namespace ?? namespace,
-        namespaceFromRun: false,
-        routed: false,
-      };
-    }
-    const connection = await session?.connections.open(`${urn}#${id}`, settings);
+  }
+  const effects = session ? providerPlacement((name) => inputs[name]) : {};
+  const lacking = (["kubeconfig", "context"] as const).find((key) => !settings[key]);
+  if (session && lacking && defaultProviderSetting(session, "strictMode"))
+    throw new DiagnosticError(
+      "no-provider",
+      `The config value kubernetes:strictMode demands a ${lacking} of every Provider.`,
+    );
+  const skipped =
+    session &&
+    inputs.skipUpdateUnreachable === true &&
+    !effects.renderTo &&
+    !(await session.connections.answers(settings));
+  if (skipped)
+    report.warn(
+      "unreachable-skipped",
+      draft,
+      "Its cluster doesn't answer, so its resources are left as they are, and nothing is pruned.",
+    );
+  if (skipped || effects.renderTo) {
+    const cluster = skipped ? urn : HOME;
     return {
       ...effects,
-      connectionKey: connection?.key ?? urn,
-      cluster: connection?.id ?? this.offlineCluster(urn, inputs),
-      namespace: connection?.namespace ?? settings.namespace ?? namespace,
-      namespaceFromRun: settings.namespace === undefined,
-      routed: ROUTE.some((key) => settings[key] !== undefined),
+      skipped,
+      connectionKey: HOME,
+      cluster,
+      namespace: settings.namespace ?? namespace,
+      namespaceFromRun: false,
+      routed: false,
     };
   }
+  const connection = await session?.connections.open(`${urn}#${id}`, settings);
+  return {
+    ...effects,
+    connectionKey: connection?.key ?? urn,
+    cluster: connection?.id ?? offlineCluster(urn, inputs, context),
+    namespace: connection?.namespace ?? settings.namespace ?? namespace,
+    namespaceFromRun: settings.namespace === undefined,
+    routed: ROUTE.some((key) => settings[key] !== undefined),
+  };
+}
 
-  /** No cluster can be asked who it is, so each distinct connection is taken to lead to one of its own. */
-  private offlineCluster(urn: string, inputs: Fields): string {
-    const route = ROUTE.map((key) => inputs[key]);
-    if (route.every((part) => part == null)) return HOME;
-    return containsUnknown(route) ? urn : memo(this.offlineClusters, JSON.stringify(route), () => urn);
-  }
+/** What the stack's config says of the default provider. */
+export function defaultPlacement(session: Session): Partial<Placement> {
+  return { ...providerPlacement((name) => defaultProviderSetting(session, name)), ruledOutBy: providerDemand(session) };
 }

@@ -4,6 +4,7 @@ import { DiagnosticError } from "../../model/errors";
 import { CRD, type Identity, toGroupKind } from "../../model/identity";
 import type { DivertedBody, Properties } from "../../model/nodes";
 import type { Draft } from "../../pipeline/resolve/draft";
+import type { ResolveStep } from "../../pipeline/resolve/steps";
 
 /** Pulumi's layout, in which `kubectl apply -R` meets the CRDs first. */
 function renderedPath(folder: string, identity: Identity): string {
@@ -23,9 +24,9 @@ export function checkMayRender({ declaration: { body, options }, placement }: Dr
     );
 }
 
-/** What stands in for a resource whose provider leads to no cluster. */
-export function divertedBody({ body, placement, identity }: Draft): DivertedBody | undefined {
-  if (["provider", "value", "stack-reference"].includes(body.role)) return undefined;
+/** The body that takes the place of that of a resource whose provider leads to no cluster. */
+export function divertedBody({ body, traits, placement, identity }: Draft): DivertedBody | undefined {
+  if (traits.location) return undefined;
   if (placement.skipped) return { role: "skipped" };
   if (!placement.renderTo) return undefined;
   if ((body.role === "object" || body.role === "patch") && identity)
@@ -41,3 +42,14 @@ export function divertedBody({ body, placement, identity }: Draft): DivertedBody
     "Give it a provider without renderYamlToDirectory.",
   );
 }
+
+/** Turns a resource into a file, or skips it, if its provider says so. */
+export const divertResources: ResolveStep = {
+  beforeInputs(draft) {
+    if (draft.placement.renderTo) draft.checkInputs = (inputs) => checkMayRender(draft, inputs);
+  },
+  afterNaming(draft) {
+    const body = divertedBody(draft);
+    if (body) draft.amend({ body });
+  },
+};

@@ -1,57 +1,45 @@
-import type { ChartVersion } from "@keelson/core";
-import type { Entry } from "../../model/entry";
+import * as v from "valibot";
+import type { Entry, EntryWith } from "../../model/entry";
+import { stringsSchema } from "../../model/schemas";
 
-/** The arguments of a chart's rendering, and of the retirement of Helm's records. */
-export interface ReleaseName {
-  namespace: string;
-  release: string;
-}
+export const releaseNameSchema = v.object({ namespace: v.string(), release: v.string() });
 
 /** Where a rendering is stored. A revision keeps this in place of the rendering. */
-export interface StoredRendering {
-  /** The URN of its chart. */
-  chart: string;
-  /** The names of the Secrets that hold it, the head first. */
-  secrets: string[];
-  digest: string;
-  /** What its templates saw as `.Release.Revision`. */
-  revision: number;
-  /** That of the rendering. */
-  rotation?: number | undefined;
-}
+const storedRenderingSchema = v.object({
+  ...releaseNameSchema.entries,
+  /** The URN of the chart. */
+  chart: v.string(),
+  /** The names of the Secrets that hold the rendering, the head first. */
+  secrets: stringsSchema,
+  digest: v.string(),
+  /** What the templates saw as `.Release.Revision`. */
+  revision: v.number(),
+  /** Changes whenever the chart's random values do. */
+  rotation: v.optional(v.number()),
+});
 
-/** The `data` of a `release` entry. */
-export interface ReleaseData extends ReleaseName, StoredRendering {
-  lastRevision: number;
-  /** No run has yet succeeded in deploying it. */
-  unfinished?: boolean | undefined;
-  /** While it is unfinished: the `rotation` of the last one that was not. */
-  finishedRotation?: number | undefined;
-}
+const dataSchema = v.object({
+  ...storedRenderingSchema.entries,
+  lastRevision: v.number(),
+  /** Set until a run has succeeded in deploying the rendering. */
+  unfinished: v.optional(v.boolean()),
+  /** While the rendering is unfinished: the `rotation` of the last finished one. */
+  finishedRotation: v.optional(v.number()),
+});
 
-/** The `data` of a `helm-records` entry. */
-export interface HelmRecordsData extends ReleaseName {
-  /** The names of the documents that hold copies of the records, and of all their Secrets. */
-  copies: string[];
-  secrets: string[];
-}
+export const releaseEntrySchema = v.object({ data: v.optional(dataSchema) });
 
-/** Undefined for another kind of entry, and until the run has stored something. */
+export type ReleaseName = v.InferOutput<typeof releaseNameSchema>;
+export type StoredRendering = v.InferOutput<typeof storedRenderingSchema>;
+export type ReleaseData = v.InferOutput<typeof dataSchema>;
+export type ReleaseEntry = EntryWith<typeof releaseEntrySchema>;
+
+/** Returns undefined for another kind of entry, and until a run has stored the rendering. */
 export const releaseData = (entry: Entry | undefined): ReleaseData | undefined =>
-  entry?.tag === "release" ? (entry.data as ReleaseData | undefined) : undefined;
-
-export const helmRecordsData = (entry: Entry | undefined): HelmRecordsData | undefined =>
-  entry?.tag === "helm-records" ? (entry.data as HelmRecordsData | undefined) : undefined;
-
-/** For an object of a chart's `crds/`: the chart that it was last taken from. */
-export const bundlingChart = (entry: Entry | undefined): ChartVersion | undefined =>
-  entry?.tag === "object" ? (entry.data as { crdsOf?: ChartVersion } | undefined)?.crdsOf : undefined;
+  entry?.tag === "release" ? (entry as ReleaseEntry).data : undefined;
 
 export const isSameRelease = (a: ReleaseName | undefined, b: ReleaseName): boolean =>
   a?.namespace === b.namespace && a.release === b.release;
-
-/** Whether an entry only says where something is stored, and stands for nothing in the cluster. */
-export const isBookkeeping = ({ tag }: Entry): boolean => tag === "release" || tag === "helm-records";
 
 /** Whether an entry was declared by a chart. */
 export const isFromChart = ({ urn }: Entry): boolean => /kubernetes:helm\.sh\/v\d:\w+\$/.test(urn);

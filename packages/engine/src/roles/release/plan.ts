@@ -1,11 +1,20 @@
-import type { ReleaseBody } from "@keelson/core";
+import type { ReleaseBody, ReleaseRendering } from "@keelson/core";
+import { regeneratedIn } from "../../features/chart-values";
 import type { Action } from "../../model/actions";
 import { DiagnosticError, option } from "../../model/errors";
 import { formatTarget, listSome } from "../../model/identity";
-import { type KeyedNode, isKeyedNode } from "../../model/nodes";
-import { type ReleaseData, type ReleaseName, type StoredRendering, isSameRelease, releaseData } from "./entry";
-import { regeneratedIn } from "../../features/chart-values";
+import { type KeyedNode, argumentsAs, isKeyedNode } from "../../model/nodes";
 import { type PlanContext, entryFor } from "../../pipeline/plan/context";
+import { type ReleaseData, type ReleaseEntry, type StoredRendering, isSameRelease, releaseData } from "./entry";
+
+export interface StoreRelease extends Action<ReleaseEntry> {
+  readonly type: "store-release";
+  /** The rendering, if it is not stored yet. */
+  readonly rendering: ReleaseRendering | undefined;
+  readonly data: ReleaseData;
+}
+
+export const isStoreRelease = (action: Action): action is StoreRelease => action.type === "store-release";
 
 function checkTakeover(differences: string[], { session }: PlanContext): void {
   if (session.options.forceConflicts) return;
@@ -32,11 +41,12 @@ function checkWholeRotation(node: KeyedNode, planning: PlanContext): void {
 }
 
 /** Storing a chart's rendering changes nothing that the user has declared, so it has no step. */
-export function planRelease(node: KeyedNode, { rendering }: ReleaseBody, planning: PlanContext): Action {
+export function planRelease(node: KeyedNode & { body: ReleaseBody }, planning: PlanContext): StoreRelease {
+  const { rendering } = node.body;
   const { inventory, program } = planning;
-  const entry = entryFor(planning, node);
+  const entry = entryFor<ReleaseEntry>(planning, node);
   // In a revision, the arguments say where the rendering is.
-  const given = node.inputs.value as unknown as ReleaseName & StoredRendering;
+  const given = argumentsAs<StoredRendering>(node.inputs);
   const { namespace, release } = given;
   const own = releaseData(entry);
   const earlier = own ?? [...inventory.entries.values()].map(releaseData).find((other) => isSameRelease(other, given));

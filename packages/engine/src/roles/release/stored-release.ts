@@ -1,10 +1,11 @@
 import type { StoredRelease } from "@keelson/core";
+import { inheritedResource } from "../../features/takeover/inheritance";
 import { type Identity, identityKey } from "../../model/identity";
-import { type ReleaseName, isSameRelease, releaseData } from "./entry";
 import { matchesName, namesObject, parseTarget } from "../../model/target-names";
-import { readRendering } from "../helm-records/entry";
 import type { Draft, ResolveContext } from "../../pipeline/resolve/draft";
 import { automaticName } from "../object/naming";
+import { type ReleaseName, isSameRelease, releaseData } from "./entry";
+import { readRendering } from "./renderings";
 
 /**
  * What the stack has on record of a chart's release. That goes with its name and namespace, so a resource that has been
@@ -60,7 +61,8 @@ export function isReplaced(
 }
 
 /** The name of a release that the program doesn't name, if that is not the logical name. */
-export function findReleaseName(draft: Draft, { inventory }: ResolveContext): string | undefined {
+export function findReleaseName(draft: Draft, context: ResolveContext): string | undefined {
+  const { inventory } = context;
   const releases = [...(inventory?.entries.values() ?? [])].flatMap((entry) => releaseData(entry) ?? []);
   const recorded = [draft.urn, ...draft.aliases]
     .map((urn) => releases.findLast(({ chart }) => chart === urn))
@@ -68,5 +70,7 @@ export function findReleaseName(draft: Draft, { inventory }: ResolveContext): st
   const automatic = automaticName(draft);
   if (recorded && (automatic || /-[0-9a-f]{8}$/.test(recorded))) return recorded;
   // Format 1 may have deployed it under its logical name, with no rendering.
-  return inventory?.facts.installed.includes(draft.urn) ? undefined : (draft.inherited?.release?.name ?? automatic);
+  return inventory?.facts.installed.includes(draft.urn)
+    ? undefined
+    : (inheritedResource(draft, context)?.release?.name ?? automatic);
 }

@@ -1,23 +1,27 @@
-import type { KubeObject } from "@keelson/cluster";
+import type { KubeObject, RequestOptions } from "@keelson/cluster";
 import type { Fields, LiveObject } from "@keelson/core";
 import { helmFormats } from "@keelson/sources";
 import type { MetadataPatch } from "../../features/shared-objects/annotations";
 import { difference, ownedFields, ownedPart, toFieldSet, union } from "../../manifests/field-sets";
+import type { Removal } from "../../model/actions";
 import { type Entry, isRecordedUnder } from "../../model/entry";
 import { DiagnosticError } from "../../model/errors";
 import type { Step } from "../../model/events";
 import { formatTitle } from "../../model/identity";
 import { OWNER_ANNOTATION, type Owner, STACK_LABEL } from "../../model/owner";
 import { makeStep, withStepIds } from "../../model/steps";
+import type { ApplyContext } from "../../pipeline/apply/context";
 import { type ClusterConnection, KNOWN } from "../../session/connection";
 import type { Session } from "../../session/session";
 import type { Inventory } from "../../state/inventory";
-import { readHelmRecords, readRendering } from "../helm-records/entry";
+import { helmRecordsData, readHelmRecords } from "../helm-records/entry";
 import { listHelmRecords } from "../helm-records/plan";
-import { UNLABELLED, disown } from "../object/apply/disown";
+import { UNLABELLED } from "../object/apply/disown";
+import { type ObjectEntry, objectEntry } from "../object/entry";
 import { managedFieldsGivenTo } from "../object/fields/handover";
 import { patchMetadata } from "../object/requests/metadata-patch";
-import { type ReleaseData, bundlingChart, helmRecordsData, isFromChart, isSameRelease, releaseData } from "./entry";
+import { type ReleaseData, type ReleaseEntry, isFromChart, isSameRelease, releaseData } from "./entry";
+import { readRendering } from "./renderings";
 
 const HELM = "helm";
 /** On the records, so that a hand-over which was cut short can be finished. */
@@ -29,6 +33,8 @@ const OWNERSHIP_FIELDS = union([
 
 /** The planned return of one release to Helm. */
 export interface HandOver {
+  /** The entry of the rendering. */
+  entry: Entry;
   release: ReleaseData;
   connection: ClusterConnection;
   /** All of the chart's. */
@@ -39,10 +45,13 @@ export interface HandOver {
 }
 
 /** Helm lists neither the objects of `crds/` nor a namespace that it has created. */
-export const isInManifest = (entry: Entry): boolean => entry.tag === "object" && !entry.shared && !bundlingChart(entry);
+function isInManifest(entry: Entry): boolean {
+  const object = objectEntry(entry);
+  return object !== undefined && !object.shared && !object.data?.crdsOf;
+}
 
 /** What the stack has applied, which transformations may have made differ from the rendering. */
-function deployedManifest(entry: Entry, live: KubeObject, owner: Owner): LiveObject {
+function deployedManifest(entry: ObjectEntry, live: KubeObject, owner: Owner): LiveObject {
   const fields = difference(ownedFields(live, entry.manager ?? owner.manager) ?? {}, OWNERSHIP_FIELDS);
   const { metadata, ...rest } = ownedPart(live, { ".": {}, ...fields }, true) as { metadata?: Fields };
   const { apiVersion, kind, name, namespace } = entry;
@@ -52,7 +61,7 @@ function deployedManifest(entry: Entry, live: KubeObject, owner: Owner): LiveObj
 function createRecord(
   { connection, release }: HandOver,
   record: LiveObject,
-  options: { signal: AbortSignal; dryRun?: boolean },
+  options: RequestOptions & { dryRun?: boolean },
 ): Promise<unknown> {
   const resource = record.kind === "Secret" ? KNOWN.secrets : KNOWN.configMaps;
   return connection.cluster.create({ resource, namespace: release.namespace }, record, {
@@ -118,7 +127,7 @@ async function planHandOver(
   const steps = records.map(({ apiVersion, kind, metadata: { name } }) =>
     makeStep("create", entry, { apiVersion, kind, name, note: "Helm's record" }),
   );
-  const handOver = { release, connection, entries, records, steps: withStepIds(entry.key, steps) };
+  const handOver = { entry, release, connection, entries, records, steps: withStepIds(entry.key, steps) };
   await Promise.all(records.map((record) => createRecord(handOver, record, { signal, dryRun: true })));
   return handOver;
 }
@@ -156,21 +165,38 @@ export async function planHandOvers(
   );
 }
 
-/** Comes before any object is given up, so that none is ever without an owner. */
-export async function writeRecords(handOver: HandOver, { report, signal }: Session): Promise<void> {
-  for (const [index, record] of handOver.records.entries()) {
-    await createRecord(handOver, record, { signal });
-    report.progress(handOver.steps[index]?.id ?? "", { state: "done" });
-  }
+/** One step of a hand-over: creating Helm's records, or giving it one object. */
+interface HandOverRemoval extends Removal<ReleaseEntry> {
+  readonly type: "create-helm-records" | "give-to-helm";
+  readonly handOver: HandOver;
 }
 
-/** Makes an object Helm's, fields and all: Helm 4 would otherwise meet a conflict in each value that it changes. */
-export async function giveToHelm(
-  entry: Entry,
+/**
+ * The removals that hand a release over. The records come first, so that no object is ever without an owner.
+ * @param forgotten gives the removal that only forgets an entry
+ */
+export function handOverRemovals(handOver: HandOver, forgotten: (entry: Entry, note?: string) => Removal): Removal[] {
+  const { entry: rendering, entries, steps } = handOver;
+  const own = { role: "release", handOver };
+  const records = { ...forgotten(rendering), ...own, type: "create-helm-records", steps, isSequence: true };
+  const others = entries
+    .filter((entry) => entry !== rendering)
+    .map((entry) => ({
+      ...(isInManifest(entry)
+        ? { ...forgotten(entry, "handed to Helm"), ...own, type: "give-to-helm" }
+        : forgotten(entry)),
+      follows: rendering.key,
+    }));
+  return [records, ...others];
+}
+
+/** Makes an object Helm's, fields and all. Helm 4 would otherwise meet a conflict in each value that it changes. */
+async function giveToHelm(
+  entry: ObjectEntry,
   { connection, release }: HandOver,
-  { owner, signal }: Session,
+  owner: Owner,
+  request: RequestOptions,
 ): Promise<void> {
-  if (!isInManifest(entry)) return disown(entry, connection, owner, { signal }, { forGood: true });
   const marks = { "meta.helm.sh/release-name": release.release, "meta.helm.sh/release-namespace": release.namespace };
   const change = (live: KubeObject): MetadataPatch | undefined =>
     owner.owns(live, entry.uid)
@@ -180,5 +206,18 @@ export async function giveToHelm(
           managedFields: managedFieldsGivenTo(live, entry.manager ?? owner.manager, HELM, OWNERSHIP_FIELDS),
         }
       : undefined;
-  await patchMetadata({ connection, object: entry, fieldManager: HELM }, change, { signal });
+  await patchMetadata({ connection, object: entry, fieldManager: HELM }, change, request);
+}
+
+export async function executeHandOver(
+  { type, entry, handOver }: HandOverRemoval,
+  _connection: ClusterConnection,
+  work: ApplyContext,
+): Promise<void> {
+  if (type === "give-to-helm")
+    return work.write((request) => giveToHelm(entry as Entry, handOver, work.session.owner, request));
+  for (const record of handOver.records) {
+    await work.write((request) => createRecord(handOver, record, request));
+    work.endStep();
+  }
 }

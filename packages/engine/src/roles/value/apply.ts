@@ -1,12 +1,12 @@
 import { type Fields, type ValueMaker, containsUnknown } from "@keelson/core";
-import type { ActionOfType } from "../../model/actions";
 import { DiagnosticError, option } from "../../model/errors";
 import type { ApplyContext, Outcome } from "../../pipeline/apply/context";
-import { type StoredValue, type ValueData, valueData } from "./entry";
+import { type StoredValue, type ValueData, type ValueEntry, makerOf, valueData } from "./entry";
+import type { ValueAction } from "./plan";
 import { changedSettings, textToImport, valueProperties, wantedSettings } from "./settings";
 
 async function keepOrMake(
-  { node, kept, steps, entry }: ActionOfType<"keep-or-make-value">,
+  { node, kept, steps, entry }: ValueAction,
   maker: ValueMaker,
   work: ApplyContext,
 ): Promise<ValueData> {
@@ -50,8 +50,8 @@ function undoneByRollback(earlier: ValueData, restored: StoredValue): ValueData[
 }
 
 /** A new value is stored before anything gets to read it. */
-export async function executeValue(action: ActionOfType<"keep-or-make-value">, work: ApplyContext): Promise<Outcome> {
-  const maker = work.maker();
+export async function executeValue(action: ValueAction, work: ApplyContext<ValueEntry>): Promise<Outcome<ValueEntry>> {
+  const maker = makerOf(action.node);
   const earlier = valueData(action.entry);
   const value = maker
     ? await keepOrMake(action, maker, work)
@@ -70,5 +70,5 @@ export async function executeValue(action: ActionOfType<"keep-or-make-value">, w
   work.session.report.redactor.addSecrets(state);
   if (!isSame) await work.checkpoint(entry);
   const secrets = state.secrets.flatMap((path) => ["fields", "settings"].map((part) => [part, ...path]));
-  return { state, entry, record: { value: { settings, fields: state.value }, secrets } };
+  return { properties: state, entry, record: { value: { settings, fields: state.value }, secrets } };
 }

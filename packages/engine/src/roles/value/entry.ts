@@ -1,28 +1,43 @@
-import type { Fields } from "@keelson/core";
-import type { Entry } from "../../model/entry";
-import type { Properties } from "../../model/nodes";
+import type { ValueMaker } from "@keelson/core";
+import * as v from "valibot";
+import type { Entry, EntryWith } from "../../model/entry";
+import { type HasRole, type ResolvedNode, roleName } from "../../model/nodes";
+import { fieldsSchema, propertiesSchema } from "../../model/schemas";
 
 /** A value that was made once. */
-export interface StoredValue {
-  /** What it was made for. */
-  settings: Fields;
-  /** Its Outputs, the settings among them. */
-  state: Properties;
-}
+const storedValueSchema = v.object({
+  /** The settings that the value was made for. */
+  settings: fieldsSchema,
+  /** What Outputs read of the value, the settings included. */
+  state: propertiesSchema,
+});
 
-/** The `data` of a `value` entry. */
-export interface ValueData extends StoredValue {
-  /** The later value that going back has displaced. Something may use it already, so the next run for its settings gets it again. */
-  undone?:
-    | (StoredValue & {
-        /** Whether no `up` has run since. The next one then returns to it, even if the current value has the same settings. */
-        isLatest?: boolean | undefined;
-      })
-    | undefined;
+const dataSchema = v.object({
+  ...storedValueSchema.entries,
+  /** The later value that a rollback has displaced. Something may use it already, so the next run for its settings gets it again. */
+  undone: v.optional(
+    v.object({
+      ...storedValueSchema.entries,
+      /** Set if no `up` has run since. The next one then returns to this value, even if the current value has the same settings. */
+      isLatest: v.optional(v.boolean()),
+    }),
+  ),
   /** The digest of the text that the option `import` last gave. That text is taken only once. */
-  imported?: string | undefined;
-}
+  imported: v.optional(v.string()),
+});
 
-/** Returns an entry's value, or undefined until that has been made. */
+export const valueEntrySchema = v.object({ data: v.optional(dataSchema) });
+
+export type StoredValue = v.InferOutput<typeof storedValueSchema>;
+export type ValueData = v.InferOutput<typeof dataSchema>;
+export type ValueEntry = EntryWith<typeof valueEntrySchema>;
+
+export const isValue = (subject: HasRole): boolean => roleName(subject) === "value";
+
+/** Returns an entry's value, or undefined for another kind of entry and until the value has been made. */
 export const valueData = (entry: Entry | undefined): ValueData | undefined =>
-  entry?.tag === "value" ? (entry.data as ValueData | undefined) : undefined;
+  entry && isValue(entry) ? (entry as ValueEntry).data : undefined;
+
+/** How a value is made. Returns undefined in a revision, which holds the value itself. */
+export const makerOf = ({ body }: ResolvedNode): ValueMaker | undefined =>
+  body.role === "value" ? body.maker : undefined;

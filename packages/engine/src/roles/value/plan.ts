@@ -1,18 +1,23 @@
 import { type Fields, type ValueMaker, containsUnknown, opened, sameData } from "@keelson/core";
 import { without } from "../../manifests/manifest";
-import { changedSettings, textToImport, valueProperties, wantedSettings } from "./settings";
-import type { Action, Removal } from "../../model/actions";
-import type { Entry } from "../../model/entry";
+import { type Action, type Removal, dropEntry } from "../../model/actions";
 import { DiagnosticError, option } from "../../model/errors";
 import type { Op } from "../../model/events";
 import type { KeyedNode, Properties } from "../../model/nodes";
 import { makeStep } from "../../model/steps";
-import { type StoredValue, valueData } from "./entry";
-import { dropEntry } from "../object/plan/removal";
 import { type PlanContext, entryFor } from "../../pipeline/plan/context";
+import { type StoredValue, type ValueEntry, makerOf, valueData } from "./entry";
+import { changedSettings, textToImport, valueProperties, wantedSettings } from "./settings";
+
+export interface ValueAction extends Action<ValueEntry> {
+  readonly node: KeyedNode;
+  readonly entry: ValueEntry;
+  /** The value that stays if the arguments turn out to be those that it was made for. */
+  readonly kept: StoredValue | undefined;
+}
 
 /** A revision has the value of its time, which its objects go back to. */
-function planRestoring(node: KeyedNode, entry: Entry): Action {
+function planRestoring(node: KeyedNode, entry: ValueEntry): ValueAction {
   const { settings, fields } = node.inputs.value as { settings: StoredValue["settings"]; fields: Properties["value"] };
   const state = {
     value: fields,
@@ -21,7 +26,15 @@ function planRestoring(node: KeyedNode, entry: Entry): Action {
   const current = valueData(entry);
   const same = current && changedSettings(current.state.value, fields).length === 0;
   const steps = [same ? makeStep("same", node) : makeStep("update", node, { note: "back to its value of that time" })];
-  return { type: "keep-or-make-value", node, entry, kept: { settings, state }, state, steps };
+  return {
+    type: "keep-or-make-value",
+    node,
+    entry,
+    kept: { settings, state },
+    properties: state,
+    steps,
+    isLocal: true,
+  };
 }
 
 function inheritedValue(node: KeyedNode, maker: ValueMaker, inputs: Properties): StoredValue | undefined {
@@ -39,16 +52,16 @@ async function importedFields(maker: ValueMaker, settings: Fields, text: string)
 }
 
 /** A value is made only by `up`, so in the plan a new one is unknown. */
-export async function planValue(node: KeyedNode, planning: PlanContext): Promise<Action> {
-  const entry = entryFor(planning, node);
-  const maker = planning.program.code.maker(node);
+export async function planValue(node: KeyedNode, planning: PlanContext): Promise<ValueAction> {
+  const entry = entryFor<ValueEntry>(planning, node);
+  const maker = makerOf(node);
   if (!maker) return planRestoring(node, entry);
 
   const inputs = await planning.inputs(node);
   const stored = valueData(entry);
   const inherited = stored ? undefined : inheritedValue(node, maker, inputs);
   const current = stored ?? inherited;
-  const action = (op: Op, note: string | undefined, kept: StoredValue | undefined, isKnown = true): Action => {
+  const action = (op: Op, note: string | undefined, kept: StoredValue | undefined, isKnown = true): ValueAction => {
     const state = valueProperties(maker, node, inputs, kept && isKnown ? kept.state.value : opened({}));
     planning.session.report.redactor.addSecrets(state);
     const steps = [makeStep(op, node, { note })];
@@ -57,13 +70,14 @@ export async function planValue(node: KeyedNode, planning: PlanContext): Promise
       node,
       entry,
       kept,
-      state,
+      properties: state,
       steps,
+      isLocal: true,
       inputs: inputs.value,
       basis: current?.state.value,
     };
   };
-  const anew = (why: string, kept?: StoredValue, isKnown = true): Action => {
+  const anew = (why: string, kept?: StoredValue, isKnown = true): ValueAction => {
     if (maker.renewable) return action("update", why, kept, isKnown);
     if (node.options.deletion.protect || planning.inventory.entries.get(node.key)?.deletion.protect)
       throw new DiagnosticError(
@@ -113,7 +127,7 @@ export async function planValue(node: KeyedNode, planning: PlanContext): Promise
 }
 
 /** Going back keeps every value: what a failed run has left, such as a volume, may have been set up with it. */
-export function planValueRemoval(entry: Entry, { isRollback }: PlanContext): Removal | undefined {
+export function planValueRemoval(entry: ValueEntry, { isRollback }: PlanContext): Removal<ValueEntry> | undefined {
   if (!valueData(entry)) return dropEntry(entry);
-  return isRollback ? undefined : { type: "drop-entry", entry, guarded: true, steps: [makeStep("delete", entry)] };
+  return isRollback ? undefined : { type: "drop-entry", entry, steps: [makeStep("delete", entry)] };
 }

@@ -3,8 +3,8 @@ import { errorMessage } from "@keelson/core";
 import pRetry from "p-retry";
 import { checkValuesUnchanged } from "../../../features/generated-values/secret-values";
 import { isSharedByOther } from "../../../features/shared-objects/annotations";
-import { objectProperties } from "../../../manifests/manifest";
-import type { ActionOfType, DesiredObject } from "../../../model/actions";
+import { joinShared } from "../../../features/shared-objects/apply";
+import { objectProperties } from "../../../manifests/properties";
 import { DiagnosticError, DiagnosticErrors } from "../../../model/errors";
 import { CRD, JOB, isInEveryNamespace, toGroupKind } from "../../../model/identity";
 import { owningStack } from "../../../model/owner";
@@ -12,12 +12,13 @@ import type { ApplyContext, Outcome } from "../../../pipeline/apply/context";
 import { deleteObject } from "../../../pipeline/apply/delete";
 import { answered } from "../../../refusals/answers";
 import { isRefusedFor, isSchemaError } from "../../../refusals/reasons";
+import type { ObjectEntry } from "../entry";
 import { completedJob, hasRun } from "../jobs";
 import { notOurs } from "../plan/ownership";
 import { probeReplacement } from "../plan/replacement";
 import { type ManagedObject, applyNew } from "../requests/managed-object";
 import { checkAgainstSchema, explainRefusal } from "../requests/refusals";
-import { joinShared } from "./disown";
+import type { CreateAction, DesiredObject, ReplaceAction } from "../types";
 import { type Written, awaitAddress, finalize, objectOutcome, whileProvisional } from "./outcome";
 import { updateObject } from "./update";
 
@@ -34,7 +35,7 @@ class NameTaken extends DiagnosticErrors {
 /** Creates the object. If it turns out to exist and to be ours, the answer to an earlier attempt was lost. */
 export async function createObject(
   managed: ManagedObject,
-  work: ApplyContext,
+  work: ApplyContext<ObjectEntry>,
   { newDefinition, replacing = false }: { newDefinition: boolean; replacing?: boolean },
 ): Promise<Written> {
   const { connection, identity, node, manifest } = managed;
@@ -80,28 +81,31 @@ export async function createObject(
 }
 
 /** For `catch`: an object that turned out to be someone else's must not stay in the inventory. */
-function dropIfTaken(work: ApplyContext): (error: unknown) => Promise<never> {
+function dropIfTaken(work: ApplyContext<ObjectEntry>): (error: unknown) => Promise<never> {
   return async (error) => {
     if (error instanceof NameTaken) await work.checkpoint("remove");
     throw error;
   };
 }
 
-export function completedOutcome(desired: DesiredObject): Outcome {
+export function completedOutcome(desired: DesiredObject): Outcome<ObjectEntry> {
   return { ...completedJob(desired), record: { value: desired.manifest, secrets: desired.secrets } };
 }
 
 /** Another release has been quicker to install an object of its `crds/`. */
 async function leftToOthers(
   { connection, secrets }: ManagedObject,
-  work: ApplyContext,
+  work: ApplyContext<ObjectEntry>,
   live: KubeObject,
-): Promise<Outcome> {
+): Promise<Outcome<ObjectEntry>> {
   if (toGroupKind(live) === CRD) await work.waiter.served(work, connection, live);
-  return { state: objectProperties(live, secrets), entry: "remove" };
+  return { properties: objectProperties(live, secrets), entry: "remove" };
 }
 
-export async function executeCreate(action: ActionOfType<"create">, work: ApplyContext): Promise<Outcome> {
+export async function executeCreate(
+  action: CreateAction,
+  work: ApplyContext<ObjectEntry>,
+): Promise<Outcome<ObjectEntry>> {
   const { live, desired, newDefinition } = action;
   const { node } = desired;
   const managed = await finalize(desired, work);
@@ -133,7 +137,10 @@ export async function executeCreate(action: ActionOfType<"create">, work: ApplyC
 }
 
 /** Nothing is deleted unless the server has said that the new object is valid. */
-export async function executeReplace(action: ActionOfType<"replace">, work: ApplyContext): Promise<Outcome> {
+export async function executeReplace(
+  action: ReplaceAction,
+  work: ApplyContext<ObjectEntry>,
+): Promise<Outcome<ObjectEntry>> {
   const { desired, deletes, newDefinition } = action;
   const { node } = desired;
   const managed = await finalize(desired, work);

@@ -1,14 +1,9 @@
 import type { KubeObject, RequestOptions } from "@keelson/cluster";
-import { type MetadataPatch, joinPatch, leavePatch } from "../../../features/shared-objects/annotations";
-import { buildManifest, objectProperties } from "../../../manifests/manifest";
-import type { Entry } from "../../../model/entry";
-import { DiagnosticError } from "../../../model/errors";
+import { type MetadataPatch, leavePatch } from "../../../features/shared-objects/annotations";
 import type { ObjectName } from "../../../model/identity";
-import type { KeyedNode } from "../../../model/nodes";
 import { OWNER_ANNOTATION, type Owner, STACK_LABEL } from "../../../model/owner";
-import type { ApplyContext, Outcome } from "../../../pipeline/apply/context";
 import type { ClusterConnection } from "../../../session/connection";
-import { hookData } from "../../hooks/hook-objects";
+import type { ObjectEntry } from "../entry";
 import { managedFieldsWithout } from "../fields/handover";
 import { patchMetadata } from "../requests/metadata-patch";
 
@@ -33,25 +28,12 @@ export async function removeOwnershipLabels(
   await patchMetadata({ connection, object, fieldManager: owner.manager }, change, request);
 }
 
-async function giveUpFields(
-  connection: ClusterConnection,
-  object: ObjectName,
-  manager: string,
-  request: RequestOptions,
-): Promise<void> {
-  const change = (live: KubeObject): MetadataPatch | undefined => {
-    const managedFields = managedFieldsWithout(live, manager);
-    return managedFields && { annotations: {}, managedFields };
-  };
-  await patchMetadata({ connection, object, fieldManager: manager }, change, request);
-}
-
 /**
- * Gives up an entry's objects, and deletes none. A shared one goes to the next stack that needs it. With `forGood`, the
+ * Gives an object up, without deleting it. A shared one goes to the next stack that needs it. With `forGood`, the
  * stack's field manager lets go too.
  */
 export async function disown(
-  entry: Entry,
+  entry: ObjectEntry,
   connection: ClusterConnection,
   owner: Owner,
   request: RequestOptions,
@@ -64,31 +46,5 @@ export async function disown(
       (live) => leavePatch(live, owner),
       request,
     );
-  if (entry.tag === "object" && (!entry.shared || forGood))
-    await removeOwnershipLabels(connection, entry, owner, request, released);
-  else if (entry.tag === "patch" && released !== undefined) await giveUpFields(connection, entry, released, request);
-  else if (entry.tag === "hooks" || entry.tag === "on-delete")
-    for (const identity of hookData(entry).left ?? [])
-      await removeOwnershipLabels(connection, identity, owner, request, released);
-}
-
-export function sharedOutcome(node: KeyedNode, live: KubeObject): Outcome {
-  return {
-    state: objectProperties(live, []),
-    entry: { uid: live.metadata.uid },
-    record: { value: buildManifest(node, node.inputs.value), secrets: [] },
-  };
-}
-
-export async function joinShared(node: KeyedNode, work: ApplyContext, takeOver: boolean): Promise<Outcome> {
-  const { owner, connections } = work.session;
-  const target = {
-    connection: connections.get(node.connectionKey),
-    object: node.identity,
-    fieldManager: owner.patchManager("shared"),
-  };
-  const live = await work.write((request) => patchMetadata(target, (now) => joinPatch(now, owner, takeOver), request));
-  if (!live || live.metadata.deletionTimestamp)
-    throw new DiagnosticError("changed-since-plan", "It was deleted after the plan was made.", "Run again.");
-  return sharedOutcome(node, live);
+  if (!entry.shared || forGood) await removeOwnershipLabels(connection, entry, owner, request, released);
 }

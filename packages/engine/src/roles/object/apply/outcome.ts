@@ -1,53 +1,42 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Address, KubeObject } from "@keelson/cluster";
-import { type Fields, UNKNOWN, errorMessage, sameData } from "@keelson/core";
-import { computeRollout, configsReadBy } from "../../../features/config-digests/annotation";
+import { UNKNOWN, errorMessage, sameData } from "@keelson/core";
+import { finalRollout } from "../../../features/config-digests/apply";
 import { ownedValues } from "../../../manifests/field-sets";
-import { editMark, objectProperties } from "../../../manifests/manifest";
+import { editMark } from "../../../manifests/manifest";
+import { objectProperties } from "../../../manifests/properties";
 import { kilobytesIfLarge } from "../../../manifests/size";
-import type { Action, DesiredObject } from "../../../model/actions";
-import type { Entry } from "../../../model/entry";
 import { DiagnosticError, option } from "../../../model/errors";
 import { CRD, toGroupKind } from "../../../model/identity";
-import type { NodeId, Properties } from "../../../model/nodes";
+import type { Properties } from "../../../model/nodes";
 import type { ApplyContext, Outcome } from "../../../pipeline/apply/context";
 import { unless } from "../../../refusals/answers";
 import { isRefusedFor } from "../../../refusals/reasons";
 import { completeManifest, declaredManifest } from "../desired-object";
+import type { ObjectEntry } from "../entry";
 import { isTokenSecret } from "../fields/assigned";
 import { compactAnswer } from "../fields/compact";
 import { completionRecord } from "../jobs";
 import { type ManagedObject, manage, servedAddress } from "../requests/managed-object";
 import { notServed } from "../requests/refusals";
+import type { DesiredObject, ObjectAction } from "../types";
 
 /** An object as the server has it after a step, and what the step has learnt for its entry. */
 export interface Written {
   object: KubeObject;
-  entry?: Partial<Entry>;
+  entry?: Partial<ObjectEntry>;
 }
 
 /** How long admission is given to learn of an earlier step, in milliseconds. */
 const ADMISSION_LAG = 5_000;
 
 /** The desired object, now that everything it reads is real. */
-export async function finalize(desired: DesiredObject, work: ApplyContext): Promise<ManagedObject> {
+export async function finalize(desired: DesiredObject, work: ApplyContext<ObjectEntry>): Promise<ManagedObject> {
   const inputs = await work.inputs();
   if (desired.digest !== undefined && sameData(inputs.value, desired.inputs.value)) return manage(desired, work);
-  const { node, heldConfigs } = desired;
+  const { node } = desired;
   const manifest = declaredManifest(node, inputs);
-  const content = async (id: NodeId): Promise<Fields> => {
-    const { record, state } = await work.outcome(id);
-    return (
-      (heldConfigs !== "keep" && heldConfigs[id]) ||
-      (record ?? (typeof state === "function" ? await state() : state)).value
-    );
-  };
-  const settled = (digest: string): Entry["rollout"] =>
-    desired.rollout?.digest === digest ? desired.rollout : undefined;
-  const rollout =
-    heldConfigs === "keep"
-      ? desired.rollout
-      : computeRollout(await Promise.all(configsReadBy(node, manifest).map(content)), work.digest, settled);
+  const rollout = await finalRollout(desired, manifest, work);
   const final = completeManifest({ node, inputs, manifest }, rollout, {
     owner: work.session.owner,
     digest: work.digest,
@@ -65,7 +54,7 @@ export async function finalize(desired: DesiredObject, work: ApplyContext): Prom
 }
 
 /** Waits a while for the kind, since an operator that was just deployed may still be installing its CRDs. */
-export async function awaitAddress(managed: ManagedObject, work: ApplyContext): Promise<Address> {
+export async function awaitAddress(managed: ManagedObject, work: ApplyContext<ObjectEntry>): Promise<Address> {
   const { limits, signal } = work.session;
   for (const deadline = Date.now() + Math.min(limits.patience, limits.timeout); ; await sleep(250)) {
     signal.throwIfAborted();
@@ -79,8 +68,8 @@ export async function awaitAddress(managed: ManagedObject, work: ApplyContext): 
 
 /** Asks again for a short while, if the server refuses what an earlier step should have made acceptable. */
 export async function whileProvisional<T>(
-  { provisional }: Action,
-  work: ApplyContext,
+  { provisional }: ObjectAction,
+  work: ApplyContext<ObjectEntry>,
   write: () => Promise<T>,
 ): Promise<T> {
   for (const deadline = Date.now() + ADMISSION_LAG; ; await sleep(250)) {
@@ -100,12 +89,12 @@ const lazyProperties = (object: KubeObject, secrets: DesiredObject["secrets"]) =
 /** The outcome for an object that has been written, or needed no writing. */
 export async function objectOutcome(
   managed: ManagedObject,
-  work: ApplyContext,
+  work: ApplyContext<ObjectEntry>,
   written: Written,
   op: "create" | "update" | "same",
-): Promise<Outcome> {
+): Promise<Outcome<ObjectEntry>> {
   const { node, manager, connection, manifest, secrets, digest, rollout } = managed;
-  const entry: Partial<Entry> = {
+  const entry: Partial<ObjectEntry> = {
     rollout,
     rotations: node.generated?.rotations,
     replacedValues: undefined,
@@ -125,26 +114,25 @@ export async function objectOutcome(
   // It is kept until the run ends. An unchanged one is in the plan anyway, and logs go by the time of the write.
   const object = op === "same" || work.session.onWait ? written.object : compactAnswer(written.object, manifest);
   const first = lazyProperties(object, secrets);
-  const ready = async (): ReturnType<NonNullable<Outcome["ready"]>> => {
+  const ready = async (): ReturnType<NonNullable<Outcome<ObjectEntry>["ready"]>> => {
     let latest = object;
-    // How the copy of an unchanged object fares says nothing about the real one.
-    const isCopy = work.session.rehearsal && op === "same";
-    if (!node.options.skipAwait && !work.session.options.skipAwait && !isCopy) {
+    const isPassedOver = op === "same" && !work.session.driver.awaitsUnchanged;
+    if (!node.options.skipAwait && !work.session.options.skipAwait && !isPassedOver) {
       const timeout = node.options.timeouts?.[op === "create" ? "create" : "update"];
       latest = await work.waiter.ready(work, connection, latest, { node, timeout });
     }
-    const state = latest === object ? first : lazyProperties(latest, secrets);
-    if (toGroupKind(latest) !== CRD || op === "same") return { state, entry: completionRecord(managed, latest) };
+    const properties = latest === object ? first : lazyProperties(latest, secrets);
+    if (toGroupKind(latest) !== CRD || op === "same") return { properties, entry: completionRecord(managed, latest) };
     await work.waiter.served(work, connection, latest);
     // Its status has moved since the write. Its digest is costly, and is spared for as long as nothing else does.
     const current = await connection.read(managed.identity).catch(unless(403));
     return {
-      state,
+      properties,
       entry: current && editMark(current) === editMark(object) ? { version: current.metadata.resourceVersion } : {},
     };
   };
   const record = { value: manifest, secrets };
   // A token Secret is of no use to a reader until its controller has filled it in.
-  if (isTokenSecret(object)) return { state: (await ready()).state, entry, record };
-  return { state: first, entry, record, ready };
+  if (isTokenSecret(object)) return { properties: (await ready()).properties, entry, record };
+  return { properties: first, entry, record, ready };
 }

@@ -2,21 +2,21 @@ import type { KubeObject, RequestOptions } from "@keelson/cluster";
 import { deleteStuckPods } from "../../../features/stuck-pods/apply";
 import { growVolumes } from "../../../features/volume-growth/apply";
 import { withValue } from "../../../manifests/edits";
-import type { ActionOfType, Ownership } from "../../../model/actions";
 import { DiagnosticError, DiagnosticErrors } from "../../../model/errors";
 import { describeOwner, owningStack } from "../../../model/owner";
 import type { ApplyContext, Outcome } from "../../../pipeline/apply/context";
 import { answered } from "../../../refusals/answers";
 import { immutableFieldsIn } from "../../../refusals/immutability";
-import { nothingToPatch } from "../../patch/plan";
+import type { ObjectEntry } from "../entry";
 import { withoutRefusedNulls } from "../fields/empty-values";
 import { managedFieldsAfter } from "../fields/handover";
 import { removesItself } from "../jobs";
 import { estimate } from "../plan/update-dry-run";
 import { applyResolvingConflicts } from "../requests/conflicts";
-import { type ManagedObject, manage } from "../requests/managed-object";
+import type { ManagedObject } from "../requests/managed-object";
 import { explainRefusal } from "../requests/refusals";
 import { type UpdateRequest, emptyingBefore, prepareUpdate } from "../requests/update-request";
+import type { Ownership, UpdateAction } from "../types";
 import { type Written, awaitAddress, finalize, objectOutcome, whileProvisional } from "./outcome";
 
 async function send(update: UpdateRequest, live: KubeObject, request: RequestOptions): Promise<KubeObject> {
@@ -43,7 +43,7 @@ const MAX_ATTEMPTS = 20;
 /** Updates the object that was planned for, and no other. It never does more than that: not a create, not a replacement. */
 export async function updateObject(
   managed: ManagedObject,
-  work: ApplyContext,
+  work: ApplyContext<ObjectEntry>,
   planned: KubeObject,
   ownership: Ownership,
 ): Promise<Written> {
@@ -95,7 +95,10 @@ export async function updateObject(
   }
 }
 
-export async function executeUpdate(action: ActionOfType<"update">, work: ApplyContext): Promise<Outcome> {
+export async function executeUpdate(
+  action: UpdateAction,
+  work: ApplyContext<ObjectEntry>,
+): Promise<Outcome<ObjectEntry>> {
   const { live, ownership, write, desired } = action;
   const managed = await finalize(desired, work);
   const isSame = !write && managed.digest === desired.digest;
@@ -107,19 +110,4 @@ export async function executeUpdate(action: ActionOfType<"update">, work: ApplyC
     : await whileProvisional(action, work, () => updateObject(managed, work, current, ownership));
   if (action.stuckPods) await deleteStuckPods(managed, written.object, action.stuckPods, work);
   return objectOutcome(managed, work, written, isSame ? "same" : "update");
-}
-
-export async function executePatchWhenCreated(
-  { desired }: ActionOfType<"patch-when-created">,
-  work: ApplyContext,
-): Promise<Outcome> {
-  const planned = manage(desired, work);
-  const address = await awaitAddress(planned, work);
-  const target = await work.waiter
-    .exists(work, planned.connection, address, work.session.limits.patience)
-    .catch(() => undefined);
-  work.session.signal.throwIfAborted();
-  if (!target) throw nothingToPatch();
-  const managed = await finalize(desired, work);
-  return objectOutcome(managed, work, await updateObject(managed, work, target, "patch"), "update");
 }

@@ -1,10 +1,10 @@
 import type { FieldSet, KubeObject } from "@keelson/cluster";
 import { type Path, type SecretPath, getField } from "@keelson/core";
-import type { Addition } from "../../../model/events";
-import { isEditor } from "../../../model/owner";
 import { diffObjects } from "../../../manifests/diff";
 import { matchingPaths, parsePattern } from "../../../manifests/field-paths";
 import { declaredPart, difference, isLeaf, memberFor, union } from "../../../manifests/field-sets";
+import type { Addition } from "../../../model/events";
+import { isEditor } from "../../../model/managers";
 import { strip } from "./local-merge";
 
 /** What kubectl writes for its own ends. */

@@ -1,8 +1,8 @@
 import type { FieldSet, KubeObject } from "@keelson/cluster";
 import { getField } from "@keelson/core";
-import { isHandTool } from "../../../model/owner";
-import { answered } from "../../../refusals/answers";
 import { isLeaf, memberFor, toFieldSet, union } from "../../../manifests/field-sets";
+import { isHandTool } from "../../../model/managers";
+import { answered } from "../../../refusals/answers";
 import { immutableFieldsIn } from "../../../refusals/immutability";
 
 /** The part of a set that lies at a path of fields, in every list item on the way that is declared too. */

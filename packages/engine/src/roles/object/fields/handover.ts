@@ -1,7 +1,6 @@
 import type { FieldSet, KubeObject, ManagedFieldsEntry } from "@keelson/cluster";
 import { getPath, sameData } from "@keelson/core";
-import { SECRET, toGroupKind } from "../../../model/identity";
-import { isEditor, isHandTool, isRestore } from "../../../model/owner";
+import { ROLLOUT_ANNOTATION } from "../../../features/config-digests/annotation";
 import {
   declaredPart,
   difference,
@@ -14,7 +13,8 @@ import {
   union,
   withoutPath,
 } from "../../../manifests/field-sets";
-import { ROLLOUT_ANNOTATION } from "../../../features/config-digests/annotation";
+import { SECRET, toGroupKind } from "../../../model/identity";
+import { isEditor, isHandTool, isRestore } from "../../../model/managers";
 
 export const REPLICAS = ["spec", "replicas"];
 

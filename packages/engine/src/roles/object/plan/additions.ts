@@ -1,8 +1,8 @@
 import type { KubeObject } from "@keelson/cluster";
-import { findAdditions, hasEditors } from "../fields/additions";
 import { secretsToMask } from "../../../manifests/masking";
-import type { Action, Ownership } from "../../../model/actions";
 import type { Addition, Change } from "../../../model/events";
+import { findAdditions, hasEditors } from "../fields/additions";
+import type { ObjectAction, Ownership } from "../types";
 import type { PlannedObject } from "./desired";
 
 /** In an object that the stack only patches, borrows or shares, or has yet to adopt, others' fields are no additions. */
@@ -23,10 +23,10 @@ export function additionsTo(
 
 /** Lists additions that stay beside the step. Those that go are among its changes, with their authors. */
 export function withAdditions(
-  action: Action,
+  action: ObjectAction,
   additions: Addition[],
   { removes = false }: { removes?: boolean | undefined },
-): Action {
+): ObjectAction {
   const [step, ...others] = action.steps;
   if (!step) return action;
   if (!removes && step.op !== "replace") return { ...action, steps: [{ ...step, additions }, ...others] };

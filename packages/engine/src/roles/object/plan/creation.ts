@@ -1,18 +1,19 @@
 import type { Address, KubeObject } from "@keelson/cluster";
 import { creationPatch } from "../../../manifests/diff";
 import { withValue } from "../../../manifests/edits";
-import type { Action } from "../../../model/actions";
-import { type Entry, makeEntry, updatedEntry } from "../../../model/entry";
+import { makeEntry, updatedEntry } from "../../../model/entry";
 import { HOME, isBuiltIn } from "../../../model/identity";
 import { makeStep } from "../../../model/steps";
 import { awaitsChanges } from "../../../pipeline/plan/context";
 import { answered } from "../../../refusals/answers";
 import { isMissingNamespace, isRefusedFor, isSchemaError } from "../../../refusals/reasons";
+import type { ObjectEntry } from "../entry";
 import { withAssignedUnknown } from "../fields/assigned";
 import { compactAnswer } from "../fields/compact";
 import { completedJob, hasRun, removesItself } from "../jobs";
 import { type ManagedObject, applyNew, servedAddress } from "../requests/managed-object";
 import { checkAgainstSchema, explainRefusal, isUnchecked, notServed } from "../requests/refusals";
+import type { ObjectAction } from "../types";
 import { type PlannedObject, definitionChanges, hasNewDefinition, namespaceIsNew } from "./desired";
 import { dryRunOptions, isInconclusive, isProvisional } from "./dry-run";
 
@@ -82,8 +83,8 @@ async function dryRunCreation(
 }
 
 /** Its entry as that of an object which may or may not exist. */
-export function entryForNewObject({ entry, manager }: PlannedObject): Entry {
-  return makeEntry(entry, {
+export function entryForNewObject({ entry, manager }: PlannedObject): ObjectEntry {
+  return makeEntry<ObjectEntry>(entry, {
     manager,
     uid: undefined,
     declared: undefined,
@@ -98,7 +99,6 @@ function creationNote(
   { previous, manifest, digest }: PlannedObject,
   terminating: KubeObject | undefined,
 ): string | undefined {
-  if (previous?.recreating) return "a run was cut short while its volumes were growing; its pods run on";
   if (terminating) return "once the old object has finished terminating";
   if (!previous?.uid) return undefined;
   if (!removesItself(manifest)) return "drift: it was deleted";
@@ -114,7 +114,7 @@ function creationNote(
 export async function planCreation(
   managed: PlannedObject,
   { absent, terminating }: { absent: boolean; terminating?: KubeObject },
-): Promise<Action | undefined> {
+): Promise<ObjectAction | undefined> {
   const { node, manifest, secrets, previous, planning, desired } = managed;
   const mayHaveRun = !planning.isReplaced(node);
   if (mayHaveRun && hasRun(desired, terminating)) {
@@ -125,6 +125,7 @@ export async function planCreation(
       desired,
       steps,
       entry: { ...managed.entry, ...completedJob(desired).entry },
+      properties: completedJob(desired).properties,
     };
   }
 

@@ -1,65 +1,43 @@
 import type { KubeObject } from "@keelson/cluster";
-import { type Fields, UNKNOWN } from "@keelson/core";
-import { completeManifest, declaredManifest } from "../desired-object";
+import { type ObjectBody, UNKNOWN } from "@keelson/core";
+import { configsReadBy } from "../../../features/config-digests/annotation";
+import { NO_CONFIGS, planRollout } from "../../../features/config-digests/plan";
 import { secretsToMask } from "../../../manifests/masking";
-import {
-  type Rollout,
-  changesData,
-  computeRollout,
-  configsReadBy,
-  liveAnnotation,
-} from "../../../features/config-digests/annotation";
-import { type DesiredObject, makesChanges } from "../../../model/actions";
-import { type Entry, updatedEntry } from "../../../model/entry";
+import { makesChanges } from "../../../model/actions";
+import { updatedEntry } from "../../../model/entry";
 import { identityKey } from "../../../model/identity";
-import type { KeyedNode, NodeId, Properties } from "../../../model/nodes";
+import { type KeyedNode, type Properties, ownsObject } from "../../../model/nodes";
 import { type PlanContext, entryFor, willChange } from "../../../pipeline/plan/context";
+import { completeManifest, declaredManifest } from "../desired-object";
+import type { ObjectEntry } from "../entry";
 import { type ManagedObject, manage } from "../requests/managed-object";
+import type { DesiredObject } from "../types";
 
 /** An object or a patch that is being planned. */
 export interface PlannedObject extends ManagedObject {
   readonly planning: PlanContext;
   /** Its entry, before anything has been decided. */
-  readonly entry: Entry;
+  readonly entry: ObjectEntry;
 }
-
-const NO_CONFIGS: DesiredObject["heldConfigs"] = {};
 
 function fieldManagerFor(node: KeyedNode, { session: { owner }, inventory: { entries } }: PlanContext): string {
   if (node.options.fieldManager !== undefined) return node.options.fieldManager;
-  if (node.body.role !== "patch") return owner.manager;
+  if (ownsObject(node)) return owner.manager;
   const keys = [node.key, ...node.aliases.map((urn) => `patch:${identityKey(node.identity)}:${urn}`)];
-  return keys.map((key) => entries.get(key)).find(Boolean)?.manager ?? owner.patchManager(node.urn);
+  return (
+    keys.map((key): ObjectEntry | undefined => entries.get(key)).find(Boolean)?.manager ?? owner.patchManager(node.urn)
+  );
 }
 
-/**
- * The rollout annotation. A config that `--target` leaves out counts as the program has it, not as it is live: a key
- * that someone has added is no change. If it has changes that this run doesn't deploy, they restart nothing yet.
- * @param live given the live object, a workload whose config stays as it is won't restart
- */
-async function planRollout(
-  planning: PlanContext,
-  configs: NodeId[],
-  recorded: Entry["rollout"],
-  live: KubeObject | undefined,
-): Promise<{ rollout: Rollout; heldConfigs: DesiredObject["heldConfigs"] }> {
-  const actions = await Promise.all(configs.map((id) => planning.action(id)));
-  const heldConfigs: Record<NodeId, Fields> = {};
-  const contents: Fields[] = [];
-  let behind = false;
-  for (const [index, id] of configs.entries()) {
-    const whole = planning.isLeftOut(id) ? await planning.untargetedAction(id) : undefined;
-    if (planning.isLeftOut(id) && (!whole || changesData(whole))) behind = true;
-    else if (whole?.desired) heldConfigs[id] = whole.desired.manifest;
-    contents.push(heldConfigs[id] ?? actions[index]?.desired?.manifest ?? (await planning.state(id)).value);
-  }
-  const changing = actions.some(changesData);
-  if (behind && !changing && recorded) return { rollout: recorded, heldConfigs: "keep" };
-  const settled = (digest: string): Entry["rollout"] => {
-    if (recorded) return recorded.digest === digest ? recorded : undefined;
-    return live && !changing ? { digest, annotation: liveAnnotation(live) } : undefined;
-  };
-  return { rollout: computeRollout(contents, planning.inventory.digest, settled), heldConfigs };
+/** A node's entry, with the fields that follow from its declaration. */
+export function objectEntryFor(planning: PlanContext, node: KeyedNode): ObjectEntry {
+  const { shared, generated, crdsOf } = node.body.role === "object" ? node.body : ({} as Partial<ObjectBody>);
+  return entryFor<ObjectEntry>(planning, node, {
+    shared: shared || undefined,
+    generated: node.generated && generated,
+    data: crdsOf && { crdsOf },
+    recreating: undefined,
+  });
 }
 
 /** Works out what is to be sent for a node. */
@@ -70,7 +48,7 @@ export async function toPlannedObject(
   live?: KubeObject,
 ): Promise<PlannedObject> {
   const { session, inventory } = planning;
-  const previous = inventory.entries.get(node.key);
+  const previous: ObjectEntry | undefined = inventory.entries.get(node.key);
   const manager = fieldManagerFor(node, planning);
   const manifest = declaredManifest(node, inputs);
   const configs = configsReadBy(node, manifest);
@@ -83,7 +61,7 @@ export async function toPlannedObject(
     completeManifest({ node, inputs, manifest }, rollout, { owner: session.owner, digest: inventory.digest }),
   );
   const secrets = secretsToMask(desired);
-  const entry = updatedEntry(entryFor(planning, node), {
+  const entry = updatedEntry(objectEntryFor(planning, node), {
     // The earlier manager stays on record until its fields have been handed over.
     manager: previous?.manager ?? manager,
     rollout: desired.rollout,

@@ -1,10 +1,10 @@
 import type { ApiError, RequestOptions } from "@keelson/cluster";
-import type { Entry } from "../../../model/entry";
 import { formatTitle, toGroupKind } from "../../../model/identity";
-import { type Node, isObjectNode } from "../../../model/nodes";
+import { type Node, isObjectNode, ownsObject } from "../../../model/nodes";
 import { awaitsChanges, changingNodes, willChange } from "../../../pipeline/plan/context";
 import { answered } from "../../../refusals/answers";
 import { isPremature, isRefusedFor } from "../../../refusals/reasons";
+import type { ObjectEntry } from "../entry";
 import type { ManagedObject } from "../requests/managed-object";
 import { isUnchecked } from "../requests/refusals";
 import { type PlannedObject, definitionChanges } from "./desired";
@@ -57,13 +57,11 @@ async function awaitsLimits({ planning, node }: PlannedObject): Promise<boolean>
 }
 
 /** The objects that it had under other names, and that `deleteBeforeReplace` deletes before it is written. */
-function predecessorsDeletedFirst({ planning, node }: PlannedObject): Entry[] {
+function predecessorsDeletedFirst({ planning, node }: PlannedObject): ObjectEntry[] {
   if (!node.options.deleteBeforeReplace) return [];
   return [...planning.inventory.entries.values()].filter(
     (entry) =>
-      entry.tag === "object" &&
-      [node.urn, ...node.aliases].includes(entry.urn) &&
-      !planning.program.declared.object(entry),
+      ownsObject(entry) && [node.urn, ...node.aliases].includes(entry.urn) && !planning.program.declared.object(entry),
   );
 }
 

@@ -1,5 +1,6 @@
 import type { KubeObject } from "@keelson/cluster";
-import { isArgoCd, isRestore, owningHelmRelease } from "../../../model/owner";
+import { isArgoCd, isRestore } from "../../../model/managers";
+import { owningHelmRelease } from "../../../model/owner";
 import type { PlannedObject } from "./desired";
 
 const LABEL_VALUE = /^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$/;
@@ -19,12 +20,14 @@ function recordRemoval(live: KubeObject, context: string): string {
 /** Whether the plan retires the record of the release that an object belongs to. */
 function retiresRecord({ planning, identity }: PlannedObject, live: KubeObject): boolean {
   const namespace = live.metadata.annotations?.["meta.helm.sh/release-namespace"];
-  return planning.program.helmRecords.some(
-    (node) =>
-      node.identity.cluster === identity.cluster &&
-      node.identity.namespace === namespace &&
-      node.inputs.value.release === owningHelmRelease(live),
-  );
+  return planning.program
+    .withRole("helm-records")
+    .some(
+      (node) =>
+        node.identity.cluster === identity.cluster &&
+        node.identity.namespace === namespace &&
+        node.inputs.value.release === owningHelmRelease(live),
+    );
 }
 
 /** What must be done so that a tool lets go of an object. Names in it come from the object, and are quoted only if plain. */

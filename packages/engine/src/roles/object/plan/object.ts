@@ -1,23 +1,24 @@
 import type { KubeObject } from "@keelson/cluster";
 import { judgeReadiness } from "@keelson/readiness";
-import { removesItself } from "../jobs";
-import { objectProperties } from "../../../manifests/manifest";
-import type { Action, Ownership } from "../../../model/actions";
+import { avoidDowngrade, leaveOthersCrd } from "../../../features/bundled-crds/plan";
+import { withStuckPods } from "../../../features/stuck-pods/plan";
+import { planRecreation } from "../../../features/volume-growth/interrupted";
+import { objectProperties } from "../../../manifests/properties";
+import { noAction } from "../../../model/actions";
 import { DiagnosticError } from "../../../model/errors";
 import { JOB, isInEveryNamespace, toGroupKind } from "../../../model/identity";
 import type { Node } from "../../../model/nodes";
 import { owningStack } from "../../../model/owner";
-import { noAction } from "../../../pipeline/plan/context";
-import { avoidDowngrade, leaveOthersCrd } from "../../../features/bundled-crds/plan";
+import { removesItself } from "../jobs";
+import type { ObjectAction, Ownership } from "../types";
 import { planCreation } from "./creation";
 import { type PlannedObject, namespaceIsNew } from "./desired";
 import { decideOwnership, mayBeOfAnotherInventory } from "./ownership";
 import { planReplacement } from "./replacement";
-import { withStuckPods } from "../../../features/stuck-pods/plan";
 import { isSettled, planUpdate } from "./update";
 
 /** An object that the stack owns. */
-export async function planObject(managed: PlannedObject): Promise<Action> {
+export async function planObject(managed: PlannedObject): Promise<ObjectAction> {
   const { node, connection, identity, previous, session, liveObjects } = managed;
   const { options: policy, body } = node;
   const expected =
@@ -28,6 +29,9 @@ export async function planObject(managed: PlannedObject): Promise<Action> {
     identity.kind === "Namespace" ||
     (body.role === "object" && (body.ifExists || body.crdsOf));
   let live = expected ? await liveObjects.read(connection, identity, previous) : undefined;
+  const recreation = await planRecreation(managed, live);
+  if (recreation) return recreation;
+
   if (!live) {
     if (policy.imported && !previous)
       throw new DiagnosticError(
@@ -53,8 +57,8 @@ export async function planObject(managed: PlannedObject): Promise<Action> {
   if (ownership === "leave")
     return chart ? leaveOthersCrd(managed, live) : noAction(node, objectProperties(live, managed.secrets));
   const terminating = live.metadata.deletionTimestamp || (await namespaceIsNew(managed));
-  const recreation = terminating ? await planCreation(managed, { absent: true, terminating: live }) : undefined;
-  if (recreation) return recreation;
+  const creation = terminating ? await planCreation(managed, { absent: true, terminating: live }) : undefined;
+  if (creation) return creation;
   const settled = chart && (await isSettled(managed, live));
   return (
     (chart && !settled ? avoidDowngrade(managed, live, chart) : undefined) ??

@@ -1,8 +1,9 @@
 import type { KubeObject } from "@keelson/cluster";
-import type { Ownership } from "../../../model/actions";
 import { DiagnosticError, option } from "../../../model/errors";
-import { describeOwner, isRival, owningStack } from "../../../model/owner";
+import { isRival } from "../../../model/managers";
+import { describeOwner, owningStack } from "../../../model/owner";
 import { isMadeForState } from "../../../state/locked";
+import type { Ownership } from "../types";
 import type { PlannedObject } from "./desired";
 import { warnOfFormerOwners } from "./former-owners";
 

@@ -1,18 +1,20 @@
-import { isFinishedJob } from "../jobs";
-import { type Node, isObjectNode } from "../../../model/nodes";
 import type { KubeObject } from "@keelson/cluster";
-import { isKeptByHand } from "../../hooks/hook-objects";
-import type { Removal } from "../../../model/actions";
-import type { Entry } from "../../../model/entry";
-import type { Step } from "../../../model/events";
+import { copyToRecreate } from "../../../features/volume-growth/interrupted";
+import { dropEntry } from "../../../model/actions";
+import { option } from "../../../model/errors";
 import { formatTitle, isPermanent } from "../../../model/identity";
+import { type Node, isObjectNode } from "../../../model/nodes";
 import { type Owner, describeOwner } from "../../../model/owner";
 import { makeStep } from "../../../model/steps";
+import { EntryStays, type PlanContext } from "../../../pipeline/plan/context";
 import type { ClusterConnection } from "../../../session/connection";
 import type { Report } from "../../../session/report";
-import type { PlanContext } from "../../../pipeline/plan/context";
+import { isKeptByHand } from "../../hooks/hook-objects";
+import type { ObjectEntry } from "../entry";
+import { isFinishedJob } from "../jobs";
+import type { ObjectRemoval } from "../types";
 
-function reasonToKeep(entry: Entry, live: KubeObject, owner: Owner): string | undefined {
+function reasonToKeep(entry: ObjectEntry, live: KubeObject, owner: Owner): string | undefined {
   if (entry.deletion.retainOnDelete) return "retained: it stays in the cluster";
   if (isKeptByHand(entry, live)) return "it stays in the cluster, as helm.sh/resource-policy says";
   if (entry.borrowed) return "it stays in the cluster, since it was there before the stack";
@@ -21,7 +23,7 @@ function reasonToKeep(entry: Entry, live: KubeObject, owner: Owner): string | un
     : undefined;
 }
 
-export function warnLeftAlone(entry: Entry, live: KubeObject, report: Report): void {
+export function warnLeftAlone(entry: ObjectEntry, live: KubeObject, report: Report): void {
   report.warn(
     "not-owned",
     undefined,
@@ -29,11 +31,9 @@ export function warnLeftAlone(entry: Entry, live: KubeObject, report: Report): v
   );
 }
 
-export const dropEntry = (entry: Entry, steps: Step[] = []): Removal => ({ type: "drop-entry", entry, steps });
-
-export function retainObject(entry: Entry, live: KubeObject, note: string): Removal {
+export function retainObject(entry: ObjectEntry, live: KubeObject, note: string): ObjectRemoval {
   return {
-    type: "release",
+    type: "retain",
     entry,
     steps: [makeStep("delete", entry, { retained: true, note })],
     live,
@@ -41,14 +41,23 @@ export function retainObject(entry: Entry, live: KubeObject, note: string): Remo
   };
 }
 
-/** Plans what becomes of an object that has left the program. `recreated` has the stack's labels, but is not the one on record. */
+const hasOtherUid = (): EntryStays =>
+  new EntryStays(
+    "recreated",
+    "These objects have the stack's ownership labels, but other UIDs than those on record, as after a restore from a backup. " +
+      "They are not deleted, and stay in the inventory",
+    `To delete them, pass ${option("adopt")}. To leave them in the cluster, drop them with the command forget.`,
+  );
+
+/** Plans what becomes of an object that has left the program. */
 export async function planObjectRemoval(
-  entry: Entry,
+  entry: ObjectEntry,
   connection: ClusterConnection,
   { session, liveObjects, program }: PlanContext,
-): Promise<Removal | "recreated"> {
+): Promise<ObjectRemoval> {
   const { owner, report } = session;
-  const live = await liveObjects.read(connection, entry, entry);
+  const found = await liveObjects.read(connection, entry, entry);
+  const live = (await copyToRecreate(entry, found, connection)) ?? found;
   if (!live) return dropEntry(entry);
   if (!owner.labels(live)) {
     if (entry.uid) warnLeftAlone(entry, live, report);
@@ -57,7 +66,8 @@ export async function planObjectRemoval(
   const note = reasonToKeep(entry, live, owner);
   if (note) return retainObject(entry, live, note);
   // An entry without a UID was recorded just before its object was created, so the labels alone must tell.
-  if (entry.uid !== undefined && entry.uid !== live.metadata.uid && !session.options.adopt) return "recreated";
+  const isOther = entry.uid !== undefined && entry.uid !== live.metadata.uid && !entry.recreating;
+  if (isOther && !session.options.adopt) throw hasOtherUid();
   const deletes = { connectionKey: connection.key, identity: entry, live };
   // A Job may have its version in its name.
   const succeeds = (node: Node): boolean => node.urn === entry.urn && isObjectNode(node) && node.options.rerun === true;

@@ -4,7 +4,6 @@ import { refuseLostValues, regeneratedPaths } from "../../../features/chart-valu
 import { diffObjects } from "../../../manifests/diff";
 import { withoutIgnored } from "../../../manifests/ignored";
 import { secretsToMask } from "../../../manifests/masking";
-import type { Action } from "../../../model/actions";
 import { DiagnosticError, option } from "../../../model/errors";
 import { CRD, SECRET, formatTarget, isBuiltIn, isPermanent, toGroupKind } from "../../../model/identity";
 import { makeStep } from "../../../model/steps";
@@ -15,6 +14,7 @@ import { mergeLocally } from "../fields/local-merge";
 import { isFinishedJob } from "../jobs";
 import { type ManagedObject, servedAddress } from "../requests/managed-object";
 import { checkAgainstSchema, explainRefusal, notServed } from "../requests/refusals";
+import type { ObjectAction } from "../types";
 import { entryForNewObject } from "./creation";
 import { type PlannedObject, hasNewDefinition } from "./desired";
 import { dryRunOptions, isInconclusive } from "./dry-run";
@@ -123,7 +123,7 @@ function checkAllowed(managed: PlannedObject, live: KubeObject, cause: Cause, wh
 }
 
 /** Plans to delete an object and create it anew. Nothing is deleted unless the server has said that the new one is valid. */
-export async function planReplacement(managed: PlannedObject, live: KubeObject, cause: Cause): Promise<Action> {
+export async function planReplacement(managed: PlannedObject, live: KubeObject, cause: Cause): Promise<ObjectAction> {
   const { node, identity, manifest, manager, planning, desired } = managed;
   const { session } = planning;
   const why = "asked" in cause ? `asked for by ${cause.asked}` : `${cause.immutable.join(", ")} cannot change`;

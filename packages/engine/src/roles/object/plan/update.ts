@@ -1,12 +1,12 @@
 import type { KubeObject } from "@keelson/cluster";
 import { getPath, sameData } from "@keelson/core";
+import { isAutoscaled } from "../../../features/autoscalers";
 import { refuseLostValues, regeneratedPaths, regenerationNote } from "../../../features/chart-values";
 import { planGrowth } from "../../../features/volume-growth/plan";
 import { type Drift, creationPatch, diffObjects } from "../../../manifests/diff";
 import { ownedFields, ownedValues } from "../../../manifests/field-sets";
 import { secretsToMask } from "../../../manifests/masking";
-import type { Action, Ownership } from "../../../model/actions";
-import { type Entry, updatedEntry } from "../../../model/entry";
+import { updatedEntry } from "../../../model/entry";
 import { DiagnosticError, option } from "../../../model/errors";
 import type { Step } from "../../../model/events";
 import { toGroupKind } from "../../../model/identity";
@@ -14,6 +14,7 @@ import { describeOwner, owningStack } from "../../../model/owner";
 import { makeStep } from "../../../model/steps";
 import { answered } from "../../../refusals/answers";
 import { isMadeForState } from "../../../state/locked";
+import type { ObjectEntry } from "../entry";
 import { withAssignedUnknown } from "../fields/assigned";
 import { REPLICAS } from "../fields/handover";
 import { withUnknowns } from "../fields/unknowns";
@@ -21,6 +22,7 @@ import { completionRecord } from "../jobs";
 import { servedAddress } from "../requests/managed-object";
 import { checkAgainstSchema, notServed } from "../requests/refusals";
 import { type UpdateRequest, prepareUpdate } from "../requests/update-request";
+import type { ObjectAction, Ownership } from "../types";
 import { additionsTo, withAdditions } from "./additions";
 import { type PlannedObject, definitionChanges, toPlannedObject, withDesired } from "./desired";
 import { isInconclusive, isProvisional } from "./dry-run";
@@ -38,12 +40,12 @@ interface Decision {
   /** Whether it is to be applied, which even an unchanged one may be, so that the server learns whose its fields are. */
   write: boolean;
   /** What is recorded of one that is not. */
-  record?: Partial<Entry>;
+  record?: Partial<ObjectEntry>;
 }
 
 /** Whether the digests show that neither the declaration nor our part of the live object has changed. */
 export async function isSettled(managed: PlannedObject, live: KubeObject): Promise<boolean> {
-  const { previous, planning, manager, digest, connection, identity } = managed;
+  const { previous, planning, manager, digest } = managed;
   if (!previous || digest === undefined || previous.declared !== digest || planning.session.options.verify)
     return false;
   const { uid, resourceVersion } = live.metadata;
@@ -51,7 +53,7 @@ export async function isSettled(managed: PlannedObject, live: KubeObject): Promi
     resourceVersion && previous.version === resourceVersion && previous.uid === uid && previous.manager === manager;
   if (!previous.live || (!isUntouched && previous.live !== planning.inventory.digest(ownedValues(live, manager))))
     return false;
-  return !previous.yielded || planning.liveObjects.autoscalers.controls(connection, identity);
+  return !previous.yielded || isAutoscaled(managed);
 }
 
 async function updateAction(
@@ -59,7 +61,7 @@ async function updateAction(
   live: KubeObject,
   ownership: Ownership,
   { step, after, write, record }: Decision,
-): Promise<Action> {
+): Promise<ObjectAction> {
   const { node, desired, manager } = managed;
   return {
     type: "update",
@@ -185,7 +187,12 @@ async function readAgain({ connection, identity }: PlannedObject, seen: KubeObje
   );
 }
 
-async function planByDryRun(managed: PlannedObject, live: KubeObject, ownership: Ownership, look = 1): Promise<Action> {
+async function planByDryRun(
+  managed: PlannedObject,
+  live: KubeObject,
+  ownership: Ownership,
+  look = 1,
+): Promise<ObjectAction> {
   const { connection, identity, manifest, planning } = managed;
   const served = await servedAddress(managed);
   if (!served && !(await definitionChanges(managed))) throw await notServed(managed);
@@ -196,7 +203,7 @@ async function planByDryRun(managed: PlannedObject, live: KubeObject, ownership:
     live,
     ownership,
   );
-  const lookAgain = async (): Promise<Action> =>
+  const lookAgain = async (): Promise<ObjectAction> =>
     planByDryRun(managed, await readAgain(managed, live), ownership, look + 1);
 
   let dryRun: DryRunResult | undefined;
@@ -234,7 +241,7 @@ export async function planUpdate(
   live: KubeObject,
   ownership: Ownership,
   settled?: boolean,
-): Promise<Action> {
+): Promise<ObjectAction> {
   const { node, previous, planning, inputs } = object;
   let managed =
     node.configs?.length && !previous?.rollout ? await toPlannedObject(node, planning, inputs, live) : object;
@@ -242,7 +249,7 @@ export async function planUpdate(
   const forced = planning.isReplaced(node);
   const { additions, fields } = additionsTo(managed, live, ownership);
   const removes = options.removeAdditions && additions.length > 0;
-  const listed = (action: Action): Action =>
+  const listed = (action: ObjectAction): ObjectAction =>
     additions.length > 0 ? withAdditions(action, additions, { removes }) : action;
   if (!forced && !removes && ownership !== "reclaim" && (settled ?? (await isSettled(managed, live))))
     return listed(
@@ -258,6 +265,6 @@ export async function planUpdate(
       entry: { ...managed.entry, borrowed: ownership === "borrow" || undefined, uid: undefined },
     };
   if (forced) return listed(await planReplacement(managed, live, { asked: option("replace") }));
-  const planned = (other: PlannedObject): Promise<Action> => planByDryRun(other, live, ownership);
+  const planned = (other: PlannedObject): Promise<ObjectAction> => planByDryRun(other, live, ownership);
   return listed((await planGrowth(managed, live, planned)) ?? (await planned(managed)));
 }

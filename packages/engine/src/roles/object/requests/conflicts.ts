@@ -4,7 +4,7 @@ import { withValue } from "../../../manifests/edits";
 import { pathBeside } from "../../../manifests/ignored";
 import { DiagnosticErrors, type Issue, option } from "../../../model/errors";
 import { isBuiltIn } from "../../../model/identity";
-import { isRival } from "../../../model/owner";
+import { isRival } from "../../../model/managers";
 import { type Conflict, conflictsIn } from "../../../refusals/details";
 import { isRespelling } from "../fields/respelling";
 

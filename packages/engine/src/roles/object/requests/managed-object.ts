@@ -1,11 +1,11 @@
 import type { Address, KubeObject, WriteOptions } from "@keelson/cluster";
 import { withValue } from "../../../manifests/edits";
-import { withoutRefusedNulls } from "../fields/empty-values";
-import type { DesiredObject } from "../../../model/actions";
 import type { Identity } from "../../../model/identity";
+import type { LiveObjects } from "../../../pipeline/live/live-objects";
 import { type ClusterConnection, addressIn } from "../../../session/connection";
 import type { Session } from "../../../session/session";
-import type { LiveObjects } from "../../../pipeline/live/live-objects";
+import { withoutRefusedNulls } from "../fields/empty-values";
+import type { DesiredObject } from "../types";
 
 /** A desired object, with what is needed to ask its cluster about it. The plan and the apply both do. */
 export interface ManagedObject extends DesiredObject {

@@ -1,12 +1,12 @@
 import type { Address, KubeObject } from "@keelson/cluster";
 import { getPath } from "@keelson/core";
+import { isAutoscaled } from "../../../features/autoscalers";
 import { checkValuesUnchanged } from "../../../features/generated-values/secret-values";
+import { deletesClaims } from "../../../manifests/claims";
 import { withValue } from "../../../manifests/edits";
 import { holds, ownedFields, union } from "../../../manifests/field-sets";
 import { ignoresPartOf, withLiveIgnored } from "../../../manifests/ignored";
-import { deletesClaims } from "../../../manifests/retention";
-import type { Ownership } from "../../../model/actions";
-import { isGitOps, isHandTool, isPredecessor, isRestore } from "../../../model/owner";
+import { isGitOps, isHandTool, isPredecessor, isRestore } from "../../../model/managers";
 import type { Conflict } from "../../../refusals/details";
 import { leftoversIn } from "../../../refusals/immutability";
 import type { Session } from "../../../session/session";
@@ -14,6 +14,7 @@ import { collidingHandEdits } from "../fields/collisions";
 import { emptyingPatch } from "../fields/empty-values";
 import { type Handover, REPLICAS, handedOver } from "../fields/handover";
 import { staleAccountFields } from "../fields/service-account";
+import type { Ownership } from "../types";
 import type { ApplyTarget } from "./conflicts";
 import type { ManagedObject } from "./managed-object";
 
@@ -43,12 +44,10 @@ export async function prepareUpdate(
   live: KubeObject,
   ownership: Ownership,
 ): Promise<UpdateRequest> {
-  const { node, connection, identity, manager, previous, session, liveObjects } = managed;
+  const { node, connection, manager, previous, session } = managed;
   const { ignoreChanges, forceConflicts } = node.options;
   const ownsReplicas = holds(ownedFields(live, manager), live, REPLICAS) === "itself";
-  const yielded =
-    (ownsReplicas || getPath(manifest, REPLICAS) !== undefined) &&
-    (await liveObjects.autoscalers.controls(connection, identity));
+  const yielded = (ownsReplicas || getPath(manifest, REPLICAS) !== undefined) && (await isAutoscaled(managed));
   checkValuesUnchanged(node, live);
   const { uid, resourceVersion } = live.metadata;
 

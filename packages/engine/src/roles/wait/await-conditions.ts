@@ -4,7 +4,7 @@ import type { WaitCondition } from "@keelson/core";
 import { type Reading, compileCondition, describeWait } from "./conditions";
 import { formatDuration } from "../../model/durations";
 import { DiagnosticError, option } from "../../model/errors";
-import { conditionAddress, readConditions } from "./plan";
+import { conditionAddress, readConditions } from "./read-conditions";
 import type { ClusterConnection } from "../../session/connection";
 import type { ApplyContext } from "../../pipeline/apply/context";
 

@@ -1,13 +1,12 @@
 import type { Address } from "@keelson/cluster";
-import { type Wait, type WaitCondition, getPath } from "@keelson/core";
-import { type Reading, compileCondition } from "./conditions";
-import type { Action } from "../../model/actions";
+import { type WaitCondition, getPath } from "@keelson/core";
 import { DiagnosticError } from "../../model/errors";
 import { CRD, apiGroup, isBuiltIn, toGroupKind } from "../../model/identity";
-import { type ResolvedNode, isObjectNode } from "../../model/nodes";
+import { isObjectNode } from "../../model/nodes";
+import type { PlanContext } from "../../pipeline/plan/context";
 import { type ClusterConnection, addressIn } from "../../session/connection";
 import type { Session } from "../../session/session";
-import type { PlanContext } from "../../pipeline/plan/context";
+import { type Reading, compileCondition } from "./conditions";
 
 /** Where a condition's object is. Undefined while the cluster doesn't serve its kind. */
 export async function conditionAddress(
@@ -71,12 +70,4 @@ export async function checkConditions(
       'Check the spelling. If something installs the kind later, say validationMode: "Basic".',
     );
   }
-}
-
-/** Conditions on any objects. It changes nothing, so it has no step and no entry. */
-export async function planWait(node: ResolvedNode, planning: PlanContext): Promise<Action> {
-  const wait = (await planning.inputs(node)).value as unknown as Wait;
-  if (!wait.unchecked)
-    await checkConditions(planning, planning.session.connections.get(node.connectionKey), wait.conditions);
-  return { type: "wait", node, wait, steps: [] };
 }

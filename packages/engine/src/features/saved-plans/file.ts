@@ -1,0 +1,67 @@
+import { readFile } from "node:fs/promises";
+import { decodeText } from "@keelson/cluster";
+import { type Path, errorMessage } from "@keelson/core";
+import * as v from "valibot";
+import { DiagnosticError, option } from "../../model/errors";
+import { stringsSchema } from "../../model/schemas";
+import { checkFormat } from "../../state/document-store";
+
+export const SAVED_PLAN_FORMAT = 1;
+
+const pathsSchema = v.array(v.custom<Path>(Array.isArray));
+
+const stepSchema = v.object({
+  key: v.string(),
+  /** `Deployment shop/web`. */
+  object: v.string(),
+  op: v.picklist(["create", "update", "replace", "delete", "same"]),
+  /** The digest of what the program says. */
+  declared: v.string(),
+  /** The digest of what the step rests on in the cluster. */
+  seen: v.string(),
+  /** The arguments that were unknown in the review, and so may turn out to be anything. */
+  unknown: v.optional(pathsSchema),
+});
+
+/** A saved plan holds no values at all. It holds digests, under a key that stays in the cluster. */
+const planSchema = v.object({
+  format: v.number(),
+  /** `<state namespace>/<name>/<stack>`. */
+  owner: v.string(),
+  context: v.string(),
+  /** Tells whether the key, and so the cluster and the inventory, are still the same. */
+  origin: v.string(),
+  salt: v.string(),
+  created: v.optional(v.string()),
+  steps: v.array(stepSchema),
+  /** The URNs of what was pending, if anything was. */
+  pending: v.optional(stringsSchema),
+  /** The digest of the stack's outputs, and the paths of those that were unknown. The plans of earlier versions lack it. */
+  outputs: v.optional(v.object({ declared: v.string(), unknown: pathsSchema })),
+});
+
+export type SavedStep = v.InferOutput<typeof stepSchema>;
+export type SavedPlan = v.InferOutput<typeof planSchema>;
+
+export async function readSavedPlan(file: string): Promise<SavedPlan> {
+  const notAPlan = (cause: string): DiagnosticError =>
+    new DiagnosticError(
+      "saved-plan",
+      `${file} is not a saved plan: ${cause}.`,
+      `Make one with preview ${option("savePlan")}.`,
+    );
+  const bytes = await readFile(file).catch((error: unknown) => {
+    throw notAPlan(errorMessage(error));
+  });
+  let saved: Partial<SavedPlan> | null;
+  try {
+    saved = JSON.parse(decodeText(bytes)) as Partial<SavedPlan> | null;
+  } catch {
+    throw notAPlan("it is not JSON");
+  }
+  if (saved?.format === undefined) throw notAPlan("it names no format");
+  checkFormat(saved.format, SAVED_PLAN_FORMAT, `The saved plan ${file}`);
+  const { success, output, issues } = v.safeParse(planSchema, saved, { abortEarly: true });
+  if (!success) throw notAPlan(`its "${v.getDotPath(issues[0])}" is missing or has the wrong type`);
+  return output;
+}

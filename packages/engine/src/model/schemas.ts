@@ -1,0 +1,20 @@
+import { type Fields, type SecretPath, isRecord } from "@keelson/core";
+import * as v from "valibot";
+
+// The parts that several stored formats share. A schema only checks a document: fields that it doesn't list are kept.
+
+export const fieldsSchema = v.custom<Fields>(isRecord);
+
+export const secretPathsSchema = v.custom<readonly SecretPath[]>(Array.isArray);
+
+export const propertiesSchema = v.object({ value: fieldsSchema, secrets: secretPathsSchema });
+
+export const identitySchema = v.object({
+  cluster: v.string(),
+  apiVersion: v.string(),
+  kind: v.string(),
+  namespace: v.optional(v.string()),
+  name: v.string(),
+});
+
+export const stringsSchema = v.array(v.string());
