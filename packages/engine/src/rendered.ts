@@ -1,5 +1,5 @@
 /* eslint-disable @typescript-eslint/no-explicit-any -- A test reads whatever fields its objects have. */
-import { KeelsonError, type OutputInstance, mapFields } from "@keelson/core";
+import { KeelsonError, type OutputInstance, apiGroup, mapFields } from "@keelson/core";
 import { runProgram } from "@keelson/program";
 import { type PolicyOptions, policiesFor } from "./policy-options";
 import { flagName } from "./flags";
@@ -77,7 +77,7 @@ export async function render(program: () => unknown, options: RenderOptions = {}
     throw new KeelsonError("render takes a function that declares the resources: render(() => { … }).");
   }
   // The engine is loaded on first use, so that a test which only wants the sandbox starts fast.
-  const [offline, { masked }, { apiGroup, formatId, listSome, formatTitle }] = await Promise.all([
+  const [offline, { masked }, { formatId, listSome, formatTitle }] = await Promise.all([
     import("./operations/render"),
     import("./manifests/masking"),
     import("./model/identity"),

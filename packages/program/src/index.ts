@@ -3,7 +3,7 @@ export type { StackProgram } from "./embedded";
 export { announceEmbedding, runProgram } from "./embedded";
 /** @internal */
 export { checkNothingOutside, watchedSettings } from "./module-scope";
-export type { LoadedProgram, LoadedProgram as Finished } from "./loaded-program";
+export type { LoadedProgram } from "./loaded-program";
 export { type Failures, type RunArgs, handoff } from "./handoff";
 /** @internal */
 export { preloadCompiler, resolveImports } from "./modules/compiled";

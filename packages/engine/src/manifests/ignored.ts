@@ -5,7 +5,7 @@ import { matchingPaths, overlaps, parsePattern } from "./field-paths";
 import { holds, ownedFields } from "./field-sets";
 import { counterpart } from "./overlay";
 
-/** Never ignored, whatever a wide pattern such as `metadata` or `*` covers. */
+/** The fields that are never ignored, whatever a wide pattern such as `metadata` or `*` covers. */
 const ESSENTIAL: Path[] = [
   ["apiVersion"],
   ["kind"],
@@ -38,7 +38,7 @@ export function ignoresPartOf(patterns: readonly string[], path: Path): boolean 
   return patterns.map(parsePattern).some((pattern) => pattern.length > path.length && overlaps(pattern, path));
 }
 
-/** The same field in another object, whose lists may be in another order. */
+/** Finds the path to the same field in another object, whose lists may be in another order. */
 export function pathBeside(source: unknown, [step, ...rest]: Path, other: unknown): Path | undefined {
   if (step === undefined) return other === undefined ? undefined : [];
   const inner = getField(source, step);

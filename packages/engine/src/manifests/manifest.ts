@@ -5,6 +5,7 @@ import {
   SERVER_METADATA,
   UNKNOWN,
   formatPath,
+  groupKind as toGroupKind,
   isRecord,
   isUnknown,
   mapFields,
@@ -12,7 +13,7 @@ import {
 import { shallowCopy } from "../model/collections";
 import { canonical } from "../model/digest";
 import { DiagnosticError } from "../model/errors";
-import { SECRET, isBuiltIn, toGroupKind } from "../model/identity";
+import { SECRET, isBuiltIn } from "../model/identity";
 import type { ObjectNode } from "../model/nodes";
 import { OWNER_ANNOTATION, STACK_LABEL } from "../model/owner";
 import { isJson, toJson } from "./json";

@@ -6,13 +6,14 @@ import {
   type SecretPath,
   alwaysSecretFields,
   getField,
+  groupKind as toGroupKind,
   isRecord,
   mapFields,
   opened,
   secretsOfMember,
 } from "@keelson/core";
 import { shallowCopy } from "../model/collections";
-import { SECRET, toGroupKind } from "../model/identity";
+import { SECRET } from "../model/identity";
 import type { ObjectNode, Properties } from "../model/nodes";
 import { OWNER_ANNOTATION, STACK_LABEL } from "../model/owner";
 import { without } from "./manifest";

@@ -1,6 +1,6 @@
 const POWERS = { n: -3, u: -2, m: -1, "": 0, k: 1, K: 1, M: 2, G: 3, T: 4, P: 5, E: 6 };
 
-/** A quantity such as `500m` or `1Gi` as a number. Undefined if it is none. */
+/** Parses a quantity such as `500m` or `1Gi`. Returns undefined for any other value. */
 export function parseQuantity(value: unknown): number | undefined {
   const [, digits, prefix = "", binary] = /^([\d.]+(?:[eE][+-]?\d+)?)([numkKMGTPE]?)(i?)$/.exec(String(value)) ?? [];
   if (digits === undefined) return undefined;

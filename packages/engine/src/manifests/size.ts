@@ -12,7 +12,7 @@ export function jsonSize(value: unknown): number {
   return size;
 }
 
-/** Undefined for a value of ordinary size. */
+/** The size of a large value in kB. Returns undefined for a value of ordinary size. */
 export function kilobytesIfLarge(value: unknown): number | undefined {
   const kilobytes = Math.round(jsonSize(value) / 1000);
   return kilobytes > 16 ? kilobytes : undefined;

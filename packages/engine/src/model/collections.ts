@@ -1,4 +1,4 @@
-/** For a list that most resources leave empty, and so can share. */
+/** An empty list that resources share, so that each needn't have its own. */
 export const NONE: readonly never[] = [];
 
 /** The map's value for the key, made on first use. */

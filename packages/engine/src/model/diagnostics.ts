@@ -1,7 +1,7 @@
 /** An error or a warning, as data. */
 export interface Diagnostic {
   severity: "error" | "warning";
-  /** What kind of thing is wrong, such as `data-loss`. It stays the same from release to release. */
+  /** What kind of thing is wrong, such as `data-loss`. A code keeps its meaning in later versions of Keelson. */
   code: string;
   message: string;
   /** For a violation or an exemption: the pack's name and the policy's, as in `baseline/privileged`. */

@@ -38,7 +38,7 @@ export class DiagnosticErrors extends KeelsonError {
   }
 }
 
-/** Undefined for an error that nobody has worded yet. */
+/** The issues of an error that is worded for the user. Returns undefined for any other error. */
 export function issuesIn(error: unknown): readonly Issue[] | undefined {
   return error instanceof DiagnosticError
     ? [error.issue]

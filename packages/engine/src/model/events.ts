@@ -34,7 +34,7 @@ export interface Addition {
   time?: string;
 }
 
-/** A consequence of a step. Later releases may add types. */
+/** A consequence of a step. Later versions of Keelson may add types. */
 export interface Effect {
   type:
     | "restart"
@@ -57,7 +57,7 @@ export interface Effect {
 
 /** What a run does, or would do, to one object. */
 export interface Step {
-  /** Tells it from the other steps of its run, and is the same for the same object in every run. */
+  /** Identifies the step within its run. The same object has the same id in every run. */
   id: string;
   op: Op;
   urn: string;
@@ -70,7 +70,7 @@ export interface Step {
   verified: boolean;
   /** From the live object to the planned one. Secrets read `[secret]`, and what the server will assign `[unknown]`. */
   patch: PatchOperation[];
-  /** The same difference, for people. */
+  /** The difference that `patch` describes, field by field, for people to read. */
   changes?: Change[];
   /** What people have added by hand. It stays, and is no change. */
   additions?: Addition[];
@@ -110,7 +110,7 @@ export interface PendingResource {
   waitsFor: string[];
 }
 
-/** The same, with names for people. */
+/** A pending resource, with a title and a note for people to read. */
 export interface PendingEvent extends PendingResource {
   title: string;
   /** `after Service shop/web`. */
@@ -149,7 +149,7 @@ export interface StepEvent {
   problem?: string;
 }
 
-/** What happens during a run, in order. Later releases may add types. */
+/** What happens during a run, in order. Later versions of Keelson may add types. */
 export type StackEvent =
   | { type: "start"; name: string; stack: string; context: string; server: string }
   | { type: "plan"; steps: Step[]; summary: Summary; stage: number; pending: PendingEvent[]; outputChanges?: Change[] }

@@ -1,3 +1,4 @@
+import { groupKind as toGroupKind } from "@keelson/core";
 import { kindFacts } from "@keelson/schema";
 
 /** The name of the cluster that holds the inventory. */
@@ -13,15 +14,6 @@ export interface ObjectName {
 /** Which object is meant. The API version says how to reach it, and is no part of who it is. */
 export interface Identity extends ObjectName {
   cluster: string;
-}
-
-export function apiGroup(apiVersion: string): string {
-  return apiVersion.slice(0, Math.max(0, apiVersion.indexOf("/")));
-}
-
-/** `apps/Deployment`, or `/Service` in the core group. */
-export function toGroupKind({ apiVersion, kind }: { apiVersion: string; kind: string }): string {
-  return `${apiGroup(apiVersion)}/${kind}`;
 }
 
 export function identityKey(identity: Identity): string {
@@ -50,7 +42,7 @@ export function formatTarget(object: Omit<ObjectName, "apiVersion">): string {
 
 const SYSTEM_NAMESPACES = ["default", "kube-system", "kube-public", "kube-node-lease"];
 
-/** Whether it is a namespace that the cluster or the stack's own state needs. */
+/** Whether an object is a namespace that the cluster or the stack's own state needs. */
 export function isPermanent(identity: Identity, { stateNamespace }: { stateNamespace: string }): boolean {
   if (toGroupKind(identity) !== NAMESPACE) return false;
   return SYSTEM_NAMESPACES.includes(identity.name) || (identity.cluster === HOME && identity.name === stateNamespace);

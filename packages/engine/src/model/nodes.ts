@@ -17,12 +17,12 @@ export interface NodeOptions {
   skipAwait?: boolean;
   /** A Job that has failed is replaced. */
   replaceUnready?: boolean;
-  /** The same, and replacing one that has finished needs no consent. */
+  /** A Job that has failed is replaced, and replacing a Job that has finished needs no consent. */
   rerun?: boolean;
   deleteBeforeReplace?: boolean;
   ignoreChanges?: string[];
   replaceOnChanges?: string[];
-  /** Its tests that are data. The program has all of them, functions too. */
+  /** The readiness tests that are data. `ProgramCode.tests` also has those that are functions. */
   waitUntil?: Exclude<WaitUntil, (object: never) => boolean>[];
   /** In milliseconds. */
   timeouts?: { create?: number; update?: number; read?: number };
@@ -39,7 +39,7 @@ export interface Edge {
   readonly until: Strength;
 }
 
-/** What its provider makes of a resource: a file in place of an object, or nothing while the cluster doesn't answer. */
+/** What a provider makes of a resource: a file in place of an object, or nothing while the cluster doesn't answer. */
 export type DivertedBody = ({ role: "file"; path: string } & Typed) | { role: "skipped" };
 
 /** What a resource asks of the engine. Its `role` names the folder of `roles` that does it. */
@@ -57,7 +57,7 @@ export interface DeclaredNode {
   readonly component?: string[] | undefined;
   /** The URNs that it had before. */
   readonly aliases: readonly string[];
-  /** What it depends on. An edge to a component has become edges to its descendants. */
+  /** The resource's dependencies. An edge to a component has become edges to the component's descendants. */
   readonly needs: readonly Edge[];
   /** For a resource that is declared inside `apply`: that callback's URN, and those of the resources that it read. */
   readonly callback?: { urn: string; reads: string[] } | undefined;
@@ -66,7 +66,7 @@ export interface DeclaredNode {
 /** A resource that can be planned. It comes from a program, or from a stored revision. */
 export interface ResolvedNode extends DeclaredNode {
   readonly status: "resolved";
-  /** Its arguments, as far as they were known before planning. */
+  /** The resource's arguments, as far as they were known before planning. */
   readonly inputs: Properties;
   readonly options: NodeOptions;
   /** The key of the connection that leads to its cluster. */
@@ -77,7 +77,7 @@ export interface ResolvedNode extends DeclaredNode {
   readonly key?: string | undefined;
   /** Whether a provider chooses its cluster, so that it is the same one whichever context is current. */
   readonly routed?: boolean | undefined;
-  /** Whether its namespace was named only by the option `import`. Undefined if that is not known. */
+  /** Whether only the option `import` named the namespace. A node from a revision doesn't say. */
   readonly namespaceImported?: boolean | undefined;
   /** Whether nothing in the program names its namespace, so that it has the run's. */
   readonly namespaceFromRun?: boolean | undefined;
@@ -92,7 +92,7 @@ export interface ResolvedNode extends DeclaredNode {
 /** A resource that stands for an object. */
 export type ObjectNode = ResolvedNode & { readonly identity: Identity };
 
-/** One that also has an entry in the inventory, or is about to. */
+/** A resource that stands for an object and has an entry in the inventory, or is about to have one. */
 export type KeyedNode = ObjectNode & { readonly key: string };
 
 /** A resource whose name, cluster or contents come from a value that doesn't exist yet. */

@@ -29,7 +29,10 @@ export function topologicalOrder<T>(items: Iterable<T>, dependencies: (item: T) 
   return { order };
 }
 
-/** Like `topologicalOrder`, but each cycle is handed to `breakCycle`, with the edge that closes it. It must remove an edge or throw. */
+/**
+ * Orders items as `topologicalOrder` does, and hands each cycle to `breakCycle` with the edge that closes it.
+ * `breakCycle` must remove an edge or throw.
+ */
 export function orderBreakingCycles<T>(
   items: readonly T[],
   dependencies: (item: T) => Iterable<T>,

@@ -16,11 +16,11 @@ export interface Plan {
   readonly command: "preview" | "up" | "destroy" | "forget";
   /** A rollback, in which no Job or hook runs. */
   readonly isRollback: boolean;
-  /** Whether it covers only some targets. */
+  /** Whether the plan covers only some targets. */
   readonly targeted: boolean;
   /** Dependencies first. */
   readonly actions: readonly Action[];
-  /** They are carried out only at the end of the run. */
+  /** The removals are carried out only at the end of the run. */
   readonly removals: readonly Removal[];
   readonly pending: readonly Postponed[];
   /** The stack's objects that have no action and no removal: those that are left out, pending, or done in an earlier stage. */

@@ -4,7 +4,10 @@ import type { Fields, Path } from "@keelson/core";
 export interface RoleTraits {
   /** Where the resource is, if not in its provider's cluster: in the stack's state, or nowhere. */
   readonly location?: "state" | "none";
-  /** What its arguments are, if not settings that the user gives: a manifest, or data that Keelson's own classes write. */
+  /**
+   * What the resource's arguments are, if not settings that the user gives: a manifest, or data that Keelson's own
+   * classes write.
+   */
   readonly arguments?: "manifest" | "internal";
   /** Finds the manifests that internal arguments hold. Policies and masking apply to those too. */
   embeddedManifests?(inputs: Fields): Path[];

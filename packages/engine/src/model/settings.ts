@@ -19,7 +19,7 @@ export interface StackSettings {
   stateNamespace?: string;
   /** How many revisions are kept, from 1 to 1,000. A rollback goes by the last `up`. @default 10 */
   keepRevisions?: number;
-  /** Told of everything that happens, as it happens. */
+  /** Receives every event of a run as it happens. */
   onEvent?: (event: StackEvent) => void;
   /** Aborting it stops the run: no new step starts, the inventory is saved and the lock released. */
   signal?: AbortSignal;

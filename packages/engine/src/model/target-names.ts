@@ -1,6 +1,6 @@
-import { qualifiedTypeIn, shortType } from "@keelson/core";
+import { apiGroup, matchesWildcard, qualifiedTypeIn, shortType } from "@keelson/core";
 import { namesKind } from "@keelson/schema";
-import { type Identity, apiGroup, formatId } from "./identity";
+import { type Identity, formatId } from "./identity";
 
 export const EVERYTHING = "*";
 
@@ -10,20 +10,9 @@ export function parseTarget(target: string): { type: string | undefined; name: s
   return { type: slash < 0 ? undefined : target.slice(0, slash).toLowerCase(), name: target.slice(slash + 1) };
 }
 
-/** `*` stands for any text. */
-export function matchesName(pattern: string, name: string): boolean {
-  if (!pattern.includes("*")) return pattern === name;
-  return new RegExp(
-    `^${pattern
-      .split(/\*+/)
-      .map((part) => part.replace(/\W/g, "\\$&"))
-      .join(".*")}$`,
-  ).test(name);
-}
-
 export function namesObject(target: string, identity: Identity | undefined): boolean {
   const { type, name } = parseTarget(target);
-  if (!identity || ![formatId(identity), identity.name].some((own) => matchesName(name, own))) return false;
+  if (!identity || ![formatId(identity), identity.name].some((own) => matchesWildcard(name, own))) return false;
   return type === undefined || namesKind(type, identity.kind, apiGroup(identity.apiVersion));
 }
 

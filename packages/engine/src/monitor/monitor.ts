@@ -24,7 +24,7 @@ export class Monitor {
     );
   }
 
-  /** After an outage, or `close`. Open another. */
+  /** Whether the session has ended, after an outage or `close`. The caller then opens another monitor. */
   get hasEnded(): boolean {
     return this.session.signal.aborted;
   }

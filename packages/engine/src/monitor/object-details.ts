@@ -43,7 +43,7 @@ export function shownManifest(live: KubeObject, secrets: readonly SecretPath[], 
   return maskKeys(shown, (key) => (report.clean(key) === key ? key : report.redactor.scrubMessage(key)));
 }
 
-/** Newest first. Undefined if this user may not list them. */
+/** Reads an object's events, newest first. Resolves to undefined if this user may not list them. */
 export async function readEvents(
   live: KubeObject,
   { connections, signal, report }: Session,

@@ -59,7 +59,7 @@ export interface ObjectEvent {
   time: string;
 }
 
-/** All of it is masked. */
+/** What the web view shows of one object. Every field has been masked. */
 export interface ObjectDetails {
   urn: string | undefined;
   /** With the causes, if it is not ready. */
@@ -67,8 +67,8 @@ export interface ObjectDetails {
   manifest: unknown;
   drift: Change[];
   additions: Addition[];
-  /** Newest first. Undefined if this user may not list them. */
+  /** The object's events, newest first. The field is undefined if this user may not list them. */
   events: ObjectEvent[] | undefined;
-  /** Its own, or those of its pods. */
+  /** The containers of the object itself, or of its pods. */
   containers: { pod: string; podName: string; name: string }[];
 }

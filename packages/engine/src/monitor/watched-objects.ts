@@ -1,12 +1,13 @@
 import type { KubeObject, Mirror, Selection } from "@keelson/cluster";
+import { groupKind as toGroupKind } from "@keelson/core";
 import { podOwners } from "@keelson/readiness";
 import { podTemplatePath } from "@keelson/schema";
-import { unless } from "../refusals/answers";
 import { editMark } from "../manifests/manifest";
 import { memo } from "../model/collections";
 import type { Entry } from "../model/entry";
-import { isBuiltIn, toGroupKind } from "../model/identity";
+import { isBuiltIn } from "../model/identity";
 import { FEW_NAMESPACES, Selections } from "../pipeline/live/listings";
+import { unless } from "../refusals/answers";
 import { KNOWN, addressIn } from "../session/connection";
 import type { Session } from "../session/session";
 
@@ -48,7 +49,7 @@ export class WatchedObjects {
     if (watched) this.reads.delete(entry.key);
     // An entry is stored before its object is created.
     if (watched || (mirror && entry.tag === "object" && !entry.uid)) return watched;
-    // It may exist without the stack's label.
+    // The object may exist without the stack's label.
     if (Date.now() - (this.reads.get(entry.key)?.at ?? 0) > READ_AGAIN_AFTER) {
       const seen = this.session
         .limit(() => home.read(entry))

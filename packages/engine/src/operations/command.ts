@@ -16,19 +16,19 @@ import { GRACE, untilStopped } from "../session/stopping";
 export interface Invocation extends Pick<Session, "mayAsk" | "usualMaxDeletes" | "expectedNamespace"> {
   settings: StackSettings;
   options: RunOptions;
-  /** Runs the program, or hands over one that has run. Undefined for a stack that is known only by its name. */
+  /** Runs the program, or hands over a program that has run. A stack that is known only by its name has none. */
   load?: ((redactor: Redactor) => Promise<LoadedProgram>) | undefined;
-  /** For a caller that has output of its own to mask. */
+  /** The redactor to use, for a caller that has output of its own to mask. */
   redactor?: Redactor | undefined;
   /** The stack's config. @default the program's */
   config?: Settings["config"] | undefined;
   /** What another tool has deployed, and this run takes over. */
   inherited?: Session["inherited"];
-  /** They are loaded before the program runs. */
+  /** Loads the policies. It is called before the program runs. */
   policies?: (() => Promise<Session["policies"]>) | undefined;
   rehearsal?: Rehearsal | undefined;
   onWait?: Session["onWait"];
-  /** In a preview: told where each resource is declared, by its URN. Finding that out takes time. */
+  /** In a preview, receives the place where each resource is declared, by URN. Finding those places takes time. */
   onLocations?: ((locations: Record<string, string>) => void) | undefined;
   /** How the caller spells its options. */
   nameOption?: OptionNamer | undefined;

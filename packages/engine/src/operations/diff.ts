@@ -31,7 +31,7 @@ function goodRow(number: number | undefined, inventory: Inventory): RevisionRow 
   );
 }
 
-/** The last good revision before this one. Undefined if there never was one. */
+/** The last good revision before this one. Returns undefined if there never was one. */
 function predecessor({ number }: RevisionRow, inventory: Inventory): RevisionRow | undefined {
   const earlier = inventory.facts.revisions.filter((row) => row.number < number);
   const good = earlier.findLast(({ ok }) => ok);

@@ -17,7 +17,7 @@ export function outputs(invocation: Invocation): Promise<Result> {
   });
 }
 
-/** The same with their secrets, for a program that awaits them. It throws what goes wrong. */
+/** The stored outputs with their secrets, for a program that awaits them. A failure is thrown. */
 export async function storedOutputs(settings: StackSettings): Promise<Properties> {
   let found = NO_PROPERTIES;
   const { errors } = await command(

@@ -1,9 +1,10 @@
 import type { ApiResource, KubeObject } from "@keelson/cluster";
-import { unless } from "../refusals/answers";
+import { groupKind as toGroupKind } from "@keelson/core";
 import { ownedFields } from "../manifests/field-sets";
 import { groupBy } from "../model/collections";
 import { DiagnosticError, option } from "../model/errors";
-import { formatTitle, listSome, toGroupKind } from "../model/identity";
+import { formatTitle, listSome } from "../model/identity";
+import { unless } from "../refusals/answers";
 import type { ClusterConnection } from "../session/connection";
 import type { Session } from "../session/session";
 import type { Inventory } from "../state/inventory";

@@ -1,25 +1,10 @@
 import path from "node:path";
-import { getPath } from "@keelson/core";
+import { whoAmI } from "@keelson/cluster";
 import { type Checkout, type LoadedProgram, describeOtherCheckout, findCiRun, readCheckout } from "@keelson/program";
 import { DiagnosticError, option } from "../model/errors";
 import type { Provenance } from "../model/revision-summary";
 import type { Session } from "../session/session";
 import type { Inventory } from "../state/inventory";
-
-/** Undefined if the server won't say, as before Kubernetes 1.28. That must not hold a run up. */
-async function askWhoAmI({ connections, signal }: Session): Promise<string | undefined> {
-  const apiVersion = "authentication.k8s.io/v1";
-  const request = {
-    path: `/apis/${apiVersion}/selfsubjectreviews`,
-    query: { dryRun: "All" },
-    body: { apiVersion, kind: "SelfSubjectReview" },
-  };
-  const review = await connections.home.cluster
-    .request({ ...request, method: "POST", signal, urgent: true, retryUntil: Date.now() + 1_000 })
-    .catch(() => undefined);
-  const user = getPath(review, ["status", "userInfo", "username"]);
-  return typeof user === "string" ? user : undefined;
-}
 
 const folderOf = ({ file }: LoadedProgram): string => (file ? path.dirname(path.resolve(file)) : process.cwd());
 
@@ -40,8 +25,10 @@ export function revisionCheckout({ facts }: Inventory, number: number | undefine
 }
 
 export async function findProvenance(session: Session, checkout: Checkout | Promise<Checkout>): Promise<Provenance> {
-  const { options, report } = session;
-  const [user, git] = await Promise.all([askWhoAmI(session), checkout]);
+  const { options, report, connections, signal } = session;
+  // A server before Kubernetes 1.28 won't say who the user is, and that must not hold a run up.
+  const asked = whoAmI(connections.home.cluster, { signal, urgent: true, retryUntil: Date.now() + 1_000 });
+  const [user, git] = await Promise.all([asked.catch(() => undefined), checkout]);
   // Whoever lists revisions doesn't know the secrets, and so couldn't mask them.
   const message = options.message && report.redactor.scrubMessage(options.message);
   const found = Object.entries({ user, message, ciUrl: findCiRun().url, ...git });

@@ -49,19 +49,19 @@ export interface RenderedResource {
   /** `Deployment shop/web`. */
   title: string;
   role: Node["body"]["role"];
-  /** Whether it is a phase of hooks that holds none. */
+  /** Whether the resource is a phase of hooks that holds no hook. */
   idle?: boolean;
   /** The URN of its parent. */
   parent: string | undefined;
   /** The logical name of its provider. */
   provider: string | undefined;
-  /** Whether it is in `default` only because nothing named a namespace. */
+  /** Whether the object is in `default` only because nothing named a namespace. */
   namespaceDefaulted: boolean;
   needs: { resource: RenderedResource; strength: Strength }[];
   location: SourceLocation | undefined;
   /** With the line of a field, where that is known. */
   describe(path?: Path): string;
-  /** For an object or a patch. What only a cluster can tell is `UNKNOWN`. */
+  /** The manifest of an object or a patch. What only a cluster can tell is `UNKNOWN`. */
   manifest?: KubeObject;
   secrets: readonly SecretPath[];
   unknown: Path[];
@@ -70,7 +70,7 @@ export interface RenderedResource {
   policy: NodeOptions;
   /** Whether an object that exists already is to be left as it is. */
   onlyIfAbsent: boolean;
-  /** For a phase of hooks, or an action at deletion that consists of hooks. */
+  /** The hooks of a phase, or of an action at deletion. */
   hooks?: RenderedHooks | undefined;
 }
 

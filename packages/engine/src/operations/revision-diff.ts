@@ -10,7 +10,7 @@ import type { StoredNode } from "../state/revisions";
 
 interface Masking {
   showSecrets: boolean;
-  /** What is secret in an object today. Release 0.1 stored `additionalSecretOutputs` only there. */
+  /** The paths that are secret in an object today. Format 1 stored `additionalSecretOutputs` only in the inventory. */
   secretsOf(key: string): readonly SecretPath[];
 }
 

@@ -15,11 +15,11 @@ export interface StackSummary {
   name: string;
   stack: string;
   stateNamespace: string;
-  /** Undefined, like the two after it, if its inventory can't be read. */
+  /** How many objects the stack has. This field and the next two are absent if the inventory can't be read. */
   objects?: number;
   revision?: number;
   updated?: string;
-  /** When it expires, if it was given a time to live. */
+  /** When the stack expires, if it was given a time to live. */
   expires?: string;
   /** Whether that time has passed, by the server's clock. */
   expired?: boolean;

@@ -29,7 +29,10 @@ export async function lastGoodSource(session: Session, inventory: Inventory): Pr
   return revisionSource(good && (await loadRevision(session, inventory, good.number, undefined)), session);
 }
 
-/** A program that has stand-ins for some values says nothing about drift. A source may need one only once it is planned. */
+/**
+ * Plans the program or, if that has placeholders for some secrets, the last good revision. A source may turn out to
+ * need a placeholder only once it is planned.
+ */
 async function planForStatus(
   session: Session,
   inventory: Inventory,
@@ -85,7 +88,7 @@ export async function statusSteps(session: Session, inventory: Inventory, loaded
   const nodes = new Map(program.nodes.map((node) => [nodeKey(node), node]));
   const pending = findPendingNodes(program, planner.obstacles, callbacks, (node) => targeting.includes(node));
   const held = findHeldEntries([...inventory.entries.values()], program, { nodes: pending, callbacks }, () => true);
-  // Those without a key may well declare what seems to have left.
+  // A failed node without a key may well declare what seems to have left.
   const isUnresolved = (node: Node): boolean => node.status === "failed" && node.key === undefined;
   const isDeployed = (node: Node): boolean => targeting.includes(node) && inventory.entries.has(nodeKey(node) ?? "");
   reportObstacles(

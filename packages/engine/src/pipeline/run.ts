@@ -15,7 +15,7 @@ import { storeOutputs, writeAhead } from "./record/write-ahead";
 import { type PlannedStage, type RunSpec, StagePlanner } from "./stage";
 
 export interface RunDetails extends RunSpec {
-  /** For the list of revisions. */
+  /** What the list of revisions calls the run. */
   cause: string;
   /** Finds who makes the run, and from what. It is called only if there is a revision to record. */
   provenance(): Promise<Provenance>;
@@ -48,7 +48,7 @@ export class Run {
   private readonly stages: StagePlanner;
   private readonly history: RevisionWriter;
   private readonly failuresBefore: number;
-  /** It moves on by the time that consent takes. */
+  /** When the run began, moved on by the time that consent has taken. */
   private started = Date.now();
 
   constructor(

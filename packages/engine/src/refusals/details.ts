@@ -19,7 +19,7 @@ export interface Conflict {
   manager: string;
   subresource: string | undefined;
   field: string;
-  /** Where it is in the manifest. */
+  /** The field's path in the manifest. */
   path: Path | undefined;
 }
 

@@ -15,7 +15,7 @@ export function immutableFieldsIn(error: unknown): string[] {
   const fields = error.causes
     .filter(({ message }) => isRefusedFor({ message: wording(message) }, "immutable"))
     .map(({ field }) => field ?? "a field");
-  // This one means that another object has taken the name.
+  // A changed UID means that another object has taken the name.
   return fields.includes("metadata.uid") ? [] : [...new Set(fields)];
 }
 
@@ -33,7 +33,10 @@ export function leftoversIn(error: unknown, live: KubeObject, manifest: KubeObje
   });
 }
 
-/** Of a StatefulSet, the server blames all of `spec` and quotes the fields that may change. The culprits are the rest. */
+/**
+ * The fields that a refusal is about. For a StatefulSet the server blames all of `spec` and quotes the fields that
+ * may change, so the culprits are the other changed fields.
+ */
 export function blamedFields(field: string, message: string, patch: Step["patch"]): string[] {
   if (field !== "spec" || !message.includes("fields other than '")) return [field];
   const changed = new Set(patch.flatMap(({ path }) => /^\/spec\/(\w+)/.exec(path)?.[1] ?? []));

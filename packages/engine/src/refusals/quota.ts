@@ -1,7 +1,7 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getPath } from "@keelson/core";
+import { getPath, groupKind as toGroupKind } from "@keelson/core";
 import { parseQuantity } from "../manifests/quantities";
-import { PVC, toGroupKind } from "../model/identity";
+import { PVC } from "../model/identity";
 import { quotaAmountsIn } from "./details";
 
 const toAmount = (quantity: unknown): number => parseQuantity(quantity) ?? 0;

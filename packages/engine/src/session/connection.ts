@@ -1,5 +1,6 @@
 import type { Address, ApiResource, Cluster, KubeObject } from "@keelson/cluster";
-import { type ObjectName, apiGroup } from "../model/identity";
+import { apiGroup } from "@keelson/core";
+import type { ObjectName } from "../model/identity";
 
 /** A cluster as one provider sees it. */
 export class ClusterConnection {
@@ -18,7 +19,10 @@ export class ClusterConnection {
     return this.cluster.target.context;
   }
 
-  /** The kind in the given API version or, if that is no longer served, in any other. Undefined if the kind is gone. */
+  /**
+   * Finds a kind in the given API version or, if that is no longer served, in any other. Resolves to undefined if
+   * the kind is gone.
+   */
   async findResource({ apiVersion, kind }: Pick<ObjectName, "apiVersion" | "kind">): Promise<ApiResource | undefined> {
     const { discovery } = this.cluster;
     return (await discovery.find(apiVersion, kind)) ?? discovery.findAnyVersion(apiGroup(apiVersion), kind);
@@ -29,7 +33,7 @@ export class ClusterConnection {
     return resource && addressIn(resource, object);
   }
 
-  /** The live object. Undefined only if it certainly doesn't exist. */
+  /** Reads a live object. Resolves to undefined only if the object certainly doesn't exist. */
   async read(object: ObjectName): Promise<KubeObject | undefined> {
     const address = await this.findAddress(object);
     return address && this.cluster.get(address, { signal: this.signal });
@@ -45,7 +49,7 @@ function builtIn(apiVersion: string, kind: string, namespaced = true): ApiResour
   return { apiVersion, group: apiGroup(apiVersion), kind, plural, shortNames: [], namespaced, verbs: [] };
 }
 
-/** Kinds that every supported release serves, so that using them needn't wait for discovery. */
+/** Kinds that every supported version of Kubernetes serves, so that using them needn't wait for discovery. */
 export const KNOWN = {
   autoscalers: builtIn("autoscaling/v1", "HorizontalPodAutoscaler"),
   claims: builtIn("v1", "PersistentVolumeClaim"),

@@ -19,7 +19,7 @@ export async function startInBatches<T>(
   for (let first = 0; first < items.length; first += size) {
     if (first > 0) {
       await nextTurn();
-      // It stays a batch ahead, so that the queue never runs dry.
+      // The loop stays a batch ahead, so that the queue never runs dry.
       const earlier = room;
       room = hasRoom?.();
       await earlier;

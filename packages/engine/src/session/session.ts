@@ -31,7 +31,7 @@ export interface Session {
   readonly inherited: readonly InheritedResource[] | undefined;
   readonly policies: Policies | undefined;
   readonly driver: Driver;
-  /** Told of each object that the run waits for. What it returns is awaited when that wait has ended. */
+  /** Called for each object that the run waits for. The function that it returns is awaited when that wait has ended. */
   readonly onWait: ((waited: Inspectable) => () => Promise<void>) | undefined;
   /** Whether a person will be asked before anything is deleted. */
   readonly mayAsk?: boolean | undefined;

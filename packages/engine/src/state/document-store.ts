@@ -44,7 +44,7 @@ export interface Version {
 /** What a stored document is, and how to tell that it is whole. */
 export interface DocumentKind<T> {
   role: Exclude<SecretRole, "shard" | "chunk">;
-  /** For one that is written in many similar versions. */
+  /** Set for a document that is written in many similar versions. */
   chunked?: {
     /** The field with its long list. */
     list: string;

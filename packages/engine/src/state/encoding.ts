@@ -22,7 +22,10 @@ export function* encodeDocument(document: object, list: string | undefined): Gen
   yield Buffer.from(text);
 }
 
-/** It goes by line, since the whole may be longer than a string can be. A document without chunks is a single line. */
+/**
+ * Decodes a document line by line, since the whole may be longer than a string can be. A document without chunks is
+ * a single line.
+ */
 export function decodeDocument<T>(content: Buffer, list: string | undefined): T {
   const lines: unknown[] = [];
   for (let start = 0, end; start < content.length; start = end + 1) {

@@ -16,7 +16,7 @@ import { StateSecrets } from "./state-secrets";
 
 /** A revision as the inventory lists it. */
 export interface RevisionRow extends RevisionSummary {
-  /** Of what the stack consisted of, to notice a change that no step shows. */
+  /** The digest of what the stack consisted of, to notice a change that no step shows. */
   digest?: string;
   /** The Secrets that hold it and its renderings, but for those that a later one lists. Only a run that succeeded has any. */
   secrets?: string[];
@@ -41,7 +41,7 @@ export interface StoredInventory {
   /** The context through which each other cluster was last reached, for messages. */
   contexts: Record<string, string>;
   revisions: RevisionRow[];
-  /** The keys that `forget` has dropped, which going back to a revision must not take up again. */
+  /** The keys that `forget` has dropped, which a rollback must not take up again. */
   forgotten?: string[] | undefined;
   masking?: StoredMasking | undefined;
 

@@ -39,7 +39,7 @@ export interface Revision {
   nodes: StoredNode[];
   outputs: Properties;
   installed: string[];
-  /** The keys of entries that the stack had, but whose inputs were not on record. Going back leaves them as they are. */
+  /** The keys of entries that the stack had, but whose inputs were not on record. A rollback leaves them as they are. */
   unrecorded: string[];
 }
 

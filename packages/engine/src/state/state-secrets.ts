@@ -55,12 +55,12 @@ export class StateSecrets {
     return resourceVersion ? this.cluster.put(address, secret, options) : this.cluster.create(address, secret, options);
   }
 
-  /** Its name stands for its content, so one that exists is the same. */
+  /** Stores a shard or a chunk. A part's name stands for its content, so a part that exists already is the same. */
   async addPart(name: string, role: "shard" | "chunk", content: Buffer, options: RequestOptions): Promise<void> {
     await this.write({ name, role }, { content }, options).catch(unless(409));
   }
 
-  /** All of them, those that a crash left behind included. */
+  /** Lists the stack's state Secrets, those that a crash left behind included. */
   async list(options: RequestOptions, only?: SecretRole): Promise<ListedSecret[]> {
     const labelSelector = `${STATE_OF_LABEL}=${this.owner.hash}${only ? `,${STATE_LABEL}=${only}` : ""}`;
     const selection = { resource: KNOWN.secrets, namespace: this.owner.stateNamespace, labelSelector };

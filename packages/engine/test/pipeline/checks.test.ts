@@ -1,5 +1,6 @@
 import { UNKNOWN } from "@keelson/core";
-import { WriteChecks, checkPlan } from "../../src/pipeline/check/write-checks";
+import { lossGuards } from "../../src/features/guards";
+import { WriteChecks } from "../../src/pipeline/check/write-checks";
 import { checkMassDeletion, checkMaxDeletes } from "../../src/features/guards/deletion-limits";
 import { checkUnfinished } from "../../src/features/unfinished-programs";
 import { deletion, entry, node, object, ownedBy, owner, plan, replacement, update } from "../support";
@@ -135,8 +136,11 @@ describe("just before a write", () => {
   test("an owner is not deleted if the unknown one that was to take its place is itself", async () => {
     const removal = deletion(widget);
     const after = object("ConfigMap/shop/child", { metadata: { ownerReferences: [{ uid: UNKNOWN }] } });
-    const checks = new WriteChecks([lossGuards], plan({ actions: [update(child, after)], removals: [removal] }), seeing([]), () =>
-      seeing([child]),
+    const checks = new WriteChecks(
+      [lossGuards],
+      plan({ actions: [update(child, after)], removals: [removal] }),
+      seeing([]),
+      () => seeing([child]),
     );
     await expect(checks.beforeDelete(removal.deletes)).rejects.toThrow("ConfigMap shop/child (still declared)");
   });

@@ -1,8 +1,8 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getPath } from "@keelson/core";
+import { apiGroup, getPath, groupKind as toGroupKind } from "@keelson/core";
 import { groupBy, memo } from "../../model/collections";
 import type { Entry } from "../../model/entry";
-import { type Identity, apiGroup, identityKey, toGroupKind } from "../../model/identity";
+import { type Identity, identityKey } from "../../model/identity";
 import { type KeyedNode, isKeyedNode, ownsObject } from "../../model/nodes";
 import type { LiveObjects } from "../../pipeline/live/live-objects";
 import type { Program } from "../../pipeline/resolve/program";
@@ -46,7 +46,8 @@ class Autoscalers {
     const live = await memo(this.listings, key, () =>
       connection.cluster.list({ resource: KNOWN.autoscalers, namespace }, { signal }).catch(unless(403, 404)),
     );
-    // One of our own counts as it is declared, and not at all if this run prunes it. While something is pending, nothing is pruned.
+    // An autoscaler of this stack counts as it is declared, and not at all if this run prunes it. Nothing is pruned
+    // while something is pending.
     const stays = options.targets !== undefined || this.program.nodes.some(({ status }) => status === "pending");
     const isForeign = ({ apiVersion, kind, metadata }: KubeObject): boolean => {
       const own = { cluster: connection.id, apiVersion, kind, namespace, name: metadata.name };

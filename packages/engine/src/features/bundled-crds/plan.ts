@@ -34,7 +34,7 @@ export function leaveOthersCrd(managed: PlannedObject, live: KubeObject): Object
   return leave(managed, live, `left to ${owner}`);
 }
 
-/** Undefined unless the chart's copy is older than the live one. */
+/** Leaves the live CRD as it is if the chart's copy is older. Returns undefined if the chart's copy may be applied. */
 export function avoidDowngrade(
   managed: PlannedObject,
   live: KubeObject,

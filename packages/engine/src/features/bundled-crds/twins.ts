@@ -5,8 +5,8 @@ export const bundledCrd = ({ body, inputs }: Draft): BundledCrd | undefined =>
   body.role === "object" && body.crdsOf ? { crd: inputs.value, chart: body.crdsOf } : undefined;
 
 /**
- * Of the charts that bring one object in `crds/`, the first in the program deploys it, since the others may depend on
- * that one. It deploys the newest copy.
+ * Merges the copies of one object that several charts bring in `crds/`. The first chart in the program deploys the
+ * newest copy, since the other charts may depend on that chart.
  */
 export function settleBundled(twins: readonly Draft[]): void {
   const [first, ...others] = twins.toSorted(

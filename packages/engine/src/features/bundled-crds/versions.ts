@@ -59,7 +59,10 @@ export function findLoss(crd: Fields, next: Fields): string | undefined {
   return undefined;
 }
 
-/** What makes `next` a step back from `current`, if it is one. Only a later release may drop a version or a field. */
+/**
+ * Says what makes `next` older than `current`, if anything does. Only a CRD that states a later version may drop an
+ * API version or a field.
+ */
 export function findDowngrade(current: BundledCrd, next: BundledCrd): string | undefined {
   const versions = statedVersions(current, next);
   if (versions) return compareVersions(...versions) > 0 ? `is from ${versions[1]}, not ${versions[0]}` : undefined;

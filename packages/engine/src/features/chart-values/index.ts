@@ -1,12 +1,12 @@
 import type { KubeObject } from "@keelson/cluster";
-import type { Path, Regenerated } from "@keelson/core";
+import { type Path, type Regenerated, groupKind as toGroupKind } from "@keelson/core";
 import { pathBeside } from "../../manifests/ignored";
 import { DiagnosticError, option } from "../../model/errors";
 import type { Change } from "../../model/events";
-import { SECRET, formatTarget, toGroupKind } from "../../model/identity";
+import { SECRET, formatTarget } from "../../model/identity";
 import type { ResolvedNode } from "../../model/nodes";
-import { releaseData } from "../../roles/release/entry";
 import type { PlannedObject } from "../../roles/object/plan/desired";
+import { releaseData } from "../../roles/release/entry";
 
 export const regeneratedIn = ({ body }: ResolvedNode): Regenerated | undefined =>
   body.role === "object" ? body.regenerated : undefined;

@@ -1,10 +1,10 @@
 import type { KubeObject } from "@keelson/cluster";
-import { type Fields, UNKNOWN, containsUnknown, getPath } from "@keelson/core";
+import { type Fields, UNKNOWN, containsUnknown, getPath, groupKind as toGroupKind } from "@keelson/core";
 import { findReferences } from "@keelson/schema";
 import { withValue } from "../../manifests/edits";
 import type { Digest } from "../../model/digest";
 import type { Step } from "../../model/events";
-import { type Identity, toGroupKind } from "../../model/identity";
+import type { Identity } from "../../model/identity";
 import type { NodeId, ResolvedNode } from "../../model/nodes";
 import type { RecordedRollout } from "./entry";
 

@@ -1,6 +1,5 @@
-import { type Typed, evaluate, getPath } from "@keelson/core";
+import { type Typed, evaluate, getPath, groupKind as toGroupKind } from "@keelson/core";
 import { podTemplatePath } from "@keelson/schema";
-import { toGroupKind } from "../../model/identity";
 import type { Draft, DraftReader } from "../../pipeline/resolve/draft";
 import type { ResolveStep } from "../../pipeline/resolve/steps";
 

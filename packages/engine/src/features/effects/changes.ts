@@ -1,7 +1,8 @@
 import type { KubeObject } from "@keelson/cluster";
+import { groupKind as toGroupKind } from "@keelson/core";
 import { type Action, type Removal, isChange } from "../../model/actions";
 import type { Effect, Op, Step } from "../../model/events";
-import { type Identity, toGroupKind } from "../../model/identity";
+import type { Identity } from "../../model/identity";
 import type { Plan } from "../../model/plan";
 import { isUpdate } from "../../roles/object/types";
 import type { Growth } from "../volume-growth/sizes";
@@ -9,14 +10,14 @@ import type { Growth } from "../volume-growth/sizes";
 /** What a plan does to one object. The rules of this folder are functions of these. */
 export interface ObjectChange {
   op: Exclude<Op, "same">;
-  /** Its step's. */
+  /** The id of the change's step. */
   id: string;
   identity: Identity;
   connectionKey: string;
   before?: KubeObject | undefined;
   /** Parts of it may be unknown. */
   after?: KubeObject | undefined;
-  /** Its dependents stay when it is deleted. */
+  /** Whether the object's dependents stay when it is deleted. */
   orphans?: boolean | undefined;
   growth?: Growth | undefined;
 }
@@ -68,8 +69,6 @@ export function listChanges({ actions, removals }: Plan): ObjectChange[] {
 
 export const isKind = ({ identity }: ObjectChange, ...groupKinds: string[]): boolean =>
   groupKinds.includes(toGroupKind(identity));
-
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 /** `a, b, c and 2 more`. */
 export function inWords(items: readonly string[], limit = 3): string {

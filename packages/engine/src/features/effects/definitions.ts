@@ -1,10 +1,10 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getField, getPath, isRecord } from "@keelson/core";
+import { getField, getPath, isRecord, plural } from "@keelson/core";
 import { ANY, type PathPattern, matchingPaths } from "../../manifests/field-paths";
 import type { Effect } from "../../model/events";
 import { formatId, formatTitle } from "../../model/identity";
 import type { Owner } from "../../model/owner";
-import { type ObjectChange, counted, inWords } from "./changes";
+import { type ObjectChange, inWords } from "./changes";
 
 interface Version {
   name: string;
@@ -72,7 +72,7 @@ export function definitionEffects(change: ObjectChange, instances: readonly Kube
       .filter((one) => matchingPaths(one, pattern).length > 0)
       .map(({ metadata }) => formatId(metadata));
     return users.length > 0
-      ? [`it drops the field ${name}, and its value in ${counted(users.length, "instance")}: ${inWords(users)}`]
+      ? [`it drops the field ${name}, and its value in ${plural(users.length, "instance")}: ${inWords(users)}`]
       : [];
   });
   return [...versions, ...fields].map((message) => ({ type: "crd", severity: "warning", message }));

@@ -45,7 +45,7 @@ function permissionsIn(role: KubeObject | undefined): Permission[] {
 const covers = (held: Permission, wanted: Permission): boolean =>
   (["verb", "group", "resource", "name"] as const).every((part) => held[part] === "*" || held[part] === wanted[part]);
 
-/** Those that lead to other permissions. */
+/** Whether a permission leads to other permissions. */
 function isPowerful({ verb, resource, name }: Permission): boolean {
   if (["escalate", "bind", "impersonate"].includes(verb) || resource === "*") return true;
   return (
@@ -103,8 +103,8 @@ function granted(subjects: readonly string[], permissions: readonly Permission[]
 }
 
 /**
- * What a binding gives to those that it didn't.
- * @param role as the plan leaves it. Undefined if it can't be read
+ * The permissions that a binding gives to its new subjects.
+ * @param role the role as the plan leaves it, or undefined if it can't be read
  */
 export function bindingEffects({ before, after, identity }: ObjectChange, role: KubeObject | undefined): Effect[] {
   const { kind, name } = roleOf(after);

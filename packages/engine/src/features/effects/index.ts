@@ -69,7 +69,7 @@ async function withEffects(plan: Plan, context: StageContext): Promise<Plan> {
     const steps = item.steps.map((step) => {
       const effects = byStep.get(step.id)?.map(({ id: _, ...effect }): Effect => ({
         ...effect,
-        // Going back is the way out of trouble, and is never refused on a forecast.
+        // A rollback is the way out of trouble, and is never refused on a forecast.
         severity: plan.isRollback && effect.severity === "error" ? "warning" : effect.severity,
         message: effect.type === "pods-refused" ? report.clean(effect.message) : withoutControlCodes(effect.message),
       }));

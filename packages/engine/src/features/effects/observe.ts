@@ -52,7 +52,10 @@ export class Observer {
     return (await Promise.all([own, ...together])).flat();
   }
 
-  /** Undefined if the server won't say. A rule that can't look stays silent, since no effect is worth failing a plan for. */
+  /**
+   * Lists objects, or resolves to undefined if the server won't. A rule that can't look stays silent, since no
+   * effect is worth failing a plan for.
+   */
   private list(resource: ApiResource, namespace?: string): Promise<KubeObject[] | undefined> {
     return this.reader.list({ resource, namespace }, { patience: 1_000 }).catch(() => undefined);
   }

@@ -38,10 +38,10 @@ export function samplePod(workload: KubeObject): KubeObject {
     },
     spec: claims.length > 0 ? { ...(spec as object), volumes } : spec,
   };
-  return pathsWhere(pod, isUnknown).reduce(
+  return pathsWhere(pod, isUnknown).reduce<object>(
     (known, path) => withValue(known, path, undefined),
     pod,
-  ) as unknown as KubeObject;
+  ) as KubeObject;
 }
 
 /** The kinds of object whose change may cure each kind of refusal. */

@@ -1,9 +1,9 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getPath, isRecord } from "@keelson/core";
+import { getPath, isRecord, plural } from "@keelson/core";
 import { parseQuantity } from "../../manifests/quantities";
 import { quotaAmountsIn } from "../../refusals/details";
 import { podUsage } from "../../refusals/quota";
-import { type Found, type ObjectChange, counted } from "./changes";
+import type { Found, ObjectChange } from "./changes";
 import { runningPods, strategyFor, wantedPods } from "./workloads";
 
 /** A workload whose pods change, in number or in kind. */
@@ -11,7 +11,7 @@ export interface Demand {
   change: ObjectChange;
   /** One of the new pods, with the defaults of admission if the server has given them. */
   pod: KubeObject;
-  /** Those that it has now. */
+  /** The pods that the workload has now. */
   old: readonly KubeObject[];
   /** The server's words, if it has refused that pod for a quota. */
   refusal?: string | undefined;
@@ -62,10 +62,10 @@ function judge(
         : "its new pods would be refused",
     );
   if (fitting(room, each) < coming)
-    return result("warning", `only ${fitting(room, each)} of its ${counted(coming, "new pod")} would fit`);
+    return result("warning", `only ${fitting(room, each)} of its ${plural(coming, "new pod")} would fit`);
   const extra = Math.min(surge, replaced);
   if (fitting(free, each) < extra)
-    return result("warning", `its surge of ${counted(extra, "pod")} doesn't fit, so the rollout is slower`);
+    return result("warning", `its surge of ${plural(extra, "pod")} doesn't fit, so the rollout is slower`);
   return { found: [], taken: coming * each + staying * eachOld - held };
 }
 

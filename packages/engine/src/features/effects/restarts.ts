@@ -1,6 +1,6 @@
-import { getPath } from "@keelson/core";
+import { getPath, plural } from "@keelson/core";
 import type { Effect } from "../../model/events";
-import { type ObjectChange, counted, inWords } from "./changes";
+import { type ObjectChange, inWords } from "./changes";
 import { podTemplate, runningPods, strategyFor, wantedPods } from "./workloads";
 
 function whyNoPods({ op, after }: ObjectChange, wanted: number): string {
@@ -16,7 +16,7 @@ export function restartEffects(change: ObjectChange): Effect[] {
   if (running === 0) return [];
   const wanted = wantedPods(change);
   if (op === "delete")
-    return orphans ? [] : [{ type: "downtime", severity: "info", message: `stops ${counted(running, "pod")}` }];
+    return orphans ? [] : [{ type: "downtime", severity: "info", message: `stops ${plural(running, "pod")}` }];
   if (wanted === 0)
     return [
       {
@@ -30,11 +30,11 @@ export function restartEffects(change: ObjectChange): Effect[] {
   const restart: Effect = {
     type: "restart",
     severity: "info",
-    message: `restarts ${counted(replaced, "pod")}`,
+    message: `restarts ${plural(replaced, "pod")}`,
     pods: replaced,
   };
   if (before?.kind === "Job")
-    return [{ ...restart, severity: "warning", message: `cuts ${counted(replaced, "running pod")} short` }];
+    return [{ ...restart, severity: "warning", message: `cuts ${plural(replaced, "running pod")} short` }];
   // What may be unavailable counts from the new size.
   const isDown = op === "replace" || (replaced >= Math.min(running, wanted) && unavailable >= wanted);
   return isDown
@@ -48,6 +48,6 @@ export function restartEffects(change: ObjectChange): Effect[] {
 export function growthEffects({ growth }: ObjectChange): Effect[] {
   if (!growth) return [];
   const claims =
-    growth.claims.length > 0 ? `grows ${counted(growth.claims.length, "claim")} (${inWords(growth.claims)}), and ` : "";
+    growth.claims.length > 0 ? `grows ${plural(growth.claims.length, "claim")} (${inWords(growth.claims)}), and ` : "";
   return [{ type: "grow", severity: "info", message: `${claims}is created again over its running pods` }];
 }

@@ -1,8 +1,7 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getPath, sameData } from "@keelson/core";
+import { getPath, groupKind as toGroupKind, sameData } from "@keelson/core";
 import { type LabelSelector, podOwners, selectorMatches } from "@keelson/readiness";
 import { podTemplatePath } from "@keelson/schema";
-import { toGroupKind } from "../../model/identity";
 import type { ObjectChange } from "./changes";
 
 export const numberAt = (object: unknown, ...path: string[]): number | undefined => {

@@ -1,6 +1,7 @@
 import type { KubeObject } from "@keelson/cluster";
+import { groupKind as toGroupKind } from "@keelson/core";
 import { type Issue, option } from "../../model/errors";
-import { NAMESPACE, formatTitle, isInEveryNamespace, listSome, toGroupKind } from "../../model/identity";
+import { NAMESPACE, formatTitle, isInEveryNamespace, listSome } from "../../model/identity";
 import { ownsObject } from "../../model/nodes";
 import type { Plan } from "../../model/plan";
 import type { ObjectEntry } from "../../roles/object/entry";

@@ -39,7 +39,7 @@ async function planClaims(
   const connection = session.connections.forCluster(cluster);
   if (!connection || inventory.facts.forgotten?.includes(key)) return [];
   const removal = removals.find(({ entry }) => entry.key === key);
-  // It is retained, or it is someone else's by now.
+  // The StatefulSet is retained, or is someone else's by now.
   if (!removal?.deletes && (await connection.read(statefulSet))) return [];
   const claims = await connection.cluster
     .list({ resource: KNOWN.claims, namespace }, { signal: session.signal })

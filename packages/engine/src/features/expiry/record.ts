@@ -1,9 +1,9 @@
-import { getField, getPath, isRecord } from "@keelson/core";
+import { getField, getPath, groupKind as toGroupKind, isRecord } from "@keelson/core";
 import { isNamedAfter } from "../../manifests/claims";
 import type { Action } from "../../model/actions";
 import { parseTtl } from "../../model/durations";
 import { DiagnosticError, option } from "../../model/errors";
-import { identityKey, toGroupKind } from "../../model/identity";
+import { identityKey } from "../../model/identity";
 import { ownsObject } from "../../model/nodes";
 import type { Plan } from "../../model/plan";
 import { unless } from "../../refusals/answers";

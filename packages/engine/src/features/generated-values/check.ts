@@ -4,6 +4,7 @@ import {
   formatPath,
   getField,
   getPath,
+  groupKind as toGroupKind,
   isUnknown,
   sameData,
   secretEncodings,
@@ -14,7 +15,7 @@ import { pathBeside } from "../../manifests/ignored";
 import { changesSecrets } from "../../manifests/secret-changes";
 import { type Action, makesChanges, plannedObject } from "../../model/actions";
 import { type Issue, option } from "../../model/errors";
-import { SECRET, formatTitle, listSome, toGroupKind } from "../../model/identity";
+import { SECRET, formatTitle, listSome } from "../../model/identity";
 import { type KeyedNode, type Node, type ResolvedNode, isKeyedNode } from "../../model/nodes";
 import { reachableFrom } from "../../model/order";
 import type { Plan } from "../../model/plan";
@@ -179,7 +180,8 @@ function checkKeys(action: Action, { actions }: Plan, planner: Planner): Issue[]
 }
 
 /**
- * Going back keeps a GeneratedSecret's values, and can't compute again what the program had made of the earlier ones.
+ * A rollback keeps a GeneratedSecret's values, and can't compute again what the program had made of the earlier
+ * values.
  * @param isUndoing whether a failed run is being undone, which nothing may stop
  */
 function checkRestored(action: Action, { program }: Planner, isUndoing: boolean): Issue[] {

@@ -1,8 +1,17 @@
 import type { KubeObject } from "@keelson/cluster";
-import { type Fields, type Generator, type Graph, getField, mapLeaves, replaceSecrets, sameData } from "@keelson/core";
+import {
+  type Fields,
+  type Generator,
+  type Graph,
+  getField,
+  groupKind as toGroupKind,
+  mapLeaves,
+  replaceSecrets,
+  sameData,
+} from "@keelson/core";
 import { withValue } from "../../manifests/edits";
 import { holds } from "../../manifests/field-sets";
-import { SECRET, toGroupKind } from "../../model/identity";
+import { SECRET } from "../../model/identity";
 import type { Properties, ResolvedNode } from "../../model/nodes";
 import { Urns } from "../../pipeline/resolve/urns";
 import { objectEntry } from "../../roles/object/entry";
@@ -37,7 +46,7 @@ function withUpdatedSecrets({ value, secrets }: Properties, changes: ReadonlyMap
   return { value: replaceSecrets(value, secrets, (part) => mapLeaves(part, update)) as Fields, secrets };
 }
 
-/** The keys that someone has set by hand. A revision of release 0.1 doesn't say which keys are generated. */
+/** The keys that someone has set by hand. A revision of format 1 doesn't say which keys are generated. */
 function keysSetByOthers(live: KubeObject, stored: unknown): string[] {
   const others = (live.metadata.managedFields ?? []).filter(({ manager }) => !manager.startsWith("keelson/"));
   return Object.keys(stored ?? {}).filter(

@@ -1,8 +1,8 @@
 import { randomInt } from "node:crypto";
 import type { KubeObject } from "@keelson/cluster";
-import { type Fields, type Generator, getField, setField } from "@keelson/core";
+import { type Fields, type Generator, getField, groupKind as toGroupKind, setField } from "@keelson/core";
 import { DiagnosticError } from "../../model/errors";
-import { SECRET, toGroupKind } from "../../model/identity";
+import { SECRET } from "../../model/identity";
 import type { KeyedNode, NodeBody, ResolvedNode } from "../../model/nodes";
 import type { ObjectEntry } from "../../roles/object/entry";
 
@@ -11,7 +11,7 @@ function generate(generator: Generator): string {
   return Array.from({ length: generator.length }, () => characters[randomInt(characters.length)]).join("");
 }
 
-/** Undefined if the Secret neither exists nor is half way through a replacement. */
+/** A Secret's values in base64. Returns undefined if the Secret neither exists nor is half way through a replacement. */
 export function currentValues(live: KubeObject | undefined, entry: ObjectEntry | undefined): Fields | undefined {
   return live ? ((live.data ?? {}) as Fields) : entry?.replacedValues;
 }
@@ -56,9 +56,9 @@ export function checkValuesUnchanged({ generated }: ResolvedNode, live: KubeObje
 export interface GeneratedValues {
   /** In base64. */
   data: Fields;
-  /** Those that this run has made, as text. */
+  /** The values that this run has made, as text. */
   fresh: string[];
-  /** Those that were taken from the live Secret, in base64. */
+  /** The values that were taken from the live Secret, in base64. */
   kept: Fields;
   /** The value of its rotation annotation. */
   rotations: string | undefined;

@@ -1,8 +1,8 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getPath } from "@keelson/core";
+import { getPath, groupKind as toGroupKind } from "@keelson/core";
 import { memo } from "../../model/collections";
 import type { Issue } from "../../model/errors";
-import { PV, formatTitle, toGroupKind } from "../../model/identity";
+import { PV, formatTitle } from "../../model/identity";
 import type { ClusterReader } from "../../pipeline/check/context";
 import { answered } from "../../refusals/answers";
 import { type Deletion, uncheckedWarning } from "./deletions";
@@ -23,13 +23,16 @@ export class Ancestry {
     this.byUid = new Map(deletions.map((deletion) => [deletion.target.live.metadata.uid, deletion]));
   }
 
-  /** The deletions that take this object along. None, if it stays. */
+  /** The deletions that take an object along. The list is empty if the object stays. */
   async cascadingDeletions(reader: ClusterReader, object: KubeObject): Promise<Deletion[]> {
     const claim = this.byUid.get(reclaimedWith(object) ?? "");
     return claim ? [claim] : ((await this.traceOwners(reader, object, [])) ?? []);
   }
 
-  /** Undefined if it stays: the garbage collector spares an object for as long as it has one owner left. */
+  /**
+   * Follows an object's owners to the deletions that take it along. Resolves to undefined if the object stays, as it
+   * does while one owner is left.
+   */
   private async traceOwners(
     reader: ClusterReader,
     object: KubeObject,

@@ -1,9 +1,9 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getField, getPath } from "@keelson/core";
+import { getField, getPath, groupKind as toGroupKind } from "@keelson/core";
 import { type Action, type DeletionTarget, makesChanges } from "../../model/actions";
 import { groupBy, memo } from "../../model/collections";
 import type { Issue } from "../../model/errors";
-import { CRD, type Identity, NAMESPACE, formatTitle, identityKey, listSome, toGroupKind } from "../../model/identity";
+import { CRD, type Identity, NAMESPACE, formatTitle, identityKey, listSome } from "../../model/identity";
 import { ownsObject } from "../../model/nodes";
 import type { Plan } from "../../model/plan";
 import type { CheckContext, ClusterReader } from "../../pipeline/check/context";

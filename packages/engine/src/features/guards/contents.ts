@@ -1,9 +1,9 @@
 import type { ApiResource, KubeObject } from "@keelson/cluster";
-import { getPath } from "@keelson/core";
+import { getPath, groupKind as toGroupKind } from "@keelson/core";
 import type { DeletionTarget } from "../../model/actions";
 import { groupBy } from "../../model/collections";
 import type { Issue } from "../../model/errors";
-import { CRD, NAMESPACE, formatTitle, isInEveryNamespace, listSome, toGroupKind } from "../../model/identity";
+import { CRD, NAMESPACE, formatTitle, isInEveryNamespace, listSome } from "../../model/identity";
 import { ownsObject } from "../../model/nodes";
 import { reachableFrom } from "../../model/order";
 import { owningStack } from "../../model/owner";
@@ -148,7 +148,10 @@ function inspectorFor(plan: Plan, context: CheckContext): Inspector {
   return new Inspector(plan, context, namespaces.length > FEW_NAMESPACES);
 }
 
-/** A Namespace or a CRD that holds other people's objects, or may, is deleted only by leave. */
+/**
+ * Refuses to delete a Namespace or a CRD that holds other people's objects, or may hold some, unless `allowDataLoss`
+ * is set.
+ */
 export const checkContents: Check = async (plan, context) => {
   const containers = listDeletions(plan).filter(({ target }) => isContainer(target));
   if (context.options.allowDataLoss || containers.length === 0) return [];

@@ -1,3 +1,4 @@
+import { plural } from "@keelson/core";
 import { isChange } from "../../model/actions";
 import { type Issue, option } from "../../model/errors";
 import { type Step, isDestructive } from "../../model/events";
@@ -51,7 +52,7 @@ export function checkMassDeletion(
 export function checkMaxDeletes(plan: Plan, earlier: readonly Step[], maxDeletes = Infinity): Issue[] {
   const lost = [...earlier, ...planSteps(plan)].filter(isDestructive).map((step) => `${step.op} ${formatTitle(step)}`);
   if (lost.length <= maxDeletes) return [];
-  const message = `The plan deletes or replaces ${lost.length} ${lost.length === 1 ? "object" : "objects"}, and ${option("maxDeletes")} (maxDeletes) allows ${maxDeletes}:${listSome(lost, 100)}`;
+  const message = `The plan deletes or replaces ${plural(lost.length, "object")}, and ${option("maxDeletes")} (maxDeletes) allows ${maxDeletes}:${listSome(lost, 100)}`;
   const hint = `\nNothing ${earlier.some(isChange) ? "more " : ""}was changed. If that is meant, pass ${option("maxDeletes")} ${lost.length}.`;
   return [{ severity: "error", code: "max-deletes", message, hint }];
 }

@@ -13,7 +13,7 @@ export interface Deletion {
   about: ResolvedNode | Entry;
   target: DeletionTarget;
   verb: "Deleting" | "Replacing";
-  /** Its dependents are left in place. */
+  /** Whether the object's dependents are left in place. */
   orphans: boolean;
 }
 

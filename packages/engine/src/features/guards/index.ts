@@ -1,5 +1,5 @@
+import { groupKind as toGroupKind } from "@keelson/core";
 import type { Issue } from "../../model/errors";
-import { toGroupKind } from "../../model/identity";
 import type { Plan } from "../../model/plan";
 import type { CheckContext } from "../../pipeline/check/context";
 import type { Feature } from "../../pipeline/feature";

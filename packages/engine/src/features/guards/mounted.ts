@@ -1,7 +1,7 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getPath } from "@keelson/core";
+import { getPath, groupKind as toGroupKind } from "@keelson/core";
 import type { Issue } from "../../model/errors";
-import { PVC, listSome, toGroupKind } from "../../model/identity";
+import { PVC, listSome } from "../../model/identity";
 import { unless } from "../../refusals/answers";
 import { KNOWN } from "../../session/connection";
 import { type Check, listDeletions } from "./deletions";

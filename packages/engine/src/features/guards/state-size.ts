@@ -39,7 +39,10 @@ export function judgeStateSize({ stored, freed, added }: StateSize, mayRefuse: b
   ];
 }
 
-/** Going back and deleting are the ways out of trouble, and are never refused. */
+/**
+ * Refuses a run that would make the state too large. A rollback and a destroy are the ways out of trouble, and are
+ * never refused.
+ */
 export async function checkStateSize(
   plan: Plan,
   inventory: Inventory,

@@ -1,11 +1,11 @@
 import type { ApiResource, KubeObject } from "@keelson/cluster";
-import { getPath } from "@keelson/core";
+import { getPath, groupKind as toGroupKind } from "@keelson/core";
 import { findReferences, podTemplatePath } from "@keelson/schema";
 import { deletesClaims } from "../../manifests/claims";
 import { makesChanges } from "../../model/actions";
 import { memo } from "../../model/collections";
 import type { Issue } from "../../model/errors";
-import { CRD, NAMESPACE, PVC, formatTitle, isBuiltIn, listSome, toGroupKind } from "../../model/identity";
+import { CRD, NAMESPACE, PVC, formatTitle, isBuiltIn, listSome } from "../../model/identity";
 import type { ResolvedNode } from "../../model/nodes";
 import type { CheckContext, ClusterReader } from "../../pipeline/check/context";
 import { unless } from "../../refusals/answers";
@@ -18,7 +18,7 @@ import { type Check, type Deletion, dataLoss, listDeletions, uncheckedWarning } 
 const listTitles = (volumes: readonly KubeObject[]): string =>
   listSome(volumes.map(({ kind, metadata }) => formatTitle({ kind, ...metadata })));
 
-/** Undefined if the user may not list them. */
+/** Lists claims or volumes. Resolves to undefined if the user may not. */
 function listVolumes(
   reader: ClusterReader,
   resource: ApiResource,
@@ -123,7 +123,10 @@ export async function checkScaling(
   return taken.length > 0 ? [dataLoss(node, `Scaling it down would delete these volumes:${listTitles(taken)}\n`)] : [];
 }
 
-/** In `up`, a volume is deleted only by leave. Deleting the stack's own is what `destroy` is for. */
+/**
+ * Refuses an `up` that deletes a volume, unless `allowDataLoss` is set. A `destroy` is meant to delete the stack's
+ * own volumes.
+ */
 export const checkVolumes: Check = async (plan, context) => {
   if (context.options.allowDataLoss || plan.command === "destroy") return [];
   const deletions = listDeletions(plan);

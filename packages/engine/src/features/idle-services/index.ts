@@ -1,9 +1,8 @@
-import { getPath, isRecord } from "@keelson/core";
+import { getPath, groupKind as toGroupKind, isRecord } from "@keelson/core";
 import { type LabelSelector, selectorMatches } from "@keelson/readiness";
 import { podTemplatePath } from "@keelson/schema";
 import type { Action } from "../../model/actions";
 import { groupBy } from "../../model/collections";
-import { toGroupKind } from "../../model/identity";
 import { ownsObject } from "../../model/nodes";
 import type { Feature, RunContext } from "../../pipeline/feature";
 import { KNOWN } from "../../session/connection";

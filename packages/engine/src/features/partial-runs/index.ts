@@ -1,4 +1,4 @@
-import { sameData } from "@keelson/core";
+import { groupKind as toGroupKind, sameData } from "@keelson/core";
 import { findReferences } from "@keelson/schema";
 import { changesSecrets } from "../../manifests/secret-changes";
 import { type Action, isChange, makesChanges } from "../../model/actions";
@@ -6,7 +6,7 @@ import { groupBy } from "../../model/collections";
 import type { Entry } from "../../model/entry";
 import { type Issue, option } from "../../model/errors";
 import type { PatchOperation } from "../../model/events";
-import { CRD, NAMESPACE, formatTitle, listSome, toGroupKind } from "../../model/identity";
+import { CRD, NAMESPACE, formatTitle, listSome } from "../../model/identity";
 import { type Node, type NodeId, isDeferred, nodeKey, ownsObject } from "../../model/nodes";
 import type { Plan } from "../../model/plan";
 import { EVERYTHING } from "../../model/target-names";
@@ -71,7 +71,10 @@ async function whyNeeded(
   return (await changeTogether(target, whole, planner)) ? `${title} is made from its new value` : undefined;
 }
 
-/** What the targets need. Going back waits for nothing, since its purpose may be to leave a database as it is. */
+/**
+ * Finds what the targets need and the run leaves out. A rollback waits for nothing, since its purpose may be to
+ * leave a database as it is.
+ */
 async function findDependencies(targets: readonly Action[], planner: Planner): Promise<Omission[]> {
   const seen = { exists: new Set<NodeId>(), ready: new Set<NodeId>() };
   const found: Promise<Omission[]>[] = [];
@@ -98,7 +101,8 @@ async function findDependencies(targets: readonly Action[], planner: Planner): P
 /** Why a deployed resource that is left out would no longer fit a changed target that it reads. */
 async function whyStale(node: Node | undefined, source: Action, planner: Planner): Promise<string | undefined> {
   const isMadeFrom = `it is made from ${source.node.title}, which changes`;
-  // Its chart or callback waits for the new value, or the program no longer says what it took from the source.
+  // The reader's chart or callback waits for the new value, or the program no longer says what the reader took from
+  // the source.
   if (node?.status !== "resolved" || !planner.lateEdges.addedTo(node).needs.some(({ id }) => id === source.node.id))
     return isValue(source.node) || source.type === "replace" || changesSecrets(source) ? isMadeFrom : undefined;
   const today: Reader = async (id) =>

@@ -3,7 +3,10 @@ import { toSubject } from "./subject";
 import type { Properties } from "../../model/nodes";
 import type { Draft, ResolveContext } from "../../pipeline/resolve/draft";
 
-/** What policies make of an object's arguments. Undefined if none remediates. */
+/**
+ * The function that applies the policies' remediations to an object's arguments. Returns undefined if no policy
+ * remediates.
+ */
 export function remediationFor(draft: Draft, { policies, report }: ResolveContext): Draft["transformInputs"] {
   const { remediate } = policies ?? {};
   const { body } = draft.declaration;

@@ -5,7 +5,7 @@ import type { Driver } from "../../session/driver";
 /** What the engine needs to run against copies of its clusters. */
 export interface Rehearsal {
   connect(options: ConnectOptions): Promise<Cluster>;
-  /** Told of what the run passes over, since no copy can show it. */
+  /** Notes something that the run passes over, since no copy can show it. */
   skip(what: string): void;
 }
 

@@ -1,6 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { decodeText } from "@keelson/cluster";
-import { type Path, errorMessage } from "@keelson/core";
+import { type Path, decodeText, errorMessage } from "@keelson/core";
 import * as v from "valibot";
 import { DiagnosticError, option } from "../../model/errors";
 import { stringsSchema } from "../../model/schemas";

@@ -20,7 +20,10 @@ import { dependentStacks, isSharedByOther, joinPatch } from "./annotations";
 // One stack owns a `shared` object, and the others note on it that they need it. An owner that leaves hands it to one
 // of those, so it goes with the last.
 
-/** Plans the use of an object that exists. Undefined if the user may not annotate it, and so uses it as it is. */
+/**
+ * Plans the use of a shared object that exists. Resolves to undefined if the user may not annotate the object, which
+ * is then used as it is.
+ */
 async function planJoining(
   node: KeyedNode,
   live: KubeObject,

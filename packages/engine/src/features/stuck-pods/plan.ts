@@ -1,6 +1,5 @@
-import { getField, sameData } from "@keelson/core";
+import { getField, groupKind as toGroupKind, sameData } from "@keelson/core";
 import { stuckPods } from "@keelson/readiness";
-import { toGroupKind } from "../../model/identity";
 import { makeStep, withStepIds } from "../../model/steps";
 import { unless } from "../../refusals/answers";
 import type { PlannedObject } from "../../roles/object/plan/desired";

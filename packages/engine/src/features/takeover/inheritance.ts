@@ -1,6 +1,6 @@
-import type { Fields, InheritedResource } from "@keelson/core";
+import { type Fields, type InheritedResource, groupKind as toGroupKind } from "@keelson/core";
 import { groupBy, memo } from "../../model/collections";
-import { type Identity, toGroupKind } from "../../model/identity";
+import type { Identity } from "../../model/identity";
 import type { Draft, ResolveContext } from "../../pipeline/resolve/draft";
 import { Urns } from "../../pipeline/resolve/urns";
 

@@ -3,7 +3,7 @@ import { ownsObject } from "../../model/nodes";
 import type { Plan } from "../../model/plan";
 import type { Feature, RunContext, StageContext } from "../../pipeline/feature";
 
-/** In going back after a failure, what a check objects to is kept, instead of the run being refused. */
+/** Keeps the objects whose removal a check refuses, so that the rest of a failed run can still be undone. */
 async function keepWhatIsRefused(plan: Plan, context: StageContext): Promise<Plan> {
   const { report } = context.planner.session;
   const refused = (await context.check(plan)).flatMap((issue) => {

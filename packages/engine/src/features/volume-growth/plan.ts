@@ -46,9 +46,10 @@ async function checkClaim(managed: PlannedObject, claim: KubeObject, size: strin
 }
 
 /**
- * A StatefulSet's claim templates can't change, and a new one leaves the old claims as they are. So where they only grow,
- * the claims are resized, and it is created again over its running pods. Undefined for any other change.
- * @param planUpdate plans it as an ordinary update
+ * Plans a StatefulSet whose claim templates only grow. Templates can't change, and a new StatefulSet leaves the old
+ * claims as they are. So the claims are resized, and the StatefulSet is created again over its running pods.
+ * Resolves to undefined for any other change.
+ * @param planUpdate plans the StatefulSet as an ordinary update
  */
 export async function planGrowth(
   managed: PlannedObject,
@@ -61,7 +62,7 @@ export async function planGrowth(
     return undefined;
   const atLiveSizes = (names: string[]): PlannedObject =>
     withDesired(managed, { manifest: withSizesOf(manifest, live, names) });
-  // Volumes never shrink, so going back leaves their sizes as they are.
+  // Volumes never shrink, so a rollback leaves their sizes as they are.
   const shrunk = Object.keys(largerSizes(live, manifest));
   if (planning.isRollback && shrunk.length > 0) return planUpdate(atLiveSizes(shrunk));
   const sizes = largerSizes(manifest, live);

@@ -1,9 +1,9 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getPath } from "@keelson/core";
+import { getPath, groupKind as toGroupKind } from "@keelson/core";
 import { isNamedAfter } from "../../manifests/claims";
 import { withValue } from "../../manifests/edits";
 import { parseQuantity } from "../../manifests/quantities";
-import { type Identity, toGroupKind } from "../../model/identity";
+import type { Identity } from "../../model/identity";
 import { owningStack } from "../../model/owner";
 
 const TEMPLATES = ["spec", "volumeClaimTemplates"];

@@ -37,7 +37,10 @@ export interface Stage {
 
 const edgesTo = (ids: Iterable<NodeId>, until: Strength): Edge[] => Array.from(ids, (id) => ({ id, until }));
 
-/** One action on its way. Its promises reject with `Skipped` if it doesn't get that far, or with `NotYet`. */
+/**
+ * An action that has been started. Its promises reject with `Skipped` if the action doesn't get that far, or with
+ * `NotYet`.
+ */
 interface Task {
   action: Action;
   tracker: Tracker;
@@ -209,7 +212,7 @@ export class Applier implements Deployed {
   private async awaitReadiness(task: Task): Promise<Outcome> {
     const written = await task.exists;
     const latest = await written.ready?.().catch((error: unknown) => this.fail(task, error));
-    // It holds all that its step has worked with.
+    // `ready` is dropped, since that closure keeps all that the step has worked with in memory.
     [task.isReady, written.ready] = [true, undefined];
     task.tracker.done();
     if (makesChanges(task.action)) this.waiter.noteProgress();

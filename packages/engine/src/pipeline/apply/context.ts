@@ -37,7 +37,7 @@ export interface ApplyContext<E extends Entry = Entry> extends Progress {
 export interface Outcome<E extends Entry = Entry> {
   /** What Outputs see. One that is costly is asked for only if an Output reads it. */
   readonly properties: Properties | (() => Promise<Properties>);
-  /** For the inventory to fold in. */
+  /** The change to the resource's entry. */
   readonly entry?: EntryUpdate<E> | undefined;
   /** The plain inputs that a revision keeps to do the same again. */
   readonly record?: Properties | undefined;

@@ -1,9 +1,10 @@
 import type { KubeObject } from "@keelson/cluster";
+import { groupKind as toGroupKind } from "@keelson/core";
 import { podTemplatePath } from "@keelson/schema";
-import { answered } from "../../refusals/answers";
 import type { DeletionTarget } from "../../model/actions";
 import type { DeletionOptions } from "../../model/entry";
-import { CRD, NAMESPACE, toGroupKind } from "../../model/identity";
+import { CRD, NAMESPACE } from "../../model/identity";
+import { answered } from "../../refusals/answers";
 import type { ApplyContext } from "./context";
 
 /** A workload is gone only once its pods are. One without any is spared the garbage collector's round. */

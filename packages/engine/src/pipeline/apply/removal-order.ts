@@ -1,6 +1,7 @@
+import { groupKind as toGroupKind } from "@keelson/core";
 import type { Removal } from "../../model/actions";
 import { memo } from "../../model/collections";
-import { CRD, NAMESPACE, identityKey, isBuiltIn, namespaceIdentity, toGroupKind } from "../../model/identity";
+import { CRD, NAMESPACE, identityKey, isBuiltIn, namespaceIdentity } from "../../model/identity";
 import { ownsObject } from "../../model/nodes";
 import { orderBreakingCycles, reachableFrom } from "../../model/order";
 

@@ -65,7 +65,7 @@ export class Tracker {
   failed(error: unknown): void {
     const { signal, report } = this.session;
     const skipped = error instanceof Skipped || signal.aborted;
-    // Of steps that are taken one after another, those after the failed one were never begun.
+    // In a sequence, the steps after the failed one were never begun.
     if (!skipped && this.isSequence) this.endNext("failed");
     this.end(skipped || this.isSequence ? "skipped" : "failed");
     if (!skipped) report.fail(error, this.subject);

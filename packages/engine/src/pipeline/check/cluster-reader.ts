@@ -1,9 +1,10 @@
 import type { KubeObject } from "@keelson/cluster";
+import { groupKind as toGroupKind } from "@keelson/core";
 import { memo } from "../../model/collections";
-import { identityKey, toGroupKind } from "../../model/identity";
-import type { PlanContext } from "../plan/context";
+import { identityKey } from "../../model/identity";
 import type { ClusterConnection } from "../../session/connection";
 import type { Session } from "../../session/session";
+import type { PlanContext } from "../plan/context";
 import type { CheckContext, ClusterReader } from "./context";
 
 function createReader(connection: ClusterConnection, signal: AbortSignal): ClusterReader {

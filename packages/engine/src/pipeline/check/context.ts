@@ -18,6 +18,9 @@ export interface CheckContext {
   readonly owner: Pick<Owner, "id" | "labels">;
   readonly options: Pick<RunOptions, "allowDataLoss" | "maxDeletes">;
   reader(connectionKey: string): ClusterReader;
-  /** One of the stack's own objects, with a reader of its cluster. Undefined if it is gone, or out of reach. */
+  /**
+   * Reads one of the stack's own objects, and gives a reader of its cluster. Resolves to undefined if the object is
+   * gone or out of reach.
+   */
   readOwn(identity: Identity): Promise<{ live: KubeObject; reader: ClusterReader } | undefined>;
 }

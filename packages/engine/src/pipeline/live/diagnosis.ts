@@ -1,10 +1,10 @@
 import { type KubeObject, type Selection, resourcePath } from "@keelson/cluster";
-import type { SecretPath } from "@keelson/core";
+import { type SecretPath, groupKind as toGroupKind } from "@keelson/core";
 import { type Problem, type Surroundings, findProblems } from "@keelson/readiness";
 import { findReferences, podTemplatePath } from "@keelson/schema";
-import { unless } from "../../refusals/answers";
 import { notePodSecrets } from "../../manifests/pod-secrets";
-import { PVC, SECRET, toGroupKind } from "../../model/identity";
+import { PVC, SECRET } from "../../model/identity";
+import { unless } from "../../refusals/answers";
 import { type ClusterConnection, KNOWN } from "../../session/connection";
 import type { Inspectable, Session } from "../../session/session";
 

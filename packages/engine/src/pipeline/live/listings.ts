@@ -1,8 +1,8 @@
 import type { Address, KubeObject, Selection } from "@keelson/cluster";
-import { sameData } from "@keelson/core";
+import { groupKind as toGroupKind, sameData } from "@keelson/core";
 import { memo } from "../../model/collections";
 import type { Entry } from "../../model/entry";
-import { HOME, type Identity, type ObjectName, formatId, toGroupKind } from "../../model/identity";
+import { HOME, type Identity, type ObjectName, formatId } from "../../model/identity";
 import { ownsObject } from "../../model/nodes";
 import { unless } from "../../refusals/answers";
 import type { ClusterConnection } from "../../session/connection";
@@ -17,7 +17,7 @@ const [PAGE, ORDINARY] = [10_000, 2];
 
 /** Where a stack's objects of one kind are. */
 interface Spread {
-  /** One object of each namespace, and how many it has. */
+  /** By namespace: one of its objects, and how many there are. */
   namespaces: Map<string | undefined, { sample: Identity; count: number }>;
   count: number;
   kilobytes: number;
@@ -91,7 +91,7 @@ export class Listings extends Selections {
     return Promise.allSettled(this.lists.values());
   }
 
-  /** The listing that should have an object. Undefined if it is to be asked for by name. */
+  /** Finds the listing that should have an object. Resolves to undefined if the object is to be asked for by name. */
   listingFor(connection: ClusterConnection, object: ObjectName): Promise<Listing> {
     return memo(this.places, `${connection.id}/${object.apiVersion}/${object.kind}/${object.namespace}`, async () => {
       // If discovery fails, the request by name asks it again.
@@ -109,7 +109,7 @@ export class Listings extends Selections {
     });
   }
 
-  /** Undefined if the user may not list it. */
+  /** Lists a selection, once. Resolves to undefined if the user may not. */
   private list(connection: ClusterConnection, selection: Selection, pageSize: number): Promise<Listing> {
     const { resource, namespace } = selection;
     return memo(this.lists, `${connection.id}/${resource.apiVersion}/${resource.kind}/${namespace}`, async () => {

@@ -1,10 +1,10 @@
 import type { Address, ApiResource, KubeObject, Selection } from "@keelson/cluster";
-import { type ReadinessRule, getPath } from "@keelson/core";
+import { type ReadinessRule, getPath, groupKind as toGroupKind } from "@keelson/core";
 import { type Facts, type Verdict, expectsReady, hasRule, judgeReadiness } from "@keelson/readiness";
 import { memo } from "../../model/collections";
 import type { Entry } from "../../model/entry";
 import type { Health } from "../../model/events";
-import { type ObjectName, PVC, isBuiltIn, toGroupKind } from "../../model/identity";
+import { type ObjectName, PVC, isBuiltIn } from "../../model/identity";
 import { type ResolvedNode, isKeyedNode, ownsObject } from "../../model/nodes";
 import { unless } from "../../refusals/answers";
 import { type ClusterConnection, KNOWN } from "../../session/connection";
@@ -19,7 +19,7 @@ const FORBIDDEN = "forbidden";
 /** The sandbox's name in its kubeconfig. No operator runs in its pods, so only there may a missing status be passed over. */
 const SANDBOX = "keelson-sandbox";
 
-/** Undefined if there is no such object. */
+/** The answer to a request by name: the object, a refusal, or undefined if there is no such object. */
 type Lookup = KubeObject | typeof FORBIDDEN | undefined;
 
 /** Reads what is live, with as few requests as it can, and judges it. */

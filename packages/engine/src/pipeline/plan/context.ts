@@ -31,7 +31,7 @@ export interface PlanContext {
   action(id: NodeId): Promise<Action>;
   /** What Outputs see of a node in this plan. */
   state(id: NodeId): Promise<Properties>;
-  /** What a run without `--target` would do to it. Undefined if that can't be planned. */
+  /** What a run without `--target` would do to a node. Resolves to undefined if that can't be planned. */
   untargetedAction(id: NodeId): Promise<Action | undefined>;
   /** Whether `--replace` names it. */
   isReplaced(node: Node): boolean;

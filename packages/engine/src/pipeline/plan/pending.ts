@@ -1,17 +1,8 @@
-import { qualifiedTypeIn, shortType } from "@keelson/core";
+import { groupKind as toGroupKind, qualifiedTypeIn, shortType } from "@keelson/core";
 import { groupBy } from "../../model/collections";
 import { type Entry, recordedComponents } from "../../model/entry";
 import { DiagnosticError, Skipped, issuesIn, option } from "../../model/errors";
-import {
-  CRD,
-  NAMESPACE,
-  formatTitle,
-  identityKey,
-  isBuiltIn,
-  listSome,
-  namespaceIdentity,
-  toGroupKind,
-} from "../../model/identity";
+import { CRD, NAMESPACE, formatTitle, identityKey, isBuiltIn, listSome, namespaceIdentity } from "../../model/identity";
 import {
   type Edge,
   type Node,
@@ -88,8 +79,8 @@ function readsTheSame({ callbackReads = [] }: Entry, { reads }: WaitingCallback,
 }
 
 /**
- * Of the entries that no node has the key of, those that something pending may declare again, and the Namespaces and
- * CRDs that would take those along.
+ * Finds the entries that must not be pruned yet: those that something pending may declare again, and the Namespaces
+ * and CRDs that would take those along.
  */
 export function findHeldEntries(
   undeclared: readonly Entry[],
@@ -126,7 +117,7 @@ export function findHeldEntries(
   return held;
 }
 
-/** All of that as a plan lists it. A pending chart or callback stands for what it deployed earlier. */
+/** Lists what is pending, as a plan shows it. A pending chart or callback stands for what it deployed earlier. */
 export function listPostponed({ nodes, callbacks, held }: Postponement, program: Program): Postponed[] {
   const named = (edges: readonly Edge[]): Postponed["waitsFor"] =>
     [...groupBy(edges, ({ id }) => id)].flatMap(([id, same]) => {

@@ -1,11 +1,12 @@
 import { ApiError } from "@keelson/cluster";
+import { groupKind as toGroupKind } from "@keelson/core";
 import { podTemplatePath } from "@keelson/schema";
 import { unknownProperties } from "../../manifests/properties";
 import { type Action, type NoAction, makesChanges, noAction } from "../../model/actions";
 import { memo } from "../../model/collections";
 import { DiagnosticErrors, Skipped } from "../../model/errors";
 import type { Health } from "../../model/events";
-import { CRD, isBuiltIn, toGroupKind } from "../../model/identity";
+import { CRD, isBuiltIn } from "../../model/identity";
 import {
   type Edge,
   NO_PROPERTIES,
@@ -31,9 +32,9 @@ import { Targeting } from "./targeting";
 
 /** What the earlier stages of a run have deployed. */
 export interface Deployed {
-  /** Its action, with the manifest that was sent. */
+  /** A deployed node's action, with the manifest that was sent. */
   action(id: NodeId): Action | undefined;
-  /** Its real state. Its status is unknown until it has been ready. */
+  /** A deployed node's real properties. The status is unknown until the object has been ready. */
   state(id: NodeId): Promise<Properties>;
 }
 
@@ -42,7 +43,7 @@ export interface PlannerOptions {
   command: Plan["command"];
   isRollback?: boolean | undefined;
   deployed?: Deployed | undefined;
-  /** Those that have been started ahead. */
+  /** The lists of live objects that have been started ahead. */
   listings?: Listings | undefined;
 }
 
@@ -56,7 +57,7 @@ export class Planner implements PlanContext, Knowledge {
   readonly lateEdges: LateEdges;
   /** The actions that have been planned, also by an earlier round. */
   private readonly planned: Map<NodeId, Action>;
-  /** Those that are under way, or have failed. */
+  /** The actions that are being planned, or whose planning has failed. */
   private readonly attempts = new Map<NodeId, Promise<Action>>();
   private readonly states: Map<NodeId, Promise<Properties>>;
   /** Why a node has no action: its error, or what it waits for. */
@@ -98,7 +99,7 @@ export class Planner implements PlanContext, Knowledge {
     return this.options.deployed?.action(id) !== undefined;
   }
 
-  /** Undefined for a node that has failed or is pending. */
+  /** A node's action. Returns undefined for a node that has failed or is pending. */
   plannedAction(id: NodeId): Action | undefined {
     return this.obstacles.has(id) ? undefined : this.planned.get(id);
   }

@@ -1,8 +1,9 @@
+import { matchesWildcard } from "@keelson/core";
 import { type Entry, isRecordedUnder, recordedComponents } from "../../model/entry";
 import { DiagnosticError } from "../../model/errors";
 import { type Identity, formatTarget, listSome } from "../../model/identity";
 import { type Node, isGroupNode } from "../../model/nodes";
-import { EVERYTHING, matchesName, namesComponentType, namesObject, parseTarget } from "../../model/target-names";
+import { EVERYTHING, namesComponentType, namesObject, parseTarget } from "../../model/target-names";
 import type { Program } from "../resolve/program";
 import type { Roles } from "../role";
 
@@ -31,7 +32,7 @@ function findComponents(target: string, candidates: readonly (Node | Entry)[], r
   const urns = candidates.flatMap((one) =>
     "tag" in one ? recordedComponents(one) : isGroupNode(one) ? [one.urn] : [],
   );
-  const byName = urns.filter((urn) => hasType(urn) && matchesName(name, urn.split("::").slice(3).join("::")));
+  const byName = urns.filter((urn) => hasType(urn) && matchesWildcard(name, urn.split("::").slice(3).join("::")));
   const byOtherName = candidates.flatMap((one) => {
     const other = "tag" in one ? roles(one).componentNames?.(one) : undefined;
     return other && type && hasType(other.urn) && other.names.includes(name) ? [other.urn] : [];

@@ -32,7 +32,7 @@ export interface Applied {
   nodes: readonly Node[];
   /** By node: the plain inputs that do the same again. */
   records: ReadonlyMap<NodeId, Properties>;
-  /** Whether it left some resources as they were. Those then come from the revision before. */
+  /** Whether the run left some resources as they were. Those then come from the revision before. */
   partial: boolean;
 }
 
@@ -60,7 +60,7 @@ function storedNodes({ nodes, records }: Applied, roles: Roles): StoredNode[] {
   });
 }
 
-/** One run's row in the list of revisions, and then its revision. */
+/** Writes one run's row in the list of revisions, and then the revision itself. */
 export class RevisionWriter {
   private row: RevisionRow | undefined;
   /** The stack's outputs before the run. */

@@ -15,7 +15,7 @@ import type { Draft } from "./draft";
 
 /** The fields that say which object is meant. A plan has to show them. */
 const OF_OBJECT = ["apiVersion", "kind", "metadata"];
-/** The same for a resource that is no manifest: a read, a node state, a provider. */
+/** The fields that name a resource which is no manifest: a read, a node state, a provider. */
 const OF_OTHERS = [...OF_OBJECT, "id", "node", "namespace"];
 
 function besideIdentity(fields: Fields, shown: readonly string[], above: SecretStep[] = []): SecretPath[] {

@@ -1,6 +1,6 @@
-import { getPath } from "@keelson/core";
+import { getPath, groupKind as toGroupKind } from "@keelson/core";
 import type { Reference } from "@keelson/schema";
-import { CRD, type Identity, NAMESPACE, identityKey, toGroupKind } from "../../model/identity";
+import { CRD, type Identity, NAMESPACE, identityKey } from "../../model/identity";
 import { type KeyedNode, type Properties, ownsObject } from "../../model/nodes";
 
 interface Candidate {
@@ -29,7 +29,7 @@ export class DeclaredObjects<T extends Candidate = KeyedNode> {
     }
   }
 
-  /** It is made on first use: most programs only ask for namespaces and CRDs. */
+  /** All objects by key. The map is made on first use, since most programs only ask for namespaces and CRDs. */
   private get objects(): Map<string, T> {
     return (this.all ??= new Map(
       this.candidates.flatMap((one) =>

@@ -43,14 +43,14 @@ export interface Placement {
   /** Whether that is the run's, because nothing in the program names one. */
   namespaceFromRun: boolean;
   routed: boolean;
-  /** Its resources get these options. */
+  /** The provider's resources get this option and the next. */
   forceConflicts?: boolean;
   adopt?: boolean;
   /** The folder that its objects are written to, in place of a cluster. */
   renderTo?: string | undefined;
   /** Whether secret values may be written there. */
   renderSecrets?: boolean;
-  /** Its cluster doesn't answer, and the program allows going on without it. */
+  /** Whether the provider's cluster doesn't answer, in a program that allows going on without it. */
   skipped?: boolean;
   /** The setting that rules the default provider out, if one does. */
   ruledOutBy?: string | undefined;
@@ -87,9 +87,9 @@ function withEdge(edges: typeof NO_EDGES, target: Draft, strength: Strength): ty
 
 /** What the resolver has found out about a declaration so far. It becomes a node once the whole program is linked. */
 export class Draft {
-  /** What it depends on. A component still stands here for its descendants. */
+  /** The resource's dependencies. A component still stands here for its descendants. */
   needs = NO_EDGES;
-  /** Those of them whose values it read and found incomplete. */
+  /** The dependencies whose values the resource has read and found incomplete. */
   incomplete = NO_EDGES;
   aliases: readonly string[] = NONE;
   component: string[] | undefined;
@@ -97,7 +97,7 @@ export class Draft {
   deletedWith: Draft | undefined;
   /** Texts that make any of its strings secret: the secret inputs of the chart or template that it came from. */
   secretTexts: readonly string[] = NONE;
-  /** Whether its arguments read other resources, and so must be evaluated again in each phase. */
+  /** Whether the arguments read other resources, and so must be evaluated again in each phase. */
   dynamic = false;
 
   /** All its `waitUntil` tests, functions too. */
@@ -115,7 +115,7 @@ export class Draft {
   resolution: Promise<void> | undefined;
   /** The drafts that it has had to wait for, until that work has ended. */
   waitsFor: Set<Draft> | undefined;
-  /** Why it has not been resolved: a failure, or `NotYet`. */
+  /** Why the resource has not been resolved: a failure, or `NotYet`. */
   error: unknown;
 
   constructor(
@@ -172,7 +172,7 @@ export class Draft {
 
 /** What is known beyond the declarations: from the plan so far, and from earlier stages. */
 export interface Knowledge {
-  /** A resource's state. Undefined if there is none to be had yet. */
+  /** A resource's properties. Resolves to undefined if none are known yet. */
   knownProperties(id: NodeId): Promise<Properties | undefined>;
   /** What a resource depends on that is yet to change the cluster's APIs, or any of its objects. */
   changingDependencies(id: NodeId, what: "apis" | "objects"): Promise<readonly Edge[] | undefined>;

@@ -1,7 +1,6 @@
-import { type Declaration, isGroup, selfAndAncestors } from "@keelson/core";
+import { type Declaration, groupKind as toGroupKind, isGroup, selfAndAncestors } from "@keelson/core";
 import { findReferences } from "@keelson/schema";
 import { NONE, groupBy, memo } from "../../model/collections";
-import { toGroupKind } from "../../model/identity";
 import { type Edge, type Node, NotYet, type Strength, isDeferred, ownsObject } from "../../model/nodes";
 import { orderBreakingCycles, reachableFrom } from "../../model/order";
 import type { Report } from "../../session/report";
@@ -63,7 +62,7 @@ class Linker {
     );
   }
 
-  /** Its own edges, and its ancestors'. */
+  /** Adds the edges that a resource or one of its ancestors declares. */
   private addDeclaredEdges(draft: Draft): void {
     const { declaration } = draft;
     for (const [target, strength] of draft.needs) {

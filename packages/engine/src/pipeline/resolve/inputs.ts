@@ -25,7 +25,7 @@ import type { Draft } from "./draft";
 export interface ValueSource {
   draftFor(declaration: Declaration): Draft;
   state(target: Draft, until: Strength): Promise<Properties>;
-  /** Told of a field that the server has yet to complete. */
+  /** Called for each field that the server has yet to complete. */
   onIncomplete?(target: Draft, until: Strength): void;
 }
 

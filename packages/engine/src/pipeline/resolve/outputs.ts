@@ -111,7 +111,8 @@ export class GraphCode implements ProgramCode {
       const scope = lenient(this.scope(noting, onIncomplete));
       await evaluate(callback.source, scope).catch(() => {});
       const result = await evaluate(callback.result, scope).catch((error: unknown) => {
-        // One that another is derived from fails that one too, unless `recover` stands in between.
+        // A callback's failure is reported through the callback that is derived from it, unless `recover` handles
+        // it.
         if (!callback.consumed) this.report.fail(error, { title: "An apply() callback" });
       });
       const lacksSecret = result !== undefined && this.graph.standIns.length > 0;

@@ -79,7 +79,7 @@ export class Program {
     return (this.byRole ??= groupBy(this.nodes.filter(isKeyedNode), roleName)).get(role) ?? NONE;
   }
 
-  /** Undefined for a resource that a callback has declared since. */
+  /** Finds a node. Returns undefined for a resource that a callback has declared since the program was resolved. */
   node(id: NodeId | undefined): Node | undefined {
     return id === undefined ? undefined : this.byId.get(id);
   }

@@ -12,12 +12,15 @@ const STEADY_AFTER_CRASH = 3_000;
 
 /** The clock of one wait for readiness: when to look for problems, when to believe success, and when to give up. */
 export class ReadinessDeadline {
-  /** As of the last look, gravest first. */
+  /** The problems that the last look found, gravest first. */
   problems: Problem[] = [];
   private readonly started = Date.now();
   private nextLook = this.started + LOOK_CLOSER_AFTER;
   private furthest = 0;
-  /** Never reset, since a crash loop seems to heal at each restart. */
+  /**
+   * When the first problem that may heal was seen. It is never reset, since a crash loop seems to heal at each
+   * restart.
+   */
   private troubledSince = Infinity;
   private crashed = false;
   private readySince: number | undefined;

@@ -1,10 +1,10 @@
-import type { NodeOptions } from "../../model/nodes";
 import type { KubeObject } from "@keelson/cluster";
-import { getPath } from "@keelson/core";
-import { removesItself } from "../../roles/object/jobs";
+import { getPath, groupKind as toGroupKind } from "@keelson/core";
 import { option } from "../../model/errors";
-import { JOB, formatTarget, toGroupKind } from "../../model/identity";
+import { JOB, formatTarget } from "../../model/identity";
+import type { NodeOptions } from "../../model/nodes";
 import { owningStack } from "../../model/owner";
+import { removesItself } from "../../roles/object/jobs";
 
 /** What Kubernetes' own finalizers wait for. */
 const MEANINGS = new Map([

@@ -36,7 +36,7 @@ export async function* observe(
   let watched = false;
   let finished = false;
   let fresh = false;
-  /** It may be gone, so it is asked for without delay. */
+  /** Whether the object may be gone, and so is asked for without delay. */
   let suspect = false;
 
   const see = (object: KubeObject, deleted: boolean): void => {

@@ -1,16 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Address, KubeObject } from "@keelson/cluster";
+import { groupKind as toGroupKind } from "@keelson/core";
 import type { Verdict } from "@keelson/readiness";
 import { withValue } from "../../manifests/edits";
 import { formatDuration } from "../../model/durations";
 import { DiagnosticError } from "../../model/errors";
-import { JOB, isBuiltIn, toGroupKind } from "../../model/identity";
+import { JOB, isBuiltIn } from "../../model/identity";
 import type { ResolvedNode } from "../../model/nodes";
-import { diagnose, inspectable, watchedProblems } from "../live/diagnosis";
-import type { LiveObjects } from "../live/live-objects";
 import type { ClusterConnection } from "../../session/connection";
 import type { Session } from "../../session/session";
 import type { Progress } from "../apply/progress";
+import { diagnose, inspectable, watchedProblems } from "../live/diagnosis";
+import type { LiveObjects } from "../live/live-objects";
 import { ReadinessDeadline } from "./deadline";
 import { rerunHint, whatHolds } from "./hints";
 import { type Sighting, observe } from "./observer";
@@ -34,7 +35,7 @@ export class Waiter {
 
   constructor(
     private readonly session: Session,
-    /** That of the current stage. */
+    /** The live objects of the current stage. */
     public liveObjects: LiveObjects,
   ) {}
 

@@ -1,4 +1,5 @@
-import { type ClusterFacts, type LiveObject, getPath } from "@keelson/core";
+import { whoAmI } from "@keelson/cluster";
+import type { ClusterFacts, LiveObject } from "@keelson/core";
 import { type ClusterConnection, addressIn } from "../../session/connection";
 import { STATE_OF_LABEL } from "../../state/state-secrets";
 
@@ -19,16 +20,6 @@ export function clusterFacts({ cluster }: ClusterConnection, signal: AbortSignal
         object && !object.metadata.labels?.[STATE_OF_LABEL] ? [{ ...object, apiVersion, kind } as LiveObject] : [],
       );
     },
-    async user() {
-      const apiVersion = "authentication.k8s.io/v1";
-      const review = await cluster.request<{ status: { userInfo: { username: string } } }>({
-        method: "POST",
-        path: `/apis/${apiVersion}/selfsubjectreviews`,
-        body: { apiVersion, kind: "SelfSubjectReview" },
-        isExpected: (body) => typeof getPath(body, ["status", "userInfo", "username"]) === "string",
-        signal,
-      });
-      return review.status.userInfo.username;
-    },
+    user: () => whoAmI(cluster, { signal }),
   };
 }

@@ -23,7 +23,10 @@ import { findReleaseName, findStoredRelease, isReplaced } from "../release/store
 import { clusterFacts } from "./cluster-facts";
 import { parseCache } from "./parse-cache";
 
-/** Other arguments hold assets and functions. A chart's values are written out, and so must be data. */
+/**
+ * Refuses a value that is not data. A chart's `values` are written out as YAML, while other arguments may hold
+ * assets and functions.
+ */
 function refuseForeignValues(value: unknown, argument: string): void {
   const findProblem = (leaf: unknown): string | undefined => {
     const isInstance = argument === "values" && typeof leaf === "object" && leaf !== null && !types.isDate(leaf);

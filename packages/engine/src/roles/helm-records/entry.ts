@@ -30,7 +30,7 @@ export const HELM_RECORDS: DocumentKind<{ records: readonly KubeObject[] }> = {
   remedy: "Restore it from a backup, or delete it to do without Helm's history.",
 };
 
-/** Of a record that was copied twice, the later copy. */
+/** Reads the copies of Helm's records. If a record was copied twice, the later copy counts. */
 export async function readHelmRecords(
   store: DocumentStore,
   entry: Entry | undefined,

@@ -1,10 +1,10 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getPath } from "@keelson/core";
+import { getPath, groupKind as toGroupKind } from "@keelson/core";
 import { type Verdict, judgeReadiness } from "@keelson/readiness";
 import { ownedFields } from "../../manifests/field-sets";
 import { buildManifest } from "../../manifests/manifest";
 import { propertiesAt } from "../../manifests/properties";
-import { CRD, JOB, toGroupKind } from "../../model/identity";
+import { CRD, JOB } from "../../model/identity";
 import { NO_PROPERTIES, type Properties } from "../../model/nodes";
 import type { ApplyContext, Outcome } from "../../pipeline/apply/context";
 import { deleteObject } from "../../pipeline/apply/delete";

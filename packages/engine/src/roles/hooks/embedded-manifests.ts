@@ -49,7 +49,10 @@ async function identify({ connection, namespace }: ManifestHolder, manifest: Kub
   };
 }
 
-/** One of those manifests as an object to plan. It has no entry in the inventory. */
+/**
+ * Makes an object to plan from a manifest that a hook or an on-delete action holds. The object has no entry in the
+ * inventory.
+ */
 export async function embeddedObject(holder: ManifestHolder, inputs: Properties): Promise<PlannedObject> {
   const { source, connection, planning } = holder;
   const identity = await identify(holder, inputs.value as KubeObject);
@@ -113,7 +116,7 @@ export async function validateEmbedded(managed: PlannedObject, { early }: { earl
       return true;
     } catch (error) {
       if (answered(error, 409)) return true;
-      // Its predecessor, which goes first, may hold the very port or quota that it asks for.
+      // The hook's predecessor, which goes first, may hold the very port or quota that the hook asks for.
       const crowded = answered(error, 403, 422) && isRefusedFor(error, "allocated", "quota-exceeded");
       const premature =
         (early && answered(error, 403, 404)) || (isMissingNamespace(error) && isStateNamespace(managed));

@@ -1,18 +1,9 @@
 import type { KubeObject } from "@keelson/cluster";
-import type { Hook } from "@keelson/core";
+import { type Hook, groupKind as toGroupKind } from "@keelson/core";
 import { withValue } from "../../manifests/edits";
 import type { Entry } from "../../model/entry";
 import { DiagnosticError, option } from "../../model/errors";
-import {
-  CRD,
-  type Identity,
-  NAMESPACE,
-  type ObjectName,
-  PV,
-  PVC,
-  identityKey,
-  toGroupKind,
-} from "../../model/identity";
+import { CRD, type Identity, NAMESPACE, type ObjectName, PV, PVC, identityKey } from "../../model/identity";
 import { type Owner, describeOwner, owningStack } from "../../model/owner";
 import { isFromChart } from "../release/entry";
 import type { PlannedHook } from "./types";

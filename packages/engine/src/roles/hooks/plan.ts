@@ -99,7 +99,7 @@ export async function planHookPhase(node: KeyedNode, planning: PlanContext): Pro
   const inputs = await planning.inputs(node);
   const entry = entryFor<HooksEntry>(planning, node);
   const phase = argumentsAs<HookPhase>(inputs);
-  // A revision keeps only the digest of the trigger, since going back runs no hook.
+  // A revision keeps only the digest of the trigger, since a rollback runs no hook.
   const stored = typeof inputs.value.ran === "string" ? inputs.value.ran : undefined;
   const trigger = stored ?? planning.inventory.digest(phase.trigger);
   const occasion = phase.adopted || isInstalled(node, planning) ? "upgrade" : "install";

@@ -8,10 +8,10 @@ const EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
 /** What a node state asks for. An absence with a `prefix`, or of a taint without an `effect`, covers many slots. */
 export interface DesiredNodeState extends Slot {
   node: string;
-  /** It ends in a slash. */
+  /** The prefix of the keys, with a trailing slash. */
   prefix?: string | undefined;
   absent: boolean;
-  /** In a plan it may be unknown. */
+  /** What the slot is to hold. In a plan, this may be unknown. */
   content: Content;
 }
 
@@ -22,9 +22,9 @@ function nameIn(inputs: Fields, field: string): string | undefined {
 }
 
 function contentIn({ aspect, absent, value, cordoned = true }: Fields): Content {
-  const given = aspect === "cordon" ? cordoned : value;
+  const given: unknown = aspect === "cordon" ? cordoned : value;
   if (absent) return null;
-  if (isUnknown(given)) return given as unknown as Content;
+  if (isUnknown(given)) return given as never;
   if (aspect === "cordon") {
     if (typeof given !== "boolean") throw new DiagnosticError("invalid-argument", "cordoned must be true or false.");
     return given ? "true" : null;

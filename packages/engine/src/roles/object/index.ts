@@ -1,10 +1,10 @@
-import type { ObjectBody } from "@keelson/core";
+import { type ObjectBody, groupKind as toGroupKind } from "@keelson/core";
 import { withGeneratorsStated } from "../../features/generated-values/secret-values";
 import { joinShared, sharedOutcome } from "../../features/shared-objects/apply";
 import { planShared, planSharedRemoval } from "../../features/shared-objects/plan";
 import { executeRecreation } from "../../features/volume-growth/interrupted";
 import type { NoAction } from "../../model/actions";
-import { JOB, identityKey, toGroupKind } from "../../model/identity";
+import { JOB, identityKey } from "../../model/identity";
 import type { KeyedNode } from "../../model/nodes";
 import type { ApplyContext, Outcome } from "../../pipeline/apply/context";
 import type { PlanContext } from "../../pipeline/plan/context";

@@ -1,7 +1,7 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getPath } from "@keelson/core";
+import { getPath, groupKind as toGroupKind } from "@keelson/core";
 import { objectProperties } from "../../manifests/properties";
-import { JOB, toGroupKind } from "../../model/identity";
+import { JOB } from "../../model/identity";
 import type { Properties } from "../../model/nodes";
 import type { ResolveStep } from "../../pipeline/resolve/steps";
 import type { ObjectEntry } from "./entry";
@@ -20,7 +20,7 @@ function hasCondition(job: KubeObject, types: readonly string[]): boolean {
 
 const hasSucceeded = (job: KubeObject): boolean => hasCondition(job, ["Complete", "SuccessCriteriaMet"]);
 
-/** Whether it is a Job whose result is final, so that deleting it cuts no work short. */
+/** Whether an object is a Job whose result is final, so that deleting it cuts no work short. */
 export function isFinishedJob(object: KubeObject): boolean {
   return toGroupKind(object) === JOB && (hasSucceeded(object) || hasCondition(object, ["Failed", "FailureTarget"]));
 }

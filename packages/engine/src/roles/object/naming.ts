@@ -1,11 +1,11 @@
-import { type Fields, type Typed, getField, isRecord, isUnknown } from "@keelson/core";
+import { type Fields, type Typed, apiGroup, getField, isRecord, isUnknown } from "@keelson/core";
 import { kindFacts } from "@keelson/schema";
 import { inheritedResource } from "../../features/takeover/inheritance";
 import { buildManifest } from "../../manifests/manifest";
 import { declaredProperties, objectSecretPaths, unknownProperties } from "../../manifests/properties";
 import type { Entry } from "../../model/entry";
 import { DiagnosticError } from "../../model/errors";
-import { apiGroup, parseId } from "../../model/identity";
+import { parseId } from "../../model/identity";
 import { type Properties, ownsObject } from "../../model/nodes";
 import { shortHash } from "../../model/owner";
 import type { Draft, DraftReader } from "../../pipeline/resolve/draft";

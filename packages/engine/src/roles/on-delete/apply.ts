@@ -14,7 +14,7 @@ import { awaitConditions } from "../wait/await-conditions";
 import type { OnDeleteEntry } from "./entry";
 import type { RunOnDelete, StoreOnDelete } from "./types";
 
-/** It is stored only now, so that an action which the stack never got to is never carried out. */
+/** Stores the action at its turn in the run, so that an action which the stack never got to is never carried out. */
 export async function storeOnDelete(
   { entry, owner }: StoreOnDelete,
   work: ApplyContext<OnDeleteEntry>,

@@ -1,5 +1,5 @@
 import type { KubeObject } from "@keelson/cluster";
-import { type Fields, type OnDelete, type Path, type SecretPath, containsUnknown } from "@keelson/core";
+import { type Fields, type OnDelete, type Path, type SecretPath, containsUnknown, plural } from "@keelson/core";
 import { diffObjects } from "../../manifests/diff";
 import { propertiesAt } from "../../manifests/properties";
 import type { Step } from "../../model/events";
@@ -68,7 +68,7 @@ export async function planOnDelete(node: KeyedNode, planning: PlanContext): Prom
   const op = !changed ? "same" : entry.declared ? "update" : "create";
   const note = action.hooks
     ? "these hooks run when the chart is deleted"
-    : `${count} ${count === 1 ? "object is" : "objects are"} applied when it is deleted`;
+    : `${plural(count, "object is", "objects are")} applied when it is deleted`;
   const difference = changed && action.hooks && (await diffHooks(holder, entry.data?.action, inputs));
   return {
     type: "store-on-delete",

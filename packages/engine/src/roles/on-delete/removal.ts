@@ -1,10 +1,10 @@
-import type { OnDelete } from "@keelson/core";
+import { type OnDelete, groupKind as toGroupKind } from "@keelson/core";
 import { ownedFields } from "../../manifests/field-sets";
 import { buildManifest } from "../../manifests/manifest";
 import { propertiesAt } from "../../manifests/properties";
 import { DiagnosticError } from "../../model/errors";
 import type { Step } from "../../model/events";
-import { NAMESPACE, formatTitle, identityKey, namespaceIdentity, toGroupKind } from "../../model/identity";
+import { NAMESPACE, formatTitle, identityKey, namespaceIdentity } from "../../model/identity";
 import { type KeyedNode, type Properties, argumentsAs } from "../../model/nodes";
 import { describeOwner, owningStack } from "../../model/owner";
 import { makeStep, withStepIds } from "../../model/steps";

@@ -24,7 +24,7 @@ export const nothingToPatch = (): DiagnosticError =>
     "Check its name and namespace, or name what creates it in dependsOn.",
   );
 
-/** Some fields of someone else's object. The object is never created, and never deleted. */
+/** Plans a patch. The patched object is never created, and never deleted. */
 export async function planPatch(managed: PlannedObject): Promise<PatchAction> {
   const { node, desired, connection, identity, manifest, secrets, entry, planning } = managed;
   const live = await connection.read(identity);

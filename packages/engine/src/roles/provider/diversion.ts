@@ -1,7 +1,7 @@
 import path from "node:path";
-import { alwaysSecretFields } from "@keelson/core";
+import { alwaysSecretFields, groupKind as toGroupKind } from "@keelson/core";
 import { DiagnosticError } from "../../model/errors";
-import { CRD, type Identity, toGroupKind } from "../../model/identity";
+import { CRD, type Identity } from "../../model/identity";
 import type { DivertedBody, Properties } from "../../model/nodes";
 import type { Draft } from "../../pipeline/resolve/draft";
 import type { ResolveStep } from "../../pipeline/resolve/steps";

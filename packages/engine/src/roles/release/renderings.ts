@@ -15,7 +15,7 @@ export const RENDERING: DocumentKind<ReleaseRendering> = {
   remedy: "Restore it from a backup, or delete it and run up, which renders the chart anew.",
 };
 
-/** Undefined if its Secret has been deleted. */
+/** Reads a stored rendering. Resolves to undefined if its Secret has been deleted. */
 export async function readRendering(
   store: DocumentStore,
   { secrets: [name = ""] }: StoredRendering,

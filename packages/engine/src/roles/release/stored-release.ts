@@ -1,7 +1,7 @@
-import type { StoredRelease } from "@keelson/core";
+import { type StoredRelease, matchesWildcard } from "@keelson/core";
 import { inheritedResource } from "../../features/takeover/inheritance";
 import { type Identity, identityKey } from "../../model/identity";
-import { matchesName, namesObject, parseTarget } from "../../model/target-names";
+import { namesObject, parseTarget } from "../../model/target-names";
 import type { Draft, ResolveContext } from "../../pipeline/resolve/draft";
 import { automaticName } from "../object/naming";
 import { type ReleaseName, isSameRelease, releaseData } from "./entry";
@@ -55,7 +55,7 @@ export function isReplaced(
       const data = releaseData(entry);
       return type && data?.chart === draft.urn ? [data.release, `${data.namespace}/${data.release}`] : [];
     });
-    const isNamed = matchesName(name, draft.declaration.name) || releases.includes(name);
+    const isNamed = matchesWildcard(name, draft.declaration.name) || releases.includes(name);
     return target === draft.urn || (isNamed && [undefined, "chart", "release"].includes(type));
   });
 }

@@ -37,7 +37,7 @@ export interface HandOver {
   entry: Entry;
   release: ReleaseData;
   connection: ClusterConnection;
-  /** All of the chart's. */
+  /** All the entries of the chart. */
   entries: Entry[];
   /** The records that are yet to be created, oldest first, and a step for each. */
   records: LiveObject[];

@@ -126,7 +126,7 @@ export async function planValue(node: KeyedNode, planning: PlanContext): Promise
   return action(changedSettings(current.settings, settings).length > 0 ? "update" : "same", undefined, kept);
 }
 
-/** Going back keeps every value: what a failed run has left, such as a volume, may have been set up with it. */
+/** A rollback keeps every value: what a failed run has left, such as a volume, may have been set up with one. */
 export function planValueRemoval(entry: ValueEntry, { isRollback }: PlanContext): Removal<ValueEntry> | undefined {
   if (!valueData(entry)) return dropEntry(entry);
   return isRollback ? undefined : { type: "drop-entry", entry, steps: [makeStep("delete", entry)] };

@@ -12,7 +12,10 @@ const DISCOVERY_PAUSE = 500;
 /** A wait has no step to show its progress on, so one that lasts says once what it is for. */
 const ANNOUNCE_AFTER = 1_000;
 
-/** The states of a condition's object, at least twice a second. Undefined while it, or its kind, doesn't exist. */
+/**
+ * Yields the states of a condition's object, at least twice a second. The state is undefined while the object, or
+ * its kind, doesn't exist.
+ */
 async function* statesOf(
   work: ApplyContext,
   connection: ClusterConnection,

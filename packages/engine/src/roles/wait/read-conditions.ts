@@ -1,14 +1,14 @@
 import type { Address } from "@keelson/cluster";
-import { type WaitCondition, getPath } from "@keelson/core";
+import { type WaitCondition, apiGroup, getPath, groupKind as toGroupKind } from "@keelson/core";
 import { DiagnosticError } from "../../model/errors";
-import { CRD, apiGroup, isBuiltIn, toGroupKind } from "../../model/identity";
+import { CRD, isBuiltIn } from "../../model/identity";
 import { isObjectNode } from "../../model/nodes";
 import type { PlanContext } from "../../pipeline/plan/context";
 import { type ClusterConnection, addressIn } from "../../session/connection";
 import type { Session } from "../../session/session";
 import { type Reading, compileCondition } from "./conditions";
 
-/** Where a condition's object is. Undefined while the cluster doesn't serve its kind. */
+/** The address of a condition's object. Resolves to undefined while the cluster doesn't serve the kind. */
 export async function conditionAddress(
   connection: ClusterConnection,
   condition: WaitCondition,

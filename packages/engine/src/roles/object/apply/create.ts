@@ -1,12 +1,12 @@
 import type { KubeObject } from "@keelson/cluster";
-import { errorMessage } from "@keelson/core";
+import { errorMessage, groupKind as toGroupKind } from "@keelson/core";
 import pRetry from "p-retry";
 import { checkValuesUnchanged } from "../../../features/generated-values/secret-values";
 import { isSharedByOther } from "../../../features/shared-objects/annotations";
 import { joinShared } from "../../../features/shared-objects/apply";
 import { objectProperties } from "../../../manifests/properties";
 import { DiagnosticError, DiagnosticErrors } from "../../../model/errors";
-import { CRD, JOB, isInEveryNamespace, toGroupKind } from "../../../model/identity";
+import { CRD, JOB, isInEveryNamespace } from "../../../model/identity";
 import { owningStack } from "../../../model/owner";
 import type { ApplyContext, Outcome } from "../../../pipeline/apply/context";
 import { deleteObject } from "../../../pipeline/apply/delete";

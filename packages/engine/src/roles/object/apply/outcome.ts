@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Address, KubeObject } from "@keelson/cluster";
-import { UNKNOWN, errorMessage, sameData } from "@keelson/core";
+import { UNKNOWN, errorMessage, groupKind as toGroupKind, sameData } from "@keelson/core";
 import { finalRollout } from "../../../features/config-digests/apply";
 import { ownedValues } from "../../../manifests/field-sets";
 import { editMark } from "../../../manifests/manifest";
 import { objectProperties } from "../../../manifests/properties";
 import { kilobytesIfLarge } from "../../../manifests/size";
 import { DiagnosticError, option } from "../../../model/errors";
-import { CRD, toGroupKind } from "../../../model/identity";
+import { CRD } from "../../../model/identity";
 import type { Properties } from "../../../model/nodes";
 import type { ApplyContext, Outcome } from "../../../pipeline/apply/context";
 import { unless } from "../../../refusals/answers";
@@ -111,7 +111,8 @@ export async function objectOutcome(
     }),
     ...completionRecord(managed, written.object),
   };
-  // It is kept until the run ends. An unchanged one is in the plan anyway, and logs go by the time of the write.
+  // The object is kept until the run ends, so a written one is compacted. An unchanged object is in the plan anyway,
+  // and logs need the time of the write.
   const object = op === "same" || work.session.onWait ? written.object : compactAnswer(written.object, manifest);
   const first = lazyProperties(object, secrets);
   const ready = async (): ReturnType<NonNullable<Outcome<ObjectEntry>["ready"]>> => {
@@ -124,7 +125,7 @@ export async function objectOutcome(
     const properties = latest === object ? first : lazyProperties(latest, secrets);
     if (toGroupKind(latest) !== CRD || op === "same") return { properties, entry: completionRecord(managed, latest) };
     await work.waiter.served(work, connection, latest);
-    // Its status has moved since the write. Its digest is costly, and is spared for as long as nothing else does.
+    // The CRD's status has moved since the write. Recording the new version spares the next run a costly digest.
     const current = await connection.read(managed.identity).catch(unless(403));
     return {
       properties,

@@ -1,10 +1,9 @@
 import type { KubeObject } from "@keelson/cluster";
-import { UNKNOWN, getPath } from "@keelson/core";
-import { shallowCopy } from "../../../model/collections";
-import { toGroupKind } from "../../../model/identity";
+import { UNKNOWN, getPath, groupKind as toGroupKind } from "@keelson/core";
 import { withValue } from "../../../manifests/edits";
 import { type PathPattern, matchingPaths, parsePattern } from "../../../manifests/field-paths";
 import { pathBeside } from "../../../manifests/ignored";
+import { shallowCopy } from "../../../model/collections";
 
 const JOB_LABELS = ["controller-uid", "batch.kubernetes.io/controller-uid"];
 

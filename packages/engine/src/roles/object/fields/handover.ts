@@ -1,5 +1,5 @@
 import type { FieldSet, KubeObject, ManagedFieldsEntry } from "@keelson/cluster";
-import { getPath, sameData } from "@keelson/core";
+import { getPath, groupKind as toGroupKind, sameData } from "@keelson/core";
 import { ROLLOUT_ANNOTATION } from "../../../features/config-digests/annotation";
 import {
   declaredPart,
@@ -13,7 +13,7 @@ import {
   union,
   withoutPath,
 } from "../../../manifests/field-sets";
-import { SECRET, toGroupKind } from "../../../model/identity";
+import { SECRET } from "../../../model/identity";
 import { isEditor, isHandTool, isRestore } from "../../../model/managers";
 
 export const REPLICAS = ["spec", "replicas"];
@@ -97,7 +97,10 @@ export function handedOver(object: KubeObject, manager: string, handover: Handov
   return managedFields ? { ...object, metadata: { ...object.metadata, managedFields } } : object;
 }
 
-/** The object's `managedFields` without a manager, whose fields stay and belong to nobody. Undefined if it has none. */
+/**
+ * The object's `managedFields` without a manager, whose fields stay and belong to nobody. Returns undefined if the
+ * manager has no fields.
+ */
 export function managedFieldsWithout(
   { apiVersion, metadata }: KubeObject,
   manager: string,

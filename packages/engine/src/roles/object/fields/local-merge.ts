@@ -14,7 +14,7 @@ function spelledAs(live: unknown, declared: unknown): unknown {
 
 const isZero = (value: unknown): boolean => !value || (typeof value === "object" && Object.keys(value).length === 0);
 
-/** The value without what `ours` holds and `kept` doesn't. Undefined if nothing is left. */
+/** The value without what `ours` holds and `kept` doesn't. Returns undefined if nothing is left. */
 export function strip(value: unknown, ours: FieldSet | undefined, kept: FieldSet | undefined): unknown {
   if (!ours) return value;
   if (isLeaf(ours) || typeof value !== "object" || value === null) return kept ? value : undefined;

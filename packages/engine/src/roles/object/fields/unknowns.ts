@@ -24,7 +24,7 @@ function withValueFrom(body: KubeObject, object: KubeObject, path: Path): KubeOb
   return withValue(object, [...parentPath, Array.isArray(parent) ? parent.length : path.at(-1)!], getPath(body, path));
 }
 
-/** Puts the unknown values back where the dry run had stand-ins. */
+/** Puts the unknown values back where the dry run had placeholders. */
 export function withUnknowns(result: KubeObject, body: KubeObject): KubeObject {
   return pathsWhere(body, isUnknown).reduceRight((object, path) => withValueFrom(body, object, path), result);
 }

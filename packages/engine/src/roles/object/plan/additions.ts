@@ -5,7 +5,10 @@ import { findAdditions, hasEditors } from "../fields/additions";
 import type { ObjectAction, Ownership } from "../types";
 import type { PlannedObject } from "./desired";
 
-/** In an object that the stack only patches, borrows or shares, or has yet to adopt, others' fields are no additions. */
+/**
+ * Finds the fields that people have added by hand. An object that the stack only patches, borrows or shares, or has
+ * yet to adopt, has no additions.
+ */
 export function additionsTo(
   managed: PlannedObject,
   live: KubeObject,

@@ -82,7 +82,7 @@ async function dryRunCreation(
   return undefined;
 }
 
-/** Its entry as that of an object which may or may not exist. */
+/** The entry for an object that is about to be created, and so may or may not exist. */
 export function entryForNewObject({ entry, manager }: PlannedObject): ObjectEntry {
   return makeEntry<ObjectEntry>(entry, {
     manager,
@@ -108,8 +108,8 @@ function creationNote(
 }
 
 /**
- * Plans an object that doesn't exist or, with `leaving`, is on its way out. Undefined if the server says that it does
- * exist. `absent` is set if the caller has looked already.
+ * Plans an object that doesn't exist, or is `terminating`. Resolves to undefined if the server says that the object
+ * does exist. `absent` is set if the caller has looked already.
  */
 export async function planCreation(
   managed: PlannedObject,

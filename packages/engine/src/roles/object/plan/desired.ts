@@ -16,7 +16,7 @@ import type { DesiredObject } from "../types";
 /** An object or a patch that is being planned. */
 export interface PlannedObject extends ManagedObject {
   readonly planning: PlanContext;
-  /** Its entry, before anything has been decided. */
+  /** The object's entry, before anything has been decided. */
   readonly entry: ObjectEntry;
 }
 
@@ -70,12 +70,12 @@ export async function toPlannedObject(
   return Object.assign(manage(desired, planning), { planning, entry });
 }
 
-/** The same object, with some of what is wanted changed. */
+/** Copies a planned object, with some of its desired fields changed. */
 export function withDesired(managed: PlannedObject, changes: Partial<DesiredObject>): PlannedObject {
   return { ...managed, ...changes, desired: { ...managed.desired, ...changes } };
 }
 
-/** Whether its namespace is created, or created anew, earlier in this plan. */
+/** Whether an object's namespace is created, or created anew, earlier in this plan. */
 export async function namespaceIsNew({ planning, identity }: PlannedObject): Promise<boolean> {
   const namespace = planning.program.declared.namespace(identity);
   return (
@@ -85,7 +85,7 @@ export async function namespaceIsNew({ planning, identity }: PlannedObject): Pro
   );
 }
 
-/** Whether its CRD is created or changed earlier in this plan. */
+/** Whether an object's CRD is created or changed earlier in this plan. */
 export async function definitionChanges({ planning, identity }: PlannedObject): Promise<boolean> {
   const definition = planning.program.declared.definition(identity);
   return definition !== undefined && willChange(planning, definition.id);

@@ -1,5 +1,6 @@
 import type { ApiError, RequestOptions } from "@keelson/cluster";
-import { formatTitle, toGroupKind } from "../../../model/identity";
+import { groupKind as toGroupKind } from "@keelson/core";
+import { formatTitle } from "../../../model/identity";
 import { type Node, isObjectNode, ownsObject } from "../../../model/nodes";
 import { awaitsChanges, changingNodes, willChange } from "../../../pipeline/plan/context";
 import { answered } from "../../../refusals/answers";
@@ -65,7 +66,7 @@ function predecessorsDeletedFirst({ planning, node }: PlannedObject): ObjectEntr
   );
 }
 
-/** What it names in `dependsOn`, or reads the status of, and this stage changes. Its CRD and its namespace are not among that. */
+/** The resources that an object waits for, and that this stage changes. The object's CRD and namespace don't count. */
 async function awaitedChanges({ planning, node, identity }: PlannedObject): Promise<Node[]> {
   const { declared } = planning.program;
   const implied = [declared.definition(identity)?.id, declared.namespace(identity)?.id];

@@ -1,4 +1,5 @@
 import type { KubeObject } from "@keelson/cluster";
+import { groupKind as toGroupKind } from "@keelson/core";
 import { judgeReadiness } from "@keelson/readiness";
 import { avoidDowngrade, leaveOthersCrd } from "../../../features/bundled-crds/plan";
 import { withStuckPods } from "../../../features/stuck-pods/plan";
@@ -6,7 +7,7 @@ import { planRecreation } from "../../../features/volume-growth/interrupted";
 import { objectProperties } from "../../../manifests/properties";
 import { noAction } from "../../../model/actions";
 import { DiagnosticError } from "../../../model/errors";
-import { JOB, isInEveryNamespace, toGroupKind } from "../../../model/identity";
+import { JOB, isInEveryNamespace } from "../../../model/identity";
 import type { Node } from "../../../model/nodes";
 import { owningStack } from "../../../model/owner";
 import { removesItself } from "../jobs";

@@ -1,9 +1,10 @@
 import type { KubeObject } from "@keelson/cluster";
+import { groupKind as toGroupKind } from "@keelson/core";
 import { diffObjects } from "../../../manifests/diff";
 import { overlaps, parsePattern } from "../../../manifests/field-paths";
 import { DiagnosticErrors, option } from "../../../model/errors";
 import type { Step } from "../../../model/events";
-import { PVC, formatTarget, isBuiltIn, toGroupKind } from "../../../model/identity";
+import { PVC, formatTarget, isBuiltIn } from "../../../model/identity";
 import { answered } from "../../../refusals/answers";
 import { blamedFields, immutableFieldsIn } from "../../../refusals/immutability";
 import { isRefusedFor } from "../../../refusals/reasons";

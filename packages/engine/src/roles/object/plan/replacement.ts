@@ -1,11 +1,11 @@
 import type { KubeObject, RequestOptions } from "@keelson/cluster";
-import { getField, getPath } from "@keelson/core";
+import { getField, getPath, groupKind as toGroupKind } from "@keelson/core";
 import { refuseLostValues, regeneratedPaths } from "../../../features/chart-values";
 import { diffObjects } from "../../../manifests/diff";
 import { withoutIgnored } from "../../../manifests/ignored";
 import { secretsToMask } from "../../../manifests/masking";
 import { DiagnosticError, option } from "../../../model/errors";
-import { CRD, SECRET, formatTarget, isBuiltIn, isPermanent, toGroupKind } from "../../../model/identity";
+import { CRD, SECRET, formatTarget, isBuiltIn, isPermanent } from "../../../model/identity";
 import { makeStep } from "../../../model/steps";
 import { answered } from "../../../refusals/answers";
 import { fitsOnceFreed } from "../../../refusals/quota";

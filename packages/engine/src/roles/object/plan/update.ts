@@ -1,5 +1,5 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getPath, sameData } from "@keelson/core";
+import { getPath, groupKind as toGroupKind, sameData } from "@keelson/core";
 import { isAutoscaled } from "../../../features/autoscalers";
 import { refuseLostValues, regeneratedPaths, regenerationNote } from "../../../features/chart-values";
 import { planGrowth } from "../../../features/volume-growth/plan";
@@ -9,7 +9,6 @@ import { secretsToMask } from "../../../manifests/masking";
 import { updatedEntry } from "../../../model/entry";
 import { DiagnosticError, option } from "../../../model/errors";
 import type { Step } from "../../../model/events";
-import { toGroupKind } from "../../../model/identity";
 import { describeOwner, owningStack } from "../../../model/owner";
 import { makeStep } from "../../../model/steps";
 import { answered } from "../../../refusals/answers";
@@ -37,7 +36,7 @@ interface Decision {
   step: Step;
   /** The object as it will be. */
   after: KubeObject;
-  /** Whether it is to be applied, which even an unchanged one may be, so that the server learns whose its fields are. */
+  /** Whether the object is applied. Even an unchanged one may be, so that the server learns whose its fields are. */
   write: boolean;
   /** What is recorded of one that is not. */
   record?: Partial<ObjectEntry>;
@@ -213,7 +212,7 @@ async function planByDryRun(
     if (answered(error, 409) && look < LOOKS.refused) return lookAgain();
     const cause = replacementCauseIn(error, managed, live, update);
     if (cause) return planReplacement(managed, live, cause);
-    // The server was sent stand-ins for what is unknown, and may object to just those.
+    // The server was sent placeholders for what is unknown, and may object to just those.
     const incomplete = managed.digest === undefined && answered(error, 422, 500);
     if (!incomplete && !(await isInconclusive(managed, error))) throw await explainRefusedUpdate(managed, live, error);
   }

@@ -29,7 +29,7 @@ export function manage(
   );
 }
 
-/** Undefined if the server doesn't serve this API version. */
+/** The object's address. Resolves to undefined if the server doesn't serve its API version. */
 export async function servedAddress({ connection, identity }: ManagedObject): Promise<Address | undefined> {
   const resource = await connection.cluster.discovery.find(identity.apiVersion, identity.kind);
   return resource && addressIn(resource, identity);

@@ -1,8 +1,8 @@
 import { ApiError, type KubeObject } from "@keelson/cluster";
-import { type Path, isUnknown } from "@keelson/core";
+import { type Path, apiGroup, isUnknown } from "@keelson/core";
 import { type Finding, validateObject } from "@keelson/schema";
 import { DiagnosticError, DiagnosticErrors } from "../../../model/errors";
-import { apiGroup, isBuiltIn } from "../../../model/identity";
+import { isBuiltIn } from "../../../model/identity";
 import { schemaFaultsIn, withoutEchoes } from "../../../refusals/details";
 import { isMissingNamespace, isRefusedFor, isSchemaError } from "../../../refusals/reasons";
 import { pathIn } from "../../../refusals/server-paths";
@@ -25,7 +25,7 @@ export function isUnchecked({ node }: ManagedObject): boolean {
   return node.body.role === "object" && node.body.unchecked === true;
 }
 
-/** Stands in for the server where it can't answer yet. */
+/** Validates a manifest against its schema, where the server can't answer yet. */
 export async function checkAgainstSchema(managed: ManagedObject, manifest = managed.manifest): Promise<void> {
   const findings = isUnchecked(managed) ? [] : await schemaErrors(managed, manifest);
   if (findings.length > 0) throw invalid(findings);
