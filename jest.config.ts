@@ -36,7 +36,8 @@ const support = "<rootDir>/test-support/jest";
 
 const config: Config = {
   globalSetup: `${support}/setup-environment.ts`,
-  testTimeout: 120_000,
+  // The tests of a file start together and share two cores, so one may last as long as its whole file.
+  testTimeout: 300_000,
   // Most tests wait on the cluster, so more workers than cores pay off.
   maxWorkers: 3,
   maxConcurrency: 20,

@@ -1,4 +1,5 @@
 import { UNKNOWN } from "@keelson/core";
+import { dropEntry } from "../../src/model/actions";
 import { lossGuards } from "../../src/features/guards";
 import { WriteChecks } from "../../src/pipeline/check/write-checks";
 import { checkMassDeletion, checkMaxDeletes } from "../../src/features/guards/deletion-limits";
@@ -54,7 +55,7 @@ test.each<[string, object, any[], string[], object?]>([
   ["a protected object", { removals: [deletion(settings, { protect: true })] }, [], ["protected"], loss],
   [
     "a protected object that is gone",
-    { removals: [{ type: "drop-entry", entry: entry(settings, { deletion: { protect: true } }), steps: [] }] },
+    { removals: [dropEntry(entry(settings, { deletion: { protect: true } }))] },
     [],
     [],
   ],

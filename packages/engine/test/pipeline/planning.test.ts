@@ -1,3 +1,4 @@
+import { roles } from "../../src/roles";
 import { removalOrder } from "../../src/pipeline/apply/removal-order";
 import { DiagnosticError } from "../../src/model/errors";
 import { NotYet } from "../../src/model/nodes";
@@ -112,7 +113,12 @@ describe("a target", () => {
     ],
     ["that names nothing selects nothing", "Deployment/typo", [], []],
   ])("%s", (_, target, entries, expected) => {
-    const targeting = new Targeting({ targets: [target] }, program, new Map(entries.map((one) => [one.key, one])));
+    const targeting = new Targeting(
+      { targets: [target] },
+      program,
+      new Map(entries.map((one) => [one.key, one])),
+      roles,
+    );
     expect(program.nodes.filter((one) => targeting.includes(one)).map(({ title }) => title)).toEqual(expected);
     expect(targeting.unmatched).toHaveLength(expected.length > 0 ? 0 : 1);
   });

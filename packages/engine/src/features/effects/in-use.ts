@@ -1,7 +1,7 @@
 import type { KubeObject } from "@keelson/cluster";
 import { getField, groupKind as toGroupKind } from "@keelson/core";
 import { findReferences } from "@keelson/schema";
-import { isFinishedJob } from "../../roles/object/jobs";
+import { isFinishedJob } from "../../manifests/jobs";
 import { type Found, type ObjectChange, inWords, isKind } from "./changes";
 import { belongsTo, endsAllPods, hasEnded, podTemplate, wantedPods } from "./workloads";
 

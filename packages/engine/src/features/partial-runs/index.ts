@@ -1,5 +1,6 @@
 import { groupKind as toGroupKind, sameData } from "@keelson/core";
 import { findReferences } from "@keelson/schema";
+import { isFinishedJob } from "../../manifests/jobs";
 import { changesSecrets } from "../../manifests/secret-changes";
 import { type Action, isChange, makesChanges } from "../../model/actions";
 import { groupBy } from "../../model/collections";
@@ -15,7 +16,6 @@ import type { Feature, RunContext } from "../../pipeline/feature";
 import type { Planner } from "../../pipeline/plan/planner";
 import { targetFor } from "../../pipeline/plan/targets";
 import type { Reader } from "../../pipeline/resolve/program";
-import { isFinishedJob } from "../../roles/object/jobs";
 import { isValue, valueData } from "../../roles/value/entry";
 import { flatMapInBatches } from "../../session/pacing";
 

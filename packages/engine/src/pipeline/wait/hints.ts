@@ -1,10 +1,10 @@
 import type { KubeObject } from "@keelson/cluster";
 import { getPath, groupKind as toGroupKind } from "@keelson/core";
+import { removesItself } from "../../manifests/jobs";
 import { option } from "../../model/errors";
 import { JOB, formatTarget } from "../../model/identity";
 import type { NodeOptions } from "../../model/nodes";
 import { owningStack } from "../../model/owner";
-import { removesItself } from "../../roles/object/jobs";
 
 /** What Kubernetes' own finalizers wait for. */
 const MEANINGS = new Map([

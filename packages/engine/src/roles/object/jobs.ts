@@ -1,5 +1,6 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getPath, groupKind as toGroupKind } from "@keelson/core";
+import { groupKind as toGroupKind } from "@keelson/core";
+import { hasSucceeded, removesItself } from "../../manifests/jobs";
 import { objectProperties } from "../../manifests/properties";
 import { JOB } from "../../model/identity";
 import type { Properties } from "../../model/nodes";
@@ -8,22 +9,6 @@ import type { ObjectEntry } from "./entry";
 import type { DesiredObject } from "./types";
 
 // A Job with `ttlSecondsAfterFinished` removes itself. Its entry remembers that it succeeded, or each run would repeat it.
-
-export function removesItself(object: KubeObject): boolean {
-  return toGroupKind(object) === JOB && getPath(object, ["spec", "ttlSecondsAfterFinished"]) != null;
-}
-
-function hasCondition(job: KubeObject, types: readonly string[]): boolean {
-  const { conditions = [] } = (job.status ?? {}) as { conditions?: { type: string; status: string }[] };
-  return conditions.some(({ type, status }) => status === "True" && types.includes(type));
-}
-
-const hasSucceeded = (job: KubeObject): boolean => hasCondition(job, ["Complete", "SuccessCriteriaMet"]);
-
-/** Whether an object is a Job whose result is final, so that deleting it cuts no work short. */
-export function isFinishedJob(object: KubeObject): boolean {
-  return toGroupKind(object) === JOB && (hasSucceeded(object) || hasCondition(object, ["Failed", "FailureTarget"]));
-}
 
 /** What to record whenever the stack's object is seen, since a Job may finish while no run is waiting for it. */
 export function completionRecord({ node }: DesiredObject, object: KubeObject): Pick<ObjectEntry, "completed"> {

@@ -4,9 +4,6 @@ import { folderOf } from "@test-support/expand";
 import { changes, failure, ok, testStack } from "@test-support/stacks";
 import { chartOf, hook, release, runHelm, settings } from "@test-support/helm";
 
-// These tests run side by side, and each renders its chart many times.
-jest.setTimeout(300_000);
-
 const files = {
   "values.yaml": `host: db\nnames: [web]\nuser: app\ntoken: "{{ uuidv4 }}"\nliteral: "{{ randAlpha 5 }}"\n`,
   "templates/_helpers.tpl": `{{- define "password" }}{{ . | default (16 | randAlphaNum) }}{{ end }}`,

@@ -1,6 +1,7 @@
 import type { Address, KubeObject } from "@keelson/cluster";
 import { creationPatch } from "../../../manifests/diff";
 import { withValue } from "../../../manifests/edits";
+import { removesItself } from "../../../manifests/jobs";
 import { makeEntry, updatedEntry } from "../../../model/entry";
 import { HOME, isBuiltIn } from "../../../model/identity";
 import { makeStep } from "../../../model/steps";
@@ -10,7 +11,7 @@ import { isMissingNamespace, isRefusedFor, isSchemaError } from "../../../refusa
 import type { ObjectEntry } from "../entry";
 import { withAssignedUnknown } from "../fields/assigned";
 import { compactAnswer } from "../fields/compact";
-import { completedJob, hasRun, removesItself } from "../jobs";
+import { completedJob, hasRun } from "../jobs";
 import { type ManagedObject, applyNew, servedAddress } from "../requests/managed-object";
 import { checkAgainstSchema, explainRefusal, isUnchecked, notServed } from "../requests/refusals";
 import type { ObjectAction } from "../types";

@@ -1,5 +1,6 @@
 import type { KubeObject } from "@keelson/cluster";
 import { copyToRecreate } from "../../../features/volume-growth/interrupted";
+import { isFinishedJob } from "../../../manifests/jobs";
 import { dropEntry } from "../../../model/actions";
 import { option } from "../../../model/errors";
 import { formatTitle, isPermanent } from "../../../model/identity";
@@ -11,7 +12,6 @@ import type { ClusterConnection } from "../../../session/connection";
 import type { Report } from "../../../session/report";
 import { isKeptByHand } from "../../hooks/hook-objects";
 import type { ObjectEntry } from "../entry";
-import { isFinishedJob } from "../jobs";
 import type { ObjectRemoval } from "../types";
 
 function reasonToKeep(entry: ObjectEntry, live: KubeObject, owner: Owner): string | undefined {
