@@ -79,3 +79,39 @@ test.concurrent("a run that dies at any of its writes is made good by the next",
   }
   expect(last).toBeGreaterThan(4);
 });
+
+/** A database whose run died after it had deleted the StatefulSet, and before it could create it again. */
+async function orphaned() {
+  const made = await database();
+  const { stack, program } = made;
+  const isCreation = (request: ProxiedRequest) =>
+    request.method === "POST" && isWrite(request) && request.url.includes("statefulsets");
+  await stack.killed((via) => stack.with(program("2Gi"), via).up(), isCreation, { lands: false });
+  expect(await stack.get("StatefulSet", "db")).toBeUndefined();
+  return made;
+}
+
+test.concurrent("a StatefulSet is created again by a step of the plan, and not before consent", async () => {
+  const { stack, program, expectSize } = await orphaned();
+  expect(changes(await ok(stack.with(program("2Gi")).preview()))).toEqual(["create StatefulSet/db"]);
+  expect(await failure(stack.with(program("2Gi")).up({ confirm: () => false }))).toContain("Cancelled");
+  expect(await stack.get("StatefulSet", "db")).toBeUndefined();
+  expect(changes(await ok(stack.with(program("2Gi")).up()))).toEqual(["create StatefulSet/db"]);
+  await expectSize("2Gi");
+});
+
+test.concurrent("a rollback gives the pods their StatefulSet back too", async () => {
+  const { stack, expectSize } = await orphaned();
+  await ok(stack.with().rollback());
+  await expectSize("2Gi");
+});
+
+test.concurrent(
+  "the pods that a run has left without their StatefulSet go with it, and its claims are guarded",
+  async () => {
+    const { stack } = await orphaned();
+    expect(await failure(stack.with().up({ maxDeletes: 1 }))).toContain("would also delete its claims");
+    await ok(stack.with().destroy());
+    expect((await api("GET", `/api/v1/namespaces/${stack.namespace}/pods`)).items).toEqual([]);
+  },
+);
