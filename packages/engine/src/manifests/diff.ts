@@ -42,7 +42,7 @@ function findMergeKey(...lists: unknown[][]): string | undefined {
 
 interface Place {
   text: string;
-  /** In the planned object. */
+  /** The path of the place in the planned object. */
   path: Path;
 }
 

@@ -18,7 +18,7 @@ const isJsonLeaf = (leaf: unknown): boolean =>
     ? !pulumiProblem(leaf)
     : leaf === null || typeof leaf === "boolean" || typeof leaf === "bigint" || Number.isFinite(leaf);
 
-/** Whether `toJson` would only copy it. */
+/** Whether `toJson` would only copy a value. */
 export function isJson(value: unknown): boolean {
   if (Array.isArray(value)) {
     for (const item of value) if (!isJson(item)) return false;

@@ -12,6 +12,6 @@ export interface Diagnostic {
   path?: string;
   /** Where that is declared. */
   location?: { file: string; line?: number };
-  /** What to do about it. */
+  /** What the user can do about the problem. */
   hint?: string;
 }

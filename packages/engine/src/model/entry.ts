@@ -11,7 +11,7 @@ export interface DeletionOptions {
   skipAwait?: boolean;
   propagationPolicy?: "Foreground" | "Background" | "Orphan";
   gracePeriodSeconds?: number;
-  /** In milliseconds. */
+  /** How long the deletion may take, in milliseconds. */
   timeout?: number;
   /** The key of the entry whose deletion takes this one along. */
   deletedWith?: string;
@@ -19,7 +19,7 @@ export interface DeletionOptions {
 
 /** One thing that the stack has put in a cluster, or is about to. Each role adds fields of its own. */
 export interface Entry extends Readonly<Identity> {
-  /** The name of its role. */
+  /** The name of the entry's role. */
   readonly tag: string;
   /** Unique in the inventory. For an object, its identity. */
   readonly key: string;
@@ -28,7 +28,7 @@ export interface Entry extends Readonly<Identity> {
   readonly after: readonly string[];
   readonly deletion: DeletionOptions;
   readonly component?: string[];
-  /** The UID of its object. Absent while that object may or may not have been created. */
+  /** The UID of the entry's object. Absent while that object may or may not have been created. */
   readonly uid?: string;
   /** The digest of what was last applied. */
   readonly declared?: string;

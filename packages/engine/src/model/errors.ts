@@ -17,7 +17,7 @@ export interface Issue {
   path?: Path | undefined;
   about?: Subject | undefined;
   policy?: string | undefined;
-  /** Set if it is to be said after the plan, where it stands beside the question. */
+  /** Set if the issue is reported after the plan, where it stands beside the question. */
   followsPlan?: boolean | undefined;
 }
 

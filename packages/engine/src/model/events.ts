@@ -74,7 +74,7 @@ export interface Step {
   changes?: Change[];
   /** What people have added by hand. It stays, and is no change. */
   additions?: Addition[];
-  /** What will come of it. */
+  /** The consequences of the step. */
   effects?: Effect[];
   /** Why, in a few words: `spec.template cannot change`. */
   note?: string;
@@ -90,7 +90,7 @@ export interface Step {
   rerun?: true;
   /** What came of the step, once it was to be carried out. */
   outcome?: "done" | "failed" | "skipped";
-  /** In the result of `status`. */
+  /** How the object is doing. Only the result of `status` has this. */
   health?: Health;
 }
 
@@ -133,7 +133,7 @@ export interface Result {
   diagnostics: Diagnostic[];
   /** What is left for a later stage. It counts as a change. */
   pending: PendingResource[];
-  /** After `preview --rehearse`: the release that it ran on, and what it could not show. */
+  /** After `preview --rehearse`: the version of Kubernetes that the rehearsal ran on, and what it could not show. */
   rehearsal?: { version: string; skipped: string[] };
 }
 

@@ -24,7 +24,7 @@ export interface NodeOptions {
   replaceOnChanges?: string[];
   /** The readiness tests that are data. `ProgramCode.tests` also has those that are functions. */
   waitUntil?: Exclude<WaitUntil, (object: never) => boolean>[];
-  /** In milliseconds. */
+  /** How long each operation may take, in milliseconds. */
   timeouts?: { create?: number; update?: number; read?: number };
 }
 
@@ -73,7 +73,7 @@ export interface ResolvedNode extends DeclaredNode {
   readonly connectionKey: string;
   /** The object that it acts on. A resource that is no object may have a name to be shown under. */
   readonly identity?: Identity | undefined;
-  /** The key of its inventory entry, if it has one. */
+  /** The key of the resource's inventory entry, if it has one. */
   readonly key?: string | undefined;
   /** Whether a provider chooses its cluster, so that it is the same one whichever context is current. */
   readonly routed?: boolean | undefined;

@@ -29,7 +29,7 @@ export class Owner {
   readonly hash: string;
   readonly manager: string;
   readonly selector: string;
-  /** Objects that have no others share these. */
+  /** The ownership labels and annotations. Objects that have no others share these two maps. */
   private readonly own: Record<"labels" | "annotations", Readonly<Record<string, string>>>;
 
   constructor(
@@ -80,7 +80,10 @@ export class Owner {
     return owner === undefined ? metadata.labels?.[STACK_LABEL] === this.hash : owner === this.id;
   }
 
-  /** Ours by its ownership labels, or the very object that we made, whose ownership labels someone removed. */
+  /**
+   * Whether an object is the stack's: it has the ownership labels, or it has the recorded UID and someone has
+   * removed the labels.
+   */
   owns(live: KubeObject, recordedUid: string | undefined): boolean {
     return this.labels(live) || (!owningStack(live) && recordedUid !== undefined && live.metadata.uid === recordedUid);
   }

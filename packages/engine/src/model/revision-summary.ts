@@ -5,7 +5,7 @@ export interface RevisionSummary {
   number: number;
   /** When the run succeeded or, if it didn't, when it began, in ISO 8601. */
   time: string;
-  /** False if it failed, was killed or is still running. Only a run that succeeded can be returned to. */
+  /** False if the run failed, was killed or is still running. Only a run that succeeded can be returned to. */
   ok: boolean;
   /** `up`, `destroy` or `rollback to 3`. */
   cause: string;

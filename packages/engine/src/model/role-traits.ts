@@ -13,10 +13,13 @@ export interface RoleTraits {
   embeddedManifests?(inputs: Fields): Path[];
   /** The argument that names its object, if that is not `metadata`. */
   readonly nameArgument?: string;
-  /** Set if it needn't wait for the namespace or the CRD of its object. */
+  /** Set if the resource needn't wait for the namespace or the CRD of its object. */
   readonly isStandalone?: boolean;
-  /** What becomes of it when no target names it: it is read all the same, or it joins each target that needs it. */
+  /**
+   * What becomes of the resource when no target names it: it is read all the same, or it joins each target that
+   * needs it.
+   */
   readonly whenUntargeted?: "read" | "join";
-  /** Set if its entry only says where something is stored, and stands for nothing in a cluster. */
+  /** Set if the resource's entry only says where something is stored, and stands for nothing in a cluster. */
   readonly isBookkeeping?: boolean;
 }

@@ -5,7 +5,7 @@ import * as v from "valibot";
 
 export const fieldsSchema = v.custom<Fields>(isRecord);
 
-export const secretPathsSchema = v.custom<readonly SecretPath[]>(Array.isArray);
+const secretPathsSchema = v.custom<readonly SecretPath[]>(Array.isArray);
 
 export const propertiesSchema = v.object({ value: fieldsSchema, secrets: secretPathsSchema });
 

@@ -13,7 +13,7 @@ export interface StackSettings {
   kubeconfig?: string | { exportConfig(): string };
   /** @default the kubeconfig's current context */
   context?: string;
-  /** For objects that name no namespace. @default the context's, else "default" */
+  /** The namespace of objects that name none. @default the context's, else "default" */
   namespace?: string;
   /** Where the inventory is kept. @default the context's namespace, else "default" */
   stateNamespace?: string;
@@ -21,13 +21,13 @@ export interface StackSettings {
   keepRevisions?: number;
   /** Receives every event of a run as it happens. */
   onEvent?: (event: StackEvent) => void;
-  /** Aborting it stops the run: no new step starts, the inventory is saved and the lock released. */
+  /** Stops the run when it aborts: no new step starts, the inventory is saved and the lock is released. */
   signal?: AbortSignal;
 }
 
 /** The options of one run. Each is the command-line flag of the same name. */
 export interface RunOptions {
-  /** In place of the stack's `signal`. */
+  /** Stops this run, in place of the stack's `signal`. */
   signal?: AbortSignal;
   /** Acts only on these resources, each a URN or `Kind/[namespace/]name`, and on what they need that doesn't exist yet. */
   targets?: string[];

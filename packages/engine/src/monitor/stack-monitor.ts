@@ -148,7 +148,7 @@ export class StackMonitor extends Monitor {
     session.report.redactor.addSecrets(inventory.facts.outputs);
     // The revision only adds the objects' own `waitUntil`, which the first picture of a large stack does without.
     const hasRevision = earlier !== undefined || inventory.entries.size <= LARGE;
-    // If it can't be read, a stack still has its objects. The measurement of drift says what is wrong.
+    // A stack whose revision can't be read still has its objects. The measurement of drift says what is wrong.
     const source = hasRevision ? await lastGoodSource(session, inventory).catch(() => undefined) : undefined;
     const program = (await source?.()) ?? new Program([]);
     const nodes = new Map(program.nodes.filter(isKeyedNode).map((node) => [node.key, node]));

@@ -39,7 +39,7 @@ export interface ObjectSummary {
   name: string;
   /** The names of the components and charts that it is part of, outermost first. */
   component: string[];
-  /** The ids of what it depends on. For a pod: its workload. */
+  /** The ids of the object's dependencies. A pod depends on its workload. */
   needs: string[];
   health: LiveHealth;
   drifted?: boolean | undefined;

@@ -64,7 +64,7 @@ export function destroy(invocation: Invocation): Promise<Result> {
   return command(invocation, async (session, findings, loaded) => {
     const prepare = async (): Promise<Inventory | undefined> => {
       const inventory = await readInventory(session);
-      // Another run may have extended it while this one waited for the lock.
+      // Another run may have extended the expiry while this one waited for the lock.
       if (session.options.expired && !hasExpired(storedExpiry(inventory)?.time, session.connections.home.cluster))
         return void session.report.say("info", "It has not expired, so it stays.");
       await Promise.all([prepareProviders(session, inventory, loaded), checkSameProgram(session, inventory, loaded)]);

@@ -51,9 +51,9 @@ export interface RenderedResource {
   role: Node["body"]["role"];
   /** Whether the resource is a phase of hooks that holds no hook. */
   idle?: boolean;
-  /** The URN of its parent. */
+  /** The URN of the resource's parent. */
   parent: string | undefined;
-  /** The logical name of its provider. */
+  /** The logical name of the resource's provider. */
   provider: string | undefined;
   /** Whether the object is in `default` only because nothing named a namespace. */
   namespaceDefaulted: boolean;
@@ -75,7 +75,7 @@ export interface RenderedResource {
 }
 
 export interface Rendering {
-  /** In apply order. */
+  /** The program's resources, in apply order. */
   resources: RenderedResource[];
   outputs: Properties;
   /** What needs a value that only a cluster can give. */

@@ -36,7 +36,7 @@ export interface StageContext extends CheckContext {
 
 /** How a run has ended. */
 export interface RunResult {
-  /** The plan of its last stage. */
+  /** The plan of the run's last stage. */
   readonly plan: Plan;
   readonly planner: Planner;
   /** The actions that its stages have carried out. */

@@ -67,7 +67,10 @@ export class Run {
     this.failuresBefore = session.report.failures;
   }
 
-  /** Resolves to whether it succeeded. Once a stage has gone ahead, what came of it is stored, whatever that was. */
+  /**
+   * Runs all stages, and resolves to whether the run succeeded. Once a stage has gone ahead, the state is stored
+   * whatever happens.
+   */
   async execute(): Promise<boolean> {
     const { report, signal } = this.session;
     const succeeded = await this.runStages().catch((error: unknown) => {

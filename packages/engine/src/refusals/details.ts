@@ -3,7 +3,7 @@ import type { Path } from "@keelson/core";
 import { answered } from "./answers";
 import { pathIn } from "./server-paths";
 
-/** The server quotes what it was sent, at times a whole pod template or a Secret's value. */
+/** A message without the values that the server quotes, which may be a whole pod template or a Secret's value. */
 export function withoutEchoes(message: string): string {
   return message
     .replace(/\n[^]*/, "")

@@ -5,12 +5,12 @@ import type { ObjectName } from "../model/identity";
 /** A cluster as one provider sees it. */
 export class ClusterConnection {
   constructor(
-    /** What nodes know it by: `home`, or a provider's URN. */
+    /** The name by which nodes know the connection: `home`, or a provider's URN. */
     readonly key: string,
     /** `home`, or the other cluster's identity. */
     readonly id: string,
     readonly cluster: Cluster,
-    /** For objects that name none. */
+    /** The namespace of objects that name none. */
     readonly namespace: string,
     private readonly signal: AbortSignal,
   ) {}

@@ -42,7 +42,7 @@ const CODES: Record<string, DiagnosticCode> = {
 export class Report {
   readonly warnings: string[] = [];
   readonly errors: string[] = [];
-  /** By their text. */
+  /** The diagnostics, by their text. */
   readonly details = new Map<string, Diagnostic>();
   readonly redactor: Redactor;
   readonly showSecrets: boolean;
@@ -51,7 +51,7 @@ export class Report {
   /** Where a node, or one of its fields, is declared. */
   locate: (id: NodeId, path?: Path) => SourceLocation | undefined = () => undefined;
   private unreachable = false;
-  /** By id. Listeners know a step by its identity, and see its outcome on it. */
+  /** The steps that have been shown, by id. Listeners keep these very objects, and see each step's outcome on them. */
   private readonly steps = new Map<string, Step>();
 
   constructor(private readonly options: ReportOptions = {}) {
@@ -104,7 +104,7 @@ export class Report {
     this.emit({ type: "step", step, ...event, ...(message && { message: this.worded(message) }) });
   }
 
-  /** Notes of steps that they were never begun. */
+  /** Marks steps as never begun. */
   skip(steps: readonly Step[]): void {
     for (const shown of steps.flatMap(({ id }) => this.steps.get(id) ?? [])) shown.outcome ??= "skipped";
   }

@@ -44,7 +44,7 @@ export interface Session {
   readonly report: Report;
   /** Aborted when the user interrupts, the lock is lost or a server has gone away. */
   readonly signal: AbortSignal;
-  /** In milliseconds. */
+  /** How long the run waits, in milliseconds. */
   readonly limits: { timeout: number; patience: number; lockTimeout: number };
   /** Bounds how many objects are being worked on, and with it the memory that their requests hold. */
   readonly limit: LimitFunction;

@@ -36,7 +36,7 @@ export interface Version {
   resourceVersion: string;
   /** When the head was created, by the server's clock. */
   created: string | undefined;
-  /** The names of its shards and its chunks. */
+  /** The names of the document's shards and chunks. */
   parts: string[];
   chunks: Head["chunks"];
 }
@@ -46,7 +46,7 @@ export interface DocumentKind<T> {
   role: Exclude<SecretRole, "shard" | "chunk">;
   /** Set for a document that is written in many similar versions. */
   chunked?: {
-    /** The field with its long list. */
+    /** The name of the field that holds the document's long list. */
     list: string;
     /** The least size of a chunk. */
     leastBytes: number;
@@ -219,7 +219,10 @@ export class DocumentStore {
     });
   }
 
-  /** Stores those that are not there yet, and resolves to the digests of all. Under the lock, nobody deletes one meanwhile. */
+  /**
+   * Stores the chunks that are not there yet, and resolves to the digests of all. Under the lock, nobody deletes a
+   * chunk meanwhile.
+   */
   private async storeChunks(chunks: Iterable<Buffer>, options: RequestOptions): Promise<string[]> {
     const stored = new Set((await this.secrets.list(options, "chunk").catch(unless(403)))?.map(({ name }) => name));
     const digests: string[] = [];

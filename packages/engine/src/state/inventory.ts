@@ -45,7 +45,7 @@ export interface StoredInventory {
   forgotten?: string[] | undefined;
   masking?: StoredMasking | undefined;
 
-  /** As the last `up` had it. */
+  /** How many revisions are kept, as the last `up` said. */
   keepRevisions?: number | undefined;
   updated: string;
 }

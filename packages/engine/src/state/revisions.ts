@@ -17,11 +17,12 @@ export interface StoredNode {
   body: NodeBody;
   identity: Identity;
   inputs: Properties;
+  /** The resource's options. */
   policy: NodeOptions;
   component?: string[] | undefined;
   deletedWith?: string | undefined;
   secretOutputs?: readonly SecretPath[] | undefined;
-  /** By key. */
+  /** The resource's dependencies, by key. */
   needs: [string, Strength][];
 }
 

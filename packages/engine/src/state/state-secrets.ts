@@ -67,7 +67,7 @@ export class StateSecrets {
     const found = await this.cluster.list(selection, { ...options, metadataOnly: true });
     return found.map(({ metadata: { name, labels, annotations } }) => {
       const role = labels?.[STATE_LABEL] as SecretRole;
-      // Format 1 didn't note it. For each shard, there is one full Secret before it.
+      // Format 1 didn't note the size. For each shard, there is one full Secret before it.
       return { name, role, bytes: Number(annotations?.[BYTES_ANNOTATION]) || (role === "shard" ? MOST_BYTES : 0) };
     });
   }

@@ -19,7 +19,7 @@ function leave({ node, secrets }: PlannedObject, live: KubeObject, note: string)
   };
 }
 
-/** Somebody else has installed it. As in Helm, that is no obstacle. */
+/** Leaves a CRD as it is that somebody else has installed. As in Helm, that is no obstacle. */
 export function leaveOthersCrd(managed: PlannedObject, live: KubeObject): ObjectAction {
   const { node, manifest, session } = managed;
   const missing = findLoss(manifest, live);

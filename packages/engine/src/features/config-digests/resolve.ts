@@ -10,7 +10,7 @@ const isConfig = ({ identity }: Draft): boolean =>
   identity?.apiVersion === "v1" && ["ConfigMap", "Secret"].includes(identity.kind);
 
 /** The ConfigMaps and Secrets that a workload's pod template reads through an Output. */
-export async function findConfigs(draft: Draft, type: Typed, reader: DraftReader): Promise<Draft[]> {
+async function findConfigs(draft: Draft, type: Typed, reader: DraftReader): Promise<Draft[]> {
   if (!ROLLING.includes(toGroupKind(type)) || ![...draft.needs.keys()].some(isConfig)) return [];
   // An Output above the template hides what is read where, so then all of it counts.
   const template = (podTemplatePath(type) ?? []).reduce<unknown>(

@@ -15,7 +15,7 @@ export interface ObjectChange {
   identity: Identity;
   connectionKey: string;
   before?: KubeObject | undefined;
-  /** Parts of it may be unknown. */
+  /** The object as the plan leaves it. Parts of it may be unknown. */
   after?: KubeObject | undefined;
   /** Whether the object's dependents stay when it is deleted. */
   orphans?: boolean | undefined;
@@ -27,14 +27,14 @@ export type Found = Effect & { id: string };
 
 function fromAction(action: Action, step: Step): ObjectChange[] {
   const { node, desired, deletes } = action;
-  const { identity, connectionKey, options: policy } = node;
+  const { identity, connectionKey, options } = node;
   if (!identity || step.op === "same") return [];
   const common = {
     op: step.op,
     id: step.id,
     identity,
     connectionKey,
-    orphans: policy.deletion.propagationPolicy === "Orphan",
+    orphans: options.deletion.propagationPolicy === "Orphan",
   };
   if (action.type === "create") return [{ ...common, after: action.after ?? desired?.manifest }];
   if (isUpdate(action)) return [{ ...common, before: action.live, after: action.after, growth: action.growth }];

@@ -54,7 +54,10 @@ export function instancesLosingValues(
     .map(({ kind, metadata }) => formatTitle({ kind, ...metadata }));
 }
 
-/** @param instances undefined if they can't be listed */
+/**
+ * The API versions and the fields in use that a CRD's change drops.
+ * @param instances undefined if they can't be listed
+ */
 export function definitionEffects(change: ObjectChange, instances: readonly KubeObject[] | undefined): Effect[] {
   const { before, after } = change;
   if (!before || !after) return [];

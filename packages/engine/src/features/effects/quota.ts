@@ -13,7 +13,7 @@ export interface Demand {
   pod: KubeObject;
   /** The pods that the workload has now. */
   old: readonly KubeObject[];
-  /** The server's words, if it has refused that pod for a quota. */
+  /** The server's message, if it has refused the sample pod for a quota. */
   refusal?: string | undefined;
 }
 
@@ -52,7 +52,8 @@ function judge(
     taken: Math.min(room, coming * each) + staying * eachOld - held,
   });
   if (each === 0 || coming <= 0) return { found: [], taken: Math.min(0, staying * eachOld - held) };
-  // Before its first new pod, it may stop those that are above its new size, and those that may be unavailable.
+  // Before its first new pod, a controller may stop the pods that are above the new size, and those that may be
+  // unavailable.
   const stopped = Math.min(old.length, Math.max(0, old.length - wanted) + (replaced > 0 ? unavailable : 0));
   if (fitting(free + stopped * eachOld, each) === 0)
     return result(

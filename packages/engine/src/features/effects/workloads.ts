@@ -28,7 +28,7 @@ export function runningPods(live: KubeObject | undefined): number {
   return numberAt(live, "status", field) ?? 0;
 }
 
-/** How many it is to have at once. A DaemonSet that is new has at least one, as far as anybody can tell. */
+/** How many pods a workload is to have at once. A new DaemonSet has at least one, as far as anybody can tell. */
 export function wantedPods({ before, after }: Pick<ObjectChange, "before" | "after">): number {
   if (!after || getPath(after, ["spec", "suspend"]) === true) return 0;
   if (after.kind === "DaemonSet") return numberAt(before, "status", "desiredNumberScheduled") ?? 1;

@@ -202,7 +202,7 @@ function checkRestored(action: Action, { program }: Planner, isUndoing: boolean)
 }
 
 /** Refuses a plan in which a generated value would take the place of one that is in use, though nobody has asked for that. */
-export async function checkGeneratedValues(
+async function checkGeneratedValues(
   plan: Plan,
   planner: Planner,
   { isUndoing }: { isUndoing: boolean },

@@ -13,7 +13,7 @@ import {
 } from "./secret-values";
 
 /** Takes a generated Secret's values from the live object, and makes those that it lacks or that are to be rotated. */
-export async function keepGeneratedValues(
+async function keepGeneratedValues(
   generators: Record<string, Generator>,
   identity: Identity,
   { connectionKey }: Placement,

@@ -54,13 +54,13 @@ export function checkValuesUnchanged({ generated }: ResolvedNode, live: KubeObje
 
 /** The values of a generated Secret. */
 export interface GeneratedValues {
-  /** In base64. */
+  /** Every generated value of the Secret, in base64. */
   data: Fields;
   /** The values that this run has made, as text. */
   fresh: string[];
   /** The values that were taken from the live Secret, in base64. */
   kept: Fields;
-  /** The value of its rotation annotation. */
+  /** The value of the Secret's rotation annotation. */
   rotations: string | undefined;
 }
 

@@ -34,7 +34,7 @@ function markedTexts(kind: string | undefined, inputs: Fields): { path: Path; te
 }
 
 /** Refuses a value that is still encrypted. The program may say that a whole file is for a pod that decrypts it. */
-export function checkNoCiphertext({ body, declaration }: Draft, inputs: Fields): void {
+function checkNoCiphertext({ body, declaration }: Draft, inputs: Fields): void {
   const kind = "kind" in body ? body.kind : undefined;
   if (kind === DECRYPTED_IN_CLUSTER) return;
   for (const { path, text } of markedTexts(kind, inputs)) {

@@ -13,7 +13,7 @@ const MB = 1_000_000;
 /** etcd stops taking writes, from anyone, at its quota. That is 2 GB by default, and the objects themselves count too. */
 const [WARNING, LIMIT] = [100 * MB, 500 * MB];
 
-/** In bytes. */
+/** The sizes that the limit on a stack's state goes by, in bytes. */
 export interface StateSize {
   stored: number;
   /** What only the revisions need that this run pushes out. */
@@ -43,11 +43,7 @@ export function judgeStateSize({ stored, freed, added }: StateSize, mayRefuse: b
  * Refuses a run that would make the state too large. A rollback and a destroy are the ways out of trouble, and are
  * never refused.
  */
-export async function checkStateSize(
-  plan: Plan,
-  inventory: Inventory,
-  { settings, signal }: Session,
-): Promise<Issue[]> {
+async function checkStateSize(plan: Plan, inventory: Inventory, { settings, signal }: Session): Promise<Issue[]> {
   if (plan.command === "destroy") return [];
   const added = plan.actions.reduce(
     (sum, one) => sum + (one.desired && makesChanges(one) ? jsonSize(one.desired.manifest) : 0),

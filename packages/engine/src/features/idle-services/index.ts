@@ -9,7 +9,7 @@ import { KNOWN } from "../../session/connection";
 import type { Session } from "../../session/session";
 
 /** Warns of each new or changed Service that selects no pod. It is never waited for: the pods may come later. */
-export async function warnOfIdleServices(
+async function warnOfIdleServices(
   actions: readonly Action[],
   { report, signal, limit, connections }: Session,
 ): Promise<void> {

@@ -13,7 +13,7 @@ import type { Inventory } from "../../state/inventory";
  * @param whole whether it covered the whole program, and succeeded
  * @returns the charts that it has deployed in full
  */
-export function noteInstalled(
+function noteInstalled(
   inventory: Inventory,
   nodes: readonly Node[],
   finished: ReadonlySet<NodeId>,
@@ -37,7 +37,7 @@ export function noteInstalled(
 }
 
 /** Notes that a run has succeeded with these charts. Returns the notes of those that it has installed or upgraded. */
-export function finishReleases(
+function finishReleases(
   inventory: Inventory,
   nodes: readonly Node[],
   charts: readonly Node[],
@@ -53,7 +53,7 @@ export function finishReleases(
 }
 
 /** A chart stops counting once a run has removed the last of it, so that its install hooks run if it comes back. */
-export function noteUninstalled(
+function noteUninstalled(
   inventory: Inventory,
   { program: { nodes }, roles }: Planner,
   removals: readonly Removal[],

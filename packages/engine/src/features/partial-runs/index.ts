@@ -158,7 +158,7 @@ async function findUsers({ removals }: Plan, leftOut: Iterable<Entry>, context: 
 }
 
 /** Refuses a run on a part of the stack that would leave the rest inconsistent, and names what to add. */
-export async function checkPartialRun(plan: Plan, planner: Planner, context: CheckContext): Promise<Issue[]> {
+async function checkPartialRun(plan: Plan, planner: Planner, context: CheckContext): Promise<Issue[]> {
   const { program, inventory, targeting, session } = planner;
   const isByExclusion = session.options.targets?.includes(EVERYTHING);
   const targets = plan.actions.filter(({ untargeted }) => !untargeted);

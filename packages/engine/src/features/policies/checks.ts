@@ -87,10 +87,10 @@ export class PolicyChecks {
 
   private add(node: ResolvedNode, inputs: Properties): void {
     const role = this.roles(node);
-    const { urn, identity, options: policy, aliases, needs } = node;
+    const { urn, identity, options, aliases, needs } = node;
     const urnOf = (id: number | undefined): string | undefined => this.program.node(id)?.urn;
-    const { protect, timeout } = policy.deletion;
-    const { ignoreChanges, deleteBeforeReplace, timeouts } = policy;
+    const { protect, timeout } = options.deletion;
+    const { ignoreChanges, deleteBeforeReplace, timeouts } = options;
     const relations = {
       options: { protect, ignoreChanges, deleteBeforeReplace, aliases, timeouts: { ...timeouts, delete: timeout } },
       parent: urnOf(node.parent),

@@ -49,7 +49,10 @@ async function planJoining(
   return { ...action, write: true, steps: [makeStep("update", node, details)], basis: live.metadata.uid };
 }
 
-/** @param takesOver whether it comes to own an object that has no owner */
+/**
+ * Plans an object that other stacks may need too.
+ * @param takesOver whether the stack comes to own the object if that has no owner
+ */
 export async function planShared(node: KeyedNode, planning: PlanContext, takesOver: boolean): Promise<ObjectAction> {
   const { owner, connections } = planning.session;
   const { identity } = node;

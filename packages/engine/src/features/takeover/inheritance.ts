@@ -12,7 +12,7 @@ declare module "../../model/nodes" {
 }
 
 /** Finds what another tool has deployed for the resources of a program. */
-export class Inheritance {
+class Inheritance {
   private readonly byUrn: Map<string, InheritedResource>;
   private readonly byName: Map<string | undefined, InheritedResource[]>;
 

@@ -47,7 +47,7 @@ export async function growVolumes(
   if (!live || live.metadata.uid !== planned.metadata.uid || owningStack(live) !== owningStack(planned))
     throw changed();
   const copy = copyOf(withSizesOf(live, manifest, Object.keys(growth.sizes)));
-  // The server says that it exists only once the copy has passed validation and admission.
+  // The server answers that the name is taken only once the copy has passed validation and admission.
   await work
     .write((request) => createAgain(connection, copy, { ...request, dryRun: true }))
     .catch((error: unknown) => {

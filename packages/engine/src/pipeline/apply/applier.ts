@@ -46,7 +46,7 @@ interface Task {
   tracker: Tracker;
   exists: Promise<Outcome>;
   ready?: Promise<Outcome>;
-  /** The latest, once it exists. */
+  /** The latest outcome, once the resource exists. */
   outcome?: Outcome;
   isReady?: boolean;
   /** Set if the action has thrown `NotYet`, as when it reads what a callback has declared since the plan. It is planned again. */

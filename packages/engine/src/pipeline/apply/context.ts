@@ -41,7 +41,7 @@ export interface Outcome<E extends Entry = Entry> {
   readonly entry?: EntryUpdate<E> | undefined;
   /** The plain inputs that a revision keeps to do the same again. */
   readonly record?: Properties | undefined;
-  /** Waits until it is ready. */
+  /** Waits until the resource is ready. */
   ready?: (() => Promise<Pick<Outcome<E>, "properties" | "entry">>) | undefined;
 }
 

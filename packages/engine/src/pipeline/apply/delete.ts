@@ -24,7 +24,7 @@ const CAREFUL_ATTEMPTS = 5;
 export async function deleteObject(
   work: ApplyContext,
   target: DeletionTarget,
-  policy: DeletionOptions,
+  options: DeletionOptions,
   mayDelete: (current: KubeObject) => boolean,
   { mustWait = false } = {},
 ): Promise<boolean> {
@@ -36,9 +36,9 @@ export async function deleteObject(
   if ([NAMESPACE, CRD].includes(toGroupKind(identity)) && !work.session.options.allowDataLoss)
     connection.cluster.discovery.invalidate();
   await work.checks.beforeDelete(target);
-  const wait = mustWait || !(policy.skipAwait || work.session.options.skipAwait);
+  const wait = mustWait || !(options.skipAwait || work.session.options.skipAwait);
   const { uid } = live.metadata;
-  const { gracePeriodSeconds, propagationPolicy = wait ? propagationFor(live) : "Background" } = policy;
+  const { gracePeriodSeconds, propagationPolicy = wait ? propagationFor(live) : "Background" } = options;
   let current: KubeObject | undefined = live;
   for (let attempt = 1; current && current.metadata.uid === uid; attempt++) {
     if (!mayDelete(current)) return false;
@@ -51,9 +51,9 @@ export async function deleteObject(
       const left = await work.write(
         (request) =>
           connection.cluster.delete(address, { ...request, preconditions, propagationPolicy, gracePeriodSeconds }),
-        policy.timeout,
+        options.timeout,
       );
-      if (left && wait) await work.waiter.gone(work, connection, address, left, policy.timeout);
+      if (left && wait) await work.waiter.gone(work, connection, address, left, options.timeout);
       break;
     } catch (error) {
       if (!answered(error, 409) || attempt > 2 * CAREFUL_ATTEMPTS) throw error;

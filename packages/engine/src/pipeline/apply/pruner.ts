@@ -48,7 +48,7 @@ export class Pruner {
     return (await startInBatches(this.removals, (removal) => this.remove(removal), hasRoom)).length === 0;
   }
 
-  /** Waits for those that have begun, and resolves to the others. */
+  /** Waits for the removals that have begun, and resolves to the others. */
   async settle(): Promise<Removal[]> {
     await Promise.allSettled(this.started.values());
     // An entry that went with another is dropped only once that one is known to be gone.

@@ -8,7 +8,7 @@ import type { Lock } from "../../state/lock";
 /** Tells of one resource's progress, and sends its writes. An unchanged one stays silent unless it has to be waited for. */
 export class Tracker {
   private last = "";
-  /** How many of its steps have ended. */
+  /** How many of the resource's steps have ended. */
   private ended = 0;
 
   constructor(

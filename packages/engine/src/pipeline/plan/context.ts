@@ -33,9 +33,9 @@ export interface PlanContext {
   state(id: NodeId): Promise<Properties>;
   /** What a run without `--target` would do to a node. Resolves to undefined if that can't be planned. */
   untargetedAction(id: NodeId): Promise<Action | undefined>;
-  /** Whether `--replace` names it. */
+  /** Whether `--replace` names a node. */
   isReplaced(node: Node): boolean;
-  /** Whether `--target` leaves it as it is. */
+  /** Whether `--target` leaves a node as it is. */
   isLeftOut(id: NodeId): boolean;
   /** Whether an earlier stage has deployed it. */
   isDeployed(id: NodeId): boolean;

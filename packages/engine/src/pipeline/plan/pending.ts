@@ -20,7 +20,7 @@ import { isDeployedBy } from "./targeting";
 
 /** What a stage has to leave for a later one. */
 export interface Postponement {
-  /** By node: what it waits for. */
+  /** The pending nodes, each with what it waits for. */
   nodes: Map<NodeId, readonly Edge[]>;
   callbacks: WaitingCallback[];
   /** The entries that must not be pruned yet, with what decides whether they will be. */

@@ -65,7 +65,7 @@ export class Targeting {
     return this.selected !== undefined;
   }
 
-  /** The keys of all that it includes. */
+  /** The keys of all the nodes and entries that the run includes. */
   get keys(): string[] {
     return [...(this.selected ?? [])].flatMap((one) => ("tag" in one ? one.key : (nodeKey(one) ?? [])));
   }

@@ -39,7 +39,7 @@ export interface Applied {
 function storedNodes({ nodes, records }: Applied, roles: Roles): StoredNode[] {
   const edges = keyedEdges(nodes);
   return nodes.filter(isKeyedNode).flatMap((node): StoredNode[] => {
-    const { id, urn, key, body, identity, options: policy, component, deletedWith, secretOutputs } = node;
+    const { id, urn, key, body, identity, options, component, deletedWith, secretOutputs } = node;
     const inputs = records.get(id);
     if (!inputs) return [];
 
@@ -50,7 +50,7 @@ function storedNodes({ nodes, records }: Applied, roles: Roles): StoredNode[] {
         body: roles(node).revision?.body?.(node) ?? body,
         identity,
         inputs,
-        policy: { ...policy, adopt: undefined, imported: undefined },
+        policy: { ...options, adopt: undefined, imported: undefined },
         component,
         deletedWith,
         secretOutputs: secretOutputs?.length ? secretOutputs : undefined,

@@ -23,7 +23,7 @@ export interface ResolveContext {
   name: string;
   stack: string;
   report: Report;
-  /** For objects that name no namespace. */
+  /** The namespace of objects that name none. */
   namespace: string;
   session?: Session | undefined;
   inventory?: Inventory | undefined;
@@ -38,7 +38,7 @@ export interface Placement {
   connectionKey: string;
   /** The cluster's id or, offline, the URN of the first provider with that connection. */
   cluster: string;
-  /** For objects that name no namespace. */
+  /** The namespace of objects that name none. */
   namespace: string;
   /** Whether that is the run's, because nothing in the program names one. */
   namespaceFromRun: boolean;
@@ -95,23 +95,26 @@ export class Draft {
   component: string[] | undefined;
   callback: DeclaredNode["callback"];
   deletedWith: Draft | undefined;
-  /** Texts that make any of its strings secret: the secret inputs of the chart or template that it came from. */
+  /**
+   * The secret inputs of the chart or template that the resource came from. A string that contains one of them is
+   * secret too.
+   */
   secretTexts: readonly string[] = NONE;
   /** Whether the arguments read other resources, and so must be evaluated again in each phase. */
   dynamic = false;
 
-  /** All its `waitUntil` tests, functions too. */
+  /** All the resource's `waitUntil` tests, functions too. */
   tests: WaitUntil[] | undefined;
 
   /** The draft that stands for it, if several share one object. */
   mergedInto: Draft | undefined;
-  /** What is known once it has been resolved. */
+  /** What is known of the resource once it has been resolved. */
   resolved: ResolvedPart | undefined;
   /** Changes the arguments each time they are evaluated. */
   transformInputs: ((inputs: Properties) => Promise<Properties>) | undefined;
   /** Checks the arguments each time they are evaluated, and throws to refuse them. */
   checkInputs: ((inputs: Properties) => void) | undefined;
-  /** The work on it, once that has begun. */
+  /** The work of resolving the resource, once that has begun. */
   resolution: Promise<void> | undefined;
   /** The drafts that it has had to wait for, until that work has ended. */
   waitsFor: Set<Draft> | undefined;

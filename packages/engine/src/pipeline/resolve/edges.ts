@@ -78,7 +78,10 @@ class Linker {
     else if (parent) this.add(draft, parent, "exists");
   }
 
-  /** To its namespace, its CRD, the object that it patches or reads, and the objects that it names. */
+  /**
+   * Adds a resource's edges to its namespace, its CRD, the object that it patches or reads, and the objects that it
+   * names.
+   */
   private addImpliedEdges(draft: Draft): void {
     const { identity, traits, inputs } = draft;
     if (!identity || traits.isStandalone) return;

@@ -43,7 +43,7 @@ function checkTimeouts(timeouts: unknown): void {
 
 const NOTHING = Object.freeze({});
 
-/** Most resources set none of these, and can share that. */
+/** Returns a shared empty object for options of which none is set, as with most resources. */
 function orNothing<T extends object>(options: T): Partial<T> {
   for (const name in options) if (options[name] !== undefined) return options;
   return NOTHING;

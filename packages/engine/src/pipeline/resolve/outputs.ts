@@ -71,8 +71,8 @@ export class GraphCode implements ProgramCode {
     return this.graph.declarations.slice(this.declarations).some(({ withdrawn }) => !withdrawn);
   }
 
-  tests({ id, options: policy }: ResolvedNode): readonly WaitUntil[] | undefined {
-    return this.draft(id)?.tests ?? policy.waitUntil;
+  tests({ id, options }: ResolvedNode): readonly WaitUntil[] | undefined {
+    return this.draft(id)?.tests ?? options.waitUntil;
   }
 
   async inputs(node: ResolvedNode, read: Reader): Promise<Properties> {

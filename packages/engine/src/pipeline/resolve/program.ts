@@ -51,7 +51,7 @@ const NO_CODE: ProgramCode = {
   outputs: async () => NO_PROPERTIES,
   runCallbacks: async () => [],
   hasGrown: () => false,
-  tests: ({ options: policy }) => policy.waitUntil,
+  tests: ({ options }) => options.waitUntil,
 
   readinessRules: new Map(),
 };
@@ -109,7 +109,7 @@ export class Program {
 export class LateEdges {
   private readonly edges = new Map<NodeId, Set<NodeId>>();
 
-  /** Throws if it would close a cycle. */
+  /** Adds an edge, and throws if that would close a cycle. */
   add(node: Node, target: NodeId, program: Program, report: Report): void {
     if (this.edges.get(node.id)?.has(target) || node.needs.some(({ id }) => id === target)) return;
     const own = memo(this.edges, node.id, () => new Set()).add(target);

@@ -128,7 +128,10 @@ export class Resolver implements DraftReader {
       );
     });
 
-  /** Expansions and callbacks add declarations, so it goes on until there are no new ones. */
+  /**
+   * Resolves the wanted declarations. Expansions and callbacks add declarations, so the loop goes on until there are
+   * no new ones.
+   */
   private async resolveWhere(wanted: (declaration: Declaration) => boolean, known: Knowledge): Promise<Draft[]> {
     const { declarations } = this.graph;
     const signal = this.context.session?.signal;

@@ -29,11 +29,11 @@ export function whatHolds({ kind, metadata, spec, status }: KubeObject): string 
 }
 
 /** A failed Job or Pod stays as it is, so an unchanged rerun would only report it again. A hook is run anew anyway. */
-export function rerunHint(object: KubeObject, policy: NodeOptions | undefined): string {
+export function rerunHint(object: KubeObject, options: NodeOptions | undefined): string {
   const declared = owningStack(object) && !object.metadata.annotations?.["helm.sh/hook"];
   if (!declared || ![JOB, "/Pod"].includes(toGroupKind(object)) || removesItself(object)) return "";
   const isJob = toGroupKind(object) === JOB;
-  if (isJob && (policy?.rerun || policy?.replaceUnready)) return "\nThe next up runs it again.";
+  if (isJob && (options?.rerun || options?.replaceUnready)) return "\nThe next up runs it again.";
   const always = isJob ? " If it is always safe to run again, give it the option { rerun: true }." : "";
   return `\nTo run it again unchanged, pass ${option("replace")} ${formatTarget({ ...object, ...object.metadata })}.${always}`;
 }

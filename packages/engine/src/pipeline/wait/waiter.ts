@@ -23,7 +23,7 @@ interface ReadinessOptions {
   /** The resource whose `waitUntil` applies. */
   node?: ResolvedNode;
   timeout?: number | undefined;
-  /** In place of every other test. */
+  /** A test of readiness that takes the place of every other. */
   judge?: ((object: KubeObject) => Verdict) | undefined;
 }
 

@@ -13,7 +13,7 @@ import type { Role } from "../../pipeline/role";
 import { namingArguments, resolveManifest } from "../object/naming";
 import { settleOwner } from "../object/twins";
 
-export async function planAbsent(node: KeyedNode, { session, inventory }: PlanContext): Promise<Action> {
+async function planAbsent(node: KeyedNode, { session, inventory }: PlanContext): Promise<Action> {
   const { identity, connectionKey } = node;
   const live = await session.connections.get(connectionKey).read(identity);
   if (live && ![undefined, session.owner.id].includes(owningStack(live)))

@@ -25,7 +25,7 @@ interface FileAction extends Action<FileEntry> {
 }
 
 /** Reads a file. Resolves to undefined if there is none. */
-export function readRendered(path: string): Promise<string | undefined> {
+function readRendered(path: string): Promise<string | undefined> {
   return readFile(path, "utf8").catch((error: unknown) => {
     if (getField(error, "code") === "ENOENT") return undefined;
     throw new DiagnosticError("invalid", `${path} can't be read: ${errorMessage(error)}`);

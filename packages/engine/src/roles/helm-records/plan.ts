@@ -14,7 +14,7 @@ export interface RetireRecords extends Action<HelmRecordsEntry> {
   readonly records: readonly KubeObject[];
 }
 
-export const recordVersion = ({ metadata }: KubeObject): number => Number(metadata.labels?.version);
+const recordVersion = ({ metadata }: KubeObject): number => Number(metadata.labels?.version);
 
 /** The Secrets, or with Helm's other driver the ConfigMaps, that hold the revisions of a release. Oldest first. */
 export async function listHelmRecords(

@@ -23,9 +23,9 @@ import { checkAgainstSchema, explainRefusal, notServed } from "../object/request
 export interface ManifestHolder {
   source: KeyedNode | Entry;
   connection: ClusterConnection;
-  /** For manifests that name none. */
+  /** The namespace of manifests that name none. */
   namespace: string;
-  /** Whether Helm installed its release, and so may have left objects of its hooks. */
+  /** Whether Helm installed the release, and so may have left objects of its hooks. */
   adopted?: boolean | undefined;
   planning: PlanContext;
 }

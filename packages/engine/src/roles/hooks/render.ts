@@ -9,7 +9,7 @@ import { type ResolvedNode, argumentsAs } from "../../model/nodes";
 
 export interface RenderedHooks {
   phase: "pre" | "post" | "pre-delete" | "post-delete";
-  /** In order. */
+  /** The hooks, in the order in which they run. */
   hooks: {
     manifest: KubeObject;
     deletePolicies: Hook["deletePolicies"];

@@ -47,7 +47,7 @@ export async function runOnDelete(
     const written = await applyUnowned(manage(desired, work), work, { createOnly }).catch(
       rethrowAbout(desired.node.title, work.session.report),
     );
-    // So that its namespace may still be deleted, if that is what comes next.
+    // The guards must know that the run made this object, or they would refuse to delete its namespace next.
     work.checks.made.add(written.metadata.uid);
     work.endStep();
   }

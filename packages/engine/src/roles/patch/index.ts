@@ -13,7 +13,7 @@ import type { UpdateAction } from "../object/types";
 import { type PatchWhenCreated, nothingToPatch, planPatch } from "./plan";
 import { giveUpFields, planPatchRemoval, removePatch } from "./removal";
 
-export async function executePatchWhenCreated(
+async function executePatchWhenCreated(
   { desired }: PatchWhenCreated,
   work: ApplyContext<ObjectEntry>,
 ): Promise<Outcome<ObjectEntry>> {

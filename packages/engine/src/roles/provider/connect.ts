@@ -9,7 +9,7 @@ import { defaultProviderSetting, providerDemand } from "./pulumi-settings";
 const ROUTE = ["kubeconfig", "context", "cluster", "contextOrCluster"] as const;
 
 /** What a provider's settings mean for its resources. */
-export function providerPlacement(
+function providerPlacement(
   setting: (name: string) => unknown,
 ): Pick<Placement, "forceConflicts" | "adopt" | "renderTo" | "renderSecrets"> {
   const renderTo = setting("renderYamlToDirectory") || undefined;

@@ -14,7 +14,7 @@ function renderedPath(folder: string, identity: Identity): string {
 }
 
 /** Refuses to write secret values to a file, unless the provider allows that. */
-export function checkMayRender({ declaration: { body, options }, placement }: Draft, { secrets }: Properties): void {
+function checkMayRender({ declaration: { body, options }, placement }: Draft, { secrets }: Properties): void {
   if (!placement.renderTo || placement.renderSecrets || !("kind" in body)) return;
   if (secrets.length + alwaysSecretFields(body.apiVersion, body.kind).length > 0 || options.additionalSecretOutputs)
     throw new DiagnosticError(
@@ -25,7 +25,7 @@ export function checkMayRender({ declaration: { body, options }, placement }: Dr
 }
 
 /** The body that takes the place of that of a resource whose provider leads to no cluster. */
-export function divertedBody({ body, traits, placement, identity }: Draft): DivertedBody | undefined {
+function divertedBody({ body, traits, placement, identity }: Draft): DivertedBody | undefined {
   if (traits.location) return undefined;
   if (placement.skipped) return { role: "skipped" };
   if (!placement.renderTo) return undefined;

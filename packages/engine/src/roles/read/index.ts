@@ -11,10 +11,7 @@ import type { Role } from "../../pipeline/role";
 import type { Session } from "../../session/session";
 import { findIdentity, knownText, namingArguments } from "../object/naming";
 
-export async function readExisting(
-  { connectionKey, identity }: ObjectNode,
-  { connections }: Session,
-): Promise<KubeObject> {
+async function readExisting({ connectionKey, identity }: ObjectNode, { connections }: Session): Promise<KubeObject> {
   const live = await connections.get(connectionKey).read(identity);
   if (live) return live;
   throw new DiagnosticError(
@@ -24,11 +21,11 @@ export async function readExisting(
   );
 }
 
-export function isReadAwaited({ options: policy }: ObjectNode, { options }: Session): boolean {
-  return policy.waitUntil !== undefined && !policy.skipAwait && !options.skipAwait;
+function isReadAwaited({ options }: ObjectNode, session: Session): boolean {
+  return options.waitUntil !== undefined && !options.skipAwait && !session.options.skipAwait;
 }
 
-export async function planRead(node: ObjectNode, planning: PlanContext): Promise<Action> {
+async function planRead(node: ObjectNode, planning: PlanContext): Promise<Action> {
   const { session, liveObjects } = planning;
   if (!(await awaitsChanges(planning, node))) {
     const live = await readExisting(node, session);

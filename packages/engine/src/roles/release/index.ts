@@ -8,7 +8,7 @@ import { type StoreRelease, planRelease } from "./plan";
 import { RENDERING } from "./renderings";
 import { executeHandOver } from "./to-helm";
 
-export async function storeRelease(
+async function storeRelease(
   { rendering, data: planned }: StoreRelease,
   work: ApplyContext<ReleaseEntry>,
 ): Promise<Outcome<ReleaseEntry>> {

@@ -6,7 +6,7 @@ import type { StoredRendering } from "./entry";
 
 export const RENDERING: DocumentKind<ReleaseRendering> = {
   role: "rendering",
-  // Every preview reads it, so its chunks are large.
+  // Every preview reads the rendering, so its chunks are large.
   chunked: { list: "objects", leastBytes: 2 ** 17 },
   schema: v.object({
     record: v.custom<HelmRecord>((record) => typeof getField(record, "version") === "number"),

@@ -69,7 +69,7 @@ export function findReleaseName(draft: Draft, context: ResolveContext): string |
     .find(Boolean)?.release;
   const automatic = automaticName(draft);
   if (recorded && (automatic || /-[0-9a-f]{8}$/.test(recorded))) return recorded;
-  // Format 1 may have deployed it under its logical name, with no rendering.
+  // Format 1 may have deployed the chart under its logical name, with no rendering.
   return inventory?.facts.installed.includes(draft.urn)
     ? undefined
     : (inheritedResource(draft, context)?.release?.name ?? automatic);

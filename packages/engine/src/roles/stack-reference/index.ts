@@ -17,7 +17,7 @@ export async function readStackOutputs(
     throw new DiagnosticError("invalid-argument", "The name of the stack, and its stateNamespace, must be strings.");
   const [name = "", stack = owner.stack] = reference.split("/").slice(-2);
   const otherOwner = new Owner(stateNamespace, name, stack);
-  // The name of its state is made from the stack's.
+  // The name of the other stack's state Secret is made from that stack's name.
   if (report.redactor.scrub(reference) !== reference) report.redactor.addSecretName(otherOwner.stateName);
   const outputs = await readStoredOutputs(connections.get(connectionKey), otherOwner, { signal });
   if (!outputs) {

@@ -9,12 +9,12 @@ import type { StoredValue, ValueData } from "./entry";
 /** The settings that a value's arguments ask for. What `ignoreChanges` names is as it was. */
 export function wantedSettings(
   maker: ValueMaker,
-  { options: policy }: ResolvedNode,
+  { options }: ResolvedNode,
   args: Fields,
   kept: StoredValue | undefined,
 ): Fields {
   const settings = maker.settings(without(args, ["import"]));
-  const ignored = (policy.ignoreChanges ?? []).map((text) => parsePattern(text)[0]);
+  const ignored = (options.ignoreChanges ?? []).map((text) => parsePattern(text)[0]);
   for (const name of new Set([...Object.keys(settings), ...Object.keys(kept?.settings ?? {})]))
     if (kept && ignored.some((step) => step === name || typeof step === "symbol"))
       settings[name] = getField(kept.settings, name);

@@ -58,7 +58,7 @@ export function compileCondition(condition: WaitCondition): (object: KubeObject 
 }
 
 /** Whether what a condition finds must be masked: it is from a Secret, or holds a secret of this run. */
-export function findsSecret({ kind }: WaitCondition, data: unknown, redactor: Redactor): boolean {
+function findsSecret({ kind }: WaitCondition, data: unknown, redactor: Redactor): boolean {
   return kind === "Secret" || redactor.scrub(spell(data)) !== spell(data);
 }
 

@@ -82,7 +82,10 @@ export async function whileProvisional<T>(
   }
 }
 
-/** Most states are never read. It is made out here, so that it keeps nothing else of its step alive. */
+/**
+ * An object's properties, made on demand since most are never read. This function is outside the step, so that the
+ * closure keeps nothing else in memory.
+ */
 const lazyProperties = (object: KubeObject, secrets: DesiredObject["secrets"]) => async (): Promise<Properties> =>
   objectProperties(object, secrets);
 

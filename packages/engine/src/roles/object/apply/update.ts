@@ -63,7 +63,7 @@ export async function updateObject(
         return { object: result, entry: { yielded: update.yielded || undefined } };
       live = result;
     } catch (error) {
-      // Any of these may only mean that the object is no longer what the plan saw.
+      // Any of these errors may only mean that the object is no longer what the plan saw.
       if (!(error instanceof DiagnosticErrors || answered(error, 409, 422, 404)) || attempt === MAX_ATTEMPTS)
         throw await explainRefusal(managed, manifest, error);
       const current = await connection.read(identity);

@@ -54,7 +54,7 @@ function merge(live: unknown, declared: unknown, ours: FieldSet | undefined, kep
   const result: Fields = {};
   for (const key of new Set([...Object.keys(live), ...Object.keys(declared)])) {
     const [before, wanted, member] = [getField(live, key), getField(declared, key), `f:${key}`];
-    // We have applied it before, and the server didn't store it.
+    // We have applied this empty value before, and the server didn't store it.
     if (before === undefined && ours?.[member] && isZero(wanted)) continue;
     const value =
       wanted == null

@@ -2,7 +2,7 @@ import { getField, isRecord } from "@keelson/core";
 import parse from "parse-duration";
 import { parseQuantity } from "../../../manifests/quantities";
 
-/** As Go prints them. `1.1` is neither, so the versions `1.10` and `1.1` stay apart. */
+/** Quantities and durations as Go prints them. `1.1` is neither, so the versions `1.10` and `1.1` stay apart. */
 const CANONICAL_QUANTITY = /^(0|[1-9]\d*)([numkMGTPE]|[KMGTPE]i|e-?\d+)?$/;
 const DURATION = /^(\d+(\.\d+)?(ms|s|m|h))+$/;
 

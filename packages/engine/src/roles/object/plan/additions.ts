@@ -38,7 +38,7 @@ export function withAdditions(
     return addition ? { ...change, drift: addition.manager } : change;
   };
   const changes = (step.changes ?? []).map(attributed);
-  // A new object has none of them.
+  // A replacement's new object has none of the additions.
   const lost =
     step.op === "replace" ? additions.filter(({ path }) => !changes.some((change) => change.path === path)) : [];
   const all = [...changes, ...lost.map(({ path, value, manager }) => ({ path, before: value, drift: manager }))];

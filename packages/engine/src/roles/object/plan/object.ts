@@ -21,10 +21,10 @@ import { isSettled, planUpdate } from "./update";
 /** An object that the stack owns. */
 export async function planObject(managed: PlannedObject): Promise<ObjectAction> {
   const { node, connection, identity, previous, session, liveObjects } = managed;
-  const { options: policy, body } = node;
+  const { options, body } = node;
   const expected =
     previous ||
-    policy.adopt ||
+    options.adopt ||
     (session.options.skipPreview && (mayBeOfAnotherInventory(managed) || holdsGeneratedValue(managed))) ||
     session.options.adopt ||
     identity.kind === "Namespace" ||
@@ -34,7 +34,7 @@ export async function planObject(managed: PlannedObject): Promise<ObjectAction> 
   if (recreation) return recreation;
 
   if (!live) {
-    if (policy.imported && !previous)
+    if (options.imported && !previous)
       throw new DiagnosticError(
         "not-found",
         "There is no such object to import.",
@@ -65,7 +65,7 @@ export async function planObject(managed: PlannedObject): Promise<ObjectAction> 
     (chart && !settled ? avoidDowngrade(managed, live, chart) : undefined) ??
     (isToRunAgain(managed, live, ownership)
       ? planReplacement(managed, live, {
-          asked: policy.rerun ? "rerun, since it has failed" : "pulumi.com/replaceUnready",
+          asked: options.rerun ? "rerun, since it has failed" : "pulumi.com/replaceUnready",
         })
       : withStuckPods(await planUpdate(managed, live, ownership, settled), managed))
   );
@@ -78,12 +78,8 @@ function holdsGeneratedValue({ node, planning }: PlannedObject): boolean {
   return generates(node) || planning.program.reachable(node.needs).some(generates);
 }
 
-function isToRunAgain(
-  { node: { options: policy }, identity }: PlannedObject,
-  live: KubeObject,
-  ownership: Ownership,
-): boolean {
-  const isAsked = policy.replaceUnready || (policy.rerun && ownership === "own");
+function isToRunAgain({ node: { options }, identity }: PlannedObject, live: KubeObject, ownership: Ownership): boolean {
+  const isAsked = options.replaceUnready || (options.rerun && ownership === "own");
   return isAsked === true && toGroupKind(identity) === JOB && judgeReadiness(live, {}).state === "failed";
 }
 

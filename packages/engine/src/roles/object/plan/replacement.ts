@@ -24,7 +24,10 @@ export type Cause =
   | { immutable: string[]; /** `replaceOnChanges` covers the change. */ named: boolean }
   | { /** The option that asks for it. */ asked: string };
 
-/** What is lost with these is more than the object, and CI always passes `--yes`. So they are replaced only by name. */
+/**
+ * What is lost with an object beyond the object itself, if anything. Such an object is replaced only by name, since
+ * CI always passes `--yes`.
+ */
 export function whatIsAtStake(live: KubeObject): string | undefined {
   const kind = toGroupKind(live);
   if (kind === "apps/StatefulSet") return "stops all its pods";
