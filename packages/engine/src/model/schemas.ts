@@ -1,9 +1,9 @@
-import { type Fields, type SecretPath, isRecord } from "@keelson/core";
+import { type SecretPath, anyMap } from "@keelson/core";
 import * as v from "valibot";
 
 // The parts that several stored formats share. A schema only checks a document: fields that it doesn't list are kept.
 
-export const fieldsSchema = v.custom<Fields>(isRecord);
+export const fieldsSchema = anyMap();
 
 const secretPathsSchema = v.custom<readonly SecretPath[]>(Array.isArray);
 

@@ -30,8 +30,8 @@ export async function lastGoodSource(session: Session, inventory: Inventory): Pr
 }
 
 /**
- * Plans the program or, if that has placeholders for some secrets, the last good revision. A source may turn out to
- * need a placeholder only once it is planned.
+ * Plans the program or, if that has stand-ins for some secrets, the last good revision. A source may turn out to
+ * need a stand-in only once it is planned.
  */
 async function planForStatus(
   session: Session,

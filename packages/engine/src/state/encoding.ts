@@ -1,5 +1,4 @@
-import { parseJson, stringifyJson } from "@keelson/cluster";
-import type { Fields } from "@keelson/core";
+import { type Fields, parseJson, stringifyJson } from "@keelson/core";
 
 /** A Secret holds 1 MiB, and etcd takes 1.5 MiB a request. */
 export const MOST_BYTES = 700_000;

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { RequestOptions } from "@keelson/cluster";
-import { type Evaluated, type Fields, isRecord } from "@keelson/core";
+import { type Evaluated, type Fields, anyMap } from "@keelson/core";
 import * as v from "valibot";
 import { NONE } from "../model/collections";
 import { type Digest, keyedDigest } from "../model/digest";
@@ -76,7 +76,7 @@ function inventoryKind(formats: EntryFormats): DocumentKind<StoredInventory> {
       outputs: propertiesSchema,
       installed: stringsSchema,
       contexts: v.record(v.string(), v.string()),
-      revisions: v.array(v.custom<RevisionRow>(isRecord)),
+      revisions: v.array(anyMap<RevisionRow>()),
     }),
     remedy:
       "Restore it from a backup, or delete it and run up, which finds the declared objects again by their ownership labels.",

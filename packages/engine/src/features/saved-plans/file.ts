@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { type Path, decodeText, errorMessage } from "@keelson/core";
+import { type Path, conform, decodeText, errorMessage } from "@keelson/core";
 import * as v from "valibot";
 import { DiagnosticError, option } from "../../model/errors";
 import { stringsSchema } from "../../model/schemas";
@@ -60,7 +60,11 @@ export async function readSavedPlan(file: string): Promise<SavedPlan> {
   }
   if (saved?.format === undefined) throw notAPlan("it names no format");
   checkFormat(saved.format, SAVED_PLAN_FORMAT, `The saved plan ${file}`);
-  const { success, output, issues } = v.safeParse(planSchema, saved, { abortEarly: true });
-  if (!success) throw notAPlan(`its "${v.getDotPath(issues[0])}" is missing or has the wrong type`);
-  return output;
+  return conform(planSchema, saved, (_message, [field, index, stepField]) => {
+    const place =
+      field === "steps" && stepField
+        ? `the "${String(stepField)}" of its step ${Number(index) + 1}`
+        : `its "${String(field)}"`;
+    throw notAPlan(`${place} is missing or has the wrong type`);
+  });
 }

@@ -1,8 +1,7 @@
 import { hash } from "node:crypto";
 import { statSync } from "node:fs";
 import path from "node:path";
-import { parseJson, stringifyJson } from "@keelson/cluster";
-import type { ParseCache } from "@keelson/core";
+import { type ParseCache, parseJson, stringifyJson } from "@keelson/core";
 import { privateCache, readCacheFile, writeCacheFile } from "@keelson/program";
 
 function fileFor(content: Uint8Array): string | undefined {

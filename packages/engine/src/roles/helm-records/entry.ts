@@ -1,5 +1,5 @@
 import type { KubeObject, RequestOptions } from "@keelson/cluster";
-import { isRecord } from "@keelson/core";
+import { anyMap } from "@keelson/core";
 import * as v from "valibot";
 import type { Entry, EntryWith } from "../../model/entry";
 import { stringsSchema } from "../../model/schemas";
@@ -26,7 +26,7 @@ export const helmRecordsData = (entry: Entry | undefined): HelmRecordsEntry["dat
 /** Helm's records of one release, as they were in the cluster. */
 export const HELM_RECORDS: DocumentKind<{ records: readonly KubeObject[] }> = {
   role: "helm-records",
-  schema: v.object({ records: v.array(v.custom<KubeObject>(isRecord)) }),
+  schema: v.object({ records: v.array(anyMap<KubeObject>()) }),
   remedy: "Restore it from a backup, or delete it to do without Helm's history.",
 };
 

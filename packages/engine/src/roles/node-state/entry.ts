@@ -1,5 +1,5 @@
 import type { KubeObject } from "@keelson/cluster";
-import { isRecord, isUnknown } from "@keelson/core";
+import { anyMap, isUnknown } from "@keelson/core";
 import * as v from "valibot";
 import type { EntryWith } from "../../model/entry";
 import type { DesiredNodeState } from "./desired-state";
@@ -9,7 +9,7 @@ const contentSchema = v.nullable(v.string());
 
 /** What a present state has on record. The record is stored before the Node is written to. */
 const slotHistorySchema = v.object({
-  slot: v.custom<Slot>(isRecord),
+  slot: anyMap<Slot>(),
   /** What the slot held before the state. */
   earlier: contentSchema,
   /** What the state has put there. While a write may or may not have landed, both the old and the new content. */

@@ -1,4 +1,4 @@
-import { type KubeObject, parseJson, stringifyJson } from "@keelson/cluster";
+import type { KubeObject } from "@keelson/cluster";
 import {
   type Redactor,
   SECRET_MARK,
@@ -6,7 +6,9 @@ import {
   type WaitCondition,
   errorMessage,
   isRecord,
+  parseJson,
   sameData,
+  stringifyJson,
 } from "@keelson/core";
 import { compileJsonPath } from "@keelson/readiness";
 import { DiagnosticError } from "../../model/errors";
