@@ -13,6 +13,7 @@ const libraries = [
   "rehearsal",
   "pods",
   "pulumi",
+  "runner",
   "ui",
 ];
 
@@ -34,6 +35,7 @@ const mayImport = {
   rehearsal: ["core", "schema", "cluster", "readiness", "sandbox"],
   ui: ["core", "schema", "sources", "cluster", "engine"],
   pulumi: ["core", "kinds", "sources", "values", "program"],
+  runner: ["core", "schema", "cluster", "program", "policy", "engine", "sandbox", "pods", "pulumi"],
   cli: libraries,
   sdk: [...libraries, "cli"],
   bench: [],

@@ -10,9 +10,7 @@ export interface Context {
   invocation: string;
   /** The program, when it is the main script and has called `run`. */
   script?: (RunArgs & { file: string }) | undefined;
-  /** The package's exports, when the `keelson` executable is to load the program. */
-  sdk?: object | undefined;
-  /** For `exec`. */
+  /** What follows `--` in `exec`. */
   remoteCommand: string[];
   exitCode: number;
 }

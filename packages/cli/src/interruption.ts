@@ -1,5 +1,5 @@
 /** Aborts on the first SIGINT or SIGTERM, so that the run can save and unlock. A second one exits at once. */
-export function interruption(notice: (text: string) => void): { signal: AbortSignal; release(): void } {
+export function interruption(notice: (text: string) => void): { signal: AbortSignal; stopListening(): void } {
   const controller = new AbortController();
   let firstAt = 0;
   const onSignal = (): void => {
@@ -14,7 +14,7 @@ export function interruption(notice: (text: string) => void): { signal: AbortSig
   for (const name of names) process.on(name, onSignal);
   return {
     signal: controller.signal,
-    // Once it has come, a late copy of the signal must not cut the last messages short.
-    release: () => names.forEach((name) => controller.signal.aborted || process.off(name, onSignal)),
+    // Once a signal has come, a late copy of it must not cut the last messages short.
+    stopListening: () => names.forEach((name) => controller.signal.aborted || process.off(name, onSignal)),
   };
 }

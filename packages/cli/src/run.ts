@@ -1,5 +1,5 @@
 import { KeelsonError } from "@keelson/core";
-import { type RunArgs, handoff } from "@keelson/program";
+import { type RunArgs, handoff, programRecord } from "@keelson/program";
 import { normalized } from "./launch/arguments";
 import { keepOutputClean } from "./launch/clean-output";
 import { watchMainScript } from "./launch/main-script";
@@ -13,18 +13,20 @@ export type { RunArgs };
  */
 export function run(args: RunArgs): void {
   if (typeof args?.name !== "string") throw new KeelsonError('run() needs the program\'s name: run({ name: "shop" }).');
-  if (handoff.called)
+  const record = programRecord();
+  if (record.runArgs)
     throw new KeelsonError("run() was called twice. A program is one stack: drive several with the Stack class.");
-  handoff.called = true;
-  if (handoff.receive) return handoff.receive(args);
-  handoff.releaseOutput?.();
+  record.runArgs = args;
+  if (handoff.started) return;
+  handoff.started = true;
+  handoff.stopHoldingOutput?.();
   keepOutputClean(normalized(process.argv.slice(2)));
   void import("./main").then(({ main }) =>
     main(process.argv.slice(2), { file: process.argv[1] ?? "stack.ts", ...args }),
   );
 }
 
-if (!handoff.hooked && !handoff.receive) {
+if (!handoff.hooked) {
   handoff.hooked = true;
   watchMainScript();
 }

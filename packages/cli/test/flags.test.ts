@@ -1,7 +1,7 @@
 import type { Command, Option } from "commander";
 import type { Context } from "../src/context";
 import { normalized } from "../src/launch/arguments";
-import { commandsFor } from "../src/main";
+import { commandsFor } from "../src/command-line";
 
 const leaves = (command: Command, path: string[] = []): [string, Command][] =>
   command.commands.length === 0

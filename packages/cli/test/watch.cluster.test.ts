@@ -20,3 +20,13 @@ test.concurrent("under --watch, a save takes over from a run that is still waiti
   child.kill("SIGTERM");
   expect((await ended).err).toContain("stack.js changed.");
 });
+
+test.concurrent("under --watch, a save takes over from a program in an endless loop", async () => {
+  const stack = await deployable({ "stack.js": 'require("node:fs").writeSync(1, "looping"); for (;;);' });
+  const { child, printed, ended } = stack.start(process.execPath, [BIN, "up", "stack.js", "--watch"]);
+  await until(async () => printed.out.includes("looping"));
+  stack.write("stack.js", 'new (require("keelson").ConfigMap)("a");');
+  await until(async () => printed.out.includes("1 created"));
+  child.kill("SIGTERM");
+  expect(await ended).toMatchObject({ code: 0, err: expect.stringContaining("Nothing was changed") });
+});

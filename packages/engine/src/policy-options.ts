@@ -9,7 +9,7 @@ export interface PolicyOptions {
   exemptions?: Exemption[];
 }
 
-/** @internal Undefined if there are none, in which case nothing is loaded for them. */
+/** @internal Loads the policies of these options. Returns undefined, and loads no code, if there are none. */
 export async function policiesFor({ policies = [], exemptions }: PolicyOptions): Promise<Policies | undefined> {
   const listings = [
     ...policiesFromEnvironment(),

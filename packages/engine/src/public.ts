@@ -17,4 +17,3 @@ export type {
 } from "./model/events";
 export type { DiffResult, RevisionSummary } from "./model/revision-summary";
 export type { RunOptions } from "./model/settings";
-export { Stack, type StackOptions } from "./stack";

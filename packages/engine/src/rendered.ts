@@ -5,7 +5,7 @@ import { type PolicyOptions, policiesFor } from "./policy-options";
 import { flagName } from "./flags";
 import type { PendingResource } from "./model/events";
 
-/** The run that `render` stands in for. */
+/** The name, stack, config and policies that `render` runs a program with. */
 export interface RenderOptions extends PolicyOptions {
   /** The program's name. @default "project" */
   name?: string;
@@ -15,7 +15,7 @@ export interface RenderOptions extends PolicyOptions {
   config?: Record<string, unknown>;
   /** For objects that name no namespace. @default "default" */
   namespace?: string;
-  /** The Kubernetes release that charts are rendered for, such as `1.30`. */
+  /** The Kubernetes version that charts are rendered for, such as `1.30`. */
   kubeVersion?: string;
 }
 

@@ -1,5 +1,5 @@
 import { type Policies, sameData } from "@keelson/core";
-import type { Exemption, PolicyListing } from "@keelson/program";
+import type { Exemption, ModuleRegistry, PolicyListing } from "@keelson/program";
 import { BASELINE, RESTRICTED } from "./built-in/pod-security";
 import { PRODUCTION } from "./built-in/production";
 import { type Enforced, enforce } from "./enforcement";
@@ -12,12 +12,12 @@ export type { PolicyPack };
 
 const BUILT_IN = new Map(Object.entries({ baseline: BASELINE, restricted: RESTRICTED, production: PRODUCTION }));
 
-async function enforceListing(listing: PolicyListing | PolicyPack): Promise<Enforced[]> {
+async function enforceListing(listing: PolicyListing | PolicyPack, modules: ModuleRegistry): Promise<Enforced[]> {
   if (PolicyPack.isInstance(listing)) return enforce(listing);
   const { name, base } = listing;
   const config = listing.config as PolicyPackConfig | undefined;
   const policies = BUILT_IN.get(name);
-  if (!policies) return (await loadPacks(name, base)).flatMap((pack) => enforce(pack, config));
+  if (!policies) return (await loadPacks(name, base, modules)).flatMap((pack) => enforce(pack, config));
   const enforced = enforce(new PolicyPack(name, { policies, enforcementLevel: "mandatory" }), config, {
     seesUnknown: true,
   });
@@ -29,9 +29,10 @@ async function enforceListing(listing: PolicyListing | PolicyPack): Promise<Enfo
 export async function openPolicies(
   listings: readonly (PolicyListing | PolicyPack)[],
   exemptions: readonly Exemption[],
+  modules: ModuleRegistry = new Map(),
 ): Promise<Policies> {
   const all: Enforced[] = [];
-  for (const listing of listings) all.push(...(await enforceListing(listing)));
+  for (const listing of listings) all.push(...(await enforceListing(listing, modules)));
   const isSame = (a: Enforced, b: Enforced): boolean =>
     a.policy === b.policy && a.level === b.level && sameData(a.config, b.config);
   return runPolicies(

@@ -1,19 +1,25 @@
 import { existsSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
-import { KeelsonError, errorMessage, formatLocation } from "@keelson/core";
-import { type StandIns, findEditedModule, importModule, nearestModule } from "@keelson/program";
+import { KeelsonError, errorMessage } from "@keelson/core";
+import {
+  type ModuleAliases,
+  type ModuleRegistry,
+  entryPoint,
+  importModule,
+  isOutdated,
+  nearestModule,
+} from "@keelson/program";
 import { type PolicyPack, collectPacks } from "./pack";
 
-/** Loads another entry point of the build. */
-const entry = (name: string): object => createRequire(__filename)(`./${name}.js`) as object;
-
-function standInsForPacks(): StandIns {
+function aliasesForPacks(): ModuleAliases {
   let modules: Map<string, object> | undefined;
   return (specifier) => {
-    if (/^@pulumi\/policy($|\/(?!.*\.json$))/.test(specifier) || specifier === "keelson/policy") return entry("policy");
+    if (/^@pulumi\/policy($|\/(?!.*\.json$))/.test(specifier)) return entryPoint("policy");
     if (!specifier.startsWith("@pulumi/") || specifier.endsWith(".json")) return undefined;
-    modules ??= (entry("pulumi") as { pulumiModules(sdk: object): Map<string, object> }).pulumiModules(entry("index"));
+    modules ??= (entryPoint("pulumi") as { pulumiModules(sdk: object): Map<string, object> }).pulumiModules(
+      entryPoint("index"),
+    );
     return nearestModule(modules, specifier);
   };
 }
@@ -34,27 +40,35 @@ function findEntry(name: string, base: string): string {
   }
 }
 
-/** A module runs only once, so its packs are kept. Files load in turn, so that each pack is put down to its own. */
-const loaded = new Map<string, Promise<PolicyPack[]>>();
-let latest: Promise<unknown> = Promise.resolve();
+/** By file. Node runs an installed package only once, so the packs are kept until one of the user's own files changes. */
+const loaded = new Map<string, { packs: PolicyPack[]; modules: ModuleRegistry }>();
 
-export async function loadPacks(name: string, base: string): Promise<PolicyPack[]> {
-  const file = findEntry(name, base);
-  const edited = findEditedModule();
-  if (edited)
+async function loadFile(name: string, file: string, modules: ModuleRegistry): Promise<PolicyPack[]> {
+  const earlier = loaded.get(file);
+  if (earlier && !isOutdated(earlier.modules)) return earlier.packs;
+  const packs = await collectPacks(() => importModule(file, { modules, aliases: aliasesForPacks() })).catch(
+    (error: unknown) => {
+      throw new KeelsonError(
+        `The policy pack ${name} can't be loaded: ${errorMessage(error).split("\nRequire stack:")[0]}`,
+        { cause: error },
+      );
+    },
+  );
+  const lost = earlier?.packs.find((one) => !packs.some((other) => other.name === one.name));
+  if (lost)
     throw new KeelsonError(
-      `${formatLocation({ file: edited })} has changed since this process loaded it, so the policy pack ${name} may be out of date. Start a new process.`,
+      `${name} has changed, and no longer makes the policy pack ${lost.name}. An installed package makes its packs only once in a process, so start a new one.`,
     );
-  const load = (): Promise<PolicyPack[]> =>
-    collectPacks(() => importModule(file, { sdk: entry("index"), standIns: standInsForPacks() }));
-  if (!loaded.has(file)) loaded.set(file, (latest = latest.then(load, load)) as Promise<PolicyPack[]>);
-  const packs = await loaded.get(file)!.catch((error: unknown) => {
-    throw new KeelsonError(
-      `The policy pack ${name} can't be loaded: ${errorMessage(error).split("\nRequire stack:")[0]}`,
-      { cause: error },
-    );
-  });
   if (packs.length === 0)
     throw new KeelsonError(`${name} makes no policy pack. End it with new PolicyPack(name, { policies }).`);
+  loaded.set(file, { packs, modules });
   return packs;
+}
+
+/** Files load in turn, so that each pack is put down to its own file. */
+let latest: Promise<unknown> = Promise.resolve();
+
+export function loadPacks(name: string, base: string, modules: ModuleRegistry): Promise<PolicyPack[]> {
+  const load = (): Promise<PolicyPack[]> => loadFile(name, findEntry(name, base), modules);
+  return (latest = latest.then(load, load));
 }

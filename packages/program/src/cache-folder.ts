@@ -3,7 +3,7 @@ import { lstatSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "n
 import { homedir } from "node:os";
 import path from "node:path";
 
-/** A cache only saves time, so a failure to read or write it is none of the user's concern. */
+/** Runs an action, and returns undefined if it throws. It is for caches, whose failures are none of the user's concern. */
 export function attempt<T>(action: () => T): T | undefined {
   try {
     return action();

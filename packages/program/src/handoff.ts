@@ -1,3 +1,5 @@
+import { type Graph, currentGraph } from "@keelson/core";
+
 /** What a program tells `run`. */
 export interface RunArgs {
   /** The program's name. With the environment that `--stack` names, it identifies the stack, so keep it the same. */
@@ -6,27 +8,36 @@ export interface RunArgs {
   outputs?: unknown;
 }
 
-export interface Failures {
+/** @internal What one program has done, apart from declaring resources. */
+export interface ProgramRecord {
+  runArgs?: RunArgs;
+  /** What the program has thrown without catching. */
   uncaught: unknown[];
-  logged: Error[];
+  /** The first error that the program has logged. */
+  logged?: Error | undefined;
+  /** Told of an uncaught error, in place of ending the process there and then. */
+  onUncaught?: ((error: unknown) => void) | undefined;
 }
 
 interface Handoff {
-  /** Set while the `keelson` executable loads the program: `run` then only hands over its arguments. */
-  receive?: (args: RunArgs) => void;
-  /** Ends the holding back of the main script's output, once the command line takes over. */
-  releaseOutput?: () => void;
-  /** What the program has thrown without catching, and the errors that it has logged. */
-  failures?: Failures;
-  /** Told of an uncaught error, in place of ending the process there and then. */
-  onFailure?: ((error: unknown) => void) | undefined;
-  /** Whether the command line has taken over the process. */
+  records?: WeakMap<Graph, ProgramRecord>;
+  /** Whether a command or a runner has taken over the process. */
   started?: boolean;
-  called?: boolean;
+  /** Whether a copy of Keelson has looked at the main script's arguments, or none is to. */
   hooked?: boolean;
+  watchesFailures?: boolean;
+  /** Ends the holding back of the main script's output, once the command line takes over. */
+  stopHoldingOutput?: () => void;
 }
 
 const KEY = Symbol.for("keelson.handoff.v1");
 
-/** Kept on `globalThis`, since the program may import another copy of Keelson than the one that loads it. */
+/** @internal What all copies of Keelson in a process share, since a library may import a copy of its own. */
 export const handoff: Handoff = ((globalThis as { [KEY]?: Handoff })[KEY] ??= {});
+
+/** @internal The record of a program. The default is the program that the running code is part of. */
+export function programRecord(graph = currentGraph()): ProgramRecord {
+  const records = (handoff.records ??= new WeakMap());
+  if (!records.has(graph)) records.set(graph, { uncaught: [] });
+  return records.get(graph)!;
+}

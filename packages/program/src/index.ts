@@ -2,24 +2,25 @@ export type { StackProgram } from "./embedded";
 /** @internal */
 export { announceEmbedding, runProgram } from "./embedded";
 /** @internal */
-export { checkNothingOutside, watchedSettings } from "./module-scope";
+export { checkConfigIsOwn, checkNothingOutside, watchModuleScope, watchedSettings } from "./module-scope";
 export type { LoadedProgram } from "./loaded-program";
-export { type Failures, type RunArgs, handoff } from "./handoff";
+export type { RunArgs } from "./handoff";
+/** @internal */
+export { handoff, programRecord } from "./handoff";
 /** @internal */
 export { preloadCompiler, resolveImports } from "./modules/compiled";
 /** @internal */
-export { findEditedModule } from "./modules/registry";
+export { type ModuleRegistry, isOutdated } from "./modules/registry";
 /** @internal */
-export { type StandIns, nearestModule } from "./stand-ins";
+export { type ModuleAliases, nearestModule } from "./module-aliases";
 /** @internal */
-export { type LoadOptions, importModule, loadProgram } from "./loader";
+export { entryPoint, importModule, loadProgram } from "./loader";
 /** @internal */
 export { findProjectNames } from "./project-name";
 /** @internal */
 export { findPulumiFile, findPulumiRoot, readPulumiFiles } from "./pulumi-files";
 /** @internal */
 export {
-  FROM_STATE,
   checkConfigFlags,
   closestKey,
   configVariables,

@@ -2,11 +2,9 @@ import { createRequire } from "node:module";
 import path from "node:path";
 import { type Fields, KeelsonError, getField, isRecord } from "@keelson/core";
 import { exports as entryPoints } from "../../../package.json";
-import type { PulumiRuntime } from "./compiler/types";
-import { type RunArgs, handoff } from "./handoff";
+import { type ModuleAliases, redirectRequires } from "./module-aliases";
 import { forgetCompiled } from "./modules/compiled";
-import { importFile } from "./modules/registry";
-import { redirectRequires, type StandIns } from "./stand-ins";
+import { type Loader, importFile } from "./modules/registry";
 
 /** A module's exports as outputs. As in Pulumi, a function that is the whole export is the program itself. */
 async function resolveOutputs(exported: unknown): Promise<unknown> {
@@ -22,28 +20,27 @@ async function resolveOutputs(exported: unknown): Promise<unknown> {
   return Object.keys(named).length > 0 && result !== undefined ? { ...named, default: result } : (result ?? named);
 }
 
-export interface LoadOptions {
-  /** What the program gets for `keelson`, so that its classes and the engine are of one release. */
-  sdk: object;
-  /** What it and its libraries get for other modules. */
-  standIns: StandIns;
-  pulumi?: PulumiRuntime | undefined;
-}
+export type LoadOptions = Omit<Loader, "compiled">;
 
-/** `keelson/core/v1` is the namespace `core.v1`. An entry point of the package comes before the API group of its name. */
-function keelsonModule(sdk: object, specifier: string): object | undefined {
+/** Loads another entry point of the build. */
+export const entryPoint = (name: string): object => createRequire(__filename)(`./${name}.js`) as object;
+
+/**
+ * What a program gets for `keelson`, so that its classes and the engine are of one version. `keelson/core/v1` is the
+ * namespace `core.v1`. An entry point of the package comes before the API group of its name.
+ */
+function keelsonModule(specifier: string): object | undefined {
   const [root, ...names] = specifier.split("/");
   if (root !== "keelson") return undefined;
   const entry = (entryPoints as Record<string, unknown>)[[".", ...names].join("/")];
-  if (names.length > 0 && isRecord(entry))
-    return createRequire(__filename)(`./${path.basename(String(entry.default))}`) as object;
-  const found = names.reduce<unknown>((part, name) => (part as Fields | undefined)?.[name], sdk);
+  if (isRecord(entry)) return entryPoint(path.basename(String(entry.default), ".js"));
+  const found = names.reduce<unknown>((part, name) => (part as Fields | undefined)?.[name], entryPoint("index"));
   return typeof found === "object" && found !== null ? found : undefined;
 }
 
-function run(file: string, { sdk, standIns, pulumi }: LoadOptions): Promise<unknown> {
-  const provided: StandIns = (specifier) => keelsonModule(sdk, specifier) ?? standIns(specifier);
-  return importFile(file, { standIns: provided, pulumi, compiled: new Map() }).catch((error: unknown) => {
+function run(file: string, options: LoadOptions): Promise<unknown> {
+  const aliases: ModuleAliases = (specifier) => keelsonModule(specifier) ?? options.aliases(specifier);
+  return importFile(file, { ...options, aliases, compiled: new Map() }).catch((error: unknown) => {
     if ((error as Error | undefined)?.name === "ReferenceError") forgetCompiled();
     throw error;
   });
@@ -51,20 +48,18 @@ function run(file: string, { sdk, standIns, pulumi }: LoadOptions): Promise<unkn
 
 /** Runs a file that is no program, and gives its exports. The rest of the process keeps the modules that it has. */
 export function importModule(file: string, options: LoadOptions): Promise<unknown> {
-  const restore = redirectRequires(options.standIns);
+  const restore = redirectRequires(options.aliases);
   return run(file, options).finally(restore);
 }
 
-/** Runs a program's file, without type checking. */
-export async function loadProgram(
-  file: string,
-  options: LoadOptions,
-): Promise<{ args: RunArgs | undefined; outputs: unknown }> {
-  let args: RunArgs | undefined;
-  handoff.receive = (given) => void (args = given);
-  redirectRequires(options.standIns);
-  const finished = run(file, options).then(resolveOutputs);
-  const stalled = new Promise<never>((_, reject) => {
+let restoreRequires: (() => void) | undefined;
+
+/** Runs a program's file, without type checking, and gives its outputs. */
+export function loadProgram(file: string, options: LoadOptions): Promise<unknown> {
+  // The aliases outlast the loading, since a library may call `require` in a callback.
+  restoreRequires?.();
+  restoreRequires = redirectRequires(options.aliases);
+  return new Promise((resolve, reject) => {
     const stall = (): void =>
       reject(
         new KeelsonError(
@@ -72,14 +67,9 @@ export async function loadProgram(
         ),
       );
     process.once("beforeExit", stall);
-    void finished.finally(() => process.off("beforeExit", stall)).catch(() => {});
+    void run(file, options)
+      .then(resolveOutputs)
+      .then(resolve, reject)
+      .finally(() => process.off("beforeExit", stall));
   });
-  const outputs = await Promise.race([finished, stalled]);
-  return {
-    outputs,
-    // It may yet call `run`.
-    get args() {
-      return args;
-    },
-  };
 }

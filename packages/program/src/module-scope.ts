@@ -10,9 +10,9 @@ const REMEDY = "Move that into a function, and call it from the program.";
 function callSites(): NodeJS.CallSite[] {
   const { prepareStackTrace, stackTraceLimit } = Error;
   Object.assign(Error, { prepareStackTrace: (_: Error, sites: unknown) => sites, stackTraceLimit: Infinity });
-  const sites = new Error().stack as unknown as NodeJS.CallSite[];
+  const sites: unknown = new Error().stack;
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  return sites;
+  return sites as NodeJS.CallSite[];
 }
 
 /** A module's own code is a nameless function that starts where its file does. */
@@ -29,8 +29,13 @@ const spentModules = new Set<string>();
  * refuses the run if such a module has run for an earlier one and not for this one. Nothing tells whether this program
  * imports that module too.
  * @param runner the function that calls the program. Its callers are no part of the program.
+ * @param runsOnce tells the files that Node loads from those that run anew for each program
  */
-export function watchModuleScope(graph: Graph, runner: { name: string }): () => void {
+export function watchModuleScope(
+  graph: Graph,
+  runner: { name: string },
+  runsOnce = (_file: string): boolean => true,
+): () => void {
   embedded.add(graph);
   const own = new Set<string>();
   const note = (): void => {
@@ -40,6 +45,7 @@ export function watchModuleScope(graph: Graph, runner: { name: string }): () => 
     for (const site of sites.slice(0, end < 0 ? undefined : end).filter(isTopLevel)) {
       // A query makes Node run the same file again.
       const file = String(site.getFileName()).replace(/^file:\/\/([^?]*).*/, "$1");
+      if (!runsOnce(file)) continue;
       own.add(file);
       spentModules.add(file);
     }
@@ -96,8 +102,7 @@ export function checkNothingOutside({
   stack?: string;
   config?: Fields | undefined;
 }): void {
-  const [declared] =
-    handoff.started || handoff.called ? [] : ((processState.ambient as Graph | undefined)?.declarations ?? []);
+  const [declared] = handoff.started ? [] : ((processState.ambient as Graph | undefined)?.declarations ?? []);
   if (declared) {
     const place = declared.location();
     throw new KeelsonError(

@@ -1,12 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
+import { decodeText } from "@keelson/core";
 
 const tidy = (text: string): string => text.replace(/[^\w.-]+/g, "-").replace(/^[^A-Za-z0-9]+/, "");
 
 function packageAround(folder: string): { name: string; root: string } | undefined {
   const manifest = path.join(folder, "package.json");
   if (!existsSync(manifest)) return path.dirname(folder) === folder ? undefined : packageAround(path.dirname(folder));
-  const { name } = JSON.parse(readFileSync(manifest, "utf8").replace(/^\ufeff/, "")) as { name?: string };
+  const { name } = JSON.parse(decodeText(readFileSync(manifest))) as { name?: string };
   return { name: name || path.basename(folder), root: folder };
 }
 

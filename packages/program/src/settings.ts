@@ -3,7 +3,6 @@ import {
   type Graph,
   KeelsonError,
   type Settings,
-  type StandInMode,
   configVariable,
   getField,
   someLeaf,
@@ -14,34 +13,10 @@ import { findLockFile, remoteContent } from "./remote";
 import { type StackFile, configIn } from "./stack-file";
 import { Encrypted } from "./stack-file/encrypted";
 
-export interface Launch {
-  command: string | undefined;
-  stack: string;
+export interface SettingsRequest extends Pick<Settings, "stack" | "dryRun" | "standIns"> {
   /** The values of `--config`. */
   config: readonly string[];
   programFile: string | undefined;
-  /** Whether `render` leaves Secrets out. */
-  omitSecrets?: boolean | undefined;
-}
-
-/** The commands that go by the stack's state. Of the program they need its name, and at most its providers. */
-export const FROM_STATE = [
-  "output",
-  "revisions",
-  "diff",
-  "status",
-  "rollback",
-  "destroy",
-  "forget",
-  "logs",
-  "exec",
-  "port-forward",
-];
-
-function standInMode({ command = "", omitSecrets }: Launch): StandInMode | undefined {
-  if (FROM_STATE.includes(command) || command === "config") return "all";
-  if (command === "check" || command === "graph") return "secrets";
-  return command === "render" && omitSecrets ? "unknown" : undefined;
 }
 
 /** The key that a misspelt one most likely meant, if any is close. */
@@ -71,8 +46,8 @@ export function parseConfigFlags(pairs: readonly string[]): Map<string, string> 
 }
 
 /** What a program may ask about its run. A flag comes before a variable, and a variable before the file. */
-export function programSettings(launch: Launch, file: () => StackFile): Settings {
-  const { command, stack, config, programFile } = launch;
+export function programSettings(request: SettingsRequest, file: () => StackFile): Settings {
+  const { stack, config, programFile, dryRun, standIns } = request;
   const keys = (): string[] => [...flags.keys(), ...Object.keys(file().config)];
   const flags = parseConfigFlags(config);
   const { project, packageName } = findProjectNames(programFile ?? "stack.ts");
@@ -80,9 +55,9 @@ export function programSettings(launch: Launch, file: () => StackFile): Settings
     stack,
     project,
     projectAliases: [packageName],
-    dryRun: !["up", "destroy", "rollback"].includes(command ?? ""),
+    dryRun,
     remoteContent: remoteContent(() => findLockFile(programFile)),
-    standIns: standInMode(launch),
+    standIns,
     suggestKey(key) {
       const other = closestKey(
         key,

@@ -64,20 +64,24 @@ test.concurrent.each([
   expect(await drive({ "infra.mjs": ESM + text }, head, body)).toEqual([refused(message)]);
 });
 
-test.concurrent("a module's function runs each time, and a policy file that was edited is refused", async () => {
+test.concurrent("a module's function runs each time, and so does a policy file that was edited", async () => {
   const files = {
     "infra.mjs": `${ESM} export async function app() { await 1; new ConfigMap("a").metadata.name.apply(() => new ConfigMap("b")); }`,
-    "policy.ts":
-      'import { PolicyPack } from "keelson/policy"; import "./rules"; new PolicyPack("p", { policies: [] });',
-    "rules.ts": "",
+    "policy.ts": `import { PolicyPack } from "keelson/policy"; import { check } from "./rules";
+      new PolicyPack("p", { enforcementLevel: "mandatory", policies: [{ name: "r", description: "", validateStack: check }] });`,
+    "rules.ts": "export const check = () => {};",
   };
   const body = `const run = () => up(async () => (await import("./infra.mjs")).app(), { policies: ["./policy.ts"] });
-    await run(); await run(); writeFileSync("rules.ts", "export {};"); await run();`;
-  expect(await drive(files, "", body)).toMatchObject([
-    { create: 2 },
-    { same: 2, delete: 0 },
-    refused("rules.ts has changed"),
-  ]);
+    await run(); await run(); writeFileSync("rules.ts", "export const check = (_, report) => report('edited');"); await run();`;
+  expect(await drive(files, "", body)).toMatchObject([{ create: 2 }, { same: 2, delete: 0 }, refused("edited")]);
+});
+
+test.concurrent("an edit of a policy file doesn't lose the pack that an installed package made", async () => {
+  const pack = (name: string) => `new (require("keelson/policy").PolicyPack)("${name}", { policies: [] });`;
+  const files = { "node_modules/rules/index.js": pack("company"), "policy.js": `require("rules"); ${pack("own")}` };
+  const body = `const run = () => up(() => void new ConfigMap("a"), { policies: ["./policy.js"] });
+    await run(); await run(); writeFileSync("policy.js", ${JSON.stringify(`${files["policy.js"]} // edited`)}); await run();`;
+  expect(await drive(files, "", body)).toMatchObject([{ create: 1 }, { same: 1 }, refused("the policy pack company")]);
 });
 
 test.concurrent.each<["up" | "destroy" | "status", object, object, string]>([

@@ -77,7 +77,7 @@ test.each<[Record<string, string>, RegExp]>([
 
 test("what overrides an encrypted value is a secret, and nothing is decrypted to tell", () => {
   const { read } = tree({ "keelson.yaml": "config: { token: '-----BEGIN AGE ENCRYPTED FILE-----', host: a }" });
-  const launch = { command: "up", stack: "prod", config: ["token=new", "host=b"], programFile: undefined };
+  const launch = { dryRun: false, stack: "prod", config: ["token=new", "host=b"], programFile: undefined };
   const { config } = programSettings(launch, () => read("."));
   expect([config("token"), config("host")]).toEqual([{ value: "new", secret: true }, { value: "b" }]);
 });

@@ -63,6 +63,7 @@ async function bundle(): Promise<void> {
       policy: "packages/sdk/src/policy.ts",
       patterns: "packages/sdk/src/patterns/index.ts",
       bin: "packages/sdk/src/bin.ts",
+      runner: "packages/runner/src/runner-process.ts",
       pulumi: "packages/pulumi/src/index.ts",
       "age-decrypt": "packages/program/src/age/decrypt-process.ts",
       supervisor: "packages/sandbox/src/supervisor.ts",

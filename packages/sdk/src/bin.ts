@@ -1,7 +1,5 @@
 #!/usr/bin/env node
-import { cacheCompiledCode } from "../../cli/src/launch/code-cache";
+import { cacheCompiledCode } from "../../runner/src/code-cache";
 
 cacheCompiledCode();
-void Promise.all([import("../../cli/src/main"), import("./index")]).then(([{ main }, sdk]) =>
-  main(process.argv.slice(2), { sdk }),
-);
+void import("../../cli/src/main").then(({ main }) => main(process.argv.slice(2)));

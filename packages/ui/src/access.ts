@@ -27,7 +27,7 @@ const digest = (text: string): Buffer => createHash("sha256").update(text).diges
 export const isSameSecret = (given: string | null | undefined, secret: string): boolean =>
   timingSafeEqual(digest(given ?? ""), digest(secret));
 
-/** Refuses what another site could make a browser send, and whatever is not a read. */
+/** Another host name is one that someone has pointed at loopback. Another port may be the near end of an SSH tunnel. */
 export function checkRequest({ method, headers: { host = "", origin } }: IncomingMessage): void {
   // Another name is one that someone has pointed at loopback. Another port is the near end of an SSH tunnel.
   if (!/^(127\.0\.0\.1|localhost)(:\d+)?$/.test(host)) throw new HttpError(403, "Use the address that was printed.");

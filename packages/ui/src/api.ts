@@ -17,17 +17,17 @@ export type DiffRow = { before?: string | undefined; after?: string | undefined;
 
 export interface ChangeView {
   path: string;
-  /** Who or what is behind it: `drift: set by kubectl`. */
+  /** Who or what caused the change: `drift: set by kubectl`. */
   note?: string | undefined;
   rows: DiffRow[];
 }
 
 export interface StepView extends Omit<Step, "patch" | "changes" | "additions"> {
-  /** From 0, the most dangerous, to 5. */
+  /** The step's rank, from 0 for the most dangerous to 5. */
   danger: number;
   changes: ChangeView[];
   additions: ChangeView[];
-  /** Of a new object, as YAML. */
+  /** The manifest of a new object, as YAML. */
   manifest?: string | undefined;
   location?: string | undefined;
 }
@@ -36,23 +36,23 @@ export interface PlanView {
   name: string;
   stack: string;
   context?: string | undefined;
-  /** When it was made, in ISO 8601. */
+  /** When the plan was made, in ISO 8601. */
   time: string;
   summary: Summary;
   /** The effects in one sentence. */
   effects?: string | undefined;
-  /** Those that change something, or that have additions; the most dangerous first. */
+  /** The steps that change something or have additions, the most dangerous first. */
   steps: StepView[];
   diagnostics: (Diagnostic & { about?: string | undefined })[];
   pending: readonly PendingEvent[];
   outputChanges: ChangeView[];
-  /** As YAML. */
+  /** The stack's outputs, as YAML. */
   outputs?: string | undefined;
   rehearsal?: Result["rehearsal"];
 }
 
-export interface PlanState {
-  /** Absent if there is no program. */
+export interface PlanStatus {
+  /** The program's file, if there is a program. */
   file?: string | undefined;
   planning: boolean;
   plan?: PlanView | undefined;
@@ -87,7 +87,7 @@ export interface KindName {
 }
 
 export interface Catalogue {
-  /** Newest first. */
+  /** The known Kubernetes versions, newest first. */
   releases: string[];
   release: string;
   kinds: KindName[];
@@ -99,6 +99,6 @@ export interface ClusterKinds {
 }
 
 export interface KindView extends Omit<Explanation, "example" | "path"> {
-  /** Absent for a custom kind. */
+  /** How the kind has changed between Kubernetes versions. A custom kind has no history. */
   history?: History | undefined;
 }

@@ -1,4 +1,4 @@
-export type { PlanState, PlanView } from "./api";
+export type { PlanStatus, PlanView } from "./api";
 export { planPage } from "./assets";
 export { openBrowser } from "./browser";
 export { toPlanView } from "./plan-view";

@@ -1,6 +1,6 @@
 import type { ClusterMonitor, StackMonitor } from "@keelson/engine";
 
-/** A monitor holds watches open, so one that no page asks for any more is closed. In milliseconds. */
+/** How many milliseconds a monitor stays open after the last request, since it holds watches open. */
 const IDLE = 60_000;
 
 /** The monitors that are in use, by name. */

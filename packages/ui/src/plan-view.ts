@@ -27,7 +27,7 @@ function unchangedRows(lines: readonly string[], isFirst: boolean, isLast: boole
 /** Two values side by side, line by line. */
 export function sideBySide(before: unknown, after: unknown): DiffRow[] {
   let [old, now] = [linesOf(before), linesOf(after)];
-  // They differ in a last line break, or are two secrets.
+  // The two values differ only in a last line break, or are two secrets.
   if (typeof before === "string" && typeof after === "string" && old.join("\n") === now.join("\n")) {
     if (before === after) return [{ before, after }];
     [old, now] = [before.split("\n"), after.split("\n")];

@@ -2,7 +2,7 @@ import { KeelsonError } from "@keelson/core";
 import * as engine from "@keelson/engine";
 import { formatYaml } from "@keelson/sources";
 import { HttpError } from "./access";
-import type { ObjectView, PlanState, RevisionDiff, StackList } from "./api";
+import type { ObjectView, PlanStatus, RevisionDiff, StackList } from "./api";
 import { Monitors } from "./monitors";
 import { toAdditionViews, toChangeView, toStepViews } from "./plan-view";
 import { catalogue, clusterKinds, describeKind } from "./schema";
@@ -10,7 +10,7 @@ import { catalogue, clusterKinds, describeKind } from "./schema";
 export interface SiteOptions {
   cluster: Pick<engine.StackSettings, "kubeconfig" | "context" | "stateNamespace">;
   /** The latest plan of the program, and where each of its resources is declared, by URN. */
-  program(): { state: PlanState; locations: Record<string, string> };
+  program(): { status: PlanStatus; locations: Record<string, string> };
 }
 
 function required(query: URLSearchParams, name: string): string {
@@ -35,7 +35,7 @@ export class Routes {
   private readonly stacks = new Monitors<engine.StackMonitor>();
 
   constructor(private readonly options: SiteOptions) {
-    // While the browser starts. The first request of a process pays for loading the engine and setting up TLS.
+    // The first request pays for loading the engine and setting up TLS, so it is made while the browser starts.
     this.clusterMonitor()
       .then(({ cluster }) => cluster.discovery.version())
       .catch(() => {});
@@ -50,7 +50,7 @@ export class Routes {
       case "stacks":
         return this.stackList();
       case "plan":
-        return this.options.program().state;
+        return this.options.program().status;
       case "schema":
         return catalogue(query.get("release") || undefined);
       case "schema/cluster":

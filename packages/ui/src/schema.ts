@@ -4,13 +4,13 @@ import * as schema from "@keelson/schema";
 import { HttpError } from "./access";
 import type { Catalogue, ClusterKinds, KindView } from "./api";
 
-/** A page that needs no cluster doesn't wait for one. */
+/** The options of a request that gives up soon, so that a page which needs no cluster doesn't wait for one. */
 const briefly = (): { signal: AbortSignal; retryUntil: number } => ({
   signal: AbortSignal.timeout(5_000),
   retryUntil: 0,
 });
 
-/** A kind or a release that doesn't exist is the address's fault. */
+/** Reads from the catalogue. A kind or a version that doesn't exist is the address's fault. */
 function lookUp<T>(read: () => T): T {
   try {
     return read();
@@ -19,7 +19,7 @@ function lookUp<T>(read: () => T): T {
   }
 }
 
-/** The built-in kinds of a release, by default the newest. */
+/** The built-in kinds of a Kubernetes version, by default the newest. */
 export function catalogue(asked: string | undefined): Catalogue {
   const releases = schema.knownReleases();
   const minor = lookUp(() => schema.knownRelease(asked ?? releases[0]!));
@@ -27,11 +27,11 @@ export function catalogue(asked: string | undefined): Catalogue {
   return { releases, release: `1.${minor}`, kinds: served.map(({ apiVersion, kind }) => ({ apiVersion, kind })) };
 }
 
-/** The cluster's release, and the kinds of its CRDs. */
+/** The cluster's Kubernetes version, and the kinds of its CRDs. */
 export async function clusterKinds(cluster: Cluster): Promise<ClusterKinds> {
   const { discovery } = cluster;
   const [version, { resources }] = await Promise.all([discovery.version(), discovery.all()]);
-  // The next look is to find the CRDs that have been added since.
+  // The next request must find the CRDs that have been added since.
   discovery.invalidate();
   const resource = resources.find(({ kind }) => kind === "CustomResourceDefinition")!;
   const names = new Set(
@@ -44,7 +44,7 @@ export async function clusterKinds(cluster: Cluster): Promise<ClusterKinds> {
   };
 }
 
-/** The cluster's own descriptions, if it is of this release. Otherwise those of the build stand in. */
+/** The cluster's own descriptions of fields, if it has this Kubernetes version. Otherwise the build's are used. */
 async function descriptionsOf(
   cluster: Cluster,
   apiVersion: string,

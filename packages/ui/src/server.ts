@@ -9,9 +9,9 @@ import { toPageJson } from "./json";
 import { Routes, type SiteOptions } from "./routes";
 
 export interface Site {
-  /** With the token. */
+  /** The site's address, with the token. */
   url: string;
-  /** Leads to `url` once. It is for a browser's command line, which other users of the machine can read. */
+  /** An address that leads to `url` once. It is for a browser's command line, which other users of the machine can read. */
   singleUseUrl: string;
   close(): Promise<void>;
 }
@@ -20,7 +20,7 @@ function send(response: ServerResponse, status: number, type: string, body: stri
   response.writeHead(status, { "content-type": `${type}; charset=utf-8` }).end(body);
 }
 
-/** The pages ask again and again, and mostly nothing has changed. */
+/** Sends JSON with an ETag, since the pages ask again and again and mostly nothing has changed. */
 function sendJson({ headers }: IncomingMessage, response: ServerResponse, value: unknown): void {
   const body = toPageJson(value);
   const tag = `"${createHash("sha256").update(body).digest("base64url")}"`;

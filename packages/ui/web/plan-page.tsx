@@ -2,7 +2,7 @@ import { renderToString } from "preact-render-to-string";
 import type { PlanView } from "../src/api";
 import { Plan, PlanHeading } from "./plan/plan";
 
-/** The file of `preview --format html`. Its policy allows its own style sheet, and nothing else. */
+/** The file of `preview --format html`. Its Content-Security-Policy allows its own style sheet, and nothing else. */
 export function renderPlanPage(plan: PlanView, { css, hash }: { css: string; hash: string }): string {
   return `<!doctype html>${renderToString(
     <html lang="en">

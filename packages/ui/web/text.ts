@@ -1,7 +1,7 @@
 export const plural = (count: number, word: string): string =>
   `${count.toLocaleString("en")} ${word}${count === 1 ? "" : "s"}`;
 
-/** An object whose health is unknown can't be read, so nothing is claimed of it. */
+/** The text for a stack without drift. Nothing is claimed of the objects that can't be read. */
 export const noDrift = (unknown = 0): string =>
   unknown > 0 ? `No drift found; ${plural(unknown, "object")} not checked` : "No drift";
 

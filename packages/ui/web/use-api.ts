@@ -2,7 +2,7 @@ import { useEffect, useState } from "preact/hooks";
 
 const token = new URLSearchParams(location.search).get("token") ?? "";
 
-/** With neither, it is loading. With both, the data is the last that could be had. */
+/** The answer of a route. With neither field it is loading, and with both the data is the last that could be had. */
 export interface Loaded<T> {
   data?: T | undefined;
   error?: string | undefined;

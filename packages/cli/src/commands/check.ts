@@ -11,22 +11,21 @@ import {
   isUnknown,
   mapLeaves,
   replaceSecrets,
+  plural,
 } from "@keelson/core";
 import { type Diagnostic, flagName, formatTitle, toSubject } from "@keelson/engine";
 import { readStackFile } from "@keelson/program";
+import { type Flags, loadPolicies } from "@keelson/runner";
 import type { Finding } from "@keelson/schema";
 import { readManifests } from "@keelson/sources";
-import { type Command, Option } from "commander";
 import type { Context } from "../context";
-import { loadPolicies } from "../launch/policies";
-import { programFile, splitOperands } from "../launch/program-file";
-import { plural } from "../render/messages";
+import { programFile, splitOperands } from "../launch/operands";
 import { withSchema } from "./catalogue/load";
-import { type OfflineFlags, conclude, offlineCommand, renderProgram } from "./offline";
+import { conclude, renderProgram } from "./offline";
 
 interface Candidate {
   manifest: object;
-  /** A patch, which needn't be whole. */
+  /** Whether the manifest is a patch, which needn't be whole. */
   partial: boolean;
   secrets: readonly SecretPath[];
   describe(path?: Path): string;
@@ -37,7 +36,7 @@ interface Gathered {
   candidates: Candidate[];
   warnings: string[];
   errors: string[];
-  /** Those of the warnings and errors that have a place or a rule, by their text. */
+  /** The warnings and errors that have a place or a rule, by their text. */
   details: Map<string, Diagnostic>;
 }
 
@@ -71,15 +70,11 @@ async function checkPolicies(gathered: Gathered, policies: Policies, { terminal 
   }
 }
 
-async function fromFiles(locations: string[], context: Context, flags: OfflineFlags): Promise<Gathered> {
+async function fromFiles(locations: string[], context: Context, flags: Flags): Promise<Gathered> {
   for (const name of ["name", "config", "namespace", "programTimeout", "timeout"] as const)
     if (flags[name] !== undefined) context.terminal.err(`note: ${flagName(name)} has no effect without a program.`);
-  const policies = await loadPolicies(
-    "check",
-    flags.policy ?? [],
-    process.cwd(),
-    readStackFile(flags.stack ?? "default", undefined),
-  );
+  const stackFile = readStackFile(flags.stack ?? "default", undefined);
+  const policies = await loadPolicies({ command: "check", options: flags }, stackFile);
   const warnings: string[] = [];
   const manifests = await readManifests(locations, { warn: (warning) => void warnings.push(warning) });
   const candidates = manifests.map(({ object, file, line, lineOf }): Candidate => ({
@@ -95,14 +90,14 @@ async function fromFiles(locations: string[], context: Context, flags: OfflineFl
   return gathered;
 }
 
-/** A made-up value is not to be judged. */
+/** Replaces stand-ins by unknown values, which the schema doesn't judge. */
 function withoutStandIns({ metadata, ...rest }: KubeObject): object {
   const hide = (leaf: unknown): unknown => (typeof leaf === "string" && leaf.includes(STAND_IN) ? UNKNOWN : leaf);
   return { metadata, ...(mapLeaves(rest, hide) as object) };
 }
 
-async function fromProgram(context: Context, command: Command): Promise<Gathered> {
-  const { resources, warnings, errors, details } = await renderProgram(context, command);
+async function fromProgram(context: Context, operands: string[], flags: Flags): Promise<Gathered> {
+  const { resources, warnings, errors, details } = await renderProgram(context, "check", operands, flags);
   const candidates = resources.flatMap((resource): Candidate[] => {
     const { manifest, role, secrets, describe } = resource;
     const locate: Candidate["locate"] = (path) => {
@@ -144,41 +139,34 @@ function validateCandidates(
   });
 }
 
-/** Adds `keelson check`. */
-export function registerCheck(program: Command, context: Context): void {
-  const command = offlineCommand(program, context, "check", "--kube-version 1.28", ["policy", "json"])
-    .description("check a program or YAML against a Kubernetes release")
-    .usage(`${context.script ? "" : "[program | YAML files, folders, globs or URLs] "}[options]`)
-    .addOption(new Option("--format <format>", "sarif is for code scanning").choices(["sarif"]).conflicts("json"))
-    .action(async (flags: OfflineFlags & { format?: string }) => {
-      const { kubeVersion, json, format } = flags;
-      const { terminal } = context;
-      const { file, rest } = splitOperands(context, command.args);
-      const isProgram = file !== undefined || rest.length === 0;
-      const gathered = isProgram ? await fromProgram(context, command) : await fromFiles(rest, context, flags);
-      const { candidates, warnings, errors, details } = gathered;
-      for (const { severity, about, path, message } of await validateCandidates(candidates, kubeVersion))
-        note(gathered, terminal.clean(`${about.describe(path)}: ${message}`), {
-          severity,
-          code: "schema",
-          location: about.locate(path),
-        });
-      const ok = conclude(context, { warnings, errors });
-      if (format) {
-        const detailed =
-          (severity: Diagnostic["severity"]) =>
-          (message: string): Diagnostic => ({
-            code: "program",
-            ...details.get(message),
-            severity,
-            message,
-            hint: undefined,
-          });
-        const findings = [...errors.map(detailed("error")), ...warnings.map(detailed("warning"))];
-        const fallback = isProgram ? programFile(file, flags, { needed: true }) : rest[0];
-        return terminal.out((await import("../render/sarif")).renderSarif(findings, fallback));
-      }
-      const summary = `Checked ${plural(candidates.length, "object")}${kubeVersion ? ` for Kubernetes ${kubeVersion}` : ""}: ${plural(errors.length, "error")}, ${plural(warnings.length, "warning")}`;
-      terminal.out(json ? JSON.stringify({ ok, objects: candidates.length, warnings, errors }, undefined, 2) : summary);
+export async function check(context: Context, operands: string[], flags: Flags): Promise<void> {
+  const { kubeVersion, json, format } = flags;
+  const { terminal } = context;
+  const { file, rest } = splitOperands(context, operands, flags);
+  const isProgram = file !== undefined || rest.length === 0;
+  const gathered = isProgram ? await fromProgram(context, operands, flags) : await fromFiles(rest, context, flags);
+  const { candidates, warnings, errors, details } = gathered;
+  for (const { severity, about, path, message } of await validateCandidates(candidates, kubeVersion))
+    note(gathered, terminal.clean(`${about.describe(path)}: ${message}`), {
+      severity,
+      code: "schema",
+      location: about.locate(path),
     });
+  const ok = conclude(context, { warnings, errors });
+  if (format) {
+    const detailed =
+      (severity: Diagnostic["severity"]) =>
+      (message: string): Diagnostic => ({
+        code: "program",
+        ...details.get(message),
+        severity,
+        message,
+        hint: undefined,
+      });
+    const findings = [...errors.map(detailed("error")), ...warnings.map(detailed("warning"))];
+    const fallback = isProgram ? programFile(file, flags, { needed: true }) : rest[0];
+    return terminal.out((await import("../render/sarif")).renderSarif(findings, fallback));
+  }
+  const summary = `Checked ${plural(candidates.length, "object")}${kubeVersion ? ` for Kubernetes ${kubeVersion}` : ""}: ${plural(errors.length, "error")}, ${plural(warnings.length, "warning")}`;
+  terminal.out(json ? JSON.stringify({ ok, objects: candidates.length, warnings, errors }, undefined, 2) : summary);
 }

@@ -1,7 +1,7 @@
 import tab from "@bomb.sh/tab/commander";
 import type { Command } from "commander";
 
-/** Has the library answer, which takes the commands and flags from their definitions. */
+/** Prints a completion script, or the completions of a command line, from the parser's definitions. */
 export async function complete(program: Command, args: string[]): Promise<void> {
   // The library adds a command of that name.
   (program.commands as Command[]).splice(

@@ -1,20 +1,16 @@
 import { stringifyJson } from "@keelson/cluster";
-import { KeelsonError } from "@keelson/core";
+import { KeelsonError, plural } from "@keelson/core";
 import { type Result } from "@keelson/engine";
 import { matchesStack } from "@keelson/program";
+import { execute } from "@keelson/runner";
 import type { Context } from "../context";
-import type { StackFlags } from "../flags";
-import { plural } from "../render/messages";
-import { type StackCommand, printErrors, runOnStack } from "./stack-command";
+import { ambientRedactor } from "../launch/masking";
+import { type Typed, printErrors, showRun } from "./show-run";
 import { listStacks, sharedCluster } from "./stacks";
 
-/** Destroys each stack whose time is up, one after the other. One that is refused doesn't save the rest. */
-export async function destroyExpired(
-  spec: StackCommand,
-  context: Context,
-  file: string | undefined,
-  flags: StackFlags,
-): Promise<void> {
+/** Destroys each stack whose time is up, one after the other. If one stack is refused, the others are still destroyed. */
+export async function destroyExpired(context: Context, typed: Typed): Promise<void> {
+  const { file, options: flags } = typed;
   const { terminal, script } = context;
   if (file && !script)
     throw new KeelsonError("destroy --expired needs no program. To limit it to one program's stacks, pass --name.");
@@ -30,18 +26,9 @@ export async function destroyExpired(
   const results: Result[] = [];
   for (const { name, stack, stateNamespace } of expired) {
     if (results.length > 0) say("");
-    const stackFile = { config: {}, sections: [], warnings: [] };
-    const target = {
-      name,
-      stack,
-      stackFile,
-      cluster,
-      config: () => undefined,
-      warnings: [],
-      isPulumi: false,
-      finished: undefined,
-    };
-    const result = await runOnStack(spec, context, target, [], { ...flags, stateNamespace });
+    const request = { ...typed, options: { ...flags, stateNamespace } };
+    const loaded = { request, name, stack, cluster, pins: {}, redactor: ambientRedactor() };
+    const result = await showRun(context, request, (listener) => execute(loaded, listener));
     results.push(result);
     if (result.diagnostics.some(({ code }) => code === "interrupted")) break;
   }

@@ -1,9 +1,8 @@
 import type { Cluster } from "@keelson/cluster";
 import { KeelsonError } from "@keelson/core";
 import type * as Schema from "@keelson/schema";
-import type { Command } from "commander";
 import type { Terminal } from "../terminal";
-import { addClusterFlags, crdsPath, wantsCluster, withCluster, type ClusterFlags } from "./catalogue/cluster";
+import { crdsPath, wantsCluster, withCluster, type ClusterFlags } from "./catalogue/cluster";
 import { readCrds, withSchema } from "./catalogue/load";
 import { renderExplanation } from "./catalogue/render-explanation";
 
@@ -14,7 +13,7 @@ interface Flags extends ClusterFlags {
   json?: boolean;
 }
 
-/** What a cluster knows about a kind: its CRD, or else the release and the descriptions of the built-in one. */
+/** What a cluster knows about a kind: its CRD, or else the Kubernetes version and the descriptions of the built-in kind. */
 async function askCluster(schema: typeof Schema, cluster: Cluster, query: string): Promise<Schema.ExplainOptions> {
   const { resources, unreachable } = await cluster.discovery.all();
   const isBuiltIn = ({ apiVersion, kind }: (typeof resources)[number]): boolean => !!schema.kindFacts(apiVersion, kind);
@@ -63,24 +62,8 @@ async function lookUp(
 
 const bigintsAsText = (_key: string, value: unknown): unknown => (typeof value === "bigint" ? String(value) : value);
 
-/** Adds `keelson explain`. */
-export function registerExplain(program: Command, terminal: Terminal): void {
-  const command = program
-    .command("explain")
-    .description("describe a kind or one of its fields, with an example")
-    .argument("<kind>", "such as deploy or apps/v1/Deployment, or a field: deploy.spec.strategy")
-    .option("--kube-version <release>", "the release to describe, such as 1.30 (default: the newest)")
-    .option("--recursive", "list the whole tree of fields")
-    .option("--crd <location>", "read CRDs from a file, folder or URL; repeatable", (next, all: string[] = []) => [
-      ...all,
-      next,
-    ]);
-  addClusterFlags(command, "ask the cluster even for a built-in kind; other kinds are always looked up there")
-    .option("--json", "print one JSON document")
-    .addHelpText("after", "\nExample:\n  keelson explain deploy.spec.strategy --kube-version 1.30")
-    .action(async (query: string, flags: Flags) => {
-      const explanation = await withSchema((schema) => lookUp(schema, query, flags, terminal));
-      if (flags.json) terminal.out(JSON.stringify(explanation, bigintsAsText, 2));
-      else terminal.out(renderExplanation(explanation, flags.recursive === true, terminal));
-    });
+export async function explain(query: string, flags: Flags, terminal: Terminal): Promise<void> {
+  const explanation = await withSchema((schema) => lookUp(schema, query, flags, terminal));
+  if (flags.json) terminal.out(JSON.stringify(explanation, bigintsAsText, 2));
+  else terminal.out(renderExplanation(explanation, flags.recursive === true, terminal));
 }

@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { KeelsonError, errorMessage } from "@keelson/core";
-import type { Command } from "commander";
 import type { Terminal } from "../terminal";
 import { withSchema } from "./catalogue/load";
 
@@ -26,7 +25,7 @@ function writeModule(file: string, text: string, marker: string): void {
   }
 }
 
-async function importChart(
+export async function importChart(
   chart: string,
   { repo, version, plainHttp, out, json }: ChartFlags,
   terminal: Terminal,
@@ -55,22 +54,4 @@ async function importChart(
         ? terminal.clean(`Wrote the class ${className}, for ${described.name} ${described.version}, to ${file}.`)
         : text,
     );
-}
-
-/** Adds `keelson import chart`. */
-export function registerImportChart(parent: Command, terminal: Terminal): void {
-  parent
-    .command("chart")
-    .description("write a class for a Helm chart, with typed values")
-    .argument("<chart>", "a folder, an archive, a URL, oci://…, or a name in --repo")
-    .option("--repo <url>", "the chart's repository")
-    .option("--version <version>", "a version or a range (default: the latest)")
-    .option("--plain-http", "reach an OCI registry without TLS")
-    .option("--out <path>", "a .ts file, or a folder for one (default: it is printed)")
-    .option("--json", "print one JSON document")
-    .addHelpText(
-      "after",
-      "\nExample:\n  keelson import chart postgresql --repo https://charts.example.com --out src/charts",
-    )
-    .action((chart: string, flags: ChartFlags) => importChart(chart, flags, terminal));
 }

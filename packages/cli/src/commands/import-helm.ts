@@ -9,8 +9,6 @@ import {
   formatPath,
 } from "@keelson/core";
 import type { ImportedRelease, NeededSetting } from "@keelson/schema";
-import type { Command } from "commander";
-import { FLAGS } from "../flags";
 import { warningLine } from "../render/messages";
 import { type Terminal, colorsFor } from "../terminal";
 import { type ClusterFlags, withCluster } from "./catalogue/cluster";
@@ -41,7 +39,7 @@ async function readReleases(cluster: Cluster, namespace: string, name: string | 
   );
 }
 
-/** By release, and under "" for all. */
+/** The values of `--source` by release name. The key "" holds the source for all releases. */
 function parseSources(given: readonly string[], records: readonly HelmRecord[]): Map<string, string> {
   return new Map(
     given.map((text) => {
@@ -53,7 +51,7 @@ function parseSources(given: readonly string[], records: readonly HelmRecord[]):
   );
 }
 
-/** Empty if there is nobody to ask, or the answer is left open. */
+/** Asks where a release's chart comes from. Resolves to "" if there is no terminal, or no answer. */
 async function askForSource({ name, chart: { metadata } }: HelmRecord, { clean }: Terminal): Promise<string> {
   if (!process.stdin.isTTY || !process.stderr.isTTY) return "";
   const prompt = createInterface({ input: process.stdin, output: process.stderr });
@@ -74,7 +72,7 @@ function describeSetting({ key, release, path }: NeededSetting): string {
   return `\n  ${configVariable(key)}: ${what}`;
 }
 
-async function importHelm(release: string | undefined, flags: HelmFlags, terminal: Terminal): Promise<void> {
+export async function importHelm(release: string | undefined, flags: HelmFlags, terminal: Terminal): Promise<void> {
   const records = await withCluster(flags, terminal, (cluster) =>
     readReleases(cluster, flags.namespace ?? cluster.target.namespace ?? "default", release),
   );
@@ -112,28 +110,4 @@ async function importHelm(release: string | undefined, flags: HelmFlags, termina
   );
   for (const warning of warnings) terminal.err(warningLine(terminal.clean(warning), colorsFor(process.stderr)));
   terminal.err("Check it with `keelson preview --adopt`, which should change nothing but ownership.");
-}
-
-/** Adds `keelson import helm`. */
-export function registerImportHelm(parent: Command, terminal: Terminal): void {
-  parent
-    .command("helm")
-    .description("print a program that declares Helm's releases, with their values")
-    .argument("[release]", "default: all in the namespace")
-    .option("-n, --namespace <name>", "the releases' namespace (default: the context's)")
-    .option(
-      "--source <[release=]source>",
-      "a repository's URL, oci://… or a path, which Helm doesn't record; repeatable (default: it is asked for)",
-      (value: string, earlier: string[] = []) => [...earlier, value],
-    )
-    .option("--name <name>", "the name to give run() (default: the release's, else the namespace's)")
-    .option(FLAGS.kubeconfig[0], FLAGS.kubeconfig[1])
-    .option(FLAGS.context[0], FLAGS.context[1])
-    .option(FLAGS.sandbox[0], FLAGS.sandbox[1])
-    .option("--json", "print one JSON document")
-    .addHelpText(
-      "after",
-      "\nExample:\n  keelson import helm db --namespace data --source https://charts.example.com > stack.ts",
-    )
-    .action((release: string | undefined, flags: HelmFlags) => importHelm(release, flags, terminal));
 }

@@ -1,9 +1,7 @@
 import path from "node:path";
 import { ApiError, type Cluster, type KubeObject } from "@keelson/cluster";
-import { KeelsonError } from "@keelson/core";
+import { KeelsonError, plural } from "@keelson/core";
 import { formatTitle, listSome } from "@keelson/engine";
-import type { Command } from "commander";
-import { plural } from "../render/messages";
 import type { Terminal } from "../terminal";
 import { type ClusterFlags, withCluster } from "./catalogue/cluster";
 import { withSchema } from "./catalogue/load";
@@ -18,7 +16,7 @@ interface Flags extends ClusterFlags {
 interface Source {
   object: KubeObject;
   title: string;
-  /** As it was in a cluster, if it comes from one. */
+  /** The object as it was in a cluster, if it comes from one. */
   live?: KubeObject | undefined;
 }
 
@@ -89,7 +87,7 @@ function defaultStackName(location: string): string {
   );
 }
 
-async function importYaml(locations: string[], flags: Flags, terminal: Terminal): Promise<void> {
+export async function importYaml(locations: string[], flags: Flags, terminal: Terminal): Promise<void> {
   const { readManifests } = await import("@keelson/sources");
   // The reader drops what the server has written, by which a dump is known.
   const dumped = new Map<object, KubeObject>();
@@ -152,9 +150,7 @@ async function readNamespace(
   return { chosen: own && !/^(default$|kube-)/.test(namespace) ? [own, ...objects] : objects, around };
 }
 
-async function importCluster(flags: Flags, terminal: Terminal): Promise<void> {
-  if (!flags.namespace || flags.selector === "")
-    throw new KeelsonError(`${flags.namespace ? "--selector" : "--namespace"} is empty.`);
+export async function importCluster(flags: Flags & { namespace: string }, terminal: Terminal): Promise<void> {
   const { chosen, around } = await withCluster(flags, terminal, (cluster) => readNamespace(cluster, flags, terminal));
   const sources = chosen.map((object) => ({
     object,
@@ -162,29 +158,4 @@ async function importCluster(flags: Flags, terminal: Terminal): Promise<void> {
     title: formatTitle({ ...object, ...object.metadata }),
   }));
   await printProgram(sources, around, flags.name ?? flags.namespace, flags, terminal);
-}
-
-/** Adds `keelson import yaml` and `keelson import cluster`. */
-export function registerImportObjects(command: Command, terminal: Terminal): void {
-  command
-    .command("yaml")
-    .description("print a program that declares the same objects")
-    .argument("<sources...>", "files, folders, globs or URLs")
-    .option("--name <name>", "the name to give run() (default: that of the first source)")
-    .option("--json", "print one JSON document")
-    .addHelpText("after", "\nExample:\n  keelson import yaml app.yaml > stack.ts")
-    .action((locations: string[], flags: Flags) => importYaml(locations, flags, terminal));
-
-  command
-    .command("cluster")
-    .description("print a program that declares what is in a namespace")
-    .requiredOption("-n, --namespace <name>", "the namespace to read")
-    .option("-l, --selector <labels>", "only the objects with these labels")
-    .option("--name <name>", "the name to give run() (default: the namespace's)")
-    .option("--kubeconfig <file>", "the kubeconfig to use")
-    .option("--context <name>", "the kubeconfig context to use")
-    .option("--sandbox", "use the local sandbox, and start it if need be")
-    .option("--json", "print one JSON document")
-    .addHelpText("after", "\nExample:\n  keelson import cluster --namespace shop > stack.ts")
-    .action((flags: Flags) => importCluster(flags, terminal));
 }

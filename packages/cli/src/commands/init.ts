@@ -1,9 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
-import { KeelsonError, isRecord } from "@keelson/core";
-import type { Command } from "commander";
-import type { Context } from "../context";
+import { KeelsonError, decodeText, isRecord } from "@keelson/core";
 import type { Terminal } from "../terminal";
 import { TSX, TS_NODE, type Toolchain, projectFiles } from "./init-files";
 
@@ -16,7 +14,7 @@ interface PackageJson {
 
 function readPackage(file: string): { content: PackageJson; indent: string } | undefined {
   if (!existsSync(file)) return undefined;
-  const text = readFileSync(file, "utf8").replace(/^\ufeff/, "");
+  const text = decodeText(readFileSync(file));
   try {
     const content: unknown = JSON.parse(text);
     if (isRecord(content)) return { content, indent: /^[ \t]+/m.exec(text)?.[0] ?? "  " };
@@ -71,7 +69,7 @@ function projectName(folder: string): string {
   return !name || name === "default" || name.startsWith("kube-") ? "my-app" : name;
 }
 
-function init(folder: string, { install, json }: { install: boolean; json?: boolean }, given: Terminal): void {
+export function init(folder: string, { install, json }: { install: boolean; json?: boolean }, given: Terminal): void {
   const terminal = json ? { ...given, out: given.err } : given;
   const name = projectName(folder);
   mkdirSync(folder, { recursive: true });
@@ -95,16 +93,4 @@ function init(folder: string, { install, json }: { install: boolean; json?: bool
   ];
   if (json) given.out(JSON.stringify({ ok: true, folder: path.resolve(folder), next }, undefined, 2));
   else terminal.out(["", "Next:", ...next.map((step) => `  ${step}`)].join("\n"));
-}
-
-/** Adds `keelson init`. */
-export function registerInit(program: Command, { terminal }: Context): void {
-  program
-    .command("init")
-    .description("start a project, overwriting nothing")
-    .argument("[folder]", "where to put it", ".")
-    .option("--no-install", "don't run npm install")
-    .option("--json", "print one JSON document")
-    .addHelpText("after", "\nExample:\n  keelson init shop")
-    .action((folder: string, flags: { install: boolean; json?: boolean }) => init(folder, flags, terminal));
 }

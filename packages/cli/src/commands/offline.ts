@@ -1,52 +1,19 @@
 import { KeelsonError, type Graph } from "@keelson/core";
 import { type PendingResource, type Rendering, describePending, flagName, render } from "@keelson/engine";
-import { parseConfigFlags } from "@keelson/program";
-import type { Command } from "commander";
+import type { CommandName, Flags } from "@keelson/runner";
 import type { Context } from "../context";
-import { type FlagName, type ProgramFlags, addFlags } from "../flags";
-import { ambientRedactor } from "../launch/masking";
-import { launch } from "../launch/program";
-import { programFile, splitOperands } from "../launch/program-file";
+import { loadHere } from "../launch/load-here";
+import { programFile, splitOperands } from "../launch/operands";
 import { warningLine } from "../render/messages";
 import { colorsFor } from "../terminal";
 import { withSchema } from "./catalogue/load";
-import { printErrors } from "./stack-command";
-
-export interface OfflineFlags extends ProgramFlags {
-  kubeVersion?: string;
-  timeout?: string;
-  omitCallbacks?: boolean;
-}
+import { printErrors } from "./show-run";
 
 const REMEDY = {
   node: "Give it a plain value, or deploy it with up.",
   callback:
     "Only running it can tell what it declares. If it declares nothing, write apply(…, { declares: false }), or pass --omit-callbacks.",
 };
-
-/** Adds a command that works on a program without a cluster. */
-export function offlineCommand(
-  program: Command,
-  context: Context,
-  name: string,
-  example: string,
-  flags: FlagName[],
-): Command {
-  const file = context.script ? "" : " stack.ts";
-  return addFlags(program.command(name), context.terminal, [
-    "name",
-    "stack",
-    "config",
-    "namespace",
-    "programTimeout",
-    "timeout",
-    ...flags,
-  ])
-    .option("--kube-version <release>", "the Kubernetes release to assume, such as 1.30")
-    .usage(`${context.script ? "" : "[file] "}[options]`)
-    .allowExcessArguments()
-    .addHelpText("after", `\nExample:\n  ${context.invocation} ${name}${file} ${example}`);
-}
 
 /** What is pending, as `--json` lists it. */
 export function pendingField({ pending }: Pick<Rendering, "pending">): { pending?: PendingResource[] } {
@@ -66,50 +33,41 @@ function standInWarnings({ standIns, settings }: Graph): string[] {
  */
 export async function renderProgram(
   context: Context,
-  command: Command,
+  command: CommandName,
+  operands: string[],
+  flags: Flags,
   { needsAll = false, prepare }: { needsAll?: boolean; prepare?: (graph: Graph, file: string) => Promise<void> } = {},
-): Promise<Rendering & { doubt: string | undefined }> {
-  const flags = command.opts<OfflineFlags>();
+): Promise<Rendering & { stillBusy: string | undefined; out: string | undefined }> {
   const { kubeVersion, showSecrets, timeout } = flags;
-  parseConfigFlags(flags.config ?? []);
   if (kubeVersion) await withSchema(({ parseRelease }) => parseRelease(kubeVersion));
-  const { file, rest } = splitOperands(context, command.args);
+  const { file, rest } = splitOperands(context, operands, flags);
   if (rest.length > 0)
     throw new KeelsonError(
-      `${command.name()} takes one program, a .ts or .js file, and doesn't know what to do with "${rest[0]}".`,
+      `${command} takes one program, a .ts or .js file, and doesn't know what to do with "${rest[0]}".`,
     );
-  const launched = await launch(context, command.name(), programFile(file, flags, { needed: true }), flags);
-  const { name, stack, stackFile, warnings, finished } = launched;
-  if (finished && launched.file) await prepare?.(finished.graph, launched.file);
-  const settings = {
-    name,
-    stack,
-    namespace: flags.namespace ?? stackFile.namespace,
-    kubeVersion,
-    showSecrets,
-    timeout,
-    policies: launched.policies,
-  };
+  const request = { command, file: programFile(file, flags, { needed: true }), options: flags };
+  const { name, stack, pins, redactor, warnings = [], ...loaded } = await loadHere(context, request);
+  const program = loaded.program!;
+  await prepare?.(program.graph, program.file!);
+  const namespace = flags.namespace ?? pins.namespace;
+  const settings = { name, stack, namespace, kubeVersion, showSecrets, timeout, policies: await loaded.policies?.() };
   const onEvent: Parameters<typeof render>[0]["onEvent"] = (event) => {
     if (event.type === "message" && event.severity === "info") context.terminal.err(event.message);
   };
-  const rendering = await render(
-    { ...settings, onEvent, nameOption: flagName, redactor: ambientRedactor() },
-    async () => finished!,
-  );
-  const doubt = await finished!.stillBusy?.();
+  const rendering = await render({ ...settings, onEvent, nameOption: flagName, redactor }, async () => program);
+  const stillBusy = await program.stillBusy?.();
   const missing = rendering.pending.filter(({ kind }) => needsAll && !(kind === "callback" && flags.omitCallbacks));
   const noted = rendering.pending.filter((one) => !missing.includes(one));
-  const unread = rendering.pending.some(({ kind }) => kind === "callback") ? [] : (finished!.lateWarnings?.() ?? []);
+  const unread = rendering.pending.some(({ kind }) => kind === "callback") ? [] : (program.lateWarnings?.() ?? []);
   return {
     ...rendering,
     warnings: [
       ...warnings,
       ...unread,
-      ...standInWarnings(finished!.graph),
+      ...standInWarnings(program.graph),
       ...rendering.warnings,
       ...new Set(noted.map(describePending)),
-      ...(doubt ? [doubt] : []),
+      ...(stillBusy ? [stillBusy] : []),
     ],
     errors: [
       ...rendering.errors,
@@ -117,7 +75,9 @@ export async function renderProgram(
         missing.map((one) => `${describePending(one)} ${REMEDY[one.kind === "callback" ? "callback" : "node"]}`),
       ),
     ],
-    doubt,
+    stillBusy,
+    // A Pulumi project has moved the process to its folder, so this path may differ from the typed one.
+    out: loaded.request.options.out,
   };
 }
 

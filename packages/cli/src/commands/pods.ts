@@ -1,17 +1,10 @@
-import type { KubeObject } from "@keelson/cluster";
-import { KeelsonError, errorMessage } from "@keelson/core";
-import {
-  type Inspectable,
-  type Invocation,
-  type Result,
-  attach,
-  formatTitle,
-  listSome,
-  parseDurationMs,
-} from "@keelson/engine";
+import { KeelsonError } from "@keelson/core";
+import { type Inspectable, type Invocation, type Result, attach, listSome, parseDurationMs } from "@keelson/engine";
 import * as pods from "@keelson/pods";
 import type { Context } from "../context";
-import type { StackFlags } from "../flags";
+import type { Flags } from "@keelson/runner";
+
+import { podLogLine } from "../render/messages";
 
 const WORKLOADS = [
   "Deployment",
@@ -25,19 +18,16 @@ const WORKLOADS = [
 ];
 const LASTING = WORKLOADS.filter((kind) => !kind.endsWith("Job"));
 
-const prefixed = ({ source, text }: pods.LogLine, { colors }: Context["terminal"]): string =>
-  `${colors.cyan(`${source} |`)} ${text}`;
-
 function onlyOne(objects: readonly Inspectable[], target: string): Inspectable {
   if (objects.length === 1) return objects[0]!;
   const names = objects.map(({ object: { kind, metadata } }) => `${kind}/${metadata.namespace}/${metadata.name}`);
   throw new KeelsonError(`${target} could mean several objects. Name one:${listSome(names)}`);
 }
 
-export function logs(
+function logs(
   invocation: Invocation,
   [target]: string[],
-  { follow, since, container }: StackFlags,
+  { follow, since, container }: Flags,
   { terminal }: Context,
 ): Promise<Result> {
   const sinceSeconds =
@@ -53,7 +43,7 @@ export function logs(
       objects.filter(({ object }) => object.metadata.namespace),
       {
         ...{ signal: ended.signal, followUntil: follow ? ended.signal : undefined, sinceSeconds, container },
-        onLine: (line) => terminal.out(prefixed(line, terminal)),
+        onLine: (line) => terminal.out(podLogLine(line, terminal.colors)),
         onFailure: (message) => ((failed = true), terminal.err(terminal.clean(message))),
       },
     );
@@ -66,10 +56,10 @@ export function logs(
   });
 }
 
-export function portForward(
+function portForward(
   invocation: Invocation,
   [target = "", given]: string[],
-  _: StackFlags,
+  _: Flags,
   { terminal }: Context,
 ): Promise<Result> {
   const ports = pods.parsePorts(given);
@@ -84,10 +74,10 @@ export function portForward(
   );
 }
 
-export function exec(
+function exec(
   invocation: Invocation,
   [target = ""]: string[],
-  { container }: StackFlags,
+  { container }: Flags,
   context: Context,
 ): Promise<Result> {
   const { remoteCommand } = context;
@@ -95,52 +85,11 @@ export function exec(
     invocation,
     { command: "exec", target, kinds: [LASTING, WORKLOADS, ["Service"], ["*"]] },
     async (objects, signal) => {
-      // Unless it gets to its end.
+      // An interrupted command has failed.
       context.exitCode = 1;
       context.exitCode = await pods.exec(onlyOne(objects, target), remoteCommand, container, signal);
     },
   );
 }
 
-/** When the object was last written to by more than its controller, by the server's clock. */
-const writtenAt = ({ metadata }: KubeObject): string =>
-  (metadata.managedFields ?? [])
-    .flatMap(({ subresource, time }) => (subresource || !time ? [] : time))
-    .sort()
-    .at(-1) ?? "";
-
-/** For `up --logs`: shows the logs of the Jobs and the new pods that a run waits for. */
-export function showLogs(
-  { settings: { onEvent, signal } }: Invocation,
-  { terminal }: Context,
-): NonNullable<Invocation["onWait"]> {
-  const say = (message: string): void => onEvent?.({ type: "message", severity: "info", message });
-  return (waited) => {
-    const { object } = waited;
-    if (!WORKLOADS.includes(object.kind) || object.kind === "CronJob") return async () => {};
-    const [done, cut] = [new AbortController(), new AbortController()];
-    const reading = pods
-      .readLogs([waited], {
-        signal: cut.signal,
-        followUntil: done.signal,
-        includes: ({ metadata: { creationTimestamp = "", ownerReferences } }) =>
-          object.kind === "Job"
-            ? ownerReferences?.[0]?.uid === object.metadata.uid
-            : object.kind === "Pod" || creationTimestamp >= writtenAt(object),
-        onLine: (line) => say(prefixed(line, terminal)),
-        onFailure: (message) => say(terminal.clean(message)),
-      })
-      .catch(
-        (error: unknown) =>
-          cut.signal.aborted ||
-          say(terminal.clean(`No logs of ${formatTitle({ ...object, ...object.metadata })}: ${errorMessage(error)}`)),
-      );
-    return async () => {
-      done.abort();
-      // The last lines must not hold the run up.
-      const timer = setTimeout(() => cut.abort(), signal?.aborted ? 0 : 3_000);
-      await reading;
-      clearTimeout(timer);
-    };
-  };
-}
+export const POD_COMMANDS = { logs, exec, "port-forward": portForward };

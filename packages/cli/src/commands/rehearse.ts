@@ -1,14 +1,14 @@
 import { withoutControlCodes } from "@keelson/core";
 import { type Invocation, type Result, type StackEvent, deployedObjects, up } from "@keelson/engine";
 import { Rehearsal } from "@keelson/rehearsal";
-import type { StackFlags } from "../flags";
+import type { Flags } from "@keelson/runner";
 import { withSchema } from "./catalogue/load";
 
-/** Nothing is pulled or started, so what isn't ready soon never will be. */
+/** The time limits of a rehearsal. No image is pulled or started, so what isn't ready soon never will be. */
 const LIMITS = { timeout: "90s", patience: "5s" };
 
 /** Runs `up` against copies of the stack's clusters. */
-export async function rehearse(invocation: Invocation, { kubeVersion }: StackFlags): Promise<Result> {
+export async function rehearse(invocation: Invocation, { kubeVersion }: Flags): Promise<Result> {
   const { settings, options, redactor } = invocation;
   if (kubeVersion) await withSchema(({ parseRelease }) => parseRelease(kubeVersion));
   const onProgress = (message: string): void =>
@@ -18,7 +18,7 @@ export async function rehearse(invocation: Invocation, { kubeVersion }: StackFla
     deployed: await deployedObjects({ ...settings, onEvent: undefined }),
     onProgress,
   });
-  // "Created" would sound as if it had been.
+  // Progress is not shown, since "created" would sound as if the real cluster had changed.
   const onEvent = (event: StackEvent): void =>
     void (event.type === "apply" || event.type === "step" || settings.onEvent?.(event));
   try {
@@ -35,7 +35,7 @@ export async function rehearse(invocation: Invocation, { kubeVersion }: StackFla
         ? { ...step, outcome }
         : { ...step, verified: step.verified || outcome === "done" },
     );
-    // The outputs are the copy's.
+    // The outputs are left out, since they come from the copy of the cluster.
     return {
       ...result,
       steps,

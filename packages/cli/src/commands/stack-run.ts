@@ -1,22 +1,43 @@
 import { stringifyJson } from "@keelson/cluster";
 import { KeelsonError } from "@keelson/core";
-import type { Result } from "@keelson/engine";
-import { parseConfigFlags } from "@keelson/program";
-import { chooseCluster } from "../connection";
+import { type Result, outputs } from "@keelson/engine";
+import { COMMANDS, type CommandName, type Flags, type Operation, checkName, execute } from "@keelson/runner";
+import { mayAsk } from "../confirm";
 import type { Context } from "../context";
-import type { StackFlags } from "../flags";
-import { checkName, launch } from "../launch/program";
-import { programFile, splitOperands } from "../launch/program-file";
-import { type StackCommand, runOnStack } from "./stack-command";
+import { loadHere } from "../launch/load-here";
+import { programFile, splitOperands } from "../launch/operands";
+import { oneOutput } from "../render/answers";
+import { type Typed, showRun } from "./show-run";
 
-function checkOperands({ name, operand }: StackCommand, operands: readonly string[]): void {
-  if (operands.length < (operand?.least ?? 0))
-    throw new KeelsonError(`${name} needs ${operand?.usage}: a name, Kind/[namespace/]name, or a URN.`);
-  const stray = operands[operand?.most ?? 0];
-  if (stray !== undefined)
+function checkUsage({ command: name, operands, options }: Typed, { remoteCommand }: Context): void {
+  const { usage, least = 0, most = 0 } = COMMANDS[name].operands ?? {};
+  if (operands.length < least)
+    throw new KeelsonError(`${name} needs ${usage}: a name, Kind/[namespace/]name, or a URN.`);
+  if (operands.length > most)
     throw new KeelsonError(
-      `${name} doesn't know what to do with "${stray}". ${name === "exec" ? "The command comes after --" : "A program is a .ts or .js file"}; see ${name} --help.`,
+      `${name} doesn't know what to do with "${operands[most]}". ${name === "exec" ? "The command comes after --" : "A program is a .ts or .js file"}; see ${name} --help.`,
     );
+  if (name === "exec" && remoteCommand.length === 0)
+    throw new KeelsonError("exec needs a command after --, as in: exec web -- sh");
+  if (options.format === "html" && process.stdout.isTTY)
+    throw new KeelsonError("--format html prints a web page. Send it to a file, as in > plan.html, or run ui.");
+  if (options.kubeVersion && !options.rehearse)
+    throw new KeelsonError("--kube-version needs --rehearse. A plain preview asks the cluster itself.");
+}
+
+/** The operations that only the command line has. Returns undefined if the runner's own will do. */
+function ownOperation({ command, operands, options }: Typed, context: Context): Operation | undefined {
+  if (options.rehearse) return async (invocation) => (await import("./rehearse")).rehearse(invocation, options);
+  if (command === "logs" || command === "exec" || command === "port-forward")
+    return async (invocation) => (await import("./pods")).POD_COMMANDS[command](invocation, operands, options, context);
+  const [name] = operands;
+  if (command !== "output" || name === undefined) return undefined;
+  return async (invocation) => {
+    const result = await outputs(invocation);
+    if (!result.ok) return result;
+    oneOutput(result, name);
+    return { ...result, outputs: { [name]: result.outputs[name] } };
+  };
 }
 
 function exitCodeFor({ ok, diagnostics }: Result): number {
@@ -27,26 +48,24 @@ function exitCodeFor({ ok, diagnostics }: Result): number {
 
 /** Loads the program, runs the engine, and shows what happens. */
 export async function runStackCommand(
-  spec: StackCommand,
+  command: CommandName,
   context: Context,
   args: readonly string[],
-  flags: StackFlags,
+  flags: Flags,
 ): Promise<void> {
-  const { terminal } = context;
-  // In `--config key value`, the stray operand may be a secret, which the next check would quote.
-  parseConfigFlags(flags.config ?? []);
-  const { file: given, rest: operands } = splitOperands(context, args, {
-    takesTargets: spec.operand?.usage.includes("target"),
-  });
-  checkOperands(spec, operands);
+  const { operands: wanted, program, streams } = COMMANDS[command];
+  const { file, rest } = splitOperands(context, args, flags, { takesTargets: wanted?.usage.includes("target") });
+  const request: Typed = { command, file, operands: rest, options: flags, mayAsk: mayAsk(flags) };
+  checkUsage(request, context);
   if (context.script) checkName(flags, context.script.name);
-  if (flags.expired) return (await import("./destroy-expired")).destroyExpired(spec, context, given, flags);
-  const file = programFile(given, flags, { needed: spec.program === "needed" });
-  if (flags.watch) return (await import("./watch")).watch(context, file!);
+  if (flags.expired) return (await import("./destroy-expired")).destroyExpired(context, request);
+  request.file = programFile(file, flags, { needed: program === "whole" });
+  if (flags.watch) return (await import("./watch")).watch(context, request);
 
-  const launched = await launch(context, spec.name, file, flags);
-  const cluster = await chooseCluster({ kubeconfig: launched.kubeconfig, ...flags }, terminal, launched.stackFile);
-  const result = await runOnStack(spec, context, { ...launched, cluster }, operands, flags);
+  const stack = await loadHere(context, request);
+  const result = await showRun(context, request, (listener) =>
+    execute(stack, listener, ownOperation(request, context)),
+  );
   context.exitCode = exitCodeFor(result) || context.exitCode;
-  if (flags.json && !spec.streams) terminal.out(stringifyJson(result, 2));
+  if (flags.json && !streams) context.terminal.out(stringifyJson(result, 2));
 }

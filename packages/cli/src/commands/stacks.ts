@@ -1,20 +1,17 @@
 import { KeelsonError } from "@keelson/core";
 import { flagName, stacks } from "@keelson/engine";
 import { isPattern, matchesStack, readSharedSections, readStackFile } from "@keelson/program";
-import type { Command } from "commander";
-import { chooseCluster } from "../connection";
+import { type ClusterChoice, type Flags, chooseCluster } from "@keelson/runner";
 import type { Context } from "../context";
-import { type StackFlags, addFlags } from "../flags";
 import { Display } from "../render/display";
 import { table } from "../render/messages";
-import { printErrors } from "./stack-command";
-
-type Cluster = Awaited<ReturnType<typeof chooseCluster>>;
+import { printErrors } from "./show-run";
 
 /** For a command that is about many stacks: the cluster that the flags choose or, failing them, the settings. */
-export function sharedCluster({ terminal, script }: Context, flags: StackFlags): Promise<Cluster> {
+export function sharedCluster({ terminal, script }: Context, flags: Flags): Promise<ClusterChoice> {
   const { stack } = flags;
-  if (stack && !isPattern(stack)) return chooseCluster(flags, terminal, readStackFile(stack, script?.file));
+  const notice = (text: string): void => terminal.err(terminal.clean(text));
+  if (stack && !isPattern(stack)) return chooseCluster(flags, notice, readStackFile(stack, script?.file));
   const sections = readSharedSections(script?.file).filter(
     ({ pattern }) => pattern === undefined || (stack && matchesStack(pattern, stack)),
   );
@@ -24,13 +21,13 @@ export function sharedCluster({ terminal, script }: Context, flags: StackFlags):
     throw new KeelsonError(
       `The context in ${pinning.name} is encrypted, or differs by stack. Choose one with --context.`,
     );
-  return chooseCluster(flags, terminal, { name: pinning?.name, context });
+  return chooseCluster(flags, notice, { name: pinning?.name, context });
 }
 
 export async function listStacks(
   { terminal }: Context,
-  cluster: Cluster,
-  flags: StackFlags,
+  cluster: ClusterChoice,
+  flags: Flags,
 ): ReturnType<typeof stacks> {
   const display = await Display.open(terminal, flags, true);
   return stacks({
@@ -49,40 +46,27 @@ export async function listStacks(
 
 const shownTime = (time: string | undefined): string | undefined => time?.replace(/\.\d+/, "");
 
-/** Adds `keelson stacks`. */
-export function registerStacks(program: Command, context: Context): void {
+export async function printStacks(context: Context, flags: Flags): Promise<void> {
   const { terminal } = context;
-  addFlags(program.command("stacks"), terminal, [
-    "kubeconfig",
-    "context",
-    "sandbox",
-    "stateNamespace",
-    "json",
-    "verbose",
-  ])
-    .description("list the stacks in a cluster")
-    .addHelpText("after", "\nExample:\n  keelson stacks --context prod")
-    .action(async (flags: StackFlags) => {
-      const result = await listStacks(context, await sharedCluster(context, flags), flags);
-      const rows = result.stacks.map(({ name, stack, stateNamespace, objects, revision, updated, expires, expired }) =>
-        [
-          name,
-          stack,
-          stateNamespace,
-          objects,
-          revision,
-          shownTime(updated),
-          expired ? `${shownTime(expires)} (expired)` : shownTime(expires),
-        ].map((cell) => terminal.clean(String(cell ?? "-"))),
-      );
-      if (flags.json) terminal.out(JSON.stringify(result, undefined, 2));
-      else if (result.ok)
-        terminal.out(
-          rows.length > 0
-            ? table([["NAME", "STACK", "STATE NAMESPACE", "OBJECTS", "REVISION", "UPDATED", "EXPIRES"], ...rows])
-            : "There are none.",
-        );
-      printErrors(result.errors, context);
-      context.exitCode = result.ok ? 0 : 1;
-    });
+  const result = await listStacks(context, await sharedCluster(context, flags), flags);
+  const rows = result.stacks.map(({ name, stack, stateNamespace, objects, revision, updated, expires, expired }) =>
+    [
+      name,
+      stack,
+      stateNamespace,
+      objects,
+      revision,
+      shownTime(updated),
+      expired ? `${shownTime(expires)} (expired)` : shownTime(expires),
+    ].map((cell) => terminal.clean(String(cell ?? "-"))),
+  );
+  if (flags.json) terminal.out(JSON.stringify(result, undefined, 2));
+  else if (result.ok)
+    terminal.out(
+      rows.length > 0
+        ? table([["NAME", "STACK", "STATE NAMESPACE", "OBJECTS", "REVISION", "UPDATED", "EXPIRES"], ...rows])
+        : "There are none.",
+    );
+  printErrors(result.errors, context);
+  context.exitCode = result.ok ? 0 : 1;
 }

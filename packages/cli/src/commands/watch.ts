@@ -1,70 +1,91 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
-import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { WATCHING } from "../confirm";
+import { type RunListener, Runner } from "@keelson/runner";
 import type { Context } from "../context";
+import { interruption } from "../interruption";
 import { watchProgramFolder } from "../launch/file-watcher";
-import { STANDBY } from "../launch/standby";
+import { type Typed, showRun } from "./show-run";
 
-/** An editor's save is often several writes, so a run starts once there has been none for this long. */
+/** An editor's save is often several writes, so a run starts once there has been none for this many milliseconds. */
 const SETTLE = 40;
 
-/** Runs `up` again on each save. Each run is a process of its own, so that nothing of the old program lingers. */
-export async function watch({ args, script, terminal }: Context, file: string): Promise<void> {
-  const command = [
-    path.join(__dirname, "bin.js"),
-    ...args.filter((arg) => arg !== "--watch"),
-    ...(script ? [file] : []),
-  ];
-  let stopped = false;
-  let changed: string | undefined;
-  let changedAt = 0;
-  let wake = (): void => {};
-  let child: ChildProcess | undefined;
-  for (const signal of ["SIGINT", "SIGTERM"] as const) {
-    process.on(signal, () => {
-      stopped = true;
-      // A terminal sends its Ctrl-C to the child itself.
-      if (signal === "SIGTERM" || !process.stdin.isTTY) child?.kill(signal);
-      wake();
-    });
+/** A run that has reported nothing for this many milliseconds may be in an endless loop. */
+const SILENCE = 3_000;
+
+/** One run of `up --watch`. A save ends it early if it only waits for the cluster, or has gone silent. */
+class WatchedRun {
+  readonly controller = new AbortController();
+  private isWaiting = false;
+  private isAsking = false;
+  private heardAt = Date.now();
+
+  /** An interrupted run saves its state and unlocks, and the next one goes on from there. */
+  giveWay(): void {
+    if (!this.isAsking && (this.isWaiting || Date.now() - this.heardAt > SILENCE)) this.controller.abort();
   }
-  let isWaiting = false;
-  // An interrupted run saves its state and unlocks, and the next one goes on from there.
-  const takeOver = (): void => void (isWaiting && changed && !child?.killed && child?.kill("SIGINT"));
-  const stopWatching = await watchProgramFolder(file, (name) => {
-    [changed, changedAt] = [name, Date.now()];
-    takeOver();
+
+  observe({ onEvent, confirm, ...listener }: RunListener): RunListener {
+    return {
+      ...listener,
+      onEvent: (event) => {
+        this.heardAt = Date.now();
+        this.isWaiting ||= event.type === "step" && event.state === "waiting";
+        onEvent?.(event);
+      },
+      confirm: async (steps) => {
+        this.isAsking = true;
+        try {
+          return await confirm!(steps);
+        } finally {
+          [this.isAsking, this.heardAt] = [false, Date.now()];
+        }
+      },
+    };
+  }
+}
+
+/** Runs `up` again on each save. Each run has a runner of its own, so that nothing of the old program lingers. */
+export async function watch(context: Context, request: Typed): Promise<void> {
+  const { terminal } = context;
+  const { signal: stopped } = interruption(() => wake());
+  let saved: { name: string; at: number } | undefined;
+  let wake = (): void => {};
+  let runner = new Runner({ output: "inherit" });
+  const stopWatching = await watchProgramFolder(request.file!, (name) => {
+    saved = { name, at: Date.now() };
     wake();
   });
 
-  const start = (env: Record<string, string>): ChildProcess =>
-    spawn(process.execPath, command, {
-      stdio: ["inherit", "inherit", "inherit", "ipc"],
-      env: { ...process.env, ...env },
-    });
-
-  for (child = start({ [WATCHING]: "" }); !stopped;) {
-    [changed, isWaiting] = [undefined, false];
-    child.on("message", () => {
-      isWaiting = true;
-      takeOver();
-    });
-    await once(child, "exit");
-    if (stopped) break;
-    isWaiting = false;
-    // It loads Keelson while the user is still typing.
-    child = start({ [WATCHING]: "1", [STANDBY]: "1" });
-    if (!changed) {
+  const deploy = async (isAgreed: boolean): Promise<void> => {
+    const run = new WatchedRun();
+    const timer = setInterval(() => saved && run.giveWay(), SETTLE);
+    const start = (listener: RunListener): ReturnType<Runner["run"]> => runner.run(request, run.observe(listener));
+    await showRun(context, request, start, { signal: run.controller.signal, isAgreed });
+    clearInterval(timer);
+    // A question is still open if the run's process has died meanwhile.
+    run.controller.abort();
+  };
+  const nextSave = async (): Promise<string | undefined> => {
+    if (!saved) {
       terminal.err("\nWatching for changes. Ctrl-C ends.");
       await new Promise<void>((resolve) => (wake = resolve));
     }
-    while (Date.now() < changedAt + SETTLE) await sleep(changedAt + SETTLE - Date.now());
-    if (stopped) break;
-    terminal.err(terminal.clean(`\n${changed} changed.\n`));
-    if (child.connected) child.send("go");
-    else child = start({ [WATCHING]: "1" });
+    while (saved && Date.now() < saved.at + SETTLE) await sleep(saved.at + SETTLE - Date.now());
+    const name = saved?.name;
+    saved = undefined;
+    return stopped.aborted ? undefined : name;
+  };
+
+  if (!stopped.aborted) await deploy(false);
+  while (!stopped.aborted) {
+    // The next runner loads Keelson while the user is still typing.
+    runner = new Runner({ output: "inherit" });
+    runner.preload();
+    const name = await nextSave();
+    if (name === undefined) break;
+    terminal.err(terminal.clean(`\n${name} changed.\n`));
+    if (runner.hasEnded) runner = new Runner({ output: "inherit" });
+    // Saving the file was the yes, for all but a deletion.
+    await deploy(true);
   }
-  await stopWatching();
+  await Promise.all([stopWatching(), runner.close()]);
 }

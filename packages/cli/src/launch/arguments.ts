@@ -1,41 +1,18 @@
 import { parseArgs } from "node:util";
+import { COMMANDS, flagsOf, isGroup } from "../../../runner/src/commands";
 
-/** The flags that take no value. Kept apart from their definitions, which are too heavy to load with every program. */
-const SWITCHES = [
-  ...["-h", "--help", "-V", "-y", "--yes", "--json", "--verbose", "--full", "--show-secrets"],
-  ...["--sandbox", "--adopt", "--force-conflicts", "--allow-data-loss", "--atomic", "--watch"],
-  ...["--expect-no-changes", "--verify", "--skip-preview", "--skip-await", "--to-helm", "--update"],
-  ...[
-    "--expired",
-    "--omit-secrets",
-    "--secret",
-    "--plaintext",
-    "--shared",
-    "--path",
-    "--remove-additions",
-    "--rehearse",
-    "--logs",
-    "--no-open",
-    "--follow",
-    "-f",
-  ],
-  ...[
-    "--recursive",
-    "--plain-http",
-    "--from-cluster",
-    "--no-install",
-    "--moved",
-    "--omit-callbacks",
-    "--omit-unsupported",
-  ],
-];
+/** The flags that take no value. */
+const SWITCHES = new Set(
+  Object.values(COMMANDS)
+    .flatMap(flagsOf)
+    .flatMap(({ usage }) => (usage.includes("<") ? [] : usage.split(", ")))
+    .concat("-h", "--help", "-V"),
+);
 
-const takesNext = (arg: string): boolean => /^(--[^=]+|-\w)$/.test(arg) && !SWITCHES.includes(arg);
+const takesNext = (arg: string): boolean => /^(--[^=]+|-\w)$/.test(arg) && !SWITCHES.has(arg);
 
 /** The name of a program's file. */
 export const SCRIPT = /\.([cm]?[jt]s|tsx)$/;
-
-const WITH_SUBCOMMANDS = ["sandbox", "import", "config"];
 
 /** Other tools' ways to ask for JSON. */
 const JSON_FLAG = /^(--format|--output|-o)=?json$/;
@@ -64,7 +41,7 @@ function commandFirst(args: readonly string[]): string[] {
     start += takesNext(arg) ? 2 : 1;
   }
   const [command, rest] = [args.slice(start, start + 1), args.toSpliced(start, 1)];
-  return [...command, ...(WITH_SUBCOMMANDS.includes(command[0] ?? "") ? commandFirst(rest) : rest)];
+  return [...command, ...(isGroup(command[0] ?? "") ? commandFirst(rest) : rest)];
 }
 
 /** The flags that are needed before the command line has been parsed in full, or when it can't be. */
@@ -81,28 +58,6 @@ export function earlyFlags(args: readonly string[]): { stack: string; config: st
   const { stack, config = [] } = parseArgs({ args: [...args], options, strict: false }).values;
   return { stack: typeof stack === "string" ? stack : "default", config: config.map(String) };
 }
-
-/** The commands that act on a program or its stack. */
-export const PROGRAM_COMMANDS = [
-  "preview",
-  "up",
-  "destroy",
-  "status",
-  "logs",
-  "port-forward",
-  "exec",
-  "output",
-  "revisions",
-  "diff",
-  "config",
-  "rollback",
-  "forget",
-  "render",
-  "check",
-  "graph",
-  "lock",
-  "ui",
-];
 
 /** The format of the document that a plan is asked for in, if it is. */
 export const planFormat = (args: readonly string[]): string | undefined =>

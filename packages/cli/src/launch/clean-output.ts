@@ -1,9 +1,8 @@
+import { findCommand } from "../../../runner/src/commands";
+
 /** Whether standard output is going to be a document, a manifest or a value that another program reads. */
 function isForMachines(args: readonly string[]): boolean {
-  return (
-    args.some((arg) => /^--(json|format)(=|$)/.test(arg)) ||
-    ["render", "graph", "output", "config"].includes(args[0] ?? "")
-  );
+  return args.some((arg) => /^--(json|format)(=|$)/.test(arg)) || findCommand(args[0])?.printsData === true;
 }
 
 /** Sends what the program logs to standard error, where it can't spoil such output. */
@@ -37,13 +36,13 @@ export function holdOutput(args: readonly string[]): (to: "stdout" | "stderr") =
   if (!isForMachines(args)) return () => {};
   const held: Buffer[] = [];
   const restore = intercept((chunk) => held.push(Buffer.from(chunk)));
-  let released = false;
-  const release = (to: "stdout" | "stderr"): void => {
-    if (released) return;
-    released = true;
+  let isOver = false;
+  const letOut = (to: "stdout" | "stderr"): void => {
+    if (isOver) return;
+    isOver = true;
     restore();
     if (held.length > 0) process[to].write(Buffer.concat(held));
   };
-  process.once("exit", () => release("stdout"));
-  return release;
+  process.once("exit", () => letOut("stdout"));
+  return letOut;
 }

@@ -1,6 +1,7 @@
 import { writeSync } from "node:fs";
 import { inspect } from "node:util";
 import { KeelsonError, errorMessage } from "@keelson/core";
+import { failedResult } from "../../../runner/src/launch-failure";
 import { failureComment, failurePage } from "../render/comment";
 import { earlyFlags, planFormat } from "./arguments";
 import { ambientRedactor, masked } from "./masking";
@@ -12,23 +13,7 @@ export function failureDocument(message: string, args: readonly string[], name =
     if (planFormat(args) === "html") return process.stdout.isTTY ? undefined : failurePage(message);
     return planFormat(args) && failureComment(name, stack, message);
   }
-  const summary = { create: 0, update: 0, replace: 0, delete: 0, same: 0 };
-  return JSON.stringify(
-    {
-      ok: false,
-      name,
-      stack,
-      summary,
-      steps: [],
-      outputs: {},
-      warnings: [],
-      errors: [message],
-      diagnostics: [{ severity: "error", code: "launch", message }],
-      pending: [],
-    },
-    undefined,
-    2,
-  );
+  return JSON.stringify(failedResult(message, { name, stack }), undefined, 2);
 }
 
 /** Whether Node's own report of an error, with its fields and its cause, would show a secret. */

@@ -1,18 +1,23 @@
 import { subscribe } from "node:diagnostics_channel";
 import { readFileSync } from "node:fs";
 import { KeelsonError, type Settings, ambientGraph, onAmbientUse, provideAmbientSettings } from "@keelson/core";
-import { type StackFile, handoff, programSettings, readStackFile, watchedSettings } from "@keelson/program";
-import { PROGRAM_COMMANDS, earlyFlags, normalized, planFormat } from "./arguments";
+import { type StackFile, handoff, readStackFile, watchedSettings } from "@keelson/program";
+import { findCommand } from "../../../runner/src/commands";
+import { watchForFailures } from "../../../runner/src/failures";
+import { settingsFor } from "../../../runner/src/program-settings";
+import { earlyFlags, normalized, planFormat } from "./arguments";
 import { holdOutput } from "./clean-output";
 import { quotesSecret, reportCrash } from "./crash";
-import { watchForFailures } from "./failures";
 
 const NEVER_RAN =
   'The program never called run(), so nothing was done. End it with run({ name: "…" }), or start it with `npx keelson <command> <file>`.';
 
 const IMPORTS_RUN = /\brun\b[^{}]*\}\s*(from|=\s*require\()\s*["']keelson["']|\.run\(\s*\{\s*(name|outputs)\b/;
 
-/** A program may print or fail before its first declaration. Only its text can tell that early that it is one. */
+/**
+ * Whether a main script looks like a program. One may print or fail before its first declaration, and only its text
+ * can tell that early: ts-node's code reads the export `run` no sooner than it calls it.
+ */
 function importsRun(file: string): boolean {
   try {
     return IMPORTS_RUN.test(readFileSync(file, "utf8"));
@@ -25,25 +30,23 @@ function importsRun(file: string): boolean {
 function settingsFromArguments(args: string[], programFile: string | undefined): Settings {
   const { stack, config } = earlyFlags(args);
   let file: StackFile | undefined;
-  return programSettings(
-    { command: args[0], stack, config, programFile, omitSecrets: args.includes("--omit-secrets") },
-    () => (file ??= readStackFile(stack, programFile)),
-  );
+  const flags = { stack, config, omitSecrets: args.includes("--omit-secrets") };
+  return settingsFor(findCommand(args[0]), programFile, flags, () => (file ??= readStackFile(stack, programFile)));
 }
 
 function watchProgram(args: string[]): void {
-  if (handoff.started || handoff.releaseOutput) return;
+  if (handoff.started) return;
   watchForFailures();
-  const release = holdOutput(args);
-  handoff.releaseOutput = () => release("stderr");
+  const letOut = holdOutput(args);
+  handoff.stopHoldingOutput = () => letOut("stderr");
   // A script that drives a Stack may have commands of the same names, and what it prints is its own affair.
   let embeds = false;
   subscribe("keelson:embedded", () => {
     embeds = true;
-    release("stdout");
+    letOut("stdout");
   });
   const fail = (error: unknown): never => {
-    release("stderr");
+    letOut("stderr");
     return reportCrash(error, args);
   };
 
@@ -58,8 +61,7 @@ function watchProgram(args: string[]): void {
       fail(error);
   });
   process.once("beforeExit", () => {
-    if (!handoff.called && !handoff.started && ambientGraph().declarations.length > 0)
-      fail(new KeelsonError(NEVER_RAN));
+    if (!handoff.started && ambientGraph().declarations.length > 0) fail(new KeelsonError(NEVER_RAN));
   });
 }
 
@@ -71,7 +73,7 @@ export function watchMainScript(): void {
   const args = normalized(process.argv.slice(2));
   const script = process.argv[1];
   provideAmbientSettings(() => watchedSettings(settingsFromArguments(args, script)));
-  if (!PROGRAM_COMMANDS.includes(args[0] ?? "")) return;
+  if (!findCommand(args[0])?.program) return;
   if (script && importsRun(script)) watchProgram(args);
   else onAmbientUse(() => watchProgram(args));
 }

@@ -1,4 +1,5 @@
-import { Redactor, ambientGraph, withoutControlCodes } from "@keelson/core";
+import { Redactor, ambientGraph } from "@keelson/core";
+import { type Mask, maskWith } from "../../../runner/src/launch-failure";
 
 let redactor: Redactor | undefined;
 
@@ -9,15 +10,10 @@ export function ambientRedactor(): Redactor {
 
 let mayShow = true;
 
-/** For a command on which `--show-secrets` has no effect. */
+/** Turns `--show-secrets` off, for a command on which that flag has no effect. */
 export const keepMasking = (): void => void (mayShow = false);
 
-/**
- * A message that doesn't come from the engine, made fit to show.
- * @param foreign whether the program or a library has worded it
- */
-export function masked(text: string, args: readonly string[], { foreign = false } = {}): string {
-  const plain = withoutControlCodes(text);
-  if (mayShow && args.includes("--show-secrets")) return plain;
-  return foreign ? ambientRedactor().scrub(plain) : ambientRedactor().scrubMessage(plain);
+/** Masks a message that doesn't come from the engine, unless the command line has `--show-secrets`. */
+export function masked(text: string, args: readonly string[], options?: Parameters<Mask>[1]): string {
+  return maskWith(ambientRedactor(), mayShow && args.includes("--show-secrets"))(text, options);
 }

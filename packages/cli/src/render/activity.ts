@@ -43,7 +43,7 @@ export class Activity {
     return Date.now() - (since ?? Date.now());
   }
 
-  /** Those in trouble first, then those at work, the oldest first, then those that wait for another. */
+  /** The steps in flight: first those in trouble, then those at work (the oldest first), then the blocked ones. */
   mostTelling(): InFlight[] {
     const rank = ({ event }: InFlight): number =>
       event.problem ? 0 : event.state === "waiting" ? 1 : event.state === "started" ? 2 : 3;

@@ -10,11 +10,11 @@ import { block, inline } from "./values";
 /** A part of a plan: one step, or several that are alike. */
 export interface Block {
   steps: readonly Step[];
-  /** Their names, which are never cut. */
+  /** The lines that name the block's objects. They are never cut. */
   head: string[];
-  /** Effects first, since the end may be cut. */
+  /** The lines below the names. Effects come first, since the end may be cut. */
   detail: string[];
-  /** The path of their component. */
+  /** The path of the steps' component. */
   heading: string;
 }
 
@@ -61,7 +61,7 @@ function headline(step: Step, { colors, width }: Layout): string[] {
   return gap ? [painted + " ".repeat(gap) + colors.dim(note)] : [painted, `    ${colors.dim(note)}`];
 }
 
-/** `~ 3 × ConfigMap: a, b, c`, a line for each kind. Past `most`, only the first few are named. */
+/** Names a group's objects, with a line for each kind: `~ 3 × ConfigMap: a, b, c`. Past `most`, only the first few are named. */
 export function groupHead(steps: readonly Step[], { colors, width }: Layout, most = Infinity): string[] {
   return [...groupBy(steps, ({ op, kind }) => `${op} ${kind}`).values()].flatMap((same) => {
     const [first] = same as [Step];
@@ -82,7 +82,7 @@ function renderChanges(changes: readonly Change[], layout: Layout): string[] {
   ];
 }
 
-/** A new object without what its title says, and the ownership labels. */
+/** The manifest of a new object, without the fields of its title and without the ownership labels. */
 export function manifestLines(step: Step, width: number): string[] {
   const {
     kind: _,

@@ -8,7 +8,7 @@ import { block, inline } from "./values";
 export interface Layout {
   colors: Colors;
   width: number;
-  /** Nothing is left out, however long. */
+  /** Whether to show everything, however long. */
   full: boolean;
 }
 
@@ -34,7 +34,7 @@ function withLongLinesTrimmed(lines: readonly string[]): string[] {
   return result;
 }
 
-/** The lines that differ, with two around them. Undefined if the texts are too unlike to be worth comparing. */
+/** The lines that differ, with two around them. Returns undefined if the texts are too unlike to be worth comparing. */
 function lineDiff(before: string, after: string): string[] | undefined {
   const patch = structuredPatch("", "", before, after, "", "", { context: 2, maxEditLength: 2_000 });
   const endsAlike = before.endsWith("\n") === after.endsWith("\n");

@@ -1,4 +1,4 @@
-import { plural } from "./messages";
+import { plural } from "@keelson/core";
 
 /** A code block that no text inside can close, cut to a length. */
 export function fenced(lines: readonly string[], language: string, budget = 5_000): string {
@@ -20,12 +20,12 @@ export const heading = (name: string, stack: string, context?: string): string =
 
 export const NO_PLAN = "**The preview failed, so there is no plan.**";
 
-/** For a run that never got to the engine. */
+/** The pull-request comment of a preview that failed before it got to the engine. */
 export function failureComment(name: string, stack: string, message: string): string {
   return [heading(name, stack), NO_PLAN, "❌ **1 error**", fenced(message.split("\n"), "text")].join("\n\n");
 }
 
-/** The same, in place of a plan's web page. */
+/** The web page of a preview that failed before it got to the engine. */
 export function failurePage(message: string): string {
   const text = message.replace(/[<>&]/g, (character) => `&#${character.charCodeAt(0)};`);
   const title = "The preview failed, so there is no plan";

@@ -1,6 +1,6 @@
 import { visible } from "@keelson/core";
 import type { PendingEvent, StackEvent, Step } from "@keelson/engine";
-import type { StackFlags } from "../flags";
+import type { Flags } from "@keelson/runner";
 import { type Terminal, colorsFor, isInteractive } from "../terminal";
 import { Activity } from "./activity";
 import type { Layout } from "./changes";
@@ -11,7 +11,7 @@ import { wrapFor } from "./wrap";
 
 type Live = typeof import("./live-progress").LiveProgress;
 
-/** Of earlier stages' steps, those that have not ended and that the next plan doesn't have again. */
+/** The steps of earlier stages that have not ended, and that the next plan doesn't have again. */
 function unfinished(earlier: readonly Step[], next: readonly Step[]): Step[] {
   const again = new Set(next.map(({ id }) => id));
   return earlier.filter(({ id, op, outcome }) => !outcome && op !== "same" && op !== "delete" && !again.has(id));
@@ -40,7 +40,7 @@ export class Display {
   private constructor(
     private readonly terminal: Terminal,
     private readonly stream: NodeJS.WriteStream,
-    private readonly flags: StackFlags,
+    private readonly flags: Flags,
     private readonly live: Live | undefined,
   ) {
     this.layout = {
@@ -51,7 +51,7 @@ export class Display {
   }
 
   /** @param aside standard output is kept for a document or a value, so all else goes to standard error */
-  static async open(terminal: Terminal, flags: StackFlags, aside: boolean): Promise<Display> {
+  static async open(terminal: Terminal, flags: Flags, aside: boolean): Promise<Display> {
     const stream = aside ? process.stderr : process.stdout;
     const live = isInteractive(stream) && !flags.verbose ? (await import("./live-progress")).LiveProgress : undefined;
     return new Display(terminal, stream, flags, live);
@@ -67,7 +67,7 @@ export class Display {
     this.print(text);
   }
 
-  /** A paragraph of values, which are not wrapped, so that they can be copied. */
+  /** Prints a paragraph of values. The values are not wrapped, so that they can be copied. */
   values(text: string): void {
     this.gap();
     this.stream.write(`${text}\n`);

@@ -1,7 +1,6 @@
-import { visible } from "@keelson/core";
+import { visible, plural } from "@keelson/core";
 import { type Effect, type Step, groupBy } from "@keelson/engine";
 import { type Layout, renderChange } from "./changes";
-import { plural } from "./messages";
 
 export function renderEffect({ severity, message }: Effect, { colors }: Layout): string {
   const text = visible(message);
@@ -10,7 +9,7 @@ export function renderEffect({ severity, message }: Effect, { colors }: Layout):
 
 const verb = (count: number, one: string, many: string): string => (count === 1 ? one : many);
 
-/** For each type: what so many steps with that effect come to. */
+/** For each type of effect: the phrase for a number of steps that have it. */
 const SUMS: Record<Effect["type"], (count: number) => string> = {
   "pods-refused": (count) => `the pods of ${plural(count, "workload")} are refused`,
   quota: (count) => `${plural(count, "workload")} ${verb(count, "is", "are")} short of quota`,
@@ -25,10 +24,10 @@ const SUMS: Record<Effect["type"], (count: number) => string> = {
   grow: (count) => `the volumes of ${plural(count, "StatefulSet")} grow`,
 };
 
-/** `Effects: 1 workload will be without pods; 4 pods restart.` Undefined if there are none. */
+/** Sums up a plan's effects: `Effects: 1 workload will be without pods; 4 pods restart.` Returns undefined if it has none. */
 export function summarizeEffects(steps: readonly Step[]): string | undefined {
   const all = steps.flatMap((step) => (step.effects ?? []).map((effect) => ({ ...effect, step })));
-  // That a deleted workload stops needs no sum.
+  // The summary leaves out the obvious effect that a deleted workload stops.
   const byType = groupBy(
     all.filter(({ type, severity }) => type !== "downtime" || severity !== "info"),
     ({ type }) => type,

@@ -2,7 +2,7 @@ import { type Path, getField, getPath, isRecord } from "@keelson/core";
 import { type Step, groupBy } from "@keelson/engine";
 import { inline } from "./values";
 
-/** What a reviewer asks first about a new object: by label, its values. */
+/** The facts that a reviewer wants first about a new object, as values by label. */
 export type Essentials = Map<string, string[]>;
 
 /** The values at a path, in which `*` is each item of a list. */

@@ -34,7 +34,7 @@ function parseEmbedded(text: string): unknown {
 
 const commentsIn = (text: string): unknown => (/^\s*[{[]/.test(text) ? null : text.match(/(?<=^|\s)#.*/gm));
 
-/** Undefined if paths would not show all of it, as when a comment has changed. */
+/** The changes inside a text that holds a document. Returns undefined if paths would miss some, as when a comment has changed. */
 function embeddedChanges(before: string, after: string): Change[] | undefined {
   const [old, now] = [parseEmbedded(before), parseEmbedded(after)];
   if (!old || !now || Array.isArray(old) !== Array.isArray(now) || !sameData(commentsIn(before), commentsIn(after)))
@@ -66,7 +66,7 @@ function itemChanges(before: unknown[], after: unknown[]): Change[] | undefined 
 const joined = (outer: string, inner: string): string =>
   inner === "" || inner.startsWith("[") ? outer + inner : `${outer}.${inner}`;
 
-/** Two texts without what they begin and end with alike, but for a little around the rest. */
+/** Cuts the common start and end off two texts, but leaves a little context. */
 export function trimAlike(before: string, after: string): [string, string] {
   let [start, end] = [0, 0];
   const shorter = Math.min(before.length, after.length);

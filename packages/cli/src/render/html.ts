@@ -1,16 +1,17 @@
-import type { Result } from "@keelson/engine";
+import type { PendingEvent, Result } from "@keelson/engine";
 import { type PlanView, planPage, toPlanView } from "@keelson/ui";
-import type { Display } from "./display";
 import { summarizeEffects } from "./effects";
 
-interface Shown {
-  display: Display;
+/** What a run's events tell about a plan, beside its result. */
+export interface PlanDetails {
+  context: string | undefined;
+  pending: readonly PendingEvent[];
   locations: Record<string, string>;
 }
 
-export function planView(result: Result, { display: { context, pending }, locations }: Shown): PlanView {
-  return toPlanView(result, { context, pending, locations, effects: summarizeEffects(result.steps) });
+export function planView(result: Result, details: PlanDetails): PlanView {
+  return toPlanView(result, { ...details, effects: summarizeEffects(result.steps) });
 }
 
 /** A preview as one web page. */
-export const renderHtml = (result: Result, shown: Shown): string => planPage(planView(result, shown));
+export const renderHtml = (result: Result, details: PlanDetails): string => planPage(planView(result, details));

@@ -1,3 +1,4 @@
+import { plural } from "@keelson/core";
 import { type PendingEvent, type Result, type Step, dangerRank, isDestructive } from "@keelson/engine";
 import { createColors } from "picocolors";
 import { type Block, groupHead, manifestLines, stepTitle, toBlocks } from "./blocks";
@@ -5,7 +6,6 @@ import type { Layout } from "./changes";
 import { NO_PLAN, fenced, heading } from "./comment";
 import { summarizeEffects } from "./effects";
 import { createdManifest } from "./essentials";
-import { plural } from "./messages";
 import { countRetained, renderAllAdditions, renderOutputChanges, renderPending, renderSummary } from "./plan";
 import { renderOutputs, renderRehearsal } from "./results";
 
@@ -39,7 +39,7 @@ function shareRoom(texts: readonly string[][], room: number): string[][] {
   return result;
 }
 
-/** Every changed object by name, the most dangerous first, and as much detail as there is room for. */
+/** Names every changed object, the most dangerous first, with as much detail as there is room for. */
 function fitChanges(steps: readonly Step[], layout: Layout, room: number): string[] {
   const rank = ({ steps: own }: Block): number =>
     own.reduce((least, step) => Math.min(least, dangerRank(step)), Infinity);

@@ -11,11 +11,10 @@ export function warningLine(message: string, colors: Colors): string {
   return `${colors.yellow("warning:")} ${hanging(message)}`;
 }
 
-export function plural(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
+export const podLogLine = ({ source, text }: { source: string; text: string }, colors: Colors): string =>
+  `${colors.cyan(`${source} |`)} ${text}`;
 
-/** `8s`, `2m 05s`. */
+/** Formats a duration as `8s` or `2m 05s`. */
 export function elapsed(milliseconds: number): string {
   const seconds = Math.floor(milliseconds / 1000);
   if (seconds < 60) return milliseconds < 10_000 ? `${(milliseconds / 1000).toFixed(1)}s` : `${seconds}s`;

@@ -1,4 +1,4 @@
-import { visible } from "@keelson/core";
+import { visible, plural } from "@keelson/core";
 import {
   type Change,
   type Op,
@@ -12,7 +12,6 @@ import type { Colors } from "../terminal";
 import { LONG_PLAN, SIGNS, stepTitle, toBlocks } from "./blocks";
 import { type Layout, renderChange } from "./changes";
 import { renderAdditions, summarizeEffects } from "./effects";
-import { plural } from "./messages";
 
 const NOTE_COLUMN = 48;
 
@@ -68,7 +67,7 @@ export function renderSummary(
 
 export const countRetained = (steps: readonly Step[]): number => steps.filter(({ retained }) => retained).length;
 
-/** What goes, once more beside the question, for a plan that has scrolled away. */
+/** Lists the deletions again beside the question, for a plan that has scrolled away. */
 function recap(steps: readonly Step[], { colors }: Layout): string[] {
   const lost = steps.filter(isDestructive);
   if (lost.length === 0) return [];

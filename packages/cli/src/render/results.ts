@@ -1,10 +1,10 @@
-import { visible } from "@keelson/core";
+import { visible, plural } from "@keelson/core";
 import { renderAdditions } from "./effects";
 import { refine } from "./fragments";
 import { type Result, type Step, hasDrifted, listSome, summarizeSteps } from "@keelson/engine";
 import type { Colors } from "../terminal";
 import { type Layout, renderChange } from "./changes";
-import { elapsed, plural } from "./messages";
+import { elapsed } from "./messages";
 import { stepTitle } from "./blocks";
 import { countRetained, renderSummary } from "./plan";
 import { block } from "./values";
@@ -72,7 +72,7 @@ export function renderStatus({ steps }: Result, layout: Layout): string {
 const ALWAYS_SKIPPED =
   "webhooks, operators, what containers do, other people's load on the nodes, and this user's permissions";
 
-/** What a rehearsal has shown, and what it has not. Undefined for any other result. */
+/** What a rehearsal has shown, and what it has not. Returns undefined if the result is not a rehearsal's. */
 export function renderRehearsal({ ok, rehearsal }: Result, { colors, full }: Layout): string | undefined {
   if (!rehearsal) return undefined;
   const { version, skipped } = rehearsal;

@@ -8,12 +8,12 @@ const oneLine = (text: string): string => visible(text.replace(/\s+/g, " "));
 
 const shownTime = (time: string): string => time.replace(/\.\d+/, "");
 
-/** `1a2b3c4 on main, dirty`. */
+/** Describes a revision's commit: `1a2b3c4 on main, dirty`. */
 function describeCommit({ commit, branch, dirty }: RevisionSummary): string | undefined {
   return commit && `${commit.slice(0, 7)}${branch ? ` on ${branch}` : ""}${dirty ? ", dirty" : ""}`;
 }
 
-/** The lines below a revision's own: why, who, from what, and where. */
+/** The lines below a revision's row: why it was made, by whom, from which commit, and where. */
 function details(revision: RevisionSummary, { colors, full }: Layout): string[] {
   const { message, user, repository, ciUrl, milliseconds } = revision;
   const origin = [

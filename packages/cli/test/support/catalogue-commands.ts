@@ -1,9 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
-import { Command } from "commander";
 import { createColors } from "picocolors";
-import { registerExplain } from "../../src/commands/explain";
-import { registerHistory } from "../../src/commands/history";
-import { registerImport } from "../../src/commands/import";
+import { commandsFor } from "../../src/command-line";
 
 /** Runs `history`, `explain` or `import` in this process, and returns what it printed. */
 export async function runCatalogueCommand(...args: string[]) {
@@ -14,8 +11,7 @@ export async function runCatalogueCommand(...args: string[]) {
     colors: createColors(false),
     clean: stripVTControlCharacters,
   };
-  const program = new Command().exitOverride();
-  for (const register of [registerHistory, registerExplain, registerImport]) register(program, terminal);
+  const program = commandsFor({ terminal, args, invocation: "keelson", remoteCommand: [], exitCode: 0 });
   await program.parseAsync(args, { from: "user" });
   return printed;
 }

@@ -74,7 +74,7 @@ function unexport(statement: ts.Statement, file: ts.SourceFile, replace: Replace
 
 export interface Linkable {
   code: string;
-  /** The literal specifiers of its imports, and of its calls of `require` and `import`. */
+  /** The literal specifiers of the file's imports, and of its calls of `require` and `import`. */
   specifiers: string[];
   esModule?: { links: Link[]; awaits: boolean };
 }

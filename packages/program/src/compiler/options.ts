@@ -20,25 +20,25 @@ export function observedHost(observe: Observer): Host {
 }
 
 // TypeScript 6 added this target, which emits the same code as the one before it.
-(ts as unknown as { targetOptionDeclaration: { type: Map<string, number> } }).targetOptionDeclaration.type.set(
+(ts as typeof ts & { targetOptionDeclaration: { type: Map<string, number> } }).targetOptionDeclaration.type.set(
   "es2025",
   ScriptTarget.ES2024,
 );
 
 export const messageOf = ({ messageText }: ts.Diagnostic): string => ts.flattenDiagnosticMessageText(messageText, " ");
 
-/** The codes of an unknown option, which may be a newer release's, and of a project without files. */
+/** The codes of an unknown option, which may be a newer TypeScript's, and of a project without files. */
 const HARMLESS = [5023, 5025, 18002, 18003];
 
 export interface Project {
   options: ts.CompilerOptions;
   fileNames: string[];
-  /** The files of the projects that it refers to, which have options of their own. */
+  /** The files of the referenced projects, which have options of their own. */
   referenced: Set<string>;
   error?: string | undefined;
 }
 
-/** A project, and then those that it refers to. */
+/** Reads a project, and then the projects that it refers to. */
 function readProjects(config: string, host: Host, seen = new Set<string>()): Project[] {
   if (seen.has(config)) return [];
   seen.add(config);

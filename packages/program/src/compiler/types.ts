@@ -15,7 +15,7 @@ export interface Resolution {
   file: string;
   /** Whether the import names an installed package, for which Node's own answer comes first. */
   isPackage: boolean;
-  /** Whether its ending or its package.json makes the file an ES module. */
+  /** Whether the file's ending or its package.json makes it an ES module. */
   isEsModule: boolean;
 }
 

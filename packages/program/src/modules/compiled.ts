@@ -46,7 +46,7 @@ function cached<T>(key: unknown[], ask: (observe: Observer) => T): T {
   return answer;
 }
 
-/** A program that failed may lack a declaration file. Nothing imports such a file, so the cache can't notice a new one. */
+/** Drops this run's cached code. A failed program may lack a declaration file, and the cache can't notice a new one. */
 export function forgetCompiled(): void {
   for (const file of used) attempt(() => rmSync(file));
 }
@@ -60,5 +60,5 @@ export const resolveImports = (file: string, specifiers?: string[]): Record<stri
     compiler().resolve(observe, realpathSync(file), specifiers),
   );
 
-/** For a process that has time to spare before its program is to run. */
+/** Loads TypeScript ahead of time, in a process that is waiting for its program. */
 export const preloadCompiler = (): void => void compiler();

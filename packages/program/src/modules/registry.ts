@@ -5,14 +5,15 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { type Fields, KeelsonError, formatLocation } from "@keelson/core";
 import { attempt } from "../cache-folder";
 import type { CompiledFile, Link, PulumiRuntime } from "../compiler/types";
-import type { StandIns } from "../stand-ins";
+import type { ModuleAliases } from "../module-aliases";
 import { compile, reply, resolveImports } from "./compiled";
 import { bind, emptyNamespace, markedAsEsModule, member, namespaceOf } from "./namespaces";
 import { mapStackTraces, syntaxError, toFunction } from "./stack-traces";
 
 /** What the files of one program or policy pack share. */
 export interface Loader {
-  standIns: StandIns;
+  modules: ModuleRegistry;
+  aliases: ModuleAliases;
   pulumi?: PulumiRuntime | undefined;
   compiled: Map<string, CompiledFile>;
 }
@@ -28,26 +29,27 @@ interface UserModule {
   emptyExports: unknown;
   /** The exports of an ES module. */
   namespace: Fields;
-  state: "new" | "running" | "done" | { error: unknown };
-  /** Settles when it has ended, if it or one of its imports has a top-level await. Other imports run meanwhile. */
+  status: "new" | "running" | "done" | { error: unknown };
+  /** Settles when the module has ended, if it or one of its imports has a top-level await. Other imports run meanwhile. */
   ends?: Promise<unknown> | undefined;
-  /** The module that it is loading. A chain of these that comes back to it is a cycle. */
+  /** The module that this one is loading. A chain of these that comes back to its start is a cycle. */
   waitsFor?: UserModule | undefined;
-  /** Called when it leaves the state `running`. */
+  /** Called when the module stops running. */
   listeners: (() => void)[];
 }
 
 /** Loading, as steps that `require` runs at once and `import` awaits. Each yields a promise, and is given its value. */
 type Steps<T> = Generator<Promise<unknown>, T, unknown>;
 
-const modules = new Map<string, UserModule>();
+/** The files that one run has loaded, by path. A file runs once in each registry. */
+export type ModuleRegistry = Map<string, UserModule>;
 
 /** For a Pulumi project: the ES modules that Node has loaded ahead of the program, by file. */
 const esLibraries = new Map<string | undefined, Fields>();
 
-/** A file that has changed since this process ran it. */
-export const findEditedModule = (): string | undefined =>
-  [...modules.values()].find(({ file, digest }) => reply("readFile", file) !== digest)?.file;
+/** Whether one of a registry's files has changed since it ran. */
+export const isOutdated = (modules: ModuleRegistry): boolean =>
+  [...modules.values()].some(({ file, digest }) => reply("readFile", file) !== digest);
 
 const isTypeScript = (file: string): boolean => /\.([cm]?ts|tsx)$/.test(file);
 
@@ -55,6 +57,7 @@ const isUsers = (file: string): boolean =>
   isTypeScript(file) || (/\.[cm]?js$/.test(file) && !file.split(path.sep).includes("node_modules"));
 
 function moduleAt(file: string, loader: Loader): UserModule {
+  const { modules } = loader;
   if (modules.has(file)) return modules.get(file)!;
   if (!loader.compiled.has(file)) {
     const result = compile(file, loader.pulumi);
@@ -67,7 +70,17 @@ function moduleAt(file: string, loader: Loader): UserModule {
   if (compiled.mappings) mapStackTraces(file, compiled.mappings);
   const commonJs = Object.assign(new Module(file), { filename: file });
   const [digest, namespace, emptyExports] = [reply("readFile", file), emptyNamespace(), commonJs.exports as unknown];
-  modules.set(file, { file, compiled, loader, digest, commonJs, emptyExports, namespace, state: "new", listeners: [] });
+  modules.set(file, {
+    file,
+    compiled,
+    loader,
+    digest,
+    commonJs,
+    emptyExports,
+    namespace,
+    status: "new",
+    listeners: [],
+  });
   return modules.get(file)!;
 }
 
@@ -104,8 +117,8 @@ const exportsOf = (module: UserModule): unknown =>
 function* importFrom(from: UserModule, specifier: string, unfinished?: Promise<unknown>[]): Steps<Fields> {
   const canWait = unfinished !== undefined;
   const asNode = from.compiled.esModule?.isDeclared ?? true;
-  const standIn = from.loader.standIns(specifier);
-  if (standIn) return namespaceOf(standIn, true);
+  const alias = from.loader.aliases(specifier);
+  if (alias) return namespaceOf(alias, true);
   const { file, isOwn } = locate(from, specifier);
   if (isOwn) {
     const target = moduleAt(file!, from.loader);
@@ -127,8 +140,8 @@ function* importFrom(from: UserModule, specifier: string, unfinished?: Promise<u
 }
 
 function requireFrom(from: UserModule, specifier: string): unknown {
-  const standIn = from.loader.standIns(specifier);
-  if (standIn) return standIn;
+  const alias = from.loader.aliases(specifier);
+  if (alias) return alias;
   const { file, isOwn } = locate(from, specifier);
   const target = isOwn ? moduleAt(file!, from.loader) : undefined;
   if (target) evaluate(target, from, false).next();
@@ -207,7 +220,7 @@ function* runEsModule(module: UserModule, links: Link[], canWait: boolean): Step
   if (unfinished.length > 0) module.ends = Promise.all(unfinished).then(() => body.next());
   else if (module.compiled.esModule!.awaits) module.ends = body.next() as Promise<unknown>;
   else void body.next();
-  // Its importer reports a failure, once the other imports have been loaded.
+  // The importing module reports a failure, once its other imports have been loaded.
   module.ends?.catch(() => {});
 }
 
@@ -217,19 +230,19 @@ function* evaluate(module: UserModule, importer: UserModule | undefined, canWait
   if (!canWait && (esModule?.awaits || module.ends))
     throw new Error(`${formatLocation(module)} has a top-level await, so it can't be required. Use import.`);
   if (importer) importer.waitsFor = module;
-  if (module.state === "new") {
-    module.state = "running";
+  if (module.status === "new") {
+    module.status = "running";
     try {
       if (esModule) yield* runEsModule(module, esModule.links, canWait);
       else call(module, {});
-      module.state = "done";
+      module.status = "done";
     } catch (error) {
-      module.state = { error };
+      module.status = { error };
     }
     for (const listener of module.listeners) listener();
-  } else if (module.state === "running" && canWait) yield new Promise<void>((done) => module.listeners.push(done));
+  } else if (module.status === "running" && canWait) yield new Promise<void>((done) => module.listeners.push(done));
   if (importer) importer.waitsFor = undefined;
-  if (typeof module.state === "object") throw module.state.error;
+  if (typeof module.status === "object") throw module.status.error;
 }
 
 /** Node 20's `require` passes over the hooks that give Pulumi's packages to an ES module, and can't await. */
@@ -250,7 +263,7 @@ async function importEsLibraries(entry: UserModule): Promise<void> {
   }
 }
 
-/** Runs a file, unless this process has done so before, and gives its exports. */
+/** Runs a file, unless its registry has done so before, and gives its exports. */
 export async function importFile(given: string, loader: Loader): Promise<unknown> {
   const file = realpathSync(given);
   if (file.endsWith(".json") || !isUsers(file)) return createRequire(file)(file) as unknown;

@@ -26,7 +26,15 @@ export function mapStackTraces(file: string, mappings: string): void {
     };
   }
   let map: SourceMap | undefined;
-  const payload = { version: 3, sources: [file], names: [], mappings } as unknown as SourceMapPayload;
+  const payload: SourceMapPayload = {
+    version: 3,
+    file,
+    sources: [file],
+    sourcesContent: [],
+    sourceRoot: "",
+    names: [],
+    mappings,
+  };
   maps.set(file, () => (map ??= new SourceMap(payload)));
 }
 

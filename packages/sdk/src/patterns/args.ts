@@ -9,7 +9,7 @@ export interface Overrides {
   serviceAccount?: types.input.core.v1.ServiceAccountPatch;
   role?: types.input.rbac.v1.RolePatch;
   roleBinding?: types.input.rbac.v1.RoleBindingPatch;
-  /** For each of its network policies. */
+  /** Merged into each of the component's network policies. */
   networkPolicy?: types.input.networking.v1.NetworkPolicyPatch;
   service?: types.input.core.v1.ServicePatch;
   deployment?: types.input.apps.v1.DeploymentPatch;
@@ -25,7 +25,7 @@ export interface Overrides {
 /** What every component takes. */
 export interface WorkloadArgs {
   image: Input<string>;
-  /** Like `args` and `env`, it reaches the container as it is given: Kubernetes expands no `$(NAME)` in it. */
+  /** The container's command. Like `args` and `env`, it reaches the container as given: Kubernetes expands no `$(NAME)` in it. */
   command?: Input<Input<string>[]>;
   args?: Input<Input<string>[]>;
   /** A secret value, or another stack's output, goes to a Secret, and its change restarts the pods. */
@@ -34,17 +34,17 @@ export interface WorkloadArgs {
   files?: Record<string, Input<string>>;
   resources?: Input<types.input.core.v1.ResourceRequirements>;
   namespace?: Input<string>;
-  /** For all its objects and pods. They are no part of the selector. */
+  /** Labels for all the component's objects and pods. They are no part of the selector. */
   labels?: Record<string, Input<string>>;
-  /** What it connects to. Those are ready first, and their network policies let it in. */
+  /** The resources that the component connects to. They are ready first, and their network policies let it in. */
   uses?: Resource[];
-  /** What is ready, or has finished, first. */
+  /** The resources that must be ready, or have finished, first. */
   after?: Resource[];
-  /** Gives it an account with these permissions in its namespace. */
+  /** Gives the component a ServiceAccount with these permissions in its namespace. */
   permissions?: Input<Input<types.input.rbac.v1.PolicyRule>[]>;
   /** Meets the restricted Pod Security Standard. The image must not run as root, unless `user` is given. */
   hardened?: boolean;
-  /** The ID of the user and the group that it runs as, and that owns its volumes. */
+  /** The ID of the user and the group that the container runs as, and that owns its volumes. */
   user?: number;
   overrides?: Overrides;
 }
@@ -52,9 +52,9 @@ export interface WorkloadArgs {
 /** What the components that listen on a port take. */
 export interface ServerArgs extends WorkloadArgs {
   port: number;
-  /** The path of its readiness check. Without one, it is ready once the port is open. */
+  /** The path of the readiness check. Without one, a pod is ready once the port is open. */
   health?: Input<string>;
-  /** Admits only the components that name it in `uses`. */
+  /** Adds a network policy that admits only the components which name this one in `uses`. */
   networkPolicy?: boolean;
 }
 

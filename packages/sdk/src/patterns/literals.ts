@@ -21,7 +21,7 @@ export function unexpanded(text: string, { args: { env = {} }, component }: Part
   return text.replace(/\$+\(|\${2,}/g, (run) => run.replaceAll("$", () => "$$"));
 }
 
-/** A container's `command` or `args`, spelled likewise. An item that is undefined is left out. */
+/** Escapes a container's `command` or `args` in the same way. An item that is undefined is left out. */
 export function literalList(
   list: Input<Input<string>[]> | undefined,
   parts: Parts,

@@ -13,7 +13,7 @@ type Replicas = number | Autoscaling | undefined;
 
 const areSeveral = (replicas: Replicas = 1): boolean => (typeof replicas === "number" ? replicas : replicas.max) > 1;
 
-/** Several replicas keep apart where they can, and never wait for that. */
+/** The constraints that spread several replicas over the nodes where possible, and never hold a pod back. */
 export function spreading(
   { selector }: Parts,
   replicas: Replicas,

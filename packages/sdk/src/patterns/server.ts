@@ -5,10 +5,10 @@ import { Workload } from "./workload";
 /** A workload behind a Service. */
 export abstract class Server extends Workload {
   readonly service: Service;
-  /** Its name in the cluster's DNS. */
+  /** The Service's name in the cluster's DNS. */
   readonly host: Output<string>;
   readonly port: number;
-  /** `host:port`. */
+  /** The Service's address, as `host:port`. */
   readonly address: Output<string>;
   /** @internal */
   protected readonly listening: Pick<types.input.core.v1.Container, "ports" | "readinessProbe">;

@@ -18,7 +18,7 @@ interface Setting {
   isSecret: boolean;
 }
 
-/** `/var/lib/data` as `var-lib-data`. */
+/** Makes a name from each path: `/var/lib/data` gives `var-lib-data`. */
 export function pathNames(paths: readonly string[], owner: string, unwanted: RegExp): string[] {
   const names = paths.map((path) => path.replace(unwanted, "-").replace(/^[-.]+|-+$/g, ""));
   const wrong = paths.find(

@@ -9,7 +9,7 @@ export interface StatefulServiceArgs extends ServerArgs {
   /** Sizes by the path that they are mounted at. The path names the claim, so another path is another volume. */
   volumes?: Record<string, Input<string>>;
   storageClass?: Input<string>;
-  /** Several get a disruption budget, and are spread. */
+  /** The number of pods. Several are spread over the nodes, and get a disruption budget. */
   replicas?: number;
 }
 

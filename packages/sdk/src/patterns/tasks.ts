@@ -25,7 +25,7 @@ export class Task extends Workload {
 
 /** The arguments of ScheduledTask. */
 export interface ScheduledTaskArgs extends TaskArgs {
-  /** In cron's format. */
+  /** When the task runs, in cron's format. */
   schedule: Input<string>;
   timeZone?: Input<string>;
 }

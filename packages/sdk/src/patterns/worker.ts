@@ -5,7 +5,7 @@ import { Workload } from "./workload";
 
 /** The arguments of Worker. */
 export interface WorkerArgs extends WorkloadArgs {
-  /** Several get a disruption budget, and are spread. */
+  /** The number of pods. Several are spread over the nodes, and get a disruption budget. */
   replicas?: number | Autoscaling;
 }
 

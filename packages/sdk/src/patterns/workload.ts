@@ -44,15 +44,15 @@ function extended<T>(own: Promise<T[]>, more: Input<Input<T>[] | undefined>): In
 
 /** What the five components share: one container, its settings and its account. */
 export abstract class Workload extends ComponentResource {
-  /** The labels that select its pods. */
+  /** The labels that select the component's pods. */
   readonly selector: Record<string, string>;
-  /** With `permissions`. */
+  /** The component's ServiceAccount, if it has `permissions`. */
   readonly serviceAccount: ServiceAccount | undefined;
   readonly role: Role | undefined;
   readonly roleBinding: RoleBinding | undefined;
-  /** Its own, and those that let it into what it uses. */
+  /** The component's own network policy, and those that let it into the components that it uses. */
   readonly networkPolicies: NetworkPolicy[] = [];
-  /** @internal Set if only its users may connect. */
+  /** @internal The component's port, if only the components that use it may connect. */
   guardedPort: number | undefined;
   /** @internal */
   readonly parts: Parts;
@@ -82,12 +82,12 @@ export abstract class Workload extends ComponentResource {
     });
   }
 
-  /** With `files` that are no secret. */
+  /** The component's ConfigMap, if it has `files` that are not secret. */
   get configMap(): Promise<ConfigMap | undefined> {
     return this.settings.then(({ configMap }) => configMap);
   }
 
-  /** With secret `env` or `files`. */
+  /** The component's Secret, if it has secret `env` or `files`. */
   get secret(): Promise<Secret | undefined> {
     return this.settings.then(({ secret }) => secret);
   }
@@ -98,7 +98,7 @@ export abstract class Workload extends ComponentResource {
     await this.settings;
   }
 
-  /** @internal What must be in place before its pods start. */
+  /** @internal The resources that must be in place before the component's pods start. */
   protected get podOptions(): { dependsOn: (NetworkPolicy | RoleBinding)[] } {
     return { dependsOn: [...this.networkPolicies, ...(this.roleBinding ? [this.roleBinding] : [])] };
   }
@@ -144,7 +144,7 @@ export abstract class Workload extends ComponentResource {
     return { metadata: { labels: { ...parts.labels, ...parts.selector } }, spec: spec as types.input.core.v1.PodSpec };
   }
 
-  /** A policy belongs in the namespace of the pods that it guards. */
+  /** Lets this component's pods into one that it uses. The network policy belongs in the namespace of the pods that it guards. */
   private enter(used: Workload, port: number): void {
     const { parts } = this;
     const [ours, theirs] = [parts.args.namespace, used.parts.args.namespace];

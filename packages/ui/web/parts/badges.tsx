@@ -23,7 +23,7 @@ export function Icon({ name }: { name: keyof typeof ICONS }): VNode {
   );
 }
 
-/** Its words say all that its colour does. */
+/** A coloured label. Its words must say all that its colour does. */
 export function Badge({
   tone,
   icon,
@@ -41,7 +41,7 @@ export function Badge({
   );
 }
 
-/** The gravest first. */
+/** The colour of each kind of health, the gravest first. */
 export const HEALTH: Record<LiveHealth["state"], Tone> = {
   failed: "bad",
   missing: "bad",
@@ -82,7 +82,7 @@ export function OpBadge({ op, retained }: Pick<StepView, "op" | "retained">): VN
   );
 }
 
-/** @param isDone whether it tells of the past */
+/** @param isDone whether the summary is of a run that has happened */
 export function SummaryBadges({
   summary,
   isDone,

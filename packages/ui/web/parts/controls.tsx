@@ -3,7 +3,7 @@ import { hrefWith, setQuery } from "../address";
 
 interface Field {
   label: string;
-  /** The parameter of the address that holds its value. */
+  /** The parameter of the address that holds the control's value. */
   name: string;
   query: URLSearchParams;
 }
@@ -21,7 +21,7 @@ export function Search({ label, name, query }: Field): VNode {
   );
 }
 
-/** @param options by value, what each is called */
+/** @param options each choice's value and label */
 export function Select({
   label,
   name,

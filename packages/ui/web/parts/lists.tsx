@@ -20,7 +20,7 @@ export function Section({
   );
 }
 
-/** Its children are the rows. */
+/** A table whose children are its rows. */
 export function Table({ columns, children }: { columns: readonly string[]; children: ComponentChildren }): VNode {
   return (
     <table class="card list">

@@ -12,7 +12,7 @@ const [OPEN, PAGE] = [8, 200];
 
 interface Options {
   sides: readonly [string, string];
-  /** The page has no script, so all of it must be there from the start. */
+  /** Whether the page has no script, so that all its content must be there from the start. */
   isStatic?: boolean | undefined;
 }
 

@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
-import type { PlanState } from "../../src/api";
+import type { PlanStatus } from "../../src/api";
 import { Search } from "../parts/controls";
 import { Await, Empty, Loading, Notice, Time } from "../parts/states";
 import { useApi } from "../use-api";
 import { Plan, PlanHeading } from "./plan";
 
 export function PlanPage({ query }: { query: URLSearchParams }): VNode {
-  const state = useApi<PlanState>("plan", 500);
+  const state = useApi<PlanStatus>("plan", 500);
   const plan = state.data?.plan;
   return (
     <div class="page">

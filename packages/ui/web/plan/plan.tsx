@@ -7,7 +7,7 @@ import { Code, Empty } from "../parts/states";
 import { Steps } from "../parts/steps";
 import { matchesSearch, objectName } from "../text";
 
-/** By a step's rank of danger. */
+/** The title of each section, by its steps' rank of danger. */
 const SECTIONS = ["Refused by the server", "Deletions", "Replacements", "Changes to look at", "Changes", "New objects"];
 const UNCHANGED = "Unchanged, with fields added by hand";
 
@@ -66,7 +66,7 @@ export function PlanHeading({ plan: { name, stack, context, summary, outputChang
   );
 }
 
-/** A preview. It uses nothing of the browser, since it also makes the file of `--format html`. */
+/** Shows a preview. This uses nothing of the browser, since it also makes the file of `--format html`. */
 export function Plan({ plan, search = "", isStatic }: { plan: PlanView; search?: string; isStatic?: boolean }): VNode {
   const { diagnostics, pending, rehearsal, outputChanges } = plan;
   const steps = plan.steps.filter((step) =>

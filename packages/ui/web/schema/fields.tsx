@@ -84,7 +84,7 @@ function Branch({ target, ...located }: Located & { target: string }): VNode {
   );
 }
 
-/** Those that are named so come before those that only mention it, and the shallow before the deep. */
+/** Finds fields. A match in the name comes before one in the description, and a shallow field before a deep one. */
 function search(root: Located, words: string): Located[] {
   const rank = ({ field, path }: Located): number =>
     [matchesSearch(words, field.name), matchesSearch(words, path), true].indexOf(true) * 100 + path.split(".").length;

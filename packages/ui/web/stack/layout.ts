@@ -4,9 +4,9 @@ import type { ObjectSummary } from "../../src/api";
 export const NODE = { width: 236, height: 62 };
 const GAP = { node: 12, rank: 44, shelf: 20, group: 16 };
 const GROUP = { heading: 44, padding: 16 };
-/** An object that more than this depend on would pull them all into one knot. Its panel lists them. */
+/** An object with more dependents than this would pull them all into one knot, so only its panel lists them. */
 const MOST_DEPENDENTS = 60;
-/** Beyond this the layout takes too long, and nobody could follow its lines. */
+/** With more connected objects than this, the layout takes too long, and nobody could follow its lines. */
 const MOST_CONNECTED = 300;
 
 type GraphObject = Pick<ObjectSummary, "id" | "kind" | "component" | "needs">;
@@ -24,9 +24,9 @@ export interface Edge {
 
 export interface Group {
   name: string;
-  /** Its members, also while it is collapsed. */
+  /** The group's members, also while it is collapsed. */
   ids: string[];
-  /** The other groups that it depends on. */
+  /** The other groups that this one depends on. */
   needs: string[];
   /** Whether some edges are left out, there being too many. */
   isSimplified: boolean;
@@ -36,7 +36,7 @@ export interface Group {
 
 export interface Layout {
   groups: Group[];
-  /** Their top left corners, in reading order. */
+  /** The top left corner of each node, in reading order. */
   nodes: (Point & { id: string })[];
   edges: Edge[];
   width: number;
@@ -52,7 +52,7 @@ interface Drawing {
 }
 
 const SINGLE: Drawing = { corners: [{ x: 0, y: 0 }], routes: [], ...NODE };
-/** By shape: most stacks repeat a few. */
+/** The drawings so far, by the shape of their graph. Most stacks repeat a few shapes. */
 const drawings = new Map<string, Drawing>();
 
 function draw(size: number, links: readonly [number, number][]): Drawing {

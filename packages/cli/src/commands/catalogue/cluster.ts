@@ -1,7 +1,6 @@
 import type { Cluster } from "@keelson/cluster";
 import { KeelsonError } from "@keelson/core";
-import type { Command } from "commander";
-import { chooseCluster } from "../../connection";
+import { chooseCluster } from "../../../../runner/src/cluster";
 import type { Terminal } from "../../terminal";
 
 /** The flags that choose a cluster. */
@@ -15,15 +14,6 @@ export interface ClusterFlags {
 /** Where a cluster lists its CRDs. */
 export const crdsPath = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
-/** Adds `--from-cluster`, and the flags that imply it. */
-export function addClusterFlags(command: Command, purpose: string): Command {
-  return command
-    .option("--from-cluster", purpose)
-    .option("--kubeconfig <file>", "the kubeconfig to use; implies --from-cluster")
-    .option("--context <name>", "the kubeconfig context to use; implies --from-cluster")
-    .option("--sandbox", "use the local sandbox, and start it if need be; implies --from-cluster");
-}
-
 /** Whether the flags ask for a cluster. */
 export function wantsCluster({ fromCluster, kubeconfig, context, sandbox }: ClusterFlags): boolean {
   return fromCluster === true || sandbox === true || kubeconfig !== undefined || context !== undefined;
@@ -36,7 +26,7 @@ export async function withCluster<T>(
   action: (cluster: Cluster) => Promise<T>,
 ): Promise<T> {
   const { connect, ApiError, ConnectionError, GatewayError, KubeconfigError } = await import("@keelson/cluster");
-  const chosen = await chooseCluster(flags, terminal);
+  const chosen = await chooseCluster(flags, terminal.err);
   let cluster: Cluster | undefined;
   try {
     cluster = await connect({ ...chosen, retryWindow: 5_000 });

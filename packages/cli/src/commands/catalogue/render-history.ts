@@ -28,7 +28,7 @@ function releaseLines(release: ReleaseChanges, colors: Colors): string[] {
   ];
 }
 
-/** A kind's API versions, then each release's changes under a badge. */
+/** A kind's API versions, then each Kubernetes version's changes under a badge. */
 export function renderHistory(history: History, { colors }: Terminal): string {
   const width = Math.max(...history.apiVersions.map(({ apiVersion }) => apiVersion.length));
   const sections = [
@@ -40,7 +40,7 @@ export function renderHistory(history: History, { colors }: Terminal): string {
     [
       history.releases.length > 0
         ? colors.dim("+ added   - removed   ~ described anew   ! type or requirement changed")
-        : `No release in this range has an earlier ${history.apiVersion} ${history.kind} to be compared with.`,
+        : `No Kubernetes version in this range has an earlier ${history.apiVersion} ${history.kind} to be compared with.`,
     ],
   ];
   return sections.map((lines) => lines.join("\n")).join("\n\n");

@@ -1,7 +1,7 @@
-import { KeelsonError, getPath, isRecord, someLeaf } from "@keelson/core";
+import { KeelsonError, getPath, isRecord, someLeaf, plural } from "@keelson/core";
 import { Encrypted, closestKey, loadCipher } from "@keelson/program";
 import type { Context } from "../../context";
-import { plural, warningLine } from "../../render/messages";
+import { warningLine } from "../../render/messages";
 import { colorsFor } from "../../terminal";
 import { readValue } from "./input";
 import { checkEditable, saveEdits } from "./save";

@@ -28,7 +28,7 @@ function scalarFor(text: string): Scalar {
 const commentsOf = (node: unknown): object =>
   isNode(node) ? { comment: node.comment, commentBefore: node.commentBefore } : {};
 
-/** The comment above a key may be about those after it too, so it stays. */
+/** Removes a key, but keeps the comment above it, which may be about the later keys too. */
 function removeKey(map: YAMLMap, key: string | number): void {
   const index = map.items.findIndex((pair) => isScalar(pair.key) && pair.key.value === key);
   const [removed] = index < 0 ? [] : map.items.splice(index, 1);
@@ -78,7 +78,7 @@ function withOriginalLines(original: string, before: string, after: string): str
   const squeezed = (line: string): string => line.replace(/\s/g, "");
   const written = original.split("\n");
   const evened = before.split("\n");
-  // For each line of the writer's: the user's, after those that the writer has dropped.
+  // For each line that the writer gives: the user's line, preceded by any lines that the writer has dropped.
   const sources: string[][] = [];
   let dropped: string[] = [];
   for (const { added, removed, count } of diffArrays(written.map(squeezed), evened.map(squeezed))) {

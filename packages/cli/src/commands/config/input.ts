@@ -2,7 +2,7 @@ import { createInterface } from "node:readline/promises";
 import { Writable } from "node:stream";
 import { KeelsonError } from "@keelson/core";
 
-/** What a Secret can hold. */
+/** The most bytes that a Secret can hold. */
 const LIMIT = 1024 * 1024;
 
 async function prompt(key: string, hidden: boolean): Promise<string> {

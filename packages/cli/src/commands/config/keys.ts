@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { KeelsonError, type Path, errorMessage, formatPath, getPath, someLeaf } from "@keelson/core";
+import { KeelsonError, type Path, errorMessage, formatPath, getPath, someLeaf, plural } from "@keelson/core";
 import {
   Encrypted,
   decryptNow,
@@ -13,7 +13,6 @@ import {
 } from "@keelson/program";
 import { decode, mapEncrypted } from "@keelson/sources";
 import type { Context } from "../../context";
-import { plural } from "../../render/messages";
 import type { Edit } from "./edit";
 import { checkEditable, saveEdits } from "./save";
 import { type ConfigFlags, type Target, findTarget, recipientsFor, recipientsSection } from "./target";
@@ -35,7 +34,7 @@ async function createKey({ terminal }: Context): Promise<string> {
   const file = process.env.SOPS_AGE_KEY_FILE || defaultKeyFile();
   if (file.includes("AGE-SECRET-KEY-"))
     throw new KeelsonError("SOPS_AGE_KEY_FILE holds a key, which belongs in SOPS_AGE_KEY.");
-  // It may be under a passphrase, or a plugin's.
+  // The file may hold a key that is under a passphrase, or that belongs to a plugin.
   if (existsSync(file) && /^\s*[^#\s]/m.test(readFileSync(file, "latin1")))
     throw new KeelsonError(
       `${file} holds no key that Keelson can use, and is left as it is. Name another file in SOPS_AGE_KEY_FILE.`,
@@ -67,7 +66,7 @@ export async function keygen(context: Context, flags: ConfigFlags): Promise<void
   if (listed) return terminal.out(terminal.clean(`${listed} is among the recipients of ${name} already.`));
 
   await saveEdits(target.file, (text) => {
-    // A list of its own replaces the inherited one, whose members are to keep their access.
+    // The section's own list replaces the inherited one, so it starts with the inherited recipients.
     const current = getPath(parseSettings(text, target.name).typed, [...target.path, "recipients"]) ?? recipients;
     return [{ path: [...target.path, "recipients"], value: [...([current].flat() as string[]), own[0]!] }];
   });
@@ -78,7 +77,7 @@ export async function keygen(context: Context, flags: ConfigFlags): Promise<void
     );
 }
 
-/** The target and, for `keelson.yaml`, all that goes by its recipients. */
+/** Lists the target and, for `keelson.yaml`, every section that uses its recipients. */
 function listTargets(context: Context, flags: ConfigFlags): Target[] {
   const target = findTarget(context, flags);
   if (!target.isShared) return [target];

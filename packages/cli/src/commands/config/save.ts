@@ -35,7 +35,7 @@ export async function checkEditable(file: string): Promise<void> {
   refuseSops(await readIfThere(file), formatLocation({ file }));
 }
 
-/** Changes a settings file, which is created if need be. `choose` is given its text as it is once no other command has it. */
+/** Changes a settings file, which is created if need be. `choose` gets the file's text once no other command is changing it. */
 export async function saveEdits(file: string, choose: (text: string) => Edit[] | Promise<Edit[]>): Promise<void> {
   const name = formatLocation({ file });
   const real = await realpath(file).catch(() => file);

@@ -30,7 +30,7 @@ interface Row {
   key: string;
   value: unknown;
   secret: boolean;
-  /** A file, a variable, or `--config`. */
+  /** Where the value is set: a file, a variable, or `--config`. */
   from: string;
 }
 
@@ -42,7 +42,7 @@ function read({ script, terminal }: Context, flags: ConfigFlags): StackFile {
   return file;
 }
 
-/** A variable is how CI passes a secret, and nothing says which are, so all count as such. */
+/** The value that a flag or a variable gives a key. Every variable counts as a secret, since CI passes secrets that way. */
 function findOverride(key: string, flags: ConfigFlags): Row | undefined {
   const flag = parseConfigFlags(flags.config ?? []).get(key);
   if (flag !== undefined) return { key, value: flag, secret: false, from: "--config" };
@@ -57,7 +57,7 @@ function fromFiles({ config, sections }: StackFile, keys: string[]): Row | undef
   return value === undefined || from === undefined ? undefined : { key: keys.join("."), value, secret, from };
 }
 
-/** Nothing is decrypted unless it is to be shown. */
+/** A row as it is printed. A secret is decrypted only with `--show-secrets`. */
 function shown(row: Row, { showSecrets }: ConfigFlags): Row {
   if (showSecrets || !row.secret) return { ...row, value: revealed(row.value).value };
   const hide = (leaf: unknown): unknown => (leaf instanceof Encrypted || leaf === row.value ? SECRET_MARK : leaf);

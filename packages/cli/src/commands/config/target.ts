@@ -10,27 +10,27 @@ import {
   readStackFile,
 } from "@keelson/program";
 import type { Context } from "../../context";
-import type { ProgramFlags } from "../../flags";
+import type { Flags } from "@keelson/runner";
 
-export interface ConfigFlags extends ProgramFlags {
+export interface ConfigFlags extends Flags {
   secret?: boolean;
   plaintext?: boolean;
   shared?: boolean;
   path?: boolean;
 }
 
-/** The part of a settings file that a command changes. Neither need exist yet. */
+/** The section of a settings file that a command changes. The file and the section need not exist yet. */
 export interface Target {
   file: string;
-  /** For messages. */
+  /** The section's name in messages. */
   name: string;
-  /** The keys that lead to it in the file. */
+  /** The keys that lead to the section in the file. */
   path: string[];
   isShared: boolean;
-  /** The sections that apply to it. Its own is the last, if it exists. */
+  /** The sections that apply to the target. The target's own is the last, if it exists. */
   sections: Section[];
   own: Section | undefined;
-  /** The flags that choose it, for a remedy. */
+  /** The flags that choose the target, for a remedy. */
   flags: string;
 }
 
@@ -84,10 +84,10 @@ export async function recipientsFor(target: Target): Promise<string[]> {
   throw new KeelsonError(`${name}: recipient ${wrong + 1} is not an age public key. ${remedy}`);
 }
 
-/** The key, as the keys that lead to its value. */
+/** Splits a key into the keys that lead to its value. */
 export function parseKey(key: string, { path: isPath }: ConfigFlags): string[] {
   const keys = isPath ? key.split(".") : [key];
-  // It isn't quoted back: it may be a secret that was given as key=value.
+  // The message doesn't quote the key, which may be a secret that was given as key=value.
   if (keys.some((one) => !/^[^\s=\p{C}]{1,253}$/u.test(one)))
     throw new KeelsonError(
       "A key holds no = or space. Give the key and the value apart, as in `keelson config set replicas 3`.",

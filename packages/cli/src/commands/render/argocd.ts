@@ -10,7 +10,7 @@ const TOO_LARGE = 250_000;
 
 const kindOf = ({ manifest }: RenderedResource): string => manifest?.kind ?? "";
 
-/** Healthy as soon as they exist. */
+/** The kinds that are healthy as soon as they exist. */
 const PASSIVE =
   /^(Namespace|CustomResourceDefinition|ConfigMap|Secret|ServiceAccount|(Cluster)?Role(Binding)?|\w+Class)$/;
 
@@ -90,7 +90,7 @@ function mergeHooks(
     byName.set(key, [...(byName.get(key) ?? []), one]);
   }
   return [...byName.values()].map((same) => {
-    // It has one wave, which matters least at deletion.
+    // A hook has only one wave, so that of a delete phase comes last.
     same.sort((a, b) => Number(a.type.endsWith("Delete")) - Number(b.type.endsWith("Delete")));
     const { hook, resource, wave } = same[0]!;
     return annotated(

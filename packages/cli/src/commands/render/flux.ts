@@ -35,7 +35,7 @@ function listDifferences({ resource, manifest }: Printed): string[] {
   ].flatMap((text) => (text ? [`${resource.describe()}: ${text}`] : []));
 }
 
-/** Gives each object the annotations that stand for its options. */
+/** Gives each object the Flux annotations that match its options. */
 export function forFlux(resources: readonly RenderedResource[]): Adapted {
   const objects = resources
     .filter(({ role }) => role === "object")

@@ -41,7 +41,7 @@ export async function writeFolder(
   folder: string,
   resources: readonly RenderedResource[],
   objects: readonly Printed[],
-  { doubt, kustomization }: { doubt: string | undefined; kustomization: boolean },
+  { stillBusy, kustomization }: { stillBusy: string | undefined; kustomization: boolean },
 ): Promise<number> {
   const own = fileNames(resources, objects);
   const names = kustomization ? [...own, "kustomization.yaml"] : own;
@@ -63,7 +63,7 @@ export async function writeFolder(
     );
   // A GitOps controller deletes the object of a file that has gone.
   const going = ours.map(({ name }) => name).filter((name) => !names.includes(name));
-  if (doubt && going.length > 0)
+  if (stillBusy && going.length > 0)
     throw new KeelsonError(
       `The program may not have declared everything, so these files are not removed, and none is written:${listSome(going)}`,
     );

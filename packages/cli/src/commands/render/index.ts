@@ -1,16 +1,14 @@
 import { stringifyJson } from "@keelson/cluster";
-import { formatPath, isRecord } from "@keelson/core";
+import { formatPath, isRecord, plural } from "@keelson/core";
 import { type RenderedResource, formatTitle } from "@keelson/engine";
+import type { Flags } from "@keelson/runner";
 import { formatManifests } from "@keelson/sources";
-import { type Command, Option } from "commander";
 import type { Context } from "../../context";
-import { plural } from "../../render/messages";
-import { type OfflineFlags, conclude, offlineCommand, pendingField, renderProgram } from "../offline";
+import { conclude, pendingField, renderProgram } from "../offline";
 import { writeFolder } from "./folder";
 import { type Adapted, type Printed, holdsSecret, isSecretObject, toPrinted } from "./manifests";
 
-interface RenderFlags extends OfflineFlags {
-  out?: string;
+interface RenderFlags extends Flags {
   for?: "argocd" | "flux";
   omitUnsupported?: boolean;
 }
@@ -94,55 +92,37 @@ function describeOmitted({ manifest, resource }: Printed): {
   };
 }
 
-/** Adds `keelson render`. */
-export function registerRender(program: Command, context: Context): void {
+export async function render(context: Context, operands: string[], flags: RenderFlags): Promise<void> {
   const { terminal } = context;
-  const command = offlineCommand(program, context, "render", "--for argocd --omit-secrets --out manifests", [
-    "policy",
-    "showSecrets",
-    "json",
-  ])
-    .description("print the program's manifests, in apply order")
-    .option("--out <folder>", "write one file for each object, and remove those of an earlier render")
-    .addOption(new Option("--for <controller>", "add what a GitOps controller needs").choices(["argocd", "flux"]))
-    .option("--omit-secrets", "leave Secrets out, and list them")
-    .option("--omit-callbacks", "leave out what apply() callbacks declare once the cluster gives their values")
-    .option("--omit-unsupported", "leave out what no manifest can express, such as patches and hooks")
-    .action(async (flags: RenderFlags) => {
-      const { resources, ...found } = await renderProgram(context, command, { needsAll: true });
-      const adapted = await adapt(resources, flags);
-      const secrets = new Set(flags.omitSecrets ? adapted.objects.filter(isSecretObject) : []);
-      const objects = adapted.objects.filter((one) => !secrets.has(one));
-      const omitted = [...secrets].map(describeOmitted);
-      const unsupported = findUnsupported(resources, flags);
-      const warnings = [
-        ...found.warnings,
-        ...unsupported.warnings,
-        ...controllerWarnings(resources, flags),
-        ...adapted.warnings,
-      ];
-      const errors = [
-        ...found.errors,
-        ...unsupported.errors,
-        ...objects.flatMap((object) => renderErrors(object, flags)),
-      ];
-      const ok = conclude(context, { warnings, errors });
-      if (ok && omitted.length > 0) {
-        const lines = omitted.map(({ title, keys }) => `\n  ${title}${keys.length > 0 ? `: ${keys.join(", ")}` : ""}`);
-        terminal.err(
-          terminal.clean(`These Secrets are left out, and must reach the cluster in another way:${lines.join("")}`),
-        );
-      }
-      const kustomization = flags.for === "flux";
-      const written =
-        ok && flags.out ? await writeFolder(flags.out, resources, objects, { doubt: found.doubt, kustomization }) : 0;
-      const manifests = ok ? objects.map(({ manifest }) => manifest) : [];
-      if (flags.json) {
-        const list = flags.omitSecrets && {
-          omitted: omitted.map(({ title: _, name, ...one }) => ({ ...one, name: terminal.clean(name) })),
-        };
-        terminal.out(stringifyJson({ ok, objects: manifests, ...list, warnings, errors, ...pendingField(found) }, 2));
-      } else if (ok && flags.out) terminal.out(`Wrote ${plural(written, "file")} to ${flags.out}.`);
-      else if (manifests.length > 0) terminal.out((await formatManifests(manifests)).replace(/\n$/, ""));
-    });
+  const { resources, out, ...found } = await renderProgram(context, "render", operands, flags, { needsAll: true });
+  const adapted = await adapt(resources, flags);
+  const secrets = new Set(flags.omitSecrets ? adapted.objects.filter(isSecretObject) : []);
+  const objects = adapted.objects.filter((one) => !secrets.has(one));
+  const omitted = [...secrets].map(describeOmitted);
+  const unsupported = findUnsupported(resources, flags);
+  const warnings = [
+    ...found.warnings,
+    ...unsupported.warnings,
+    ...controllerWarnings(resources, flags),
+    ...adapted.warnings,
+  ];
+  const errors = [...found.errors, ...unsupported.errors, ...objects.flatMap((object) => renderErrors(object, flags))];
+  const ok = conclude(context, { warnings, errors });
+  if (ok && omitted.length > 0) {
+    const lines = omitted.map(({ title, keys }) => `\n  ${title}${keys.length > 0 ? `: ${keys.join(", ")}` : ""}`);
+    terminal.err(
+      terminal.clean(`These Secrets are left out, and must reach the cluster in another way:${lines.join("")}`),
+    );
+  }
+  const kustomization = flags.for === "flux";
+  const written =
+    ok && out ? await writeFolder(out, resources, objects, { stillBusy: found.stillBusy, kustomization }) : 0;
+  const manifests = ok ? objects.map(({ manifest }) => manifest) : [];
+  if (flags.json) {
+    const list = flags.omitSecrets && {
+      omitted: omitted.map(({ title: _, name, ...one }) => ({ ...one, name: terminal.clean(name) })),
+    };
+    terminal.out(stringifyJson({ ok, objects: manifests, ...list, warnings, errors, ...pendingField(found) }, 2));
+  } else if (ok && out) terminal.out(`Wrote ${plural(written, "file")} to ${out}.`);
+  else if (manifests.length > 0) terminal.out((await formatManifests(manifests)).replace(/\n$/, ""));
 }

@@ -19,7 +19,7 @@ export function holdsSecret({ manifest, secrets }: Printed): boolean {
   return found;
 }
 
-/** An object that names no namespace goes wherever it is applied. */
+/** A resource as it is printed. An object that names no namespace gets none, and goes wherever it is applied. */
 export function toPrinted(resource: RenderedResource): Printed {
   const { manifest, namespaceDefaulted, secrets, unknown } = resource;
   const { apiVersion, kind, metadata, ...rest } = manifest!;
@@ -28,7 +28,7 @@ export function toPrinted(resource: RenderedResource): Printed {
   return { resource, secrets, unknown, manifest: { apiVersion, kind, metadata: own, ...rest } };
 }
 
-/** An annotation that the program has given stays as it is. */
+/** Adds annotations to an object. An annotation that the program has given stays as it is. */
 export function annotated(printed: Printed, annotations: Record<string, string | undefined | false>): Printed {
   const { metadata } = printed.manifest;
   const added = Object.entries(annotations).filter((entry): entry is [string, string] => Boolean(entry[1]));

@@ -11,7 +11,7 @@ export function keepHeapSmall(): void {
     if (getHeapStatistics().used_heap_size < LARGE) return;
     clearInterval(timer);
     setFlagsFromString("--heap-growing-percent=20");
-    // What is cached at exit must suit the next start.
+    // The bytecode that is cached at exit must match the flags of the next start.
     process.prependListener("exit", () => setFlagsFromString("--heap-growing-percent=0"));
   }, 200).unref();
 }

@@ -2,14 +2,14 @@ import { createHash } from "node:crypto";
 import Module, { createRequire } from "node:module";
 import path from "node:path";
 import { Script } from "node:vm";
-import { privateCache, readCacheFile, writeCacheFile } from "../../../program/src/cache-folder";
+import { privateCache, readCacheFile, writeCacheFile } from "../../program/src/cache-folder";
 
 interface Compiling {
   exports: unknown;
   _compile(this: Compiling, source: string, file: string, ...rest: unknown[]): unknown;
 }
 
-/** Our own chunks. None has an `import()`, which a cached script couldn't run. */
+/** Keelson's own chunks can be cached, since none has an `import()`, which a cached script couldn't run. */
 const isCacheable = (file: string): boolean => path.dirname(file) === __dirname;
 
 const uncached = new Map<string, Script>();
@@ -25,7 +25,7 @@ function compile(source: string, file: string, folder: string): Script {
   return script;
 }
 
-/** Done at exit, when a script also holds the functions that were compiled on their first call. */
+/** Stores the bytecode. At exit, a script also holds the functions that were compiled on their first call. */
 function store(): void {
   for (const [file, script] of uncached) writeCacheFile(file, script.createCachedData());
 }
@@ -38,7 +38,7 @@ export function cacheCompiledCode(): void {
   if (enableCompileCache) return enableCompileCache(folder);
 
   process.once("exit", store);
-  const modules = Module.prototype as unknown as Compiling;
+  const modules = Module.prototype as Module & Compiling;
   const original = modules._compile;
   modules._compile = function (source, file, ...rest) {
     if (!isCacheable(file)) return original.call(this, source, file, ...rest);

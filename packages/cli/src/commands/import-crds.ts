@@ -1,13 +1,9 @@
 import path from "node:path";
 import type { Cluster } from "@keelson/cluster";
-import { KeelsonError } from "@keelson/core";
-import type { Command } from "commander";
+import { KeelsonError, plural } from "@keelson/core";
 import type { Terminal } from "../terminal";
-import { addClusterFlags, wantsCluster, withCluster, type ClusterFlags } from "./catalogue/cluster";
+import { wantsCluster, withCluster, type ClusterFlags } from "./catalogue/cluster";
 import { readCrds, withSchema } from "./catalogue/load";
-import { registerImportChart } from "./import-chart";
-import { registerImportHelm } from "./import-helm";
-import { registerImportObjects } from "./import-objects";
 
 /** A cluster's CRDs: all of them, or those with one of these names or groups. */
 async function clusterCrds(cluster: Cluster, wanted: string[]): Promise<object[]> {
@@ -27,7 +23,7 @@ interface CrdFlags extends ClusterFlags {
   json?: boolean;
 }
 
-async function importCrds(sources: string[], flags: CrdFlags, terminal: Terminal): Promise<void> {
+export async function importCrds(sources: string[], flags: CrdFlags, terminal: Terminal): Promise<void> {
   if (!wantsCluster(flags) && sources.length === 0) {
     throw new KeelsonError("Name the files, folders or URLs that hold the CRDs, or use --from-cluster.");
   }
@@ -48,31 +44,6 @@ async function importCrds(sources: string[], flags: CrdFlags, terminal: Terminal
   }
   for (const { group, version, kind } of written)
     terminal.out(`${terminal.colors.green("+")} ${kind} (${group}/${version})`);
-  const count = written.length === 1 ? "1 class" : `${written.length} classes`;
+  const count = plural(written.length, "class", "classes");
   terminal.out(`\nWrote ${count}, exported by ${path.join(flags.out, "index.ts")}.`);
-}
-
-/** Adds `keelson import` and its commands. */
-export function registerImport(program: Command, terminal: Terminal): void {
-  const command = program
-    .command("import")
-    .description("turn CRDs and charts into typed classes, or YAML, a namespace and Helm releases into a program")
-    .addHelpText(
-      "after",
-      "\nExamples:\n  keelson import crd crds/ --out src/crds\n  keelson import yaml app.yaml > stack.ts",
-    );
-
-  const crd = command
-    .command("crd")
-    .description("write a typed class for each served version of each CRD")
-    .argument("[sources...]", "files, folders, globs or URLs; with --from-cluster, names or groups of CRDs")
-    .requiredOption("--out <folder>", "where the classes go")
-    .option("--json", "print one JSON document");
-  addClusterFlags(crd, "read the CRDs from the cluster")
-    .addHelpText("after", "\nExample:\n  keelson import crd --from-cluster cert-manager.io --out src/crds")
-    .action((sources: string[], flags: CrdFlags) => importCrds(sources, flags, terminal));
-
-  registerImportObjects(command, terminal);
-  registerImportHelm(command, terminal);
-  registerImportChart(command, terminal);
 }

@@ -1,24 +1,19 @@
 import { existsSync, statSync } from "node:fs";
-import path from "node:path";
 import { KeelsonError } from "@keelson/core";
+import { parseConfigFlags } from "@keelson/program";
+import { type Flags, USUAL_FILES, usualFileIn } from "@keelson/runner";
 import type { Context } from "../context";
-import type { ProgramFlags } from "../flags";
 import { SCRIPT } from "./arguments";
-import { pulumiEntryIn } from "./pulumi";
-
-const USUAL_FILES = ["stack.ts", "index.ts"];
-
-function usualFileIn(folder: string): string | undefined {
-  const usual = USUAL_FILES.map((name) => path.join(folder, name)).find(existsSync);
-  return pulumiEntryIn(folder, usual) ?? usual;
-}
 
 /** Takes the program's file out of a command's operands. */
 export function splitOperands(
   { script }: Context,
   operands: readonly string[],
+  { config = [] }: Flags,
   { takesTargets = false }: { takesTargets?: boolean | undefined } = {},
 ): { file: string | undefined; rest: string[] } {
+  // In `--config key value`, the stray operand may be a secret, which a later message would quote.
+  parseConfigFlags(config);
   if (script) return { file: script.file, rest: [...operands] };
   // The source of the workload `web` may well be in a folder of that name.
   const isTarget = (operand: string): boolean =>
@@ -33,10 +28,10 @@ export function splitOperands(
   return { file, rest: operands.filter((operand) => operand !== given) };
 }
 
-/** The file that was named or, unless `--name` stands in for it, the usual one. */
+/** The file that was named or, unless `--name` makes one unnecessary, the usual one. */
 export function programFile(
   file: string | undefined,
-  flags: ProgramFlags,
+  flags: Flags,
   { needed }: { needed: boolean },
 ): string | undefined {
   if (file || (flags.name && !needed)) return file;

@@ -1,4 +1,4 @@
-import { ambientGraph } from "@keelson/core";
+import type { Graph } from "@keelson/core";
 
 /** Resolves to true once Node has no work left, or to false after `limit` milliseconds. */
 export function becomesIdle(limit: number): Promise<boolean> {
@@ -6,7 +6,7 @@ export function becomesIdle(limit: number): Promise<boolean> {
     const end = (idle: boolean): void => {
       clearTimeout(timer);
       process.off("beforeExit", onIdle);
-      // In a turn of its own, so that Node says so again when it next runs out of work.
+      // Resolving in a turn of its own makes Node emit `beforeExit` again when it next runs out of work.
       setImmediate(resolve, idle);
     };
     const onIdle = (): void => end(true);
@@ -37,8 +37,11 @@ const ANNOUNCE_AFTER = 2_000;
  * Waits for what the program has started and not awaited, such as an `async main()`. Resolves to false if it is still
  * busy, and has declared nothing more, after `limit` milliseconds.
  */
-export async function programEnds(limit: number, notice: (text: string) => void): Promise<boolean> {
-  const { declarations } = ambientGraph();
+export async function programEnds(
+  { declarations }: Graph,
+  limit: number,
+  notice: (text: string) => void,
+): Promise<boolean> {
   const announce = (): void => notice(`Waiting for the program, which is busy with ${busyWith()}.`);
   const timer = setTimeout(announce, ANNOUNCE_AFTER).unref();
   try {

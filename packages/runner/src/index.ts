@@ -1,0 +1,11 @@
+export { type ClusterChoice, chooseCluster } from "./cluster";
+export { COMMANDS, type CommandName, OF_PROGRAM } from "./commands";
+export { type Operation, execute } from "./execute";
+export type { Flags } from "./flags";
+export { type LoadedStack, checkName, loadStack } from "./load";
+export { loadPolicies } from "./policies";
+export { USUAL_FILES, usualFileIn } from "./program-file";
+export { pulumiEntryIn } from "./pulumi";
+export type { RequestOptions, RunListener, RunRequest } from "./request";
+export { Runner } from "./runner";
+export { readSettings } from "./settings";

@@ -1,0 +1,27 @@
+import type { Result, Step } from "../../engine/src/public";
+import type { RunListener, RunRequest } from "./request";
+
+export type Notification = Exclude<keyof RunListener, "signal" | "confirm">;
+
+/** From a `Runner` to its process. `id` tells the runs apart. */
+export type Order =
+  | { type: "preload" | "close" }
+  | { type: "load"; id: number; request: RunRequest; sharesProcess: boolean }
+  | { type: "execute"; id: number; listeners: (keyof RunListener)[] }
+  | { type: "answer"; id: number; agreed: boolean; error?: string }
+  | { type: "cancel"; id: number };
+
+/** From the process to its `Runner`. A step that has been sent before comes with only its `id` and `outcome`. */
+export type Reply =
+  | { type: "loaded"; name: string; stack: string | undefined }
+  | { type: Notification; value: unknown }
+  | { type: "confirm"; steps: Step[] }
+  | { type: "result"; result: Result };
+
+/** A program's libraries may call `process.send` too, so a reply travels under a key of its own. */
+export interface Envelope {
+  keelson?: Reply & { id: number };
+}
+
+/** How long a cancelled run may take to save its state and unlock, in milliseconds. The engine allows itself less. */
+export const GRACE = 5_000;

@@ -1,0 +1,81 @@
+import { announceEmbedding } from "@keelson/program";
+import type { DiffResult, Result, RevisionSummary, RunOptions } from "../../engine/src/public";
+import type { DirectoryRunOptions, DirectoryStackOptions, StackOptions } from "./stack-options";
+import type { MethodCall } from "./stack-runs";
+
+/**
+ * A stack, driven from code. It prints nothing and never exits the process, and several can run at once. Each method
+ * resolves to what `--json` would print: a failure is `ok: false` with `errors`, not an exception.
+ */
+export class Stack {
+  constructor(private readonly options: StackOptions | DirectoryStackOptions) {
+    announceEmbedding();
+  }
+
+  /** Plans against the live cluster, and writes nothing. */
+  async preview(options: DirectoryRunOptions = {}): Promise<Result> {
+    return this.call({ command: "preview", options });
+  }
+
+  /** Makes the cluster match the program, and waits until everything is ready. It asks nobody, unless given `confirm`. */
+  async up(options: DirectoryRunOptions = {}): Promise<Result> {
+    return this.call({ command: "up", options });
+  }
+
+  /** Deletes all the stack's objects, and then its state. Of the program it needs only the providers. */
+  async destroy(options: DirectoryRunOptions = {}): Promise<Result> {
+    return this.call({ command: "destroy", options });
+  }
+
+  /** Reads the outputs that the last `up` stored, into the result's `outputs`. */
+  async outputs(options: Pick<RunOptions, "showSecrets" | "signal"> = {}): Promise<Result> {
+    return this.call({ command: "output", options });
+  }
+
+  /** Gives each object's `health` and drift as a step. The result is not `ok` if one is unhealthy. */
+  async status(
+    options: Pick<
+      DirectoryRunOptions,
+      "showSecrets" | "signal" | "targets" | "exclude" | "verify" | "programTimeout"
+    > = {},
+  ): Promise<Result> {
+    return this.call({ command: "status", options });
+  }
+
+  /** Lists the stored revisions, oldest first. */
+  async revisions(): Promise<Result & { revisions: RevisionSummary[] }> {
+    return this.call({ command: "revisions", options: {} });
+  }
+
+  /** What changed from one revision to another; or in one, by default the latest. */
+  async diff(
+    first?: number,
+    second?: number,
+    options: Pick<RunOptions, "showSecrets" | "signal"> = {},
+  ): Promise<DiffResult> {
+    return this.call({ command: "diff", operands: [first, second], options });
+  }
+
+  /** Returns to a stored revision: by default, the last good one before the latest run. It reruns no Job or hook. */
+  async rollback(revision?: number, options: DirectoryRunOptions = {}): Promise<Result> {
+    return this.call({ command: "rollback", operands: [revision], options });
+  }
+
+  /** Drops objects from the stack and gives them up. It deletes nothing. With `toHelm`, charts become Helm's releases. */
+  async forget(
+    targets: string[],
+    {
+      toHelm,
+      ...options
+    }: Pick<RunOptions, "signal" | "lockTimeout" | "confirm" | "moved"> & { toHelm?: boolean } = {},
+  ): Promise<Result> {
+    return this.call({ command: "forget", operands: targets, options, toHelm });
+  }
+
+  private async call<R extends Result = Result>(call: MethodCall): Promise<R> {
+    // The runner is loaded on first use, so that a program which only declares resources starts fast.
+    const { runDirectory, runFunction } = await import("./stack-runs");
+    const { options } = this;
+    return ("directory" in options ? runDirectory(options, call) : runFunction(options, call)) as Promise<R>;
+  }
+}
