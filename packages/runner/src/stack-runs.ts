@@ -1,7 +1,6 @@
 import { statSync } from "node:fs";
 import path from "node:path";
-import { stringifyJson } from "@keelson/cluster";
-import { KeelsonError, errorMessage } from "@keelson/core";
+import { KeelsonError, errorMessage, stringifyJson } from "@keelson/core";
 import { checkNothingOutside, runProgram } from "@keelson/program";
 import { policiesFor } from "../../engine/src/policy-options";
 import type { Result } from "../../engine/src/public";

@@ -106,5 +106,3 @@ function changesIn(kind: BuiltInKind, minor: number, only: string[]): VersionCha
   compare(valueAt(kind.timeline, minor - 1)!, valueAt(kind.timeline, minor)!, [], [kind.type], false);
   return changes;
 }
-
-export type ReleaseChanges = VersionChanges;

@@ -16,10 +16,3 @@ export { type Reference, findReferences, podTemplatePath } from "./references";
 export { CHART_MARKER, chartModule } from "./codegen/chart-class";
 export { type ImportedRelease, type NeededSetting, programForReleases } from "./codegen/helm-program";
 export { RECORD_KINDS, asDeclared, isDerived } from "./codegen/live-objects";
-export {
-  knownMinor as knownRelease,
-  knownVersions as knownReleases,
-  nearestVersion as nearestRelease,
-  parseMinor as parseRelease,
-} from "./catalogue/versions";
-export type { ReleaseChanges } from "./history";

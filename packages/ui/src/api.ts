@@ -9,7 +9,7 @@ import type { History } from "../../schema/src/history";
 
 export type * from "../../engine/src/monitor/types";
 export type { ExplainedField } from "../../schema/src/explain";
-export type { ReleaseChanges } from "../../schema/src/history";
+export type { VersionChanges } from "../../schema/src/history";
 export type { Diagnostic, RevisionSummary, Summary };
 
 /** One row of a side-by-side diff. A side that is absent has no line there. */
@@ -88,13 +88,13 @@ export interface KindName {
 
 export interface Catalogue {
   /** The known Kubernetes versions, newest first. */
-  releases: string[];
-  release: string;
+  versions: string[];
+  version: string;
   kinds: KindName[];
 }
 
 export interface ClusterKinds {
-  release: string;
+  version: string;
   kinds: KindName[];
 }
 

@@ -21,10 +21,10 @@ function lookUp<T>(read: () => T): T {
 
 /** The built-in kinds of a Kubernetes version, by default the newest. */
 export function catalogue(asked: string | undefined): Catalogue {
-  const releases = schema.knownReleases();
-  const minor = lookUp(() => schema.knownRelease(asked ?? releases[0]!));
+  const versions = schema.knownVersions();
+  const minor = lookUp(() => schema.knownMinor(asked ?? versions[0]!));
   const served = schema.builtInKinds().filter((kind) => schema.isServed(kind, minor));
-  return { releases, release: `1.${minor}`, kinds: served.map(({ apiVersion, kind }) => ({ apiVersion, kind })) };
+  return { versions, version: `1.${minor}`, kinds: served.map(({ apiVersion, kind }) => ({ apiVersion, kind })) };
 }
 
 /** The cluster's Kubernetes version, and the kinds of its CRDs. */
@@ -39,7 +39,7 @@ export async function clusterKinds(cluster: Cluster): Promise<ClusterKinds> {
   );
   const custom = resources.filter(({ plural, group }) => names.has(`${plural}.${group}`));
   return {
-    release: schema.nearestRelease(version),
+    version: schema.nearestVersion(version),
     kinds: custom.map(({ apiVersion, kind }) => ({ apiVersion, kind })),
   };
 }
@@ -48,14 +48,14 @@ export async function clusterKinds(cluster: Cluster): Promise<ClusterKinds> {
 async function descriptionsOf(
   cluster: Cluster,
   apiVersion: string,
-  release: string | undefined,
+  version: string | undefined,
 ): Promise<schema.ExplainOptions["descriptions"]> {
   const { gitVersion } = await cluster.request<{ gitVersion: string }>({
     method: "GET",
     path: "/version",
     ...briefly(),
   });
-  if (schema.nearestRelease(gitVersion) !== release) return undefined;
+  if (schema.nearestVersion(gitVersion) !== version) return undefined;
   const path = `/openapi/v3/${apiGroup(apiVersion) ? "apis" : "api"}/${apiVersion}`;
   return schema.descriptionsIn(await cluster.request({ method: "GET", path, ...briefly() }));
 }

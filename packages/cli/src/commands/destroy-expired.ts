@@ -1,5 +1,4 @@
-import { stringifyJson } from "@keelson/cluster";
-import { KeelsonError, plural } from "@keelson/core";
+import { KeelsonError, plural, stringifyJson } from "@keelson/core";
 import { type Result } from "@keelson/engine";
 import { matchesStack } from "@keelson/program";
 import { execute } from "@keelson/runner";

@@ -30,7 +30,7 @@ async function askCluster(schema: typeof Schema, cluster: Cluster, query: string
 
   const document = await get(`/openapi/v3/${resource.group ? "apis" : "api"}/${resource.apiVersion}`);
   return {
-    version: schema.nearestRelease(await cluster.discovery.version()),
+    version: schema.nearestVersion(await cluster.discovery.version()),
     descriptions: schema.descriptionsIn(document),
   };
 }

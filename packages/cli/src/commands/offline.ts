@@ -39,7 +39,7 @@ export async function renderProgram(
   { needsAll = false, prepare }: { needsAll?: boolean; prepare?: (graph: Graph, file: string) => Promise<void> } = {},
 ): Promise<Rendering & { stillBusy: string | undefined; out: string | undefined }> {
   const { kubeVersion, showSecrets, timeout } = flags;
-  if (kubeVersion) await withSchema(({ parseRelease }) => parseRelease(kubeVersion));
+  if (kubeVersion) await withSchema(({ parseMinor }) => parseMinor(kubeVersion));
   const { file, rest } = splitOperands(context, operands, flags);
   if (rest.length > 0)
     throw new KeelsonError(

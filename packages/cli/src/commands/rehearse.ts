@@ -10,7 +10,7 @@ const LIMITS = { timeout: "90s", patience: "5s" };
 /** Runs `up` against copies of the stack's clusters. */
 export async function rehearse(invocation: Invocation, { kubeVersion }: Flags): Promise<Result> {
   const { settings, options, redactor } = invocation;
-  if (kubeVersion) await withSchema(({ parseRelease }) => parseRelease(kubeVersion));
+  if (kubeVersion) await withSchema(({ parseMinor }) => parseMinor(kubeVersion));
   const onProgress = (message: string): void =>
     settings.onEvent?.({ type: "message", severity: "info", message: withoutControlCodes(message) });
   const rehearsal = new Rehearsal({

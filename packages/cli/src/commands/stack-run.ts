@@ -1,5 +1,4 @@
-import { stringifyJson } from "@keelson/cluster";
-import { KeelsonError } from "@keelson/core";
+import { KeelsonError, stringifyJson } from "@keelson/core";
 import { type Result, outputs } from "@keelson/engine";
 import { COMMANDS, type CommandName, type Flags, type Operation, checkName, execute } from "@keelson/runner";
 import { mayAsk } from "../confirm";

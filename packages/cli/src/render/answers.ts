@@ -1,5 +1,4 @@
-import { stringifyJson } from "@keelson/cluster";
-import { KeelsonError, getField } from "@keelson/core";
+import { KeelsonError, getField, stringifyJson } from "@keelson/core";
 import * as engine from "@keelson/engine";
 import type { CommandName, Flags } from "@keelson/runner";
 import type { Display } from "./display";

@@ -1,5 +1,4 @@
-import { parseJson } from "@keelson/cluster";
-import { sameData } from "@keelson/core";
+import { sameData, parseJson } from "@keelson/core";
 import { type Change, listChangesBetween } from "@keelson/engine";
 import { parseDocuments } from "@keelson/sources";
 import { diffArrays, diffWordsWithSpace } from "diff";

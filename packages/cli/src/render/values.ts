@@ -1,5 +1,4 @@
-import { stringifyJson } from "@keelson/cluster";
-import { isRecord, visible } from "@keelson/core";
+import { isRecord, visible, stringifyJson } from "@keelson/core";
 
 /** Text goes without quotes, unless it could be taken for something else. */
 const isPlain = (text: string): boolean =>

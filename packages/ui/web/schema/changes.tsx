@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { KindView, ReleaseChanges } from "../../src/api";
+import type { KindView, VersionChanges } from "../../src/api";
 import { hrefWith } from "../address";
 import { Badge, Icon, type Tone } from "../parts/badges";
 import { Empty } from "../parts/states";
@@ -10,7 +10,7 @@ interface ChangeList {
   fields: { path: string; note?: string }[];
 }
 
-function listsOf({ added, removed, described, retyped, nowRequired, nowOptional }: ReleaseChanges): ChangeList[] {
+function listsOf({ added, removed, described, retyped, nowRequired, nowOptional }: VersionChanges): ChangeList[] {
   const noted = (paths: string[], note?: string): ChangeList["fields"] => paths.map((path) => ({ path, note }));
   const types = retyped.map(({ path, from, to }) => ({ path, note: `${from} → ${to}` }));
   const lists: ChangeList[] = [
@@ -26,11 +26,11 @@ function listsOf({ added, removed, described, retyped, nowRequired, nowOptional 
   return lists.filter(({ fields }) => fields.length > 0);
 }
 
-function Release({ changes, isOpen }: { changes: ReleaseChanges; isOpen: boolean }): VNode {
+function Version({ changes, isOpen }: { changes: VersionChanges; isOpen: boolean }): VNode {
   const { version } = changes;
   const lists = listsOf(changes);
   // A field that was removed is found in the version before.
-  const releaseWith = (title: string): string => (title === "removed" ? `1.${Number(version.slice(2)) - 1}` : version);
+  const versionWith = (title: string): string => (title === "removed" ? `1.${Number(version.slice(2)) - 1}` : version);
   return (
     <details class="step" open={isOpen}>
       <summary>
@@ -46,7 +46,7 @@ function Release({ changes, isOpen }: { changes: ReleaseChanges; isOpen: boolean
           fields.map(({ path, note }) => (
             <li key={`${title} ${path} ${note}`}>
               <Badge tone={tone}>{title}</Badge>{" "}
-              <a href={hrefWith({ release: releaseWith(title), field: path.slice(1), tab: undefined, q: undefined })}>
+              <a href={hrefWith({ release: versionWith(title), field: path.slice(1), tab: undefined, q: undefined })}>
                 <code>{path.slice(1)}</code>
               </a>{" "}
               {note}
@@ -76,7 +76,7 @@ export function Changes({ history: { apiVersions, releases } }: { history: NonNu
       {releases.length > 0 && (
         <div class="card">
           {releases.map((changes, index) => (
-            <Release key={changes.version} changes={changes} isOpen={index === 0} />
+            <Version key={changes.version} changes={changes} isOpen={index === 0} />
           ))}
         </div>
       )}

@@ -15,12 +15,12 @@ function KindList({
   title,
   kinds,
   query,
-  release,
+  version,
 }: {
   title: string;
   kinds: readonly KindName[];
   query: URLSearchParams;
-  release: string;
+  version: string;
 }): VNode | null {
   const shown = kinds
     .filter((one) => matchesSearch(query.get("kinds") ?? "", idOf(one)))
@@ -35,7 +35,7 @@ function KindList({
         {shown.map((one) => (
           <li key={idOf(one)}>
             <a
-              href={hrefWith({ release, kind: idOf(one), field: undefined, q: undefined, tab: undefined })}
+              href={hrefWith({ release: version, kind: idOf(one), field: undefined, q: undefined, tab: undefined })}
               aria-current={idOf(one) === query.get("kind") || undefined}
             >
               {one.kind} <span class="muted">{one.apiVersion.split("/").reverse().join(" ")}</span>
@@ -74,26 +74,26 @@ function Kind({ view, query }: { view: KindView; query: URLSearchParams }): VNod
 
 export function SchemaPage({ query }: { query: URLSearchParams }): VNode {
   const cluster = useApi<ClusterKinds>("schema/cluster", 60_000);
-  const asked = query.get("release") ?? cluster.data?.release ?? "";
+  const asked = query.get("release") ?? cluster.data?.version ?? "";
   const catalogue = useApi<Catalogue>(`schema?${new URLSearchParams({ release: asked })}`);
-  const { release = asked, releases = [], kinds = [] } = catalogue.data ?? {};
+  const { version = asked, versions = [], kinds = [] } = catalogue.data ?? {};
   const id = query.get("kind");
   const kind = useApi<KindView>(
-    id && release ? `schema/kind?${new URLSearchParams({ kind: id, release })}` : undefined,
+    id && version ? `schema/kind?${new URLSearchParams({ kind: id, release: version })}` : undefined,
   );
-  const options = releases.map((one): [string, string] => [
+  const options = versions.map((one): [string, string] => [
     one,
-    `Kubernetes ${one}${one === cluster.data?.release ? " (this cluster)" : ""}`,
+    `Kubernetes ${one}${one === cluster.data?.version ? " (this cluster)" : ""}`,
   ]);
   return (
     <div class="schema">
       <nav class="kinds" aria-label="Kinds">
-        <Select label="Kubernetes version" name="release" value={release} options={options} />
+        <Select label="Kubernetes version" name="release" value={version} options={options} />
         <Search label="Search the kinds" name="kinds" query={query} />
         <div class="scroll">
           {catalogue.error && <a href="#/schema">Go to the newest version</a>}
-          <KindList title="Custom resources" kinds={cluster.data?.kinds ?? []} query={query} release={release} />
-          <KindList title="Built in" kinds={kinds} query={query} release={release} />
+          <KindList title="Custom resources" kinds={cluster.data?.kinds ?? []} query={query} version={version} />
+          <KindList title="Built in" kinds={kinds} query={query} version={version} />
           {cluster.error && !cluster.data && (
             <p class="muted" title={cluster.error}>
               The cluster's CRDs can't be read, so only built-in kinds are listed.

@@ -1,4 +1,4 @@
-import type { ApiVersionHistory, History, ReleaseChanges } from "@keelson/schema";
+import type { ApiVersionHistory, History, VersionChanges } from "@keelson/schema";
 import type { Terminal } from "../../terminal";
 
 type Colors = Terminal["colors"];
@@ -9,20 +9,20 @@ function describeLifetime({ since, removed, successor }: ApiVersionHistory): str
   return `${start}, removed in ${removed}; ${successor ? `use ${successor}` : "no successor"}`;
 }
 
-function releaseLines(release: ReleaseChanges, colors: Colors): string[] {
+function versionLines(changes: VersionChanges, colors: Colors): string[] {
   const counted = [
-    { sign: "+", paths: release.added, paint: colors.green },
-    { sign: "-", paths: release.removed, paint: colors.red },
-    { sign: "~", paths: release.described, paint: colors.yellow },
+    { sign: "+", paths: changes.added, paint: colors.green },
+    { sign: "-", paths: changes.removed, paint: colors.red },
+    { sign: "~", paths: changes.described, paint: colors.yellow },
   ].filter(({ paths }) => paths.length > 0);
   const redefined = [
-    ...release.retyped.map(({ path, from, to }) => `${path}  ${from} → ${to}`),
-    ...release.nowRequired.map((path) => `${path}  now required`),
-    ...release.nowOptional.map((path) => `${path}  now optional`),
+    ...changes.retyped.map(({ path, from, to }) => `${path}  ${from} → ${to}`),
+    ...changes.nowRequired.map((path) => `${path}  now required`),
+    ...changes.nowOptional.map((path) => `${path}  now optional`),
   ];
   const badge = counted.map(({ sign, paths, paint }) => paint(`${sign}${paths.length}`)).join(" ");
   return [
-    `${colors.bold(release.version)}  ${badge || (redefined.length > 0 ? "" : colors.dim("no changes"))}`.trimEnd(),
+    `${colors.bold(changes.version)}  ${badge || (redefined.length > 0 ? "" : colors.dim("no changes"))}`.trimEnd(),
     ...counted.flatMap(({ sign, paths, paint }) => paths.map((path) => `  ${paint(sign)} ${path}`)),
     ...redefined.map((line) => `  ${colors.magenta("!")} ${line}`),
   ];
@@ -36,7 +36,7 @@ export function renderHistory(history: History, { colors }: Terminal): string {
       colors.bold(`${history.kind} (${history.apiVersion})`),
       ...history.apiVersions.map((version) => `  ${version.apiVersion.padEnd(width)}  ${describeLifetime(version)}`),
     ],
-    ...history.releases.map((release) => releaseLines(release, colors)),
+    ...history.releases.map((changes) => versionLines(changes, colors)),
     [
       history.releases.length > 0
         ? colors.dim("+ added   - removed   ~ described anew   ! type or requirement changed")

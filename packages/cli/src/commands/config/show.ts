@@ -1,4 +1,3 @@
-import { stringifyJson } from "@keelson/cluster";
 import {
   KeelsonError,
   SECRET_MARK,
@@ -8,6 +7,7 @@ import {
   someLeaf,
   withoutControlCodes,
   visible,
+  stringifyJson,
 } from "@keelson/core";
 import {
   Encrypted,

@@ -1,4 +1,4 @@
-import { stringifyJson } from "@keelson/cluster";
+import { stringifyJson } from "@keelson/core";
 import type { RenderedHooks, RenderedResource } from "@keelson/engine";
 import { type Adapted, type Printed, annotated, toPrinted } from "./manifests";
 

@@ -1,5 +1,4 @@
-import { stringifyJson } from "@keelson/cluster";
-import { formatPath, isRecord, plural } from "@keelson/core";
+import { formatPath, isRecord, plural, stringifyJson } from "@keelson/core";
 import { type RenderedResource, formatTitle } from "@keelson/engine";
 import type { Flags } from "@keelson/runner";
 import { formatManifests } from "@keelson/sources";
