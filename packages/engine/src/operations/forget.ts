@@ -73,7 +73,10 @@ async function carryOut(
   await applier.finish();
 }
 
-/** Notes that a rollback must not take up what has been forgotten. A chart stays unless all of it has gone over to Helm, so that the same command can finish the work. */
+/**
+ * Notes that a rollback must not take up what has been forgotten. A chart stays unless all of it has gone over to Helm,
+ * so that the same command can finish the work.
+ */
 function noteForgotten(entries: readonly Entry[], handOvers: readonly HandOver[], inventory: Inventory): void {
   for (const { entries: own, release } of handOvers) {
     if (own.some(({ key }) => inventory.entries.has(key))) own.forEach((entry) => inventory.put(entry));

@@ -9,7 +9,7 @@ import type { Owner } from "../model/owner";
 import type { RoleTraits } from "../model/role-traits";
 import type { ClusterConnection } from "../session/connection";
 import type { Report } from "../session/report";
-import type { EntryFormat } from "../state/inventory";
+import type { EntryFormat } from "../state/inventory-format";
 import type { StoredNode } from "../state/revisions";
 import type { ApplyContext, Outcome } from "./apply/context";
 import type { PlanContext, RemovalContext } from "./plan/context";

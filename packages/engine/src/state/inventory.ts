@@ -1,87 +1,18 @@
 import { randomBytes } from "node:crypto";
 import type { RequestOptions } from "@keelson/cluster";
-import { type Evaluated, type Fields, anyMap } from "@keelson/core";
 import * as v from "valibot";
 import { NONE } from "../model/collections";
 import { type Digest, keyedDigest } from "../model/digest";
 import { type Entry, type EntryUpdate, isSameWhenStored, updatedEntry } from "../model/entry";
+import { DiagnosticError } from "../model/errors";
 import { NO_PROPERTIES, type Properties } from "../model/nodes";
 import type { Owner } from "../model/owner";
-import type { RevisionSummary } from "../model/revision-summary";
-import { fieldsSchema, propertiesSchema, stringsSchema } from "../model/schemas";
+import { identitySchema } from "../model/schemas";
 import type { ClusterConnection } from "../session/connection";
-import { type DocumentKind, DocumentStore, type Version } from "./document-store";
-import { type StoredEntry, packEntries, storedEntrySchema, unpackEntries } from "./packing";
+import { DocumentStore, type Version } from "./document-store";
+import { type EntryFormats, type StoredInventory, fitsItsRole, inventoryKind } from "./inventory-format";
+import { packEntries, unpackEntries } from "./packing";
 import { StateSecrets } from "./state-secrets";
-
-/** A revision as the inventory lists it. */
-export interface RevisionRow extends RevisionSummary {
-  /** The digest of what the stack consisted of, to notice a change that no step shows. */
-  digest?: string;
-  /** The Secrets that hold it and its renderings, but for those that a later one lists. Only a run that succeeded has any. */
-  secrets?: string[];
-}
-
-/** What lets a command that runs without the program mask as the program's own run would. It holds no secret value. */
-export interface StoredMasking {
-  /** The length and the keyed digest of each value that is secret in its own right. */
-  digests: [number, string][];
-  /** The parts of objects' names that are made from a secret. */
-  names: string[];
-}
-
-/** The inventory as it is stored. A feature adds its own facts to this interface. */
-export interface StoredInventory {
-  digestKey: string;
-  defaultNamespace: string;
-  entries: StoredEntry[];
-  outputs: Evaluated<Fields>;
-  /** The URNs of the charts and other deferred resources that have been deployed in full. */
-  installed: string[];
-  /** The context through which each other cluster was last reached, for messages. */
-  contexts: Record<string, string>;
-  revisions: RevisionRow[];
-  /** The keys that `forget` has dropped, which a rollback must not take up again. */
-  forgotten?: string[] | undefined;
-  masking?: StoredMasking | undefined;
-
-  /** How many revisions are kept, as the last `up` said. */
-  keepRevisions?: number | undefined;
-  updated: string;
-}
-
-/** What the inventory needs to know of a role's entries. */
-export interface EntryFormat<E extends Entry = Entry> {
-  /** The schema of the fields that the role adds to an entry. */
-  readonly entrySchema?: v.GenericSchema;
-  /** The names of the state Secrets that an entry refers to. Any other Secret of the stack is deleted. */
-  documents?(entry: E): readonly string[] | undefined;
-}
-
-type EntryFormats = (entry: Pick<Entry, "tag">) => EntryFormat;
-
-function inventoryKind(formats: EntryFormats): DocumentKind<StoredInventory> {
-  const isWhole = (entry: unknown): boolean =>
-    v.is(storedEntrySchema, entry) && v.is(formats(entry).entrySchema ?? fieldsSchema, entry);
-  return {
-    role: "inventory",
-    // Every run reads the inventory, so only one with thousands of objects has chunks.
-    chunked: { list: "entries", leastBytes: 2 ** 18, listOnly: true },
-    schema: v.object({
-      digestKey: v.string(),
-      entries: v.pipe(
-        v.array(v.custom<StoredEntry>(isWhole)),
-        v.check((all) => all.every(({ after }) => after.every((at) => all[at]))),
-      ),
-      outputs: propertiesSchema,
-      installed: stringsSchema,
-      contexts: v.record(v.string(), v.string()),
-      revisions: v.array(anyMap<RevisionRow>()),
-    }),
-    remedy:
-      "Restore it from a backup, or delete it and run up, which finds the declared objects again by their ownership labels.",
-  };
-}
 
 /** Reads the outputs that a stack has stored. Returns undefined if the stack has no state. */
 export async function readStoredOutputs(
@@ -161,7 +92,16 @@ export class Inventory {
   }
 
   put(entry: Entry): void {
-    this.changed.entries ||= !isSameWhenStored(this.byKey.get(entry.key), entry);
+    if (!isSameWhenStored(this.byKey.get(entry.key), entry)) {
+      // One entry that its schema refuses would make the whole inventory unreadable.
+      if (!v.is(identitySchema, entry) || !fitsItsRole(entry, this.formats))
+        throw new DiagnosticError(
+          "state-not-saved",
+          `The record of ${entry.urn} can't be stored: one of its fields has the wrong type.`,
+          "Check the resource's arguments.",
+        );
+      this.changed.entries = true;
+    }
     this.byKey.set(entry.key, entry);
   }
 

@@ -8,7 +8,8 @@ import type { RevisionSummary } from "../model/revision-summary";
 import { fieldsSchema, identitySchema, propertiesSchema, stringsSchema } from "../model/schemas";
 import type { Session } from "../session/session";
 import type { DocumentKind } from "./document-store";
-import type { Inventory, RevisionRow } from "./inventory";
+import type { Inventory } from "./inventory";
+import type { RevisionRow } from "./inventory-format";
 
 /** A resource with its final, plain inputs: enough to plan it again without the program. */
 export interface StoredNode {

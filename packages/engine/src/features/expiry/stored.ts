@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import { DiagnosticError } from "../../model/errors";
 import { identitySchema, stringsSchema } from "../../model/schemas";
-import type { Inventory, StoredInventory } from "../../state/inventory";
+import type { Inventory } from "../../state/inventory";
+import type { StoredInventory } from "../../state/inventory-format";
 
 /** The claims that one of the stack's StatefulSets makes from one of its templates. */
 const claimTemplateSchema = v.object({
@@ -23,7 +24,7 @@ const expirySchema = v.object({
   claimTemplates: v.array(claimTemplateSchema),
 });
 
-declare module "../../state/inventory" {
+declare module "../../state/inventory-format" {
   interface StoredInventory {
     expiry?: v.InferOutput<typeof expirySchema>;
   }

@@ -8,7 +8,8 @@ import type { Summary } from "../../model/events";
 import { type Node, type NodeId, type Properties, isKeyedNode, keyedEdges } from "../../model/nodes";
 import type { Owner } from "../../model/owner";
 import type { Provenance } from "../../model/revision-summary";
-import type { Inventory, RevisionRow } from "../../state/inventory";
+import type { Inventory } from "../../state/inventory";
+import type { RevisionRow } from "../../state/inventory-format";
 import { REVISION, type Revision, type StoredNode, keptRevisions, lastGood, revisionName } from "../../state/revisions";
 import type { Roles } from "../role";
 

@@ -43,10 +43,8 @@ export class Resolver implements DraftReader {
   private readonly states = new Map<Draft, Promise<Properties>>();
   readonly recorded: RecordedEntries;
   private readonly urns: Urns;
-
   private readonly placer: Placer;
   private readonly home: Placement;
-
   known = NO_KNOWLEDGE;
   /** Without a reference to something declared later, there can be no cycle to look for. */
   private forwardReferences = false;

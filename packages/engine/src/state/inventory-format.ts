@@ -1,0 +1,78 @@
+import { type Evaluated, type Fields, anyMap } from "@keelson/core";
+import * as v from "valibot";
+import type { Entry } from "../model/entry";
+import type { RevisionSummary } from "../model/revision-summary";
+import { fieldsSchema, propertiesSchema, stringsSchema } from "../model/schemas";
+import type { DocumentKind } from "./document-store";
+import { type StoredEntry, storedEntrySchema } from "./packing";
+
+/** A revision as the inventory lists it. */
+export interface RevisionRow extends RevisionSummary {
+  /** The digest of what the stack consisted of, to notice a change that no step shows. */
+  digest?: string;
+  /** The Secrets that hold it and its renderings, but for those that a later one lists. Only a run that succeeded has any. */
+  secrets?: string[];
+}
+
+/** What lets a command that runs without the program mask as the program's own run would. It holds no secret value. */
+export interface StoredMasking {
+  /** The length and the keyed digest of each value that is secret in its own right. */
+  digests: [number, string][];
+  /** The parts of objects' names that are made from a secret. */
+  names: string[];
+}
+
+/** The inventory as it is stored. A feature adds its own facts to this interface. */
+export interface StoredInventory {
+  digestKey: string;
+  defaultNamespace: string;
+  entries: StoredEntry[];
+  outputs: Evaluated<Fields>;
+  /** The URNs of the charts and other deferred resources that have been deployed in full. */
+  installed: string[];
+  /** The context through which each other cluster was last reached, for messages. */
+  contexts: Record<string, string>;
+  revisions: RevisionRow[];
+  /** The keys that `forget` has dropped, which a rollback must not take up again. */
+  forgotten?: string[] | undefined;
+  masking?: StoredMasking | undefined;
+
+  /** How many revisions are kept, as the last `up` said. */
+  keepRevisions?: number | undefined;
+  updated: string;
+}
+
+/** What the inventory needs to know of a role's entries. */
+export interface EntryFormat<E extends Entry = Entry> {
+  /** The schema of the fields that the role adds to an entry. */
+  readonly entrySchema?: v.GenericSchema;
+  /** The names of the state Secrets that an entry refers to. Any other Secret of the stack is deleted. */
+  documents?(entry: E): readonly string[] | undefined;
+}
+
+export type EntryFormats = (entry: Pick<Entry, "tag">) => EntryFormat;
+
+export const fitsItsRole = (entry: Pick<Entry, "tag">, formats: EntryFormats): boolean =>
+  v.is(formats(entry).entrySchema ?? fieldsSchema, entry);
+
+export function inventoryKind(formats: EntryFormats): DocumentKind<StoredInventory> {
+  const isWhole = (entry: unknown): boolean => v.is(storedEntrySchema, entry) && fitsItsRole(entry, formats);
+  return {
+    role: "inventory",
+    // Every run reads the inventory, so only one with thousands of objects has chunks.
+    chunked: { list: "entries", leastBytes: 2 ** 18, listOnly: true },
+    schema: v.object({
+      digestKey: v.string(),
+      entries: v.pipe(
+        v.array(v.custom<StoredEntry>(isWhole)),
+        v.check((all) => all.every(({ after }) => after.every((at) => all[at]))),
+      ),
+      outputs: propertiesSchema,
+      installed: stringsSchema,
+      contexts: v.record(v.string(), v.string()),
+      revisions: v.array(anyMap<RevisionRow>()),
+    }),
+    remedy:
+      "Restore it from a backup, or delete it and run up, which finds the declared objects again by their ownership labels.",
+  };
+}
