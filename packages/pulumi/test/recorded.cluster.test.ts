@@ -10,6 +10,8 @@ const shopWith = (state: unknown) =>
   project(
     {
       ...SHOP,
+      // The tutorial's test deploys a shop/prod too.
+      "keelson.yaml": "stateNamespace: default",
       "Pulumi.prod.yaml": recorded.stackFile,
       "state.json": typeof state === "string" ? state : JSON.stringify(state),
     },

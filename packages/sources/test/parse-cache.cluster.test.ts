@@ -19,6 +19,7 @@ spec:
   const cache = scratchDirectory();
   const folder = project(
     {
+      "package.json": JSON.stringify({ name: uniqueName("cached") }),
       "a.yaml": crd("as", "original"),
       "b.yaml": `${crd("bs", "other")}---\n{ apiVersion: v1, kind: Secret, metadata: { name: s }, stringData: { a: b } }`,
       "stack.ts": 'import { yaml } from "keelson"; new yaml.ConfigGroup("crds", { files: ["*.yaml"] });',
