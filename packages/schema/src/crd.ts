@@ -75,7 +75,12 @@ function readCrd(crd: object): CustomKind[] {
     .sort((a, b) => compareVersions(a.apiVersion, b.apiVersion));
 }
 
-function shapeFromSchema(schema: unknown, keepsUnknown: boolean): Shape {
+const shapeFromSchema = (schema: unknown, keepsUnknown: boolean): Shape => ({
+  ...structureOf(schema, keepsUnknown),
+  constraints: schema,
+});
+
+function structureOf(schema: unknown, keepsUnknown: boolean): Shape {
   const type = dig(schema, "type");
   if (type === "array") {
     const listType = dig(schema, "x-kubernetes-list-type");

@@ -3,7 +3,10 @@ export type Scalar =
   "string" | "boolean" | "int32" | "int64" | "number" | "int-or-string" | "quantity" | "time" | "bytes" | "any";
 
 /** What a value may be. Built-in kinds and CRDs are both read into this, so that each tool is written once. */
-export type Shape = ScalarShape | ListShape | MapShape | ObjectShape;
+export type Shape = (ScalarShape | ListShape | MapShape | ObjectShape) & {
+  /** A CRD's schema of the value, for its keywords such as `minimum` and `pattern`. */
+  constraints?: unknown;
+};
 
 export interface ScalarShape {
   type: Scalar;

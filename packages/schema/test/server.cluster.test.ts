@@ -1,7 +1,7 @@
 import type { Cluster } from "@keelson/cluster";
 import { explain, validateObject } from "@keelson/schema";
 import { objectsOf } from "../../kinds/test/support/programs";
-import { testCluster } from "@test-support/sandbox";
+import { testCluster, uniqueName, until } from "@test-support/stacks";
 import { typedKinds } from "../src/catalogue/kinds";
 import { deployment, widgetCrd } from "./support/objects";
 
@@ -94,4 +94,36 @@ test.each([
   const errors = validateObject(candidate, { version }).filter(({ severity }) => severity === "error");
   const reason = await refusal(candidate);
   expect({ errors, reason, refused: errors.length > 0 }).toEqual({ errors, reason, refused: reason !== undefined });
+});
+
+test("the offline verdict on a CRD's bounds and patterns is the server's", async () => {
+  const cases: [schema: object, values: unknown[]][] = [
+    [{ type: "integer", minimum: 1, maximum: 3 }, [0, 1, 3, 4]],
+    [{ type: "number", minimum: 0, exclusiveMinimum: true, maximum: 1, exclusiveMaximum: true }, [0, 0.5, 1]],
+    [{ type: "string", minLength: 1, maxLength: 2 }, ["", "😀😀", "abc"]],
+    [{ type: "string", pattern: "^[a-z]+$" }, ["abc", "aBc"]],
+    [{ type: "string", pattern: "b" }, ["abc", "ac"]],
+    [{ type: "string", pattern: "^(?i)[[:alpha:]]\\pL\\z" }, ["Ab"]],
+    [{ "x-kubernetes-int-or-string": true, pattern: "^\\d+%$" }, [5, "5%", "5"]],
+    [{ type: "array", items: { type: "integer", minimum: 0 }, minItems: 1, maxItems: 2 }, [[], [1], [-1], [1, 2, 3]]],
+    [{ type: "object", additionalProperties: { type: "string" }, maxProperties: 1 }, [{ a: "1" }, { a: "1", b: "2" }]],
+  ];
+  const group = `${uniqueName("bounds")}.example.com`;
+  const definition = widgetCrd(
+    { type: "object", properties: Object.fromEntries(cases.map(([schema], index) => [`f${index}`, schema])) },
+    "Bound",
+    group,
+  );
+  await cluster.create(
+    { resource: (await cluster.discovery.find(definition.apiVersion, definition.kind))! },
+    definition,
+  );
+  await until(() => (cluster.discovery.invalidate(), cluster.discovery.find(`${group}/v1`, "Bound")));
+  for (const [index, [schema, values]] of cases.entries()) {
+    for (const value of values) {
+      const candidate = object(`${group}/v1`, "Bound", { spec: { [`f${index}`]: value } });
+      const isRefused = validateObject(candidate, { version, crds: [definition] }).length > 0;
+      expect([schema, value, isRefused]).toEqual([schema, value, (await refusal(candidate)) !== undefined]);
+    }
+  }
 });

@@ -24,6 +24,7 @@ export function isDerived(object: JsonObject, all: readonly JsonObject[]): boole
   const name = nameOf(object);
   const label = (key: string): unknown => dig(object, "metadata", "labels", key);
   if (listAt(object, "metadata", "ownerReferences").some((owner) => dig(owner, "controller"))) return true;
+  if (label("keelson/state") !== undefined) return true;
   switch (object.kind) {
     case "ConfigMap":
       return ["kube-root-ca.crt", "openshift-service-ca.crt", "istio-ca-root-cert"].includes(name);
@@ -34,7 +35,7 @@ export function isDerived(object: JsonObject, all: readonly JsonObject[]): boole
     case "Secret":
       return (
         object.type === "helm.sh/release.v1" ||
-        Boolean(label("keelson/state") ?? dig(object, "metadata", "annotations", "cert-manager.io/certificate-name"))
+        Boolean(dig(object, "metadata", "annotations", "cert-manager.io/certificate-name"))
       );
     case "Endpoints":
       return !inSameNamespace(object, all, "Service").some(

@@ -4,6 +4,7 @@ import type { ListShape, ObjectShape, Shape } from "../shape";
 import { didYouMean } from "../suggest";
 import { finding, type Finding, type Path } from "./finding";
 import { scalarProblem, describeType } from "./scalars";
+import { constraintProblem } from "./constraints";
 
 /** What a walk needs to know beyond the shape. */
 export interface WalkRules {
@@ -31,6 +32,9 @@ export function walk(root: JsonObject, rootShape: ObjectShape, rules: WalkRules)
 
   function visit(value: unknown, shape: Shape, path: Path, names: string[]): void {
     if (value == null || rules.isUnknown(value)) return;
+    const broken = shape.constraints !== undefined && constraintProblem(value, shape.constraints);
+    // A patch may add to a list, and so says nothing of its length.
+    if (broken && !(rules.partial && typeof value === "object")) error(path, broken);
     if (shape.type === "list") {
       if (!Array.isArray(value)) return error(path, `must be a list, not ${describeType(value)}.`);
       value.forEach((item, index) => visit(item, shape.item, [...path, index], names));
