@@ -75,7 +75,9 @@ export async function stateful(options: Parameters<typeof testStack>[0] = {}) {
     /** The namespace's ConfigMaps, as `maps` takes them. */
     async values(): Promise<Record<string, string>> {
       const { items } = await api("GET", `/api/v1/namespaces/${namespace}/configmaps`);
-      const ours = items.filter(({ metadata }: any) => metadata.name !== "kube-root-ca.crt");
+      const ours = items.filter(
+        ({ metadata }: any) => metadata.name !== "kube-root-ca.crt" && !metadata.labels?.["keelson/state"],
+      );
       return Object.fromEntries(ours.map(({ metadata, data }: any) => [metadata.name, data?.value]));
     },
     /** The names of the state Secrets, with `state` for the long part that they share. */

@@ -1,12 +1,10 @@
-import { CachedDiscovery } from "./discovery";
 import { ApiError } from "./errors";
-import { loadKubeconfig } from "./kubeconfig/load";
-import { formatKubeconfig, selectProfile } from "./kubeconfig/profile";
+import { formatKubeconfig } from "./kubeconfig/profile";
 import { acceptMetadata, listAll } from "./list";
 import { Store } from "./mirror";
 import { explainNotFound } from "./not-found";
 import { requestUrl, resourcePath } from "./paths";
-import { Transport } from "./transport/transport";
+import { type ConnectionPool, openRoute } from "./pool";
 import type {
   Address,
   Cluster,
@@ -24,12 +22,9 @@ import { Watcher } from "./watch";
 type AnyWriteOptions = WriteOptions & { force?: boolean; subresource?: string };
 
 /** Reads the kubeconfig and prepares a connection. Nothing is sent until the first request. */
-export async function connect(options: ConnectOptions = {}): Promise<Cluster> {
-  const profile = selectProfile(loadKubeconfig(options.kubeconfig, options.env ?? process.env), options);
-  const transport = new Transport(profile, options);
+export async function connect(options: ConnectOptions = {}, pool?: ConnectionPool): Promise<Cluster> {
+  const { profile, transport, discovery } = pool ? pool.route(options) : openRoute(options);
   const mirrors = new Map<string, Mirror>();
-
-  const discovery = new CachedDiscovery(transport);
 
   function objectFrom(target: Address | Collection, request: Request): Promise<KubeObject> {
     const name = "name" in target ? target.name : undefined;

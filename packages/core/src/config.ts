@@ -62,6 +62,7 @@ function findConfig(graph: Graph, keys: readonly string[]): ConfigValue | undefi
   const chosen = found.find(({ file }) => !file) ?? found.sort((a, b) => (b.precedence ?? 0) - (a.precedence ?? 0))[0];
   // No message may quote a decrypted value, however the program reads it.
   for (const part of decryptedParts(chosen)) if (!graph.secrets.includes(part)) graph.secrets.push(part);
+  if (chosen?.value != null) graph.givenConfig.set(keys[0]!, chosen);
   return chosen;
 }
 

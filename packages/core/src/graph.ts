@@ -116,8 +116,8 @@ export interface Settings {
   organization?: string | undefined;
   /** The project's folder. @default the working directory */
   rootDirectory?: string;
-  /** The outputs of `name/stack`, for a program that awaits them. Absent where there is no cluster to ask. */
-  readStackOutputs?(name: string, stateNamespace: string | undefined): Promise<Evaluated<Fields>>;
+  /** One output of `name/stack`, for a program that awaits it. Absent where there is no cluster to ask. */
+  readStackOutput?(name: string, stateNamespace: string | undefined, output: string): Promise<Evaluated>;
 }
 
 export interface LogMessage {
@@ -150,6 +150,10 @@ export class Graph {
   readonly decryptedTexts: string[] = [];
   /** The config keys that have been asked for, in each of their spellings. */
   readonly askedKeys = new Set<string>();
+  /** The config values that the program has been given, by the usual spelling of their keys. */
+  readonly givenConfig = new Map<string, ConfigValue>();
+  /** The names of the outputs that have been read through each StackReference. `*` stands for all of them. */
+  readonly readOutputs = new Map<Declaration, Set<string>>();
   /** Whether the program has read a config key as a secret, by key. */
   readonly readAsSecret = new Map<string, boolean>();
   readonly standIns: StandIn[] = [];

@@ -40,8 +40,13 @@ export function locationIn(stack: string | undefined): SourceLocation | undefine
   return undefined;
 }
 
+let shownFrom: string | undefined;
+
+/** Makes locations relative to the folder in which a command was typed, when it works in others. */
+export const showLocationsFrom = (folder: string): void => void (shownFrom = folder);
+
 /** `stack.ts:14`, relative to the working directory if it lies within. */
 export function formatLocation({ file, line }: SourceLocation): string {
-  const relative = path.isAbsolute(file) ? path.relative(process.cwd(), file) : file;
+  const relative = path.isAbsolute(file) ? path.relative(shownFrom ?? process.cwd(), file) : file;
   return `${relative.startsWith("..") ? file : relative}${line === undefined ? "" : `:${line}`}`;
 }

@@ -36,6 +36,7 @@ export class StackReference extends Resource {
 
   /** All outputs of the other stack. */
   get outputs(): Output<Record<string, any>> {
+    noteRead(this, "*");
     return fieldOutput(this, "outputs");
   }
 
@@ -71,7 +72,7 @@ export class StackReference extends Resource {
   requireOutputValue(name: string): Promise<any> {
     return readNow(this, "requireOutputValue", name).then((details) => {
       const value = plainValue(this, name, details);
-      if (value === undefined) throw new KeelsonError(`The stack ${this[DECLARATION].name} has no output "${name}".`);
+      if (value === undefined) throw new KeelsonError(`The stack ${sourceName(this)} has no output "${name}".`);
       return value;
     });
   }
@@ -84,17 +85,23 @@ export class StackReference extends Resource {
 
 type Details = { value?: unknown; secretValue?: unknown };
 
+function noteRead(reference: StackReference, output: string): void {
+  const declaration = reference[DECLARATION];
+  const { readOutputs } = declaration.graph;
+  readOutputs.set(declaration, (readOutputs.get(declaration) ?? new Set<string>()).add(output));
+}
+
 function readNow(reference: StackReference, method: string, key: string): Promise<Details> {
   const { graph, props } = reference[DECLARATION];
   const { name, stateNamespace } = props;
-  if (!graph.settings.readStackOutputs || typeof name !== "string" || typeof (stateNamespace ?? "") !== "string")
+  if (!graph.settings.readStackOutput || typeof name !== "string" || typeof (stateNamespace ?? "") !== "string")
     throw unsupported(
       `StackReference.${method}`,
       "It works only under `keelson`, with a cluster and a plain name: use getOutput or requireOutput.",
     );
-  return graph.settings.readStackOutputs(name, stateNamespace as string | undefined).then(({ value: all, secrets }) => {
-    const value = getField(all, key);
-    if (secretsOfMember(secrets, key, value).length === 0) return { value };
+  noteRead(reference, key);
+  return graph.settings.readStackOutput(name, stateNamespace as string | undefined, key).then(({ value, secrets }) => {
+    if (secrets.length === 0) return { value };
     graph.secrets.push(value);
     noteDecrypted(graph, value);
     return { secretValue: value };
@@ -108,17 +115,25 @@ function plainValue(reference: StackReference, key: string, details: Details): u
   );
 }
 
+/** The name of the stack that a reference reads or, if that is an Output, of the reference. */
+function sourceName({ [DECLARATION]: { name, props } }: StackReference): string {
+  return typeof props.name === "string" ? props.name : name;
+}
+
 function stackOutput(reference: StackReference, name: Input<string>, required: boolean): Output<any> {
   const declaration = reference[DECLARATION];
   return lazy(async (scope) => {
     const key = (await evaluate(name, scope)).value;
+    if (key !== UNKNOWN) noteRead(reference, String(key));
     const outputs = await scope.read(declaration, "outputs");
     if (key === UNKNOWN || outputs.value === UNKNOWN)
       return { value: UNKNOWN, secrets: outputs.secrets.length > 0 ? WHOLLY_SECRET : [] };
     const value = getField(outputs.value, String(key));
     if (value === undefined && required) {
       const names = Object.keys(outputs.value as object).join(", ") || "none";
-      throw new KeelsonError(`The stack ${declaration.name} has no output "${String(key)}". Its outputs: ${names}.`);
+      throw new KeelsonError(
+        `The stack ${sourceName(reference)} has no output "${String(key)}". Its outputs: ${names}.`,
+      );
     }
     return { value, secrets: secretsOfMember(outputs.secrets, String(key), value) };
   });

@@ -1,11 +1,12 @@
 export * from "./public";
 export { flagName } from "./flags";
-export { groupBy } from "./model/collections";
+export { groupBy, memo } from "./model/collections";
 export { parseDurationMs } from "./model/durations";
 export { type OptionNamer, nameOptions } from "./model/errors";
 
 export { dangerRank, hasDrifted, isDestructive, summarizeSteps } from "./model/events";
-export { listSome, formatTitle } from "./model/identity";
+export { Owner } from "./model/owner";
+export { HOME, listSome, formatTitle } from "./model/identity";
 export type { StackSettings } from "./model/settings";
 export * from "./operations";
 export type { Inspectable } from "./session/session";
@@ -21,3 +22,17 @@ export type * from "./monitor/types";
 
 /** What keeps an eye on live stacks. It is loaded on demand. */
 export const loadMonitors = (): Promise<typeof import("./monitor")> => import("./monitor");
+
+export { type Contract, NO_CONTRACT, keysMeantBy } from "./model/contract";
+export { type Footprint, type FootprintObject, type Migrant, type Transfer, type Upstream } from "./model/footprint";
+export { kindKey, packUnknown, unpackUnknown } from "./model/footprint";
+export { SAVED_PLAN_FORMAT, type SavedPlans, readSavedPlans, writePlanFile } from "./features/saved-plans/file";
+export { orderBreakingCycles, reachableFrom } from "./model/order";
+export type { MoveRequest } from "./operations/move";
+export type { Review, ReviewRequest } from "./operations/review";
+export type { Promotion } from "./session/session";
+export { SharedLists } from "./session/shared-lists";
+
+/** The operations on more than one stack. They are loaded on demand. */
+export const loadMove = (): Promise<typeof import("./operations/move")> => import("./operations/move");
+export const loadReview = (): Promise<typeof import("./operations/review")> => import("./operations/review");

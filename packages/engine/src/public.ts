@@ -17,3 +17,4 @@ export type {
 } from "./model/events";
 export type { DiffResult, RevisionSummary } from "./model/revision-summary";
 export type { RunOptions } from "./model/settings";
+export type { RecordedConfig, RecordedValue, RunningVersion } from "./model/versions";

@@ -26,6 +26,8 @@ interface Handoff {
   /** Whether a copy of Keelson has looked at the main script's arguments, or none is to. */
   hooked?: boolean;
   watchesFailures?: boolean;
+  /** Set while the compiler is at work. It lists folders that the program has nothing to do with. */
+  isCompiling?: boolean;
   /** Ends the holding back of the main script's output, once the command line takes over. */
   stopHoldingOutput?: () => void;
 }

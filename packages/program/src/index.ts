@@ -2,7 +2,7 @@ export type { StackProgram } from "./embedded";
 /** @internal */
 export { announceEmbedding, runProgram } from "./embedded";
 /** @internal */
-export { checkConfigIsOwn, checkNothingOutside, watchModuleScope, watchedSettings } from "./module-scope";
+export { callSites, checkConfigIsOwn, checkNothingOutside, watchModuleScope, watchedSettings } from "./module-scope";
 export type { LoadedProgram } from "./loaded-program";
 export type { RunArgs } from "./handoff";
 /** @internal */
@@ -10,7 +10,7 @@ export { handoff, programRecord } from "./handoff";
 /** @internal */
 export { preloadCompiler, resolveImports } from "./modules/compiled";
 /** @internal */
-export { type ModuleRegistry, isOutdated } from "./modules/registry";
+export { type ModuleRegistry, importedPackages, isOutdated, moduleDigests } from "./modules/registry";
 /** @internal */
 export { type ModuleAliases, nearestModule } from "./module-aliases";
 /** @internal */
@@ -29,7 +29,14 @@ export {
   unreadFlagWarnings,
 } from "./settings";
 /** @internal */
-export { type StackFile, describeUnlisted, readSharedSections, readStackFile } from "./stack-file";
+export {
+  type StackFile,
+  describeUnlisted,
+  isDeployedTo,
+  listNamedStacks,
+  readSharedSections,
+  readStackFile,
+} from "./stack-file";
 /** @internal */
 export { Encrypted, isAgeText } from "./stack-file/encrypted";
 /** @internal */
@@ -51,7 +58,16 @@ export type { LockChange } from "./remote/recorder";
 /** @internal */
 export { findCiRun } from "./provenance/ci";
 /** @internal */
-export { type Checkout, describeOtherCheckout, readCheckout } from "./provenance/git";
+export {
+  type Checkout,
+  describeOtherCheckout,
+  git,
+  isOlderThan,
+  readCheckout,
+  shareGitAnswers,
+} from "./provenance/git";
+/** @internal */
+export { programCheckout, programFolder } from "./provenance/program-checkout";
 export type { Exemption } from "./policy-settings";
 /** @internal */
 export { type PolicyListing, policiesFromEnvironment, readExemptions } from "./policy-settings";

@@ -7,7 +7,8 @@ import { handoff } from "./handoff";
 
 const REMEDY = "Move that into a function, and call it from the program.";
 
-function callSites(): NodeJS.CallSite[] {
+/** The frames of the call stack, this function's first. */
+export function callSites(): NodeJS.CallSite[] {
   const { prepareStackTrace, stackTraceLimit } = Error;
   Object.assign(Error, { prepareStackTrace: (_: Error, sites: unknown) => sites, stackTraceLimit: Infinity });
   const sites: unknown = new Error().stack;

@@ -80,7 +80,7 @@ export function programSettings(request: SettingsRequest, file: () => StackFile)
 }
 
 /** Refuses a `--config` that looks like a slip for a key which the program has read, since its default would be deployed. */
-export function checkConfigFlags(pairs: readonly string[], { askedKeys }: Graph): void {
+export function checkConfigFlags(pairs: readonly string[], { askedKeys }: Pick<Graph, "askedKeys">): void {
   const given = parseConfigFlags(pairs);
   for (const key of given.keys()) {
     const meant = askedKeys.has(key) ? undefined : closestKey(key, askedKeys);
@@ -92,7 +92,7 @@ export function checkConfigFlags(pairs: readonly string[], { askedKeys }: Graph)
 }
 
 /** A warning for each `--config` that nothing has asked for. */
-export function unreadFlagWarnings(pairs: readonly string[], { askedKeys }: Graph): string[] {
+export function unreadFlagWarnings(pairs: readonly string[], { askedKeys }: Pick<Graph, "askedKeys">): string[] {
   return (
     [...parseConfigFlags(pairs).keys()]
       // Pulumi's settings of the cluster are the engine's to judge.

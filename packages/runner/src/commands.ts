@@ -37,7 +37,16 @@ export interface CommandDescription {
 /** These flags only permit something, or tune a run. So a script may pass one set of them to several commands. */
 export const TUNING: readonly FlagName[] = [
   ...(["config", "policy", "yes", "message", "atomic", "maxDeletes", "verify", "skipPreview", "skipAwait"] as const),
-  ...(["adopt", "moved", "forceConflicts", "removeAdditions", "allowDataLoss", "showSecrets", "full"] as const),
+  ...([
+    "adopt",
+    "moved",
+    "forceConflicts",
+    "removeAdditions",
+    "allowDataLoss",
+    "ignoreReaders",
+    "showSecrets",
+    "full",
+  ] as const),
   ...(["verbose", "timeout", "patience", "programTimeout", "lockTimeout", "parallel"] as const),
 ];
 
@@ -46,8 +55,9 @@ const WHERE = ["name", "stack", "config", "programTimeout", ...CLUSTER, "namespa
 const SHOWING = ["showSecrets", "full", "json", "verbose"] as const;
 const PLANNING = [
   ...(["target", "exclude", "replace", "adopt", "moved", "forceConflicts", "removeAdditions"] as const),
-  ...(["allowDataLoss", "maxDeletes", "expectNoChanges", "verify", "parallel"] as const),
+  ...(["allowDataLoss", "ignoreReaders", "maxDeletes", "expectNoChanges", "verify", "parallel"] as const),
 ];
+const MANY = ["all", "affected"] as const;
 const WRITING = ["yes", "message", "skipAwait", "timeout", "patience", "lockTimeout"] as const;
 const RENDERING = ["name", "stack", "config", "namespace", "programTimeout", "timeout", "kubeVersion"] as const;
 
@@ -62,6 +72,21 @@ const OFFLINE = {
   offline: true,
   passesOver: [...TUNING, ...CLUSTER],
 } as const;
+
+const ACROSS_STACKS = "Across stacks:";
+const STACK_NAME = "NAME, NAME/STACK or STATE-NAMESPACE/NAME/STACK";
+const REFACTORING = { heading: ACROSS_STACKS, program: "providers", changes: "state", passesOver: TUNING } as const;
+const REFACTORING_FLAGS = [
+  "stack",
+  "config",
+  ...CLUSTER,
+  "yes",
+  "lockTimeout",
+  "parallel",
+  "full",
+  "json",
+  "verbose",
+] as const;
 
 /** A shared flag, in one command's own words. */
 const worded = (name: FlagName, description: string, more?: Partial<Flag>): Flag => ({
@@ -96,7 +121,18 @@ const TABLE = {
         "rehearse",
         worded("kubeVersion", "the Kubernetes version to rehearse on, such as 1.35"),
       ] as const),
-      ...([...WHERE, ...PLANNING, "policy", "fromPulumi", "ttl", "savePlan", "timeout", ...SHOWING] as const),
+      ...([
+        ...MANY,
+        ...WHERE,
+        ...PLANNING,
+        "policy",
+        "fromPulumi",
+        "skipGate",
+        "ttl",
+        "savePlan",
+        "timeout",
+        ...SHOWING,
+      ] as const),
     ],
     methodOnly: ["plan", "atomic"],
     program: "whole",
@@ -107,7 +143,19 @@ const TABLE = {
     description: "deploy the program, and wait until it is ready",
     examples: ["--stack staging --atomic"],
     flags: [
-      ...(["logs", "watch", ...WHERE, ...PLANNING, "policy", "fromPulumi", "ttl", "plan", "atomic"] as const),
+      ...([
+        ...MANY,
+        "logs",
+        "watch",
+        ...WHERE,
+        ...PLANNING,
+        "policy",
+        "fromPulumi",
+        "skipGate",
+        "ttl",
+        "plan",
+        "atomic",
+      ] as const),
       ...(["skipPreview", ...WRITING, ...SHOWING] as const),
     ],
     program: "whole",
@@ -119,7 +167,18 @@ const TABLE = {
     description: "delete all the stack's objects, and its state",
     examples: ["--yes"],
     flags: [
-      ...(["expired", ...WHERE, "target", "exclude", "adopt", "moved", "allowDataLoss", "maxDeletes"] as const),
+      ...([
+        ...MANY,
+        "expired",
+        ...WHERE,
+        "target",
+        "exclude",
+        "adopt",
+        "moved",
+        "allowDataLoss",
+        "ignoreReaders",
+        "maxDeletes",
+      ] as const),
       ...(["parallel", "yes", "message", "skipAwait", "timeout", "lockTimeout", ...SHOWING] as const),
     ],
     program: "providers",
@@ -130,7 +189,7 @@ const TABLE = {
     ...ON_STACK,
     description: "show each object's health and drift",
     examples: ["--json"],
-    flags: [...WHERE, "target", "exclude", "verify", "parallel", "timeout", ...SHOWING],
+    flags: [...MANY, ...WHERE, "target", "exclude", "verify", "parallel", "timeout", ...SHOWING],
     program: "providers",
     comparesWithProgram: true,
   },
@@ -201,14 +260,65 @@ const TABLE = {
     changes: "state",
   },
 
+  promote: {
+    heading: ACROSS_STACKS,
+    description: "deploy what one stack runs to others, wave by wave",
+    examples: ["--from staging --to prod-eu --to 'prod-us-*' --soak 10m"],
+    flags: [
+      { usage: "--from <stack>", description: "the stack whose commit and promote keys are taken", required: true },
+      {
+        usage: "--to <stack>",
+        description: "a stack or a pattern; repeatable, and each is a wave",
+        value: "list",
+        required: true,
+      },
+      { usage: "--soak <duration>", description: "how long each wave must stay healthy" },
+      worded("all", "every program that keelson.yaml lists", { conflicts: [] }),
+      ...([
+        "config",
+        "programTimeout",
+        "kubeconfig",
+        "sandbox",
+        "stateNamespace",
+        "policy",
+        "skipGate",
+        "atomic",
+      ] as const),
+      ...(["adopt", "moved", "forceConflicts", "allowDataLoss", "ignoreReaders", "maxDeletes", "parallel"] as const),
+      ...(["yes", "message", "timeout", "patience", "lockTimeout", ...SHOWING] as const),
+    ],
+    program: "whole",
+    changes: "objects",
+  },
+  move: {
+    ...REFACTORING,
+    description: "move objects, components and charts to another stack, restarting nothing",
+    arguments: [{ usage: "[target...]", description: "a name, Kind/[namespace/]name, a component or a URN" }],
+    examples: ["Chart/db --from shop --to data --stack prod"],
+    flags: [
+      { usage: "--from <stack>", description: `the stack that has them: ${STACK_NAME}`, required: true },
+      { usage: "--to <stack>", description: "the stack that gets them, which may be new", required: true },
+      ...REFACTORING_FLAGS,
+    ],
+  },
+  rename: {
+    ...REFACTORING,
+    description: "give a stack another name or state namespace, with its history",
+    arguments: [
+      { usage: "<old>", description: STACK_NAME },
+      { usage: "<new>", description: "likewise" },
+    ],
+    examples: ["shop/prod store/prod", "shop/prod deployments/shop/prod"],
+    flags: REFACTORING_FLAGS,
+  },
+
   render: {
     ...OFFLINE,
     description: "print the program's manifests, in apply order",
     examples: ["--for argocd --omit-secrets --out manifests"],
     flags: [
-      ...([...RENDERING, "policy", "showSecrets", "json", "out", "omitSecrets", "omitCallbacks"] as const),
-      { usage: "--for <controller>", description: "add what a GitOps controller needs", choices: ["argocd", "flux"] },
-      { usage: "--omit-unsupported", description: "leave out what no manifest can express, such as patches and hooks" },
+      ...([...MANY, ...RENDERING, "policy", "showSecrets", "json", "out", "omitSecrets", "omitCallbacks"] as const),
+      ...(["for", "omitUnsupported"] as const),
     ],
     needsListedStack: true,
     printsData: true,
@@ -218,7 +328,13 @@ const TABLE = {
     description: "check a program or YAML against a Kubernetes version",
     operands: { usage: "[YAML files, folders, globs or URLs]", most: Infinity },
     examples: ["--kube-version 1.28"],
-    flags: [...RENDERING, "policy", "json", worded("format", "sarif is for code scanning", { choices: ["sarif"] })],
+    flags: [
+      ...MANY,
+      ...RENDERING,
+      "policy",
+      "json",
+      worded("format", "sarif is for code scanning", { choices: ["sarif"] }),
+    ],
     needsNoSecrets: true,
   },
   graph: {
@@ -226,6 +342,7 @@ const TABLE = {
     description: "print what depends on what",
     examples: ["--format mermaid"],
     flags: [
+      ...MANY,
       ...RENDERING,
       "json",
       worded("format", "how to draw it", { choices: ["tree", "mermaid", "dot"], default: "tree", conflicts: [] }),
@@ -329,9 +446,14 @@ const TABLE = {
   "sandbox stop": { description: "stop it, and delete all that is in it", examples: [""], flags: ["json"] },
   "sandbox status": { description: "say whether it is running, and where", examples: [""], flags: ["json"] },
   stacks: {
-    description: "list the stacks in a cluster",
-    examples: ["--context prod"],
-    flags: [...CLUSTER, "json", "verbose"],
+    description: "list the stacks in a cluster, or those of a repository",
+    examples: ["--context prod", "--all"],
+    flags: [
+      worded("all", "the repository's programs against their stacks, across clusters", { conflicts: ["context"] }),
+      ...CLUSTER,
+      "json",
+      "verbose",
+    ],
     passesOver: TUNING,
   },
   explain: {

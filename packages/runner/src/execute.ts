@@ -17,6 +17,8 @@ function revisionNumber(given: string | number | undefined): number | undefined 
   throw new KeelsonError(`"${given}" is not a revision's number. The command revisions lists them.`);
 }
 
+const transfer: Operation = async (invocation, { move }) => (await engine.loadMove()).move(invocation, move!);
+
 /** The commands that need no terminal, and so can run in any process. */
 const OPERATIONS: Partial<Record<CommandName, Operation>> = {
   preview: (invocation) => engine.preview(invocation),
@@ -25,7 +27,7 @@ const OPERATIONS: Partial<Record<CommandName, Operation>> = {
     return engine.up({ ...invocation, onWait });
   },
   destroy: (invocation) => engine.destroy(invocation),
-  status: (invocation) => engine.status(invocation),
+  status: (invocation, { among }) => engine.status(invocation, { byRevision: among?.byRevision }),
   output: (invocation) => engine.outputs(invocation),
   revisions: (invocation) => engine.revisions(invocation),
   diff: (invocation, { operands = [] }) =>
@@ -33,7 +35,12 @@ const OPERATIONS: Partial<Record<CommandName, Operation>> = {
   rollback: (invocation, { operands = [] }) => engine.rollback(invocation, revisionNumber(operands[0])),
   forget: (invocation, { operands, options: { toHelm } }) =>
     engine.forget(invocation, operands as string[], { toHelm }),
+  move: transfer,
+  rename: transfer,
 };
+
+const review: Operation = async (invocation, { among }) =>
+  (await engine.loadReview()).review(invocation, among!.review!);
 
 /**
  * Runs the engine on a loaded stack. Any number of stacks can be executed side by side.
@@ -42,7 +49,7 @@ const OPERATIONS: Partial<Record<CommandName, Operation>> = {
 export function execute(
   { request, name, stack, cluster, pins, ...loaded }: LoadedStack,
   listener: RunListener,
-  operation = OPERATIONS[request.command]!,
+  operation = request.among?.review ? review : OPERATIONS[request.command]!,
 ): Promise<engine.Result> {
   const { options } = request;
   const { signal, onEvent, confirm, onLocations } = listener;
@@ -61,6 +68,7 @@ export function execute(
     // Deleting everything is what `destroy` is for, so only the flag limits it.
     usualMaxDeletes: request.command === "destroy" ? undefined : pins.maxDeletes,
     mayAsk: request.mayAsk,
+    upstream: request.among?.upstream,
     expectedNamespace: placesObjects ? undefined : options.namespace,
     nameOption: engine.flagName,
     load,

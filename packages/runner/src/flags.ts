@@ -36,6 +36,10 @@ export const RUN_FLAGS = {
     usage: "--allow-data-loss",
     description: "allow deleting volumes, and others' objects along with a namespace or CRD",
   },
+  ignoreReaders: {
+    usage: "--ignore-readers",
+    description: "allow removing outputs and objects that other stacks rely on",
+  },
   maxDeletes: {
     usage: "--max-deletes <count>",
     description: "refuse a plan that deletes or replaces more objects",
@@ -78,7 +82,14 @@ export const FILE_FLAGS = {
     description: "take over what this `pulumi stack export` lists, as it is; or none",
     isPath: true,
   },
+  skipGate: {
+    usage: "--skip-gate <reason>",
+    description: "deploy though the stacks before this one haven't, or the commit is older",
+  },
 } as const satisfies Record<string, Flag>;
+
+/** The flags that mean nothing for several stacks at once. */
+const ONE_STACK = ["name", "target", "exclude", "replace", "fromPulumi", "rehearse", "watch", "expired"];
 
 /** The flags that several commands share, or that a run reads. Any other flag is written in its command's row. */
 export const FLAGS = {
@@ -99,6 +110,16 @@ export const FLAGS = {
     usage: "--policy <name|file>",
     description: "enforce a policy pack: baseline, restricted, production, a file or a package; repeatable",
     value: "list",
+  },
+  all: {
+    usage: "--all",
+    description: "every program that keelson.yaml lists, in the order that they need",
+    conflicts: ONE_STACK,
+  },
+  affected: {
+    usage: "--affected <revision>",
+    description: "as --all, but only what a change since this Git revision can reach",
+    conflicts: ONE_STACK,
   },
   yes: { usage: "-y, --yes", description: "don't ask, even before deleting" },
   full: { usage: "--full", description: "list every step of a large plan" },
@@ -130,6 +151,11 @@ export const FLAGS = {
     usage: "--out <folder>",
     description: "write one file for each object, and remove those of an earlier render",
     isPath: true,
+  },
+  for: { usage: "--for <controller>", description: "add what a GitOps controller needs", choices: ["argocd", "flux"] },
+  omitUnsupported: {
+    usage: "--omit-unsupported",
+    description: "leave out what no manifest can express, such as patches and hooks",
   },
   omitSecrets: { usage: "--omit-secrets", description: "leave Secrets out, and list them" },
   omitCallbacks: {

@@ -37,7 +37,7 @@ export function describeFailure(
 export function failedResult(
   message: string,
   { name = "", stack = "default" }: { name?: string | undefined; stack?: string | undefined },
-  code: "launch" | "interrupted" = "launch",
+  code: "launch" | "interrupted" | "skipped" = "launch",
 ): Result {
   return {
     ok: false,

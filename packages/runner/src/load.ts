@@ -9,7 +9,7 @@ import {
   provideAmbientSettings,
   watchRealPulumi,
 } from "@keelson/core";
-import { type Invocation, parseDurationMs, storedOutputs } from "@keelson/engine";
+import { type Invocation, parseDurationMs } from "@keelson/engine";
 import {
   type LoadedProgram,
   type ModuleRegistry,
@@ -23,12 +23,14 @@ import {
   unreadFlagWarnings,
   watchModuleScope,
 } from "@keelson/program";
+import { type AwaitedStacks, outputReader } from "./awaited-outputs";
 import { type ClusterChoice, chooseCluster } from "./cluster";
 import { COMMANDS, goesByState } from "./commands";
 import { checkNoFailure, checkNoneLogged, programError, watchForFailures } from "./failures";
 import { becomesIdle, busyWith, programEnds } from "./idle";
 import { type Mask, maskWith } from "./launch-failure";
 import { loadPolicies } from "./policies";
+import { readPromotion } from "./promotion";
 import { pulumi, pulumiAliases, readTakeover } from "./pulumi";
 import type { RequestOptions, RunRequest } from "./request";
 import { type RunSettings, readSettings } from "./settings";
@@ -36,14 +38,14 @@ import { type RunSettings, readSettings } from "./settings";
 /** A stack that is ready for the engine. */
 export interface LoadedStack extends Pick<
   Invocation,
-  "load" | "config" | "policies" | "inherited" | "warnings" | "redactor"
+  "load" | "config" | "policies" | "inherited" | "warnings" | "redactor" | "promotion" | "pool" | "sharedLists"
 > {
   request: RunRequest;
   name: string;
   stack: string | undefined;
   cluster: ClusterChoice;
   /** What the stack's settings say, for the options that the request leaves out. */
-  pins: Pick<StackFile, "namespace" | "stateNamespace" | "keepRevisions" | "maxDeletes">;
+  pins: Pick<StackFile, "context" | "namespace" | "stateNamespace" | "keepRevisions" | "maxDeletes">;
 }
 
 /** What the process that loads a stack provides. */
@@ -55,6 +57,10 @@ export interface Host {
   isMainScript?: boolean;
   /** Whether other programs run in this process too. They must be loaded one at a time. */
   sharesProcess?: boolean;
+  /** Told which other stacks the program awaits. */
+  awaited?: AwaitedStacks;
+  /** Given the registry of the program's files. */
+  modules?: ModuleRegistry;
   /** Wraps the time in which the program runs. */
   whileLoading?: <T>(load: () => Promise<T>) => Promise<T>;
 }
@@ -68,8 +74,8 @@ interface Loading extends RunSettings {
   host: Host;
 }
 
-/** How long a busy program is waited for, in milliseconds. One that has called `run` has said that it is complete. */
-const PATIENCE = { afterRun: 10_000, otherwise: 30_000 };
+/** How long a busy program is waited for, in milliseconds. One that has called `run` has said that it is complete. One that holds up others gets a process of its own. */
+const PATIENCE = { afterRun: 10_000, otherwise: 30_000, shared: 1_900 };
 /** How long a second look takes, once the plan is made. */
 const MOMENT = 500;
 
@@ -78,19 +84,6 @@ const WITHOUT_PROGRAM =
 
 const MAY_BE_IN_PULUMI =
   "If Pulumi has deployed this stack, take it over with --from-pulumi. Without that, what has an automatic name is created a second time, and random values are new.";
-
-/** Lets a program await another stack's outputs. */
-function outputsReader(
-  { request: { options }, stack, stackFile }: RunSettings,
-  host: Host,
-): Settings["readStackOutputs"] {
-  return async (reference, stateNamespace = options.stateNamespace ?? stackFile.stateNamespace) => {
-    const [name = "", other = stack] = reference.split("/").slice(-2);
-    const context = options.sandbox ? undefined : (options.context ?? stackFile.context);
-    const cluster = await chooseCluster({ ...options, context }, host.onNotice);
-    return storedOutputs({ name, stack: other, stateNamespace, ...cluster });
-  };
-}
 
 /** A program that has its process to itself gets the ambient graph, which needs no async context. */
 function openGraph(settings: Settings, { isMainScript, sharesProcess }: Host): Graph {
@@ -127,7 +120,11 @@ async function runProgram({
       });
   const record = programRecord(graph);
   const afterRun = COMMANDS[request.command].program === "name" ? MOMENT : PATIENCE.afterRun;
-  const ended = await programEnds(graph, limit ?? (record.runArgs ? afterRun : PATIENCE.otherwise), host.onNotice);
+  const ended = await programEnds(
+    graph,
+    (host.sharesProcess ? PATIENCE.shared : limit) ?? (record.runArgs ? afterRun : PATIENCE.otherwise),
+    host.onNotice,
+  );
   return { ...(record.runArgs ?? { outputs }), ended };
 }
 
@@ -195,13 +192,17 @@ async function loadFile(loading: Loading): Promise<{ name: string; program: Load
   if (checkPackages) checkPackages();
   if (command.program !== "name") watchRealPulumi("start")();
   graph.sealed = true;
-  checkConfigFlags(options.config ?? [], graph);
+  // Of several programs, each reads only some of the keys.
+  const ownConfig = request.among ? [] : (options.config ?? []);
+  checkConfigFlags(ownConfig, graph);
   if (!goesByState(command)) loading.checkAsked?.(graph.askedKeys);
   // A later failure stops the run as an interruption does: the state is saved, and the lock is given up.
   const stop = (error: unknown): void =>
     graph.log({ severity: "error", message: programError(error, file, mask, { running: true }).message, fatal: true });
   record.onUncaught = command.program === "name" ? undefined : stop;
 
+  if (host.sharesProcess && !ran.ended)
+    throw new KeelsonError(`The program is still busy with ${busyWith()}, and so needs a process of its own.`);
   const name = chooseName(loading, ran.name);
   // Without its namespace, the program's objects would seem to be others.
   if (loading.stackFile.undecrypted?.pins.includes("namespace") && !options.namespace)
@@ -212,7 +213,7 @@ async function loadFile(loading: Loading): Promise<{ name: string; program: Load
     file,
     outputs: project ? pulumi().expandResources(ran.outputs) : ran.outputs,
     stillBusy: () => checkEnded(loading, ran.ended),
-    lateWarnings: () => unreadFlagWarnings(options.config ?? [], graph),
+    lateWarnings: () => unreadFlagWarnings(ownConfig, graph),
     ifNew: isPulumi && project.isKnownToPulumi ? MAY_BE_IN_PULUMI : undefined,
     isPulumi,
   };
@@ -232,22 +233,26 @@ export async function loadStack(
   const { offline } = COMMANDS[request.command];
   const { redactor } = host;
   const mask = maskWith(redactor, options.showSecrets);
-  if (!offline) settings.readStackOutputs = outputsReader(found, host);
+  const { awaited = { sources: new Set() }, modules = new Map() } = host;
+  if (!offline) settings.readStackOutput = outputReader(found, { ...host, awaited });
+  const promotion = request.command === "up" || request.command === "preview" ? readPromotion(found) : undefined;
+  if (options.skipGate !== undefined && !promotion?.after.length && !request.among)
+    host.onNotice(`note: --skip-gate has no effect, since ${stack} comes after no other stack.`);
 
   const graph = openGraph(settings, host);
   redactor.watch(graph);
-  const modules: ModuleRegistry = new Map();
   // The policies are loaded first, so that the program can't get between.
   const policies = file ? await graph.enter(() => loadPolicies(request, stackFile, modules)) : undefined;
   const { name, program } = file
     ? await loadFile({ ...found, file, graph, modules, mask, host })
     : { name: options.name!, program: undefined };
+  if (awaited.obstacle) throw awaited.obstacle.error;
 
   const cluster = offline ? {} : await chooseCluster(options, (text) => host.onNotice(mask(text)), stackFile);
   const { fromPulumi = "none" } = options;
   const takeover = fromPulumi === "none" ? undefined : readTakeover(fromPulumi, project && { project: name, stack });
   return {
-    ...{ request, name, stack, cluster, config, redactor, program },
+    ...{ request, name, stack, cluster, config, redactor, program, promotion },
     pins: stackFile,
     policies: async () => policies,
     load: program && (async () => program),

@@ -6,7 +6,7 @@ import type { RequestOptions } from "./request";
 const NOT_RELATIVE: Record<string, RegExp> = { kubeconfig: /\n|^\s*\{|^\w+: |^~[/\\]/, fromPulumi: /^none$/ };
 
 /** For a run in another folder than `base`: makes the paths among its options, and those in `KUBECONFIG`, absolute. */
-export function resolvePaths(options: RequestOptions, base: string): RequestOptions {
+export function resolvePaths<T extends RequestOptions>(options: T, base: string): T {
   const resolve = (name: string, value: string): string =>
     value && !NOT_RELATIVE[name]?.test(value) ? path.resolve(base, value) : value;
   const { KUBECONFIG } = process.env;
@@ -20,5 +20,5 @@ export function resolvePaths(options: RequestOptions, base: string): RequestOpti
       name,
       flags[name]?.isPath && typeof value === "string" ? resolve(name, value) : value,
     ]),
-  );
+  ) as T;
 }

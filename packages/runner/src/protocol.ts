@@ -1,5 +1,5 @@
 import type { Result, Step } from "../../engine/src/public";
-import type { RunListener, RunRequest } from "./request";
+import type { Among, LoadFacts, MemberResult, RunListener, RunRequest } from "./request";
 
 export type Notification = Exclude<keyof RunListener, "signal" | "confirm">;
 
@@ -7,16 +7,16 @@ export type Notification = Exclude<keyof RunListener, "signal" | "confirm">;
 export type Order =
   | { type: "preload" | "close" }
   | { type: "load"; id: number; request: RunRequest; sharesProcess: boolean }
-  | { type: "execute"; id: number; listeners: (keyof RunListener)[] }
+  | { type: "execute"; id: number; listeners: (keyof RunListener)[]; among: Partial<Among> | undefined }
   | { type: "answer"; id: number; agreed: boolean; error?: string }
   | { type: "cancel"; id: number };
 
 /** From the process to its `Runner`. A step that has been sent before comes with only its `id` and `outcome`. */
 export type Reply =
-  | { type: "loaded"; name: string; stack: string | undefined }
+  | { type: "loaded"; facts: LoadFacts; stack: string | undefined; failure: Result | undefined }
   | { type: Notification; value: unknown }
   | { type: "confirm"; steps: Step[] }
-  | { type: "result"; result: Result };
+  | { type: "result"; result: MemberResult };
 
 /** A program's libraries may call `process.send` too, so a reply travels under a key of its own. */
 export interface Envelope {

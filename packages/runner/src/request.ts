@@ -1,7 +1,10 @@
+import type { MoveRequest, Review, ReviewRequest, Upstream } from "@keelson/engine";
 import type { Exemption } from "@keelson/program";
 import type { RunOptions, StackEvent, Step } from "../../engine/src/public";
 import type { CommandName } from "./commands";
+import type { FileTrace } from "./file-access";
 import type { Flags } from "./flags";
+import type { Rendered } from "./offline/render";
 
 /** The flags of a command line, or the options of a `Stack` and its method. */
 export interface RequestOptions
@@ -21,6 +24,46 @@ export interface RunRequest {
   base?: string | undefined;
   /** Whether a person will be asked before anything is deleted. */
   mayAsk?: boolean | undefined;
+  /** Set if the stack is one of several in a command. */
+  among?: Among | undefined;
+  /** For `move` and `rename`. */
+  move?: MoveRequest | undefined;
+}
+
+/** What a command on several stacks adds to one stack's request. */
+export interface Among {
+  /** The program's working directory, also in a process that it shares. */
+  directory: string;
+  upstream?: Upstream | undefined;
+  /** Set to plan only, in place of the command's usual operation. */
+  review?: ReviewRequest | undefined;
+  /** For `status`: set to measure drift against the last good revision, and not against the program. */
+  byRevision?: boolean | undefined;
+  /** Whether to note which files the program reads. */
+  tracesFiles?: boolean | undefined;
+}
+
+/** What is known of a stack once its program has run, or has failed. */
+export interface LoadFacts {
+  name: string | undefined;
+  /** The stacks that its StackReferences name in plain text, each as `name/stack`. */
+  sources: string[];
+  /** The digest of the program's code. */
+  code: string | undefined;
+  /** Whether it awaits an output that the source's plan can't tell yet. */
+  isPending: boolean;
+  /** Whether it has left a shared process unfit for other programs. */
+  hasSpoiltProcess: boolean;
+}
+
+/** The result of one of several stacks, with what the command on all of them needs to know. */
+export interface MemberResult extends Review {
+  /** The config keys that the program has asked for. */
+  askedKeys?: string[] | undefined;
+  files?: FileTrace | undefined;
+  /** After `check`: how many objects were checked. */
+  checked?: number | undefined;
+  rendered?: Rendered | undefined;
 }
 
 /** The caller's side of a run. Secrets are masked in all that it is told. */

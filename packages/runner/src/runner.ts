@@ -4,7 +4,7 @@ import { errorMessage } from "@keelson/core";
 import type { Result, StackEvent, Step } from "../../engine/src/public";
 import { CUT_SHORT, INTERRUPTED, failedResult } from "./launch-failure";
 import { type Envelope, GRACE, type Order, type Reply } from "./protocol";
-import type { RunListener, RunRequest } from "./request";
+import type { Among, LoadFacts, MemberResult, RunListener, RunRequest } from "./request";
 
 export interface RunnerOptions {
   /** The programs' working directory. @default this process's */
@@ -23,8 +23,13 @@ export interface RunnerOptions {
 export interface RemoteStack {
   /** Set if the stack could not be loaded. `execute` then resolves to this too. */
   failure?: Result | undefined;
-  /** Runs the request's command, once. */
-  execute(listener: RunListener): Promise<Result>;
+  /** Absent if the process has ended meanwhile. */
+  facts?: LoadFacts | undefined;
+  /**
+   * Runs the request's command, once.
+   * @param among what has become known of the other stacks since the request was made
+   */
+  execute(listener: RunListener, among?: Partial<Among>): Promise<MemberResult>;
 }
 
 const STDIO = { inherit: [0, 1, 2], stderr: [0, 2, 2], none: ["ignore", "ignore", "ignore"] } as const;
@@ -115,11 +120,19 @@ export class Runner {
       { signal, onNotice },
     );
     if (loaded.type === "result") return { failure: loaded.result, execute: async () => loaded.result };
+    const { facts, failure } = loaded;
     return {
-      execute: async (listener) => {
+      facts,
+      failure,
+      execute: async (listener, among) => {
+        if (failure) return failure;
         const listeners = (Object.keys(listener) as (keyof RunListener)[]).filter((key) => listener[key]);
-        const ended = await this.exchange({ type: "execute", id, listeners }, loaded, listener);
-        return (ended as { result: Result }).result;
+        const ended = await this.exchange(
+          { type: "execute", id, listeners, among },
+          { name: facts.name, stack: loaded.stack },
+          listener,
+        );
+        return (ended as { result: MemberResult }).result;
       },
     };
   }

@@ -1,23 +1,22 @@
 import { createSecureContext } from "node:tls";
 import { Worker } from "node:worker_threads";
-import { KeelsonError, Redactor } from "@keelson/core";
-import type { Result, StackEvent, Step } from "@keelson/engine";
+import { KeelsonError } from "@keelson/core";
+import type { StackEvent, Step } from "@keelson/engine";
 import { entryPoint, preloadCompiler } from "@keelson/program";
 import { builtInKinds } from "@keelson/schema";
-import { execute } from "./execute";
 import { forwardUncaught } from "./failures";
 import { keepHeapSmall } from "./heap";
-import { describeFailure, failedResult, maskWith } from "./launch-failure";
-import { type LoadedStack, loadStack } from "./load";
+import { failedResult } from "./launch-failure";
+import { Member } from "./member";
 import { type Envelope, GRACE, type Order, type Reply } from "./protocol";
-import type { RunListener, RunRequest } from "./request";
+import type { RunListener } from "./request";
 
 /** Runs on a thread of its own, since a program in an endless loop would never notice that its caller has gone. */
 const ORPHAN_GUARD = `setInterval(() => {
   try { process.kill(${process.ppid}, 0); } catch { setTimeout(() => process.kill(process.pid, "SIGKILL"), ${GRACE}); }
 }, 1000);`;
 
-const loaded = new Map<number, LoadedStack>();
+const loaded = new Map<number, { member: Member; isVerbose: boolean }>();
 const executing = new Map<number, AbortController>();
 const questions = new Map<number, (answer: Extract<Order, { type: "answer" }>) => void>();
 let loading = 0;
@@ -48,27 +47,28 @@ function close(): void {
   updateChannel();
 }
 
-function failure(id: number, error: unknown, { options }: RunRequest, redactor: Redactor): Result {
-  const { message, trace } = describeFailure(error, maskWith(redactor, options.showSecrets), options.verbose);
-  if (trace) reply(id, { type: "onNotice", value: trace });
-  return failedResult(message, options);
-}
-
 async function load({ id, request, sharesProcess }: Extract<Order, { type: "load" }>): Promise<void> {
-  const redactor = new Redactor();
-  const onNotice = (value: string): void => reply(id, { type: "onNotice", value });
-  try {
-    if (!sharesProcess && id > 1) throw new KeelsonError("A runner that is not shared runs only one program.");
-    const stack = await loadStack(request, { redactor, onNotice, sharesProcess });
-    loaded.set(id, stack);
-    reply(id, { type: "loaded", name: stack.name, stack: stack.stack });
-  } catch (error) {
-    reply(id, { type: "result", result: failure(id, error, request, redactor) });
-  }
+  if (!sharesProcess && id > 1)
+    return reply(id, {
+      type: "result",
+      result: failedResult("A runner that is not shared runs only one program.", request.options),
+    });
+  const member = new Member(request, sharesProcess, (value) => reply(id, { type: "onNotice", value }));
+  const outcome = await member.load();
+  if (!outcome.failure) loaded.set(id, { member, isVerbose: request.options.verbose === true || !request.among });
+  reply(id, { type: "loaded", ...outcome });
 }
 
-/** A listener that passes everything on to the caller's. */
-function remoteListener(id: number, wanted: readonly (keyof RunListener)[], signal: AbortSignal): RunListener {
+/**
+ * A listener that passes everything on to the caller's.
+ * @param isVerbose whether the caller wants to hear of each request
+ */
+function remoteListener(
+  id: number,
+  wanted: readonly (keyof RunListener)[],
+  signal: AbortSignal,
+  isVerbose: boolean,
+): RunListener {
   const sent = new WeakSet<Step>();
   const brief = (step: Step): Step =>
     sent.has(step) ? ({ id: step.id, ...(step.outcome && { outcome: step.outcome }) } as Step) : (sent.add(step), step);
@@ -77,7 +77,9 @@ function remoteListener(id: number, wanted: readonly (keyof RunListener)[], sign
     return event.type === "step" ? { ...event, step: brief(event.step) } : event;
   };
   const all: RunListener = {
-    onEvent: (event) => reply(id, { type: "onEvent", value: briefEvent(event) }),
+    onEvent(event) {
+      if (isVerbose || event.type !== "request") reply(id, { type: "onEvent", value: briefEvent(event) });
+    },
     onPodLog: (value) => reply(id, { type: "onPodLog", value }),
     onLocations: (value) => reply(id, { type: "onLocations", value }),
     confirm: (steps) =>
@@ -92,17 +94,12 @@ function remoteListener(id: number, wanted: readonly (keyof RunListener)[], sign
   return { ...Object.fromEntries(wanted.map((name) => [name, all[name]])), signal };
 }
 
-async function run({ id, listeners }: Extract<Order, { type: "execute" }>): Promise<void> {
-  const stack = loaded.get(id)!;
+async function run({ id, listeners, among }: Extract<Order, { type: "execute" }>): Promise<void> {
+  const { member, isVerbose } = loaded.get(id)!;
   const controller = new AbortController();
   loaded.delete(id);
   executing.set(id, controller);
-  let result: Result;
-  try {
-    result = await execute(stack, remoteListener(id, listeners, controller.signal));
-  } catch (error) {
-    result = failure(id, error, stack.request, stack.redactor!);
-  }
+  const result = await member.execute(remoteListener(id, listeners, controller.signal, isVerbose), among);
   reply(id, { type: "result", result });
   executing.delete(id);
   questions.delete(id);

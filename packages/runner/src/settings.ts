@@ -1,7 +1,7 @@
 import path from "node:path";
 import { KeelsonError, type Settings } from "@keelson/core";
 import { flagName } from "@keelson/engine";
-import { type StackFile, describeUnlisted, readPulumiFiles, readStackFile } from "@keelson/program";
+import { type StackFile, describeUnlisted, isDeployedTo, readPulumiFiles, readStackFile } from "@keelson/program";
 import type { PulumiStack } from "@keelson/pulumi";
 import { COMMANDS, goesByState } from "./commands";
 import { resolvePaths } from "./paths";
@@ -56,6 +56,10 @@ function readFiles(request: RunRequest, project: PulumiStack | undefined): RunSe
   const stackFile = readStackFile(stack, file);
   const own = settingsFor(COMMANDS[command], file, { ...options, stack }, () => stackFile);
   if (!project?.isKnownToPulumi) checkListed(stackFile, stack, request);
+  if (COMMANDS[command].program === "whole" && COMMANDS[command].needsListedStack && !isDeployedTo(stack, stackFile))
+    throw new KeelsonError(
+      `This program is deployed only to ${stackFile.relations.onlyStacks!.join(", ") || "no stack"}, and not to ${stack}. Check --stack, or onlyStacks in its settings.`,
+    );
   checkDecrypted(stackFile, request, own);
   if (!project) {
     const unread = readPulumiFiles(stack, file, options, stackFile);

@@ -37,6 +37,8 @@ export interface DirectoryRunOptions extends RunOptions {
   programTimeout?: string;
   /** In a preview or an `up`: takes over what this file of `pulumi stack export` lists. `none` says that there is nothing. */
   fromPulumi?: string;
+  /** Overrides the stack's promotion gate. The reason goes into its history. */
+  skipGate?: string;
 }
 
 const COMMON = [

@@ -27,13 +27,18 @@ const GATEWAY_RETRIES = 3;
 /** The share of the retry window that a server must have been silent for, when a request gives up, to count as gone. */
 const NEARLY_ALL = 0.75;
 
+/** What several transports to one server can share. */
+export interface Channel {
+  credentials: Credentials;
+  limiter: Limiter;
+  wire: Wire;
+}
+
 /** Requests with credentials, a concurrency limit and retries. */
 export class Transport {
   private readonly closing = new AbortController();
   readonly closed: AbortSignal = this.closing.signal;
-  private readonly credentials: Credentials;
-  private readonly limiter: Limiter;
-  private readonly wire: Wire;
+  readonly channel: Channel;
   private readonly retryWindow: number;
   private refusedAt = -Infinity;
   /** When the first request failed since the server last answered one. */
@@ -44,13 +49,16 @@ export class Transport {
   constructor(
     private readonly profile: Profile,
     private readonly options: ConnectOptions,
+    shared?: Channel,
   ) {
     const { env = process.env, concurrency = 32, retryWindow = 60_000 } = options;
     if (!(concurrency >= 1)) throw new RangeError(`The concurrency must be at least 1, not ${concurrency}.`);
     this.retryWindow = retryWindow;
-    this.credentials = new Credentials(profile, env);
-    this.limiter = new Limiter(concurrency);
-    this.wire = new Wire(profile, proxyFor(profile.url, profile.cluster["proxy-url"], env), this.closed, env);
+    this.channel = shared ?? {
+      credentials: new Credentials(profile, env),
+      limiter: new Limiter(concurrency),
+      wire: new Wire(profile, proxyFor(profile.url, profile.cluster["proxy-url"], env), this.closed, env),
+    };
   }
 
   async request<T>(given: Request): Promise<T> {
@@ -70,7 +78,7 @@ export class Transport {
   }
 
   async socketOptions(): ReturnType<Wire["socketOptions"]> {
-    return this.wire.socketOptions(await this.credentials.current());
+    return this.channel.wire.socketOptions(await this.channel.credentials.current());
   }
 
   serverTime(): number {
@@ -99,7 +107,7 @@ export class Transport {
   private async send(request: Request): Promise<unknown> {
     const { method, signal, urgent, stallTimeout = urgent ? 5_000 : 35_000 } = request;
     signal?.throwIfAborted();
-    if (!urgent) await this.limiter.acquire(signal);
+    if (!urgent) await this.channel.limiter.acquire(signal);
     let overloaded = false;
     try {
       const writes = method !== "GET" && !urgent && !request.query?.dryRun;
@@ -121,7 +129,7 @@ export class Transport {
       this.noteFailure(error);
       throw error;
     } finally {
-      if (!urgent) this.limiter.release(overloaded);
+      if (!urgent) this.channel.limiter.release(overloaded);
     }
   }
 
@@ -144,14 +152,14 @@ export class Transport {
   }
 
   private async authenticated(exchange: Exchange, mayRefresh = true): Promise<Answer> {
-    const current = this.credentials.current();
+    const current = this.channel.credentials.current();
     const credential = current instanceof Promise ? await abortable(current, exchange.signal) : current;
     const started = performance.now();
     let answer: Answer | undefined;
     try {
-      answer = await this.wire.send(exchange, credential);
+      answer = await this.channel.wire.send(exchange, credential, this.closed);
     } catch (error) {
-      if (this.wire.answered && (error as ConnectionError).code === "ECONNREFUSED") this.refusedAt = Date.now();
+      if (this.channel.wire.answered && (error as ConnectionError).code === "ECONNREFUSED") this.refusedAt = Date.now();
       throw error;
     } finally {
       const { method, url } = exchange;
@@ -163,7 +171,7 @@ export class Transport {
     const { server, context } = this.profile.target;
     const error = toApiError(answer, server);
     if (answer.status !== 401) throw error;
-    if (mayRefresh && this.credentials.refused(credential)) return this.authenticated(exchange, false);
+    if (mayRefresh && this.channel.credentials.refused(credential)) return this.authenticated(exchange, false);
     const message = `${server} refused the credentials of context "${context}". Log in again.`;
     throw error instanceof ApiError ? new ApiError(401, "Unauthorized", message) : new GatewayError(401, message);
   }
@@ -180,7 +188,7 @@ export class Transport {
       if (now >= until) return false;
       // A busy machine can spend the whole window on a first attempt that is then dropped.
       const droppedOnce = error === firstError && (error as ConnectionError).code === "ECONNRESET";
-      if (!this.wire.answered && now >= started + STRANGER_WINDOW && !droppedOnce) return false;
+      if (!this.channel.wire.answered && now >= started + STRANGER_WINDOW && !droppedOnce) return false;
       if (!hasStatus(error)) return isTransient(error);
       if (isGatewayRefusal(error) && now >= (refusedSince ??= now) + GATEWAY_WINDOW) return false;
       if (error instanceof ApiError && (error.status === 401 || error.status === 403))

@@ -46,7 +46,7 @@ export class Wire {
   constructor(
     private readonly profile: Profile,
     private readonly proxy: URL | undefined,
-    private readonly closed: AbortSignal,
+    closed: AbortSignal,
     private readonly env: Environment,
   ) {
     const { url, user, cluster } = profile;
@@ -64,15 +64,16 @@ export class Wire {
     );
   }
 
-  async send(exchange: Exchange, credential: Credential): Promise<Answer> {
+  /** @param closed aborted when the connection that sends the request closes, which may be one of several */
+  async send(exchange: Exchange, credential: Credential, closed: AbortSignal): Promise<Answer> {
     // A connection is bound to the client certificate that opened it, and plugins rotate those.
     let pool = this.pools.get(credential.cert);
     if (!pool) this.pools.set(credential.cert, (pool = createAgent(this.profile, credential, this.proxy, this.env)));
     const agent = await pool;
     for (let path = this.endpoint.prefix + exchange.url, redirects = 0; ; redirects++) {
-      this.closed.throwIfAborted();
+      closed.throwIfAborted();
       exchange.signal?.throwIfAborted();
-      const answer = await this.exchange(this.open(exchange, path, credential, agent), exchange);
+      const answer = await this.exchange(this.open(exchange, path, credential, agent), exchange, closed);
       if (!isRedirect(answer)) return answer;
       const target = redirectTarget(answer, new URL(this.profile.url.origin + path), exchange.method, redirects);
       path = target.pathname + target.search;
@@ -98,7 +99,11 @@ export class Wire {
     return protocol.request({ agent, host, port, method, path, headers });
   }
 
-  private exchange(request: http.ClientRequest, { signal, stallTimeout, body, onText }: Exchange): Promise<Answer> {
+  private exchange(
+    request: http.ClientRequest,
+    { signal, stallTimeout, body, onText }: Exchange,
+    closed: AbortSignal,
+  ): Promise<Answer> {
     return new Promise((resolve, reject) => {
       const finish = (): void => {
         clearInterval(timer);
@@ -123,7 +128,7 @@ export class Wire {
       }, tick);
       const subscriptions = [
         onAbort(signal, () => abandon(signal?.reason)),
-        onAbort(this.closed, () => abandon(this.closed.reason)),
+        onAbort(closed, () => abandon(closed.reason)),
       ];
 
       request.on("error", fail).on("response", (response) => {

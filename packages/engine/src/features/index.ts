@@ -3,6 +3,7 @@ import type { ResolveStep } from "../pipeline/resolve/steps";
 import { warnOfIdleRerun } from "../roles/object/jobs";
 import { divertResources } from "../roles/provider/diversion";
 import { resolveConfigs } from "./config-digests/resolve";
+import { contracts } from "./contracts";
 import { planEffects } from "./effects";
 import { expiry } from "./expiry";
 import { generatedValueChecks } from "./generated-values/check";
@@ -14,8 +15,11 @@ import { deletionLimits } from "./guards/deletion-limits";
 import { stateSize } from "./guards/state-size";
 import { idleServices } from "./idle-services";
 import { installedCharts } from "./installed-charts";
+import { moves } from "./moves";
 import { partialRuns } from "./partial-runs";
+import { plannedDefinitions } from "./planned-definitions";
 import { policyChecks, remediate } from "./policies";
+import { promotion } from "./promotion";
 import { inheritResources, takeover } from "./takeover";
 import { keepRefused } from "./undo";
 import { unfinishedPrograms } from "./unfinished-programs";
@@ -35,10 +39,14 @@ export const resolveSteps: readonly ResolveStep[] = [
 /** The features of one run. They revise its plan in this order, and their findings are reported in this order. */
 export const runFeatures = (run: RunContext): Feature[] => [
   unfinishedPrograms(run),
+  moves(run),
+  promotion(run),
   expiry(run),
   keepRefused(run),
   planEffects,
   lossGuards,
+  contracts(run),
+  plannedDefinitions(run),
   policyChecks(run),
   stateSize(run),
   generatedValueChecks(run),

@@ -32,6 +32,8 @@ export interface Entry extends Readonly<Identity> {
   readonly uid?: string;
   /** The digest of what was last applied. */
   readonly declared?: string;
+  /** The key of the entry's digests, if it has come from a stack with another. */
+  readonly digestKey?: string;
   /** The size of a large object, which decides how many objects are listed at a time. */
   readonly kilobytes?: number;
   readonly secrets?: readonly SecretPath[];
@@ -69,7 +71,7 @@ export function recordedComponents({ urn, component = [] }: Pick<Entry, "urn" | 
 }
 
 /** Every entry starts with these fields in this order. V8 then gives entries a compact layout, where it would use dictionaries. */
-const blankEntry = (): Record<keyof Entry, undefined> => ({
+const blankEntry = (): Record<Exclude<keyof Entry, "digestKey">, undefined> => ({
   tag: undefined,
   key: undefined,
   urn: undefined,

@@ -1,4 +1,5 @@
 import type { Diagnostic } from "./diagnostics";
+import type { RunningVersion } from "./versions";
 
 /** What a step does to its object. */
 export type Op = "create" | "update" | "replace" | "delete" | "same";
@@ -96,7 +97,8 @@ export interface Step {
 
 /** How a deployed object is doing. */
 export interface Health {
-  state: "ready" | "waiting" | "failed" | "missing";
+  /** `unknown` is for an object that this user may not read. */
+  state: "ready" | "waiting" | "failed" | "missing" | "unknown";
   message?: string;
 }
 
@@ -133,6 +135,8 @@ export interface Result {
   diagnostics: Diagnostic[];
   /** What is left for a later stage. It counts as a change. */
   pending: PendingResource[];
+  /** After `status`: the commit that the stack runs, and its values of the `promote` keys. */
+  running?: RunningVersion;
   /** After `preview --rehearse`: the version of Kubernetes that the rehearsal ran on, and what it could not show. */
   rehearsal?: { version: string; skipped: string[] };
 }

@@ -31,6 +31,9 @@ export interface NodeOptions {
 /** Fields, with the paths of those that are secret: a resource's arguments, what Outputs read of it, or a stack's outputs. */
 export type Properties = Evaluated<Fields>;
 
+/** A stack's outputs in one phase of a run. `partial` names those that have an unknown part, or may gain fields. */
+export type StackOutputs = Properties & { partial?: string[] };
+
 /** A declaration's place in its program. Nodes that have no declaration count down from zero. */
 export type NodeId = number;
 

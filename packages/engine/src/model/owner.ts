@@ -9,6 +9,9 @@ export const OWNER_ANNOTATION = "keelson/owner";
 
 const MAX_MANAGER_LENGTH = 128;
 
+/** What all the URNs of a stack start with. */
+export const urnPrefix = (name: string, stack: string): string => `urn:keelson:${stack}::${name}::`;
+
 export function shortHash(text: string): string {
   return createHash("sha256").update(text).digest("hex").slice(0, 16);
 }
@@ -29,6 +32,8 @@ export class Owner {
   readonly hash: string;
   readonly manager: string;
   readonly selector: string;
+  /** In a plan that assumes moves which have yet to be made: the stacks whose objects count as this one's. */
+  readonly predecessors = new Set<string>();
   /** The ownership labels and annotations. Objects that have no others share these two maps. */
   private readonly own: Record<"labels" | "annotations", Readonly<Record<string, string>>>;
 
@@ -48,6 +53,17 @@ export class Owner {
       labels: Object.freeze({ [STACK_LABEL]: this.hash }),
       annotations: Object.freeze({ [OWNER_ANNOTATION]: this.id }),
     };
+  }
+
+  /** The stack with this owner annotation. */
+  static parse(id: string): Owner {
+    const [stateNamespace = "", name = "", stack = ""] = id.split("/");
+    return new Owner(stateNamespace, name, stack);
+  }
+
+  /** `shop/prod`. */
+  get title(): string {
+    return `${this.name}/${this.stack}`;
   }
 
   /** The name of the inventory's head Secret, and of the lock. */
@@ -77,7 +93,9 @@ export class Owner {
 
   labels({ metadata }: KubeObject): boolean {
     const owner = metadata.annotations?.[OWNER_ANNOTATION];
-    return owner === undefined ? metadata.labels?.[STACK_LABEL] === this.hash : owner === this.id;
+    return owner === undefined
+      ? metadata.labels?.[STACK_LABEL] === this.hash
+      : owner === this.id || this.predecessors.has(owner);
   }
 
   /**

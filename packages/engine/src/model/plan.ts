@@ -1,7 +1,7 @@
 import { type Action, type Removal, isChange } from "./actions";
 import type { Change, PendingEvent, Step } from "./events";
 import type { Identity } from "./identity";
-import type { Edge, Properties } from "./nodes";
+import type { Edge, StackOutputs } from "./nodes";
 
 /** A resource, a callback or an entry that has to wait for a later stage. */
 export interface Postponed {
@@ -25,7 +25,7 @@ export interface Plan {
   readonly pending: readonly Postponed[];
   /** The stack's objects that have no action and no removal: those that are left out, pending, or done in an earlier stage. */
   readonly untouched: readonly { identity: Identity; uid: string | undefined; declared: boolean }[];
-  readonly outputs: Properties | undefined;
+  readonly outputs: StackOutputs | undefined;
   /** How the stack's stored outputs change. */
   readonly outputChanges: Change[];
 }

@@ -1,4 +1,5 @@
 import type { Change, Result, Summary } from "./events";
+import type { RecordedConfig } from "./versions";
 
 /** One run that changed something. */
 export interface RevisionSummary {
@@ -29,6 +30,10 @@ export interface RevisionSummary {
   repository?: string;
   /** The program's folder in the repository. */
   directory?: string;
+  /** The config that the program read. A secret or a long value is on record as a digest. */
+  config?: RecordedConfig;
+  /** The reason that the user gave for overriding the promotion gate. */
+  skippedGate?: string;
 }
 
 /** Who made a revision, and from what. */

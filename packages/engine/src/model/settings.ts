@@ -45,6 +45,8 @@ export interface RunOptions {
   allowDataLoss?: boolean;
   /** Refuses a plan that deletes or replaces more objects than this. Up to that many, it allows deleting most of the stack. @default no limit */
   maxDeletes?: number;
+  /** Allows removing outputs and objects that other stacks rely on. @default false */
+  ignoreReaders?: boolean;
   /** Lets the run go ahead though the stack was last deployed from another repository or folder. @default false */
   moved?: boolean;
   /** Asks the server about every object, even one whose digests say that it is unchanged. @default false */

@@ -3,7 +3,7 @@ import type { RevisionSummary } from "../model/revision-summary";
 
 /** `unknown`: it is in another cluster, or this user may not look. */
 export interface LiveHealth {
-  state: Health["state"] | "unknown";
+  state: Health["state"];
   message?: string | undefined;
 }
 

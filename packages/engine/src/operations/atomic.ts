@@ -47,7 +47,7 @@ function sessionForUndoing(
     replace: undefined,
     targets: keys && targetsIn(revision, failed, keys),
   };
-  return { ...session, options, usualMaxDeletes: undefined };
+  return { ...session, options, usualMaxDeletes: undefined, promotion: undefined };
 }
 
 /** The keys of all that belongs to the charts that are `atomic`, and of which a step has failed. */
@@ -101,7 +101,7 @@ export async function undo(run: Run, graph: Graph | undefined): Promise<void> {
   const undoing = new Run(session, inventory, heldLock, ownFindings, {
     command: "up",
     cause: number ? rollbackCause(number) : "removal after a failed first up",
-    provenance: () => findProvenance(session, revisionCheckout(inventory, number)),
+    provenance: () => findProvenance(session, inventory, revisionCheckout(inventory, number)),
     extensions,
     source: revisionSource(revision, session),
     isRollback: true,

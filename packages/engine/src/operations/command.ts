@@ -1,8 +1,10 @@
+import { type ConnectionPool, connect } from "@keelson/cluster";
 import { type Graph, type LogMessage, type Redactor, type Settings, shortType } from "@keelson/core";
 import type { LoadedProgram } from "@keelson/program";
 import { type Rehearsal, rehearsalDriver } from "../features/rehearsal";
 import { DiagnosticError, type OptionNamer } from "../model/errors";
 import { type Result, summarizeSteps } from "../model/events";
+import type { Upstream } from "../model/footprint";
 import type { RunOptions, StackSettings } from "../model/settings";
 import { EVERYTHING } from "../model/target-names";
 import type { PartialResult } from "../pipeline/present";
@@ -11,9 +13,13 @@ import { liveDriver } from "../session/driver";
 import { Report } from "../session/report";
 import { type Session, openSession } from "../session/session";
 import { GRACE, untilStopped } from "../session/stopping";
+import { UpstreamPlans } from "../session/upstream";
 
 /** What one command is given. */
-export interface Invocation extends Pick<Session, "mayAsk" | "usualMaxDeletes" | "expectedNamespace"> {
+export interface Invocation extends Pick<
+  Session,
+  "mayAsk" | "usualMaxDeletes" | "expectedNamespace" | "promotion" | "isReview" | "sharedLists"
+> {
   settings: StackSettings;
   options: RunOptions;
   /** Runs the program, or hands over a program that has run. A stack that is known only by its name has none. */
@@ -27,6 +33,10 @@ export interface Invocation extends Pick<Session, "mayAsk" | "usualMaxDeletes" |
   /** Loads the policies. It is called before the program runs. */
   policies?: (() => Promise<Session["policies"]>) | undefined;
   rehearsal?: Rehearsal | undefined;
+  /** What other stacks do first, in a run of several. */
+  upstream?: Upstream | undefined;
+  /** The connections that the stacks of one process share. */
+  pool?: ConnectionPool | undefined;
   onWait?: Session["onWait"];
   /** In a preview, receives the place where each resource is declared, by URN. Finding those places takes time. */
   onLocations?: ((locations: Record<string, string>) => void) | undefined;
@@ -53,29 +63,16 @@ export function listenTo(graph: Graph, report: Report, stop?: (reason: Error) =>
 
 /** Runs one command from start to end. It never throws: whatever goes wrong is in the result. */
 export async function command(
-  {
-    settings,
-    options,
-    load,
-    redactor,
-    config,
-    inherited,
-    policies: loadPolicies,
-    rehearsal,
-    onWait,
-    mayAsk,
-    usualMaxDeletes,
-    expectedNamespace,
-    nameOption,
-    warnings: noticed = [],
-  }: Invocation,
+  invocation: Invocation,
   body: (session: Session, findings: PartialResult, program: LoadedProgram | undefined) => Promise<void>,
 ): Promise<Result> {
+  const { settings, options, load, redactor, config, policies: loadPolicies, rehearsal, pool, nameOption } = invocation;
+  const { inherited, onWait, mayAsk, usualMaxDeletes, expectedNamespace, upstream, isReview, sharedLists } = invocation;
   const report = new Report({ onEvent: settings.onEvent, showSecrets: options.showSecrets, redactor, nameOption });
   const findings: PartialResult = { steps: [], outputs: {}, pending: [] };
   let session: Session | undefined;
   try {
-    for (const warning of noticed) report.warn("settings", undefined, warning);
+    for (const warning of invocation.warnings ?? []) report.warn("settings", undefined, warning);
     const policies = await loadPolicies?.();
     const program = await load?.(report.redactor);
     if (program) listenTo(program.graph, report, (reason) => session?.stop(reason));
@@ -83,13 +80,11 @@ export async function command(
     const targets = options.targets ?? (options.exclude?.length ? [EVERYTHING] : undefined);
     const opened = (session = await openSession(settings, { ...options, targets }, report, {
       config: lookUp,
-      inherited,
-      policies,
-      driver: rehearsal ? rehearsalDriver(rehearsal) : liveDriver,
-      onWait,
-      mayAsk,
-      usualMaxDeletes,
-      expectedNamespace,
+      ...{ inherited, policies, onWait, mayAsk, usualMaxDeletes, expectedNamespace, isReview, sharedLists },
+      driver: rehearsal ? rehearsalDriver(rehearsal) : { ...liveDriver, connect: (target) => connect(target, pool) },
+      // A copy of the cluster says nothing of what other stacks have run.
+      promotion: rehearsal ? undefined : invocation.promotion,
+      upstream: upstream && new UpstreamPlans(upstream),
     }));
     if (program) program.graph.promiseTimeout = opened.limits.timeout;
     const run = async (): Promise<void> => {

@@ -1,3 +1,4 @@
+import { type LoadedProgram, programCheckout } from "@keelson/program";
 import { hasExpired, storedExpiry } from "../features/expiry/stored";
 import { checkAgainstSaved, checkWithinSaved, savePlan } from "../features/saved-plans";
 import { readSavedPlan } from "../features/saved-plans/file";
@@ -6,6 +7,7 @@ import type { Result } from "../model/events";
 import { checkNoChanges, presentPlan } from "../pipeline/present";
 import { Run } from "../pipeline/run";
 import { StagePlanner } from "../pipeline/stage";
+import type { Session } from "../session/session";
 import type { Inventory } from "../state/inventory";
 import { locked } from "../state/locked";
 import { defaultRollbackTarget, lastGood, rollbackCause } from "../state/revisions";
@@ -14,7 +16,7 @@ import { type Invocation, command } from "./command";
 import { extensions } from "./extensions";
 import { checkNothingIsDeployed } from "./lost-state";
 import { loadRevision, prepareProgram, prepareProviders, readInventory, revisionSource } from "./preparation";
-import { checkSameProgram, findProvenance, programCheckout, revisionCheckout } from "./provenance";
+import { checkSameProgram, findProvenance, gateOverride, isJustRenamed, revisionCheckout } from "./provenance";
 
 /** Plans, and writes nothing. */
 export function preview(invocation: Invocation): Promise<Result> {
@@ -45,7 +47,10 @@ export function up(invocation: Invocation): Promise<Result> {
       const run = new Run(session, inventory, heldLock, findings, {
         command: "up",
         cause: "up",
-        provenance: () => findProvenance(session, programCheckout(loaded)),
+        provenance: () => findProvenance(session, inventory, programCheckout(loaded!)),
+        // The next run goes by the checkout of the latest revision, and a reason must be on record.
+        isAlwaysRecorded: options.moved || isJustRenamed(inventory) || gateOverride(session) !== undefined,
+        sparing: session.upstream?.data.sparing,
         extensions,
         source: prepareProgram(session, inventory, loaded),
         loaded,
@@ -59,18 +64,24 @@ export function up(invocation: Invocation): Promise<Result> {
   });
 }
 
+/** Reads the inventory of a stack that is to be destroyed. Resolves to undefined if the stack is to stay after all. */
+export async function prepareDestroy(
+  session: Session,
+  loaded: LoadedProgram | undefined,
+): Promise<Inventory | undefined> {
+  const inventory = await readInventory(session);
+  // Another run may have extended the expiry while this one waited for the lock.
+  if (session.options.expired && !hasExpired(storedExpiry(inventory)?.time, session.connections.home.cluster))
+    return void session.report.say("info", "It has not expired, so it stays.");
+  await Promise.all([prepareProviders(session, inventory, loaded), checkSameProgram(session, inventory, loaded)]);
+  if (!inventory.existed) await checkNothingIsDeployed(session, inventory);
+  return inventory;
+}
+
 /** Deletes all that the inventory lists, and then the inventory. */
 export function destroy(invocation: Invocation): Promise<Result> {
   return command(invocation, async (session, findings, loaded) => {
-    const prepare = async (): Promise<Inventory | undefined> => {
-      const inventory = await readInventory(session);
-      // Another run may have extended the expiry while this one waited for the lock.
-      if (session.options.expired && !hasExpired(storedExpiry(inventory)?.time, session.connections.home.cluster))
-        return void session.report.say("info", "It has not expired, so it stays.");
-      await Promise.all([prepareProviders(session, inventory, loaded), checkSameProgram(session, inventory, loaded)]);
-      if (!inventory.existed) await checkNothingIsDeployed(session, inventory);
-      return inventory;
-    };
+    const prepare = (): Promise<Inventory | undefined> => prepareDestroy(session, loaded);
     const found = await locked(session, { create: false }, async (heldLock) => {
       const inventory = await prepare();
       if (!inventory) return;
@@ -78,7 +89,7 @@ export function destroy(invocation: Invocation): Promise<Result> {
       await new Run(session, inventory, heldLock, findings, {
         command: "destroy",
         cause: "destroy",
-        provenance: () => findProvenance(session, revisionCheckout(inventory, lastGood(inventory)?.number)),
+        provenance: () => findProvenance(session, inventory, revisionCheckout(inventory, lastGood(inventory)?.number)),
         extensions,
         source: revisionSource(undefined, session),
       }).execute();
@@ -108,7 +119,7 @@ export function rollback(invocation: Invocation, number?: number): Promise<Resul
       await new Run(session, inventory, heldLock, findings, {
         command: "up",
         cause: rollbackCause(wanted),
-        provenance: () => findProvenance(session, revisionCheckout(inventory, wanted)),
+        provenance: () => findProvenance(session, inventory, revisionCheckout(inventory, wanted)),
         extensions,
         source: revisionSource(revision, session),
         isRollback: true,

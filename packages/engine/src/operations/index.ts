@@ -1,7 +1,7 @@
 export { destroy, preview, rollback, up } from "./deploy";
 export { diff } from "./diff";
 export { forget } from "./forget";
-export { deployedObjects, outputs, revisions, storedOutputs } from "./inspect";
+export { awaitedOutput, deployedObjects, outputs, revisions } from "./inspect";
 export { describePending, render } from "./render";
 export { stacks } from "./stacks";
 export { status } from "./status";

@@ -1,31 +1,40 @@
-import { KeelsonError } from "@keelson/core";
+import { type Evaluated, KeelsonError, isPartial } from "@keelson/core";
 import { shownOutputs } from "../manifests/masking";
+import { propertiesAt } from "../manifests/properties";
 import type { Result } from "../model/events";
 import { HOME, type Identity } from "../model/identity";
-import { NO_PROPERTIES, type Properties, ownsObject } from "../model/nodes";
+import { ownsObject } from "../model/nodes";
 import type { RevisionSummary } from "../model/revision-summary";
 import type { StackSettings } from "../model/settings";
+import { deniedError, readSource } from "../roles/stack-reference/source";
+import { Inventory } from "../state/inventory";
 import { toRevisionSummary } from "../state/revisions";
 import { type Invocation, command } from "./command";
 import { readDeployed, readInventory } from "./preparation";
+import { readDeployedOrSummary, summaryOutputs } from "./without-secrets";
 
-/** The outputs that the last `up` stored. */
+/** The outputs that the last `up` stored. A user who may not read the stack's Secrets sees those of its summary. */
 export function outputs(invocation: Invocation): Promise<Result> {
   return command(invocation, async (session, findings) => {
-    const { facts } = await readDeployed(session);
-    findings.outputs = shownOutputs(facts.outputs, session.report);
+    const found = await readDeployedOrSummary(session);
+    if (found instanceof Inventory) findings.outputs = shownOutputs(found.facts.outputs, session.report);
+    else findings.outputs = summaryOutputs(found, session);
   });
 }
 
-/** The stored outputs with their secrets, for a program that awaits them. A failure is thrown. */
-export async function storedOutputs(settings: StackSettings): Promise<Properties> {
-  let found = NO_PROPERTIES;
-  const { errors } = await command(
-    { settings, options: {} },
-    async (session) => void (found = (await readDeployed(session)).facts.outputs),
-  );
+/**
+ * One output of the invocation's stack, for another program that awaits it. A failure is thrown. Resolves to undefined if
+ * that stack's plan can't tell the output yet.
+ */
+export async function awaitedOutput(invocation: Invocation, name: string): Promise<Evaluated | undefined> {
+  let found: Evaluated | undefined;
+  const { errors } = await command(invocation, async (session) => {
+    const { outputs: all, denied } = await readSource(session.connections.home, session.owner, session);
+    if (denied.includes(name)) throw deniedError(session.owner, [name]);
+    found = all && propertiesAt(all, [name]);
+  });
   if (errors.length > 0) throw new KeelsonError(errors.join("\n"));
-  return found;
+  return found && isPartial(found.value) ? undefined : found;
 }
 
 /** The stored revisions, oldest first. */

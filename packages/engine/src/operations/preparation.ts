@@ -9,27 +9,26 @@ import { revisionProgram } from "../pipeline/resolve/revision-program";
 import { unless } from "../refusals/answers";
 import { roles } from "../roles";
 import { defaultPlacement } from "../roles/provider/connect";
+import { renamedError } from "../roles/stack-reference/source";
 import { KNOWN } from "../session/connection";
 import type { Session } from "../session/session";
 import { Inventory } from "../state/inventory";
 import { restoreMasking } from "../state/masking";
-import { type Revision, readRevision } from "../state/revisions";
+import { type ChosenRevision, type Revision, readRevision } from "../state/revisions";
 import { STATE_LABEL, STATE_OWNER_ANNOTATION } from "../state/state-secrets";
 import { extensions } from "./extensions";
 import { checkSameProgram } from "./provenance";
 
 /** Reads the stack's inventory. Discovery is started beside it, since planning needs both. */
-export async function readInventory({
-  connections: { home },
-  owner,
-  signal,
-  report,
-  expectedNamespace,
-}: Session): Promise<Inventory> {
+export async function readInventory(session: Session): Promise<Inventory> {
+  const { connections, owner, signal, report, expectedNamespace, upstream } = session;
+  const { home } = connections;
   home.cluster.discovery.find("v1", "Namespace").catch(() => {});
   const inventory = await Inventory.read(home, owner, roles, { signal });
+  const { defaultNamespace, renamedTo } = inventory.facts;
+  if (renamedTo) throw renamedError(owner, renamedTo);
+  if (upstream?.data.moves) await (await import("../features/moves/entries")).assumeMoves(inventory, session, roles);
   restoreMasking(inventory, report.redactor);
-  const { defaultNamespace } = inventory.facts;
   if (inventory.existed && expectedNamespace !== undefined && expectedNamespace !== defaultNamespace)
     throw new DiagnosticError(
       "settings",
@@ -49,8 +48,10 @@ export interface FoundStack {
 export async function findStacks(
   { connections, signal }: Pick<Session, "connections" | "signal">,
   namespace?: string,
+  { renamedToo = false } = {},
 ): Promise<FoundStack[]> {
-  const selection = { resource: KNOWN.secrets, namespace, labelSelector: `${STATE_LABEL}=inventory` };
+  const labelSelector = `${STATE_LABEL} in (inventory${renamedToo ? ",renamed" : ""})`;
+  const selection = { resource: KNOWN.secrets, namespace, labelSelector };
   const heads = await connections.home.cluster.list(selection, { signal, metadataOnly: true });
   return heads.flatMap(({ metadata: { annotations, resourceVersion: version } }) => {
     const id = annotations?.[STATE_OWNER_ANNOTATION];
@@ -132,6 +133,7 @@ function resolveContext(session: Session, inventory: Inventory): ResolveContext 
     report,
     session,
     inventory,
+    upstream: session.upstream,
     policies: session.policies,
     defaultPlacement: defaultPlacement(session),
   };
@@ -177,6 +179,7 @@ export async function loadRevision(
   inventory: Inventory,
   number: number,
   graph: Graph | undefined,
-): Promise<Revision> {
-  return withLiveGenerated(await readRevision(session, inventory, number), session, inventory, graph);
+): Promise<ChosenRevision> {
+  const revision = await readRevision(session, inventory, number);
+  return { ...revision, ...(await withLiveGenerated(revision, session, inventory, graph)) };
 }

@@ -19,6 +19,7 @@ import type { Diagnostic } from "../model/diagnostics";
 import { parseDurationMs } from "../model/durations";
 import { DiagnosticErrors, type OptionNamer, Skipped, option } from "../model/errors";
 import type { PendingEvent } from "../model/events";
+import type { Footprint, Upstream } from "../model/footprint";
 import {
   NO_PROPERTIES,
   type Node,
@@ -31,15 +32,18 @@ import {
   isGroupNode,
   isObjectNode,
 } from "../model/nodes";
+import { Owner } from "../model/owner";
 import { type Postponed, pendingResources } from "../model/plan";
-import type { StackSettings } from "../model/settings";
+import type { RunOptions, StackSettings } from "../model/settings";
 import { listPostponed } from "../pipeline/plan/pending";
 import type { ResolveContext } from "../pipeline/resolve/draft";
 import type { Program, Reader, WaitingCallback } from "../pipeline/resolve/program";
 import { Resolver } from "../pipeline/resolve/resolver";
 import { roles } from "../roles";
 import { type RenderedHooks, isIdlePhase, renderHooks } from "../roles/hooks/render";
+import { offlineIdentity } from "../roles/provider/connect";
 import { Report } from "../session/report";
+import { UpstreamPlans } from "../session/upstream";
 import { listenTo } from "./command";
 import { extensions } from "./extensions";
 
@@ -84,6 +88,8 @@ export interface Rendering {
   details: ReadonlyMap<string, Diagnostic>;
   warnings: string[];
   errors: string[];
+  /** What the program means for others, if `among` was given. */
+  footprint?: Footprint | undefined;
 }
 
 export interface RenderSettings extends Pick<StackSettings, "name" | "stack" | "namespace" | "onEvent"> {
@@ -93,7 +99,9 @@ export interface RenderSettings extends Pick<StackSettings, "name" | "stack" | "
   nameOption?: OptionNamer | undefined;
   policies?: Policies | undefined;
   /** How long to wait for one of the program's promises. */
-  timeout?: string | undefined;
+  timeout?: RunOptions["timeout"];
+  /** For one of several programs: what the others declare, and where this one would be deployed. */
+  among?: (Pick<StackSettings, "context" | "stateNamespace"> & { upstream: Upstream }) | undefined;
 }
 
 /** Resolves a program with no cluster: for `render`, `check`, `graph` and unit tests. It never throws. */
@@ -101,9 +109,11 @@ export async function render(
   settings: RenderSettings,
   load: (redactor: Redactor) => Promise<LoadedProgram>,
 ): Promise<Rendering> {
-  const { name, stack = "default", namespace = "default", kubeVersion, policies } = settings;
+  const { name, stack = "default", namespace = "default", kubeVersion, policies, among } = settings;
   const report = new Report(settings);
-  const context: ResolveContext = { name, stack, namespace, kubeVersion, report, policies };
+  const upstream = among && new UpstreamPlans(among.upstream);
+  const context: ResolveContext = { name, stack, namespace, kubeVersion, report, policies, upstream };
+  let footprint: Footprint | undefined;
   let resources: RenderedResource[] = [];
   let pending: Rendering["pending"] = [];
   let outputs: Properties | undefined;
@@ -131,12 +141,21 @@ export async function render(
         .showPending(pendingResources(postponed))
         .map((one, index) => ({ ...one, kind: postponed[index]?.kind ?? "node" }));
       outputs = await program.code.outputs(offlineReader(program, context));
+      if (!among) return;
+      const owner = new Owner(among.stateNamespace ?? "default", name, stack);
+      footprint = (await import("./footprint")).offlineFootprint(
+        program,
+        loaded.graph,
+        owner,
+        offlineIdentity(among.context),
+        outputs,
+      );
     });
   } catch (error) {
     report.fail(error);
   }
   const { warnings, errors, details } = report;
-  return { resources, outputs: outputs ?? NO_PROPERTIES, pending, warnings, errors, details };
+  return { resources, outputs: outputs ?? NO_PROPERTIES, pending, warnings, errors, details, footprint };
 }
 
 export function describePending({ title, note, waitsFor }: PendingEvent): string {

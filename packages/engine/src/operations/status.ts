@@ -1,10 +1,12 @@
 import type { LoadedProgram } from "@keelson/program";
+import { warnOfStaleOutputs } from "../features/contracts/stale";
 import { shownOutputs } from "../manifests/masking";
 import type { Entry } from "../model/entry";
 import type { Health, Result, Step } from "../model/events";
 import { formatTitle } from "../model/identity";
 import { type Node, nodeKey, ownsObject } from "../model/nodes";
 import { makeStep } from "../model/steps";
+import { promotedConfig } from "../model/versions";
 import { findHeldEntries, findPendingNodes } from "../pipeline/plan/pending";
 import {
   type PlannedProgram,
@@ -18,11 +20,12 @@ import { roles } from "../roles";
 import { objectEntry } from "../roles/object/entry";
 import { flatMapInBatches } from "../session/pacing";
 import type { Session } from "../session/session";
-import type { Inventory } from "../state/inventory";
+import { Inventory } from "../state/inventory";
 import { secretsIn } from "../state/masking";
 import { lastGood } from "../state/revisions";
 import { type Invocation, command } from "./command";
-import { loadRevision, prepareProgram, prepareProviders, readDeployed, revisionSource } from "./preparation";
+import { loadRevision, prepareProgram, prepareProviders, revisionSource } from "./preparation";
+import { readDeployedOrSummary, summaryOutputs, summarySteps } from "./without-secrets";
 
 export async function lastGoodSource(session: Session, inventory: Inventory): Promise<ProgramSource> {
   const good = lastGood(inventory);
@@ -37,14 +40,16 @@ async function planForStatus(
   session: Session,
   inventory: Inventory,
   loaded: LoadedProgram | undefined,
+  byRevision: boolean,
 ): Promise<PlannedProgram> {
   const { report } = session;
   const standIns = loaded?.graph.standIns ?? [];
   const plan = (source: ProgramSource): Promise<PlannedProgram> =>
     planProgram(session, inventory, source, { command: "preview", roles });
-  const planned = loaded && standIns.length === 0 && (await plan(prepareProgram(session, inventory, loaded)));
+  const planned =
+    loaded && !byRevision && standIns.length === 0 && (await plan(prepareProgram(session, inventory, loaded)));
   if (planned && standIns.length === 0) return planned;
-  if (loaded) {
+  if (loaded && !byRevision) {
     const names = [...new Set(standIns.map(({ name }) => name))].join(", ");
     report.say("info", `Drift is measured against the last good revision, since this user lacks: ${names}.\n`);
   }
@@ -78,9 +83,14 @@ async function learnSecrets({ session: { connections, report }, inventory, liveO
 }
 
 /** Each deployed object's health and drift. Drift is measured against the program or, without one, the last good revision. */
-export async function statusSteps(session: Session, inventory: Inventory, loaded?: LoadedProgram): Promise<Step[]> {
+export async function statusSteps(
+  session: Session,
+  inventory: Inventory,
+  loaded?: LoadedProgram,
+  byRevision = false,
+): Promise<Step[]> {
   const { connections } = session;
-  const { planner, callbacks } = await planForStatus(session, inventory, loaded);
+  const { planner, callbacks } = await planForStatus(session, inventory, loaded, byRevision);
   const { program, targeting } = planner;
   if (targeting.unmatched[0]) throw targeting.unmatched[0];
   await learnSecrets(planner);
@@ -116,15 +126,20 @@ export async function statusSteps(session: Session, inventory: Inventory, loaded
   return flatMapInBatches([...inventory.entries.values()], entrySteps);
 }
 
-export function status(invocation: Invocation): Promise<Result> {
+/** @param byRevision set to use only the providers of a program that may be ahead of the stack */
+export function status(invocation: Invocation, { byRevision = false } = {}): Promise<Result> {
   return command(invocation, async (session, findings, loaded) => {
     const { report } = session;
-    const inventory = await readDeployed(session);
-    const steps = await statusSteps(session, inventory, loaded);
+    const state = await readDeployedOrSummary(session);
+    const isWhole = state instanceof Inventory;
+    const steps = await (isWhole ? statusSteps(session, state, loaded, byRevision) : summarySteps(state, session));
     findings.steps = report.showSteps(steps);
-    findings.outputs = shownOutputs(inventory.facts.outputs, report);
+    findings.outputs = isWhole ? shownOutputs(state.facts.outputs, report) : summaryOutputs(state, session);
+    const { running } = isWhole ? state.facts : state;
+    if (running) findings.running = { ...running, config: promotedConfig(running) };
+    await warnOfStaleOutputs((isWhole ? state.facts.contract : state)?.reads ?? [], session);
     for (const step of steps) {
-      if (step.health?.state !== "ready")
+      if (step.health?.state !== "ready" && step.health?.state !== "unknown")
         report.error("not-ready", undefined, `${formatTitle(step)} is not healthy: ${step.health?.message}`);
     }
   });

@@ -1,3 +1,4 @@
+import type { RequestOptions } from "@keelson/cluster";
 import type { LoadedProgram } from "@keelson/program";
 import type { Action } from "../model/actions";
 import type { Issue } from "../model/errors";
@@ -5,7 +6,7 @@ import type { Step } from "../model/events";
 import type { Plan } from "../model/plan";
 import type { Session } from "../session/session";
 import type { Inventory } from "../state/inventory";
-import type { Revision } from "../state/revisions";
+import type { ChosenRevision } from "../state/revisions";
 import type { CheckContext } from "./check/context";
 import type { WriteCheck } from "./check/write-checks";
 import type { Planner } from "./plan/planner";
@@ -22,7 +23,7 @@ export interface RunContext {
   /** The program that the run deploys. A rollback and a destroy have none. */
   readonly loaded: LoadedProgram | undefined;
   /** The revision that a rollback returns to. */
-  readonly revision: Revision | undefined;
+  readonly revision: ChosenRevision | undefined;
 }
 
 /** What a feature can ask about one stage, beside its plan. */
@@ -51,9 +52,11 @@ export interface Feature extends WriteCheck {
   /** Finds what is wrong with a stage's plan. An error stops the run before that stage's first write. */
   check?(plan: Plan, stage: StageContext): Issue[] | Promise<Issue[]>;
   /** Notes facts in the inventory, once a stage may go ahead. They are stored before its first write. */
-  beforeStage?(plan: Plan): Promise<void>;
+  beforeStage?(plan: Plan, planner: Planner): Promise<void>;
   /** Notes what has come of the run, before the inventory is stored. */
   afterRun?(result: RunResult): void | Promise<void>;
+  /** Deletes what the feature keeps outside the inventory, once a `destroy` has removed every entry. */
+  beforeErase?(request: RequestOptions): Promise<void>;
 }
 
 /** The kinds of resource and the features that the pipeline runs with. */

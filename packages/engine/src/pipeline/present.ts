@@ -2,6 +2,7 @@ import { shownOutputs } from "../manifests/masking";
 import { DiagnosticError, option } from "../model/errors";
 import { type Change, type PendingResource, type Step, summarizeSteps } from "../model/events";
 import { type Plan, hasChanges, pendingResources, planSteps } from "../model/plan";
+import type { RunningVersion } from "../model/versions";
 import type { Session } from "../session/session";
 import { untilStopped } from "../session/stopping";
 import type { PlannedStage } from "./stage";
@@ -12,6 +13,7 @@ export interface PartialResult {
   outputs: Record<string, unknown>;
   pending: PendingResource[];
   outputChanges?: Change[];
+  running?: RunningVersion;
 }
 
 /** Shows a stage's plan, and returns its steps as they are shown. */

@@ -25,6 +25,16 @@ export type DeclaredResource = Pick<
   "identity" | "inputs" | "supplied" | "secretOutputs" | "connectionKey"
 >;
 
+/** How one entry goes from one stack to another. */
+export interface Reassignment {
+  from: Owner;
+  to: Owner;
+  /** The entry's URN in the new stack. */
+  urn: string;
+  connection: ClusterConnection;
+  request: RequestOptions & { dryRun?: boolean };
+}
+
 /**
  * A kind of resource. The pipeline calls these functions in the order in which they are listed, and knows nothing else
  * of the kind. Only `plan` is required.
@@ -44,7 +54,7 @@ export interface Role<E extends Entry = Entry> extends RoleTraits, EntryFormat<E
    */
   declaredProperties?(
     resource: DeclaredResource,
-    context: Pick<ResolveContext, "session" | "report">,
+    context: Pick<ResolveContext, "session" | "report" | "upstream" | "stack">,
     isIndependent: boolean,
   ): Properties | Promise<Properties>;
   /** What Outputs read of a resource that the run leaves as it is. By default they read its live object, if it has one. */
@@ -71,6 +81,11 @@ export interface Role<E extends Entry = Entry> extends RoleTraits, EntryFormat<E
   remove?(removal: Removal<E>, connection: ClusterConnection, work: ApplyContext<E>): Promise<unknown>;
   /** Gives up all claim to an entry's objects, and deletes none. */
   forget?(entry: E, connection: ClusterConnection, owner: Owner, request: RequestOptions): Promise<void>;
+  /**
+   * Puts an entry's objects down to another stack, and changes nothing else about them. Resolves to the fields that
+   * the entry has from then on. It is called again after a crash, and first as a dry run.
+   */
+  reassign?(entry: E, reassignment: Reassignment): Promise<Partial<E>>;
 
   /** Further names by which a target may mean the component that an entry belongs to. */
   componentNames?(entry: E): { urn: string; names: string[] } | undefined;

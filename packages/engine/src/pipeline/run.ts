@@ -19,6 +19,8 @@ export interface RunDetails extends RunSpec {
   cause: string;
   /** Finds who makes the run, and from what. It is called only if there is a revision to record. */
   provenance(): Promise<Provenance>;
+  /** Set if the run gets a revision though it changes nothing. */
+  isAlwaysRecorded?: boolean | undefined;
   /** Throws unless a stage may go ahead. @default the option `confirm` is asked */
   consent?: ((stage: PlannedStage, number: number) => Promise<void>) | undefined;
 }
@@ -160,10 +162,8 @@ export class Run {
     });
     const changes = hasChanges(plan);
     if (this.details.loaded) inventory.setFacts({ keepRevisions: session.settings.keepRevisions });
-    for (const feature of this.stages.features) await feature.beforeStage?.(plan);
-    // The next run goes by the checkout of this revision.
-    if (changes || (session.options.moved && this.details.cause === "up"))
-      await this.history.begin(summarizeSteps(this.findings.steps));
+    for (const feature of this.stages.features) await feature.beforeStage?.(plan, planner);
+    if (changes || this.details.isAlwaysRecorded) await this.history.begin(summarizeSteps(this.findings.steps));
     await writeAhead(plan, inventory, session);
     for (const key of created) this.created.add(key);
     this.hasChanged ||= changes;
@@ -192,6 +192,7 @@ export class Run {
       const mayHaveLeft = !ok && (plan.targeted || plan.removals.some(({ isUnrecorded }) => isUnrecorded));
       const isEmpty = inventory.entries.size === 0 && !mayHaveLeft;
       if (plan.command === "destroy" && isEmpty) {
+        for (const feature of this.stages.features) await feature.beforeErase?.(heldLock.closing);
         await inventory.erase(heldLock.closing);
         findings.outputs = {};
         return ok;

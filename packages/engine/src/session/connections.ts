@@ -9,12 +9,14 @@ import { ClusterConnection, KNOWN } from "./connection";
 /** How long a cluster that may be skipped is given to answer, in milliseconds. */
 const PROBE_WINDOW = 5_000;
 
+/** The UID of each server's `kube-system`. Connections from one pool to one server have the same discovery. */
+const uids = new WeakMap<Cluster["discovery"], Promise<string | undefined>>();
+
 /** The connections of one run. Clusters are told apart by who they are, not by how they are reached. */
 export class Connections {
   private readonly byId = new Map<string, ClusterConnection>();
   private readonly byKey = new Map<string, ClusterConnection>();
   private readonly clusters = new Map<string, Promise<Cluster>>();
-  private readonly uids = new Map<Cluster, Promise<string | undefined>>();
 
   constructor(
     readonly home: ClusterConnection,
@@ -57,6 +59,13 @@ export class Connections {
     return connection;
   }
 
+  /** A way to a cluster: through a provider or, if the program has none any more, through the context that last led there. */
+  async reach(id: string, lastContext: string | undefined): Promise<ClusterConnection | undefined> {
+    if (!this.byId.has(id) && lastContext !== undefined)
+      await this.open(`context:${lastContext}`, { context: lastContext }).catch(() => this.signal.throwIfAborted());
+    return this.byId.get(id);
+  }
+
   /** Asks on a connection of its own, since an outage on one of the run's ends the run. */
   async answers(target: Connection): Promise<boolean> {
     const cluster = await connect({ ...this.optionsFor(target), onOutage: undefined, retryWindow: PROBE_WINDOW });
@@ -73,10 +82,20 @@ export class Connections {
 
   /** The UID of `kube-system`, if the user may read it. */
   clusterUid(cluster: Cluster): Promise<string | undefined> {
-    return memo(this.uids, cluster, async () => {
+    return memo(uids, cluster.discovery, async () => {
       const address = { resource: KNOWN.namespaces, name: "kube-system" };
-      return (await cluster.get(address, { signal: this.signal }).catch(unless(403)))?.metadata.uid;
+      try {
+        return (await cluster.get(address, { signal: this.signal }).catch(unless(403)))?.metadata.uid;
+      } catch (error) {
+        uids.delete(cluster.discovery);
+        throw error;
+      }
     });
+  }
+
+  /** What other stacks know the cluster of this one's state by. */
+  async homeIdentity(): Promise<string> {
+    return (await this.clusterUid(this.home.cluster)) ?? this.home.cluster.target.server;
   }
 
   async close(): Promise<void> {
@@ -98,7 +117,8 @@ export class Connections {
     };
   }
 
-  private async connect(target: Connection): Promise<Cluster> {
+  /** A client for a cluster, which doesn't become one of the stack's. */
+  async connect(target: Connection): Promise<Cluster> {
     const { kubeconfig, context, cluster, contextOrCluster } = target;
     if (kubeconfig === "")
       throw new DiagnosticError("kubeconfig", "The kubeconfig is empty.", "Leave it out to use the stack's own.");

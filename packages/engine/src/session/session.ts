@@ -11,7 +11,9 @@ import { ClusterConnection } from "./connection";
 import { Connections } from "./connections";
 import type { Driver } from "./driver";
 import type { Report } from "./report";
+import type { SharedLists } from "./shared-lists";
 import { GRACE, laterThan } from "./stopping";
+import type { UpstreamPlans } from "./upstream";
 
 /** A live object, and what it takes to look into its pods. */
 export interface Inspectable {
@@ -19,6 +21,16 @@ export interface Inspectable {
   cluster: Cluster;
   /** Resolves to what takes secrets and control codes out of a pod's output. */
   cleanerFor(pod: KubeObject): Promise<(text: string) => string>;
+}
+
+/** A stack's place in the order of promotion, as its settings have it. */
+export interface Promotion {
+  /** The config keys that travel with a promotion. */
+  keys: readonly string[];
+  /** The stacks of the same program that must have run a version before this one may. */
+  after: readonly { stack: string; context: string | undefined; stateNamespace: string | undefined }[];
+  /** Why the user overrides that. */
+  skipReason?: string | undefined;
 }
 
 /** What every part of one command shares: who the stack is, its clusters, its limits and its report. */
@@ -39,6 +51,12 @@ export interface Session {
   readonly usualMaxDeletes?: number | undefined;
   /** The default namespace that the user takes the stack to have, in a command that doesn't place objects. */
   readonly expectedNamespace?: string | undefined;
+  readonly promotion?: Promotion | undefined;
+  /** What other stacks do first, in a run of several. */
+  readonly upstream?: UpstreamPlans | undefined;
+  /** Set if the run only finds out what `up` or `destroy` would do, and so takes no lock. */
+  readonly isReview?: boolean | undefined;
+  readonly sharedLists?: SharedLists | undefined;
   readonly owner: Owner;
   readonly connections: Connections;
   readonly report: Report;
@@ -48,7 +66,7 @@ export interface Session {
   readonly limits: { timeout: number; patience: number; lockTimeout: number };
   /** Bounds how many objects are being worked on, and with it the memory that their requests hold. */
   readonly limit: LimitFunction;
-  /** Makes every later attempt at a write, in any cluster, wait for this check. */
+  /** Makes every later attempt at a write, in any cluster, wait for this check too. */
   guardWrites(check: () => Promise<void>): void;
   stop(reason: Error): void;
   close(): Promise<void>;
@@ -69,9 +87,19 @@ export async function openSession(
   settings: StackSettings,
   options: RunOptions,
   report: Report,
-  given: Pick<
+  given: Omit<
     Session,
-    "config" | "inherited" | "policies" | "driver" | "onWait" | "mayAsk" | "usualMaxDeletes" | "expectedNamespace"
+    | "settings"
+    | "options"
+    | "owner"
+    | "connections"
+    | "report"
+    | "signal"
+    | "limits"
+    | "limit"
+    | "guardWrites"
+    | "stop"
+    | "close"
   >,
 ): Promise<Session> {
   const { parallel = 32, maxDeletes } = options;
@@ -98,7 +126,7 @@ export async function openSession(
   const retryWindow = Math.min(Math.max(limits.timeout, OUTAGE.least), OUTAGE.most);
   // A write that is cut off may still land, unseen by this run and after the next one has looked.
   const sentWrites = laterThan(signal, GRACE.sentWrites);
-  let writeCheck: (() => Promise<void>) | undefined;
+  const writeChecks: (() => Promise<void>)[] = [];
   const connectOptions: ConnectOptions = {
     kubeconfig: typeof settings.kubeconfig === "object" ? settings.kubeconfig.exportConfig() : settings.kubeconfig,
     context: settings.context,
@@ -107,7 +135,9 @@ export async function openSession(
     signal,
     sentWriteSignal: sentWrites.signal,
     retryWindow,
-    beforeWrite: async () => writeCheck?.(),
+    async beforeWrite() {
+      for (const check of writeChecks) await check();
+    },
     onOutage: ({ message }) =>
       stopper.abort(
         new DiagnosticError(
@@ -120,7 +150,10 @@ export async function openSession(
   const open = given.driver.connect;
   const cluster = await open(connectOptions);
   const ambient = cluster.target.namespace ?? "default";
+  const { moves = [], hasDeployed } = given.upstream?.data ?? {};
+  if (hasDeployed) cluster.discovery.invalidate();
   const owner = new Owner(settings.stateNamespace ?? ambient, settings.name, settings.stack ?? "default");
+  for (const { from, to } of moves) if (to === owner.id) owner.predecessors.add(from);
 
   const outer = options.signal ?? settings.signal;
   const interrupt = (): void =>
@@ -143,7 +176,7 @@ export async function openSession(
     signal,
     limits,
     limit: pLimit(parallel),
-    guardWrites: (check) => void (writeCheck = check),
+    guardWrites: (check) => void writeChecks.push(check),
     stop: (reason) => stopper.abort(reason),
     async close() {
       outer?.removeEventListener("abort", interrupt);

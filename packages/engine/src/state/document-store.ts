@@ -9,8 +9,8 @@ import { answered, unless } from "../refusals/answers";
 import { MOST_BYTES, decodeDocument, encodeDocument, leastChunkBytes, splitIntoChunks } from "./encoding";
 import type { SecretRole, StateSecrets } from "./state-secrets";
 
-/** Format 2 has added chunks. A document of format 1 is read as one that has none. */
-const FORMAT = 2;
+/** Format 2 has added chunks, and format 3 the summary and moves. An earlier document is read as one that has none. */
+export const FORMAT = 3;
 
 /** More than etcd could hold: a head that claims more is damaged. */
 const MOST_SHARDS = 20_000;

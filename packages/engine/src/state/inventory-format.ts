@@ -1,8 +1,11 @@
 import { type Evaluated, type Fields, anyMap } from "@keelson/core";
 import * as v from "valibot";
+import type { Contract } from "../model/contract";
 import type { Entry } from "../model/entry";
+import type { Transfer } from "../model/footprint";
 import type { RevisionSummary } from "../model/revision-summary";
 import { fieldsSchema, propertiesSchema, stringsSchema } from "../model/schemas";
+import type { ProvenVersion, RunningVersion } from "../model/versions";
 import type { DocumentKind } from "./document-store";
 import { type StoredEntry, storedEntrySchema } from "./packing";
 
@@ -22,6 +25,23 @@ export interface StoredMasking {
   names: string[];
 }
 
+/** Entries that have come from another stack. */
+export interface MovedIn {
+  from: string;
+  /** The entries that the revisions up to `afterRevision` lack. A rollback to one of those leaves them as they are. */
+  keys: string[];
+  afterRevision: number;
+  /** The entries that no program has declared here yet. */
+  unclaimed: string[];
+}
+
+/** Entries that have gone to another stack, and that this stack's program may still declare. */
+export interface MovedOut {
+  to: string;
+  keys: string[];
+  urns: string[];
+}
+
 /** The inventory as it is stored. A feature adds its own facts to this interface. */
 export interface StoredInventory {
   digestKey: string;
@@ -39,8 +59,23 @@ export interface StoredInventory {
 
   /** How many revisions are kept, as the last `up` said. */
   keepRevisions?: number | undefined;
+  /** Set once the stack has a summary, which every later run must keep up to date. */
+  hasSummary?: boolean | undefined;
+  contract?: Contract | undefined;
+  running?: RunningVersion | undefined;
+  /** The latest versions that have succeeded, oldest first. */
+  proven?: ProvenVersion[] | undefined;
+  transfer?: Transfer | undefined;
+  movedIn?: MovedIn[] | undefined;
+  movedOut?: MovedOut[] | undefined;
+  /** The id under which the stack goes on. An inventory that has this field has no entries. */
+  renamedTo?: string | undefined;
+  /** The ids that the stack had before it was renamed. */
+  formerIds?: string[] | undefined;
   updated: string;
 }
+
+export type InventoryFacts = Readonly<Omit<StoredInventory, "entries">>;
 
 /** What the inventory needs to know of a role's entries. */
 export interface EntryFormat<E extends Entry = Entry> {

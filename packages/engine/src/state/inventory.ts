@@ -1,30 +1,26 @@
 import { randomBytes } from "node:crypto";
 import type { RequestOptions } from "@keelson/cluster";
 import * as v from "valibot";
-import { NONE } from "../model/collections";
+import { NONE, memo } from "../model/collections";
 import { type Digest, keyedDigest } from "../model/digest";
 import { type Entry, type EntryUpdate, isSameWhenStored, updatedEntry } from "../model/entry";
 import { DiagnosticError } from "../model/errors";
-import { NO_PROPERTIES, type Properties } from "../model/nodes";
-import type { Owner } from "../model/owner";
+import { NO_PROPERTIES } from "../model/nodes";
+import { Owner } from "../model/owner";
 import { identitySchema } from "../model/schemas";
+import { answered, unless } from "../refusals/answers";
 import type { ClusterConnection } from "../session/connection";
 import { DocumentStore, type Version } from "./document-store";
-import { type EntryFormats, type StoredInventory, fitsItsRole, inventoryKind } from "./inventory-format";
+import {
+  type EntryFormats,
+  type InventoryFacts,
+  type StoredInventory,
+  fitsItsRole,
+  inventoryKind,
+} from "./inventory-format";
 import { packEntries, unpackEntries } from "./packing";
-import { StateSecrets } from "./state-secrets";
-
-/** Reads the outputs that a stack has stored. Returns undefined if the stack has no state. */
-export async function readStoredOutputs(
-  connection: ClusterConnection,
-  owner: Owner,
-  options: RequestOptions,
-): Promise<Properties | undefined> {
-  const inventory = await Inventory.read(connection, owner, () => ({}), options);
-  return inventory.existed ? inventory.facts.outputs : undefined;
-}
-
-export type InventoryFacts = Readonly<Omit<StoredInventory, "entries">>;
+import { STATE_LABEL, StateSecrets } from "./state-secrets";
+import { SummaryWriter, summarize } from "./summary";
 
 /** What a stack has in its clusters. Results are folded in here, in memory, and stored by `save`. */
 export class Inventory {
@@ -36,6 +32,10 @@ export class Inventory {
   /** Which parts differ from what is stored. */
   private changed: { entries: boolean; facts: boolean };
   private saving: Promise<unknown> = Promise.resolve();
+  private readonly digests = new Map<string, Digest>();
+  private readonly summary: SummaryWriter;
+  /** The server's refusal to store a first summary. The stack then goes on without one. */
+  summaryRefusal: Error | undefined;
 
   private constructor(
     readonly store: DocumentStore,
@@ -47,6 +47,7 @@ export class Inventory {
     this.byKey = new Map(unpackEntries(entries).map((entry) => [entry.key, entry]));
     this.current = facts;
     this.digest = keyedDigest(facts.digestKey);
+    this.summary = new SummaryWriter(store.secrets.cluster, store.secrets.owner);
     this.existed = version !== undefined;
     this.changed = { entries: false, facts: !this.existed };
   }
@@ -64,13 +65,25 @@ export class Inventory {
     return this.current;
   }
 
+  get owner(): Owner {
+    return this.store.secrets.owner;
+  }
+
+  /** The digest for what an entry records. One that has been moved here keeps the key of the stack that it came from. */
+  digestFor(key: string | undefined): Digest {
+    const own = key === undefined ? undefined : this.byKey.get(key)?.digestKey;
+    return own === undefined ? this.digest : memo(this.digests, own, () => keyedDigest(own));
+  }
+
+  /** @param newKey the key of the digests, if the stack has no inventory yet */
   static async read(
     connection: ClusterConnection,
     owner: Owner,
     formats: EntryFormats,
     options: RequestOptions,
+    newKey = randomBytes(24).toString("base64url"),
   ): Promise<Inventory> {
-    const [secrets, newKey] = [new StateSecrets(connection.cluster, owner), randomBytes(24).toString("base64url")];
+    const secrets = new StateSecrets(connection.cluster, owner);
     const found = await new DocumentStore(secrets, newKey).read(owner.stateName, inventoryKind(formats), options);
     const stored = found?.document ?? {
       digestKey: newKey,
@@ -120,24 +133,49 @@ export class Inventory {
 
   /** Saves take turns, each on the version of the last. */
   save(options: RequestOptions): Promise<void> {
-    const write = (): Promise<void> => this.write(options);
+    const write = async (): Promise<void> => {
+      const isUnchanged = !this.changed.entries && !this.changed.facts;
+      // The summary describes what has been stored, and steps go on meanwhile.
+      const [facts, entries] = [this.facts, [...this.entries.values()]];
+      const updated = (await this.write(options)) ?? facts.updated;
+      await this.publish({ ...facts, updated }, entries, isUnchanged, options);
+    };
     const saved = this.saving.then(write, write);
     this.saving = saved;
     return saved;
   }
 
-  private async write(options: RequestOptions): Promise<void> {
+  private async publish(
+    facts: InventoryFacts,
+    entries: readonly Entry[],
+    isUnchanged: boolean,
+    options: RequestOptions,
+  ): Promise<void> {
+    if (this.summaryRefusal) return;
+    try {
+      await this.summary.write(summarize(this.owner, facts, entries), isUnchanged, options);
+      this.setFacts({ hasSummary: true });
+    } catch (error) {
+      // A summary that stayed behind would give other stacks old outputs.
+      if (facts.hasSummary || !answered(error, 400, 403, 422)) throw error;
+      this.summaryRefusal = error;
+    }
+  }
+
+  /** Stores the inventory, and resolves to the time that it has put in. Resolves to undefined if nothing has changed. */
+  private async write(options: RequestOptions): Promise<string | undefined> {
     const { store, name, version, changed } = this;
-    if (!changed.entries && !changed.facts) return;
+    if (!changed.entries && !changed.facts) return undefined;
+    const role = this.facts.renamedTo ? "renamed" : "inventory";
     // What changes from here on is for the next save.
     this.changed = { entries: false, facts: false };
     const rest = { ...this.facts, entries: [], updated: new Date().toISOString() };
     const written =
       version?.chunks && !changed.entries
-        ? store.writeAroundList(name, "inventory", rest, version, options)
+        ? store.writeAroundList(name, role, rest, version, options)
         : store.write(
             name,
-            inventoryKind(this.formats),
+            { ...inventoryKind(this.formats), role },
             { ...rest, entries: packEntries([...this.entries.values()]) },
             version,
             options,
@@ -146,6 +184,7 @@ export class Inventory {
       this.changed = { entries: changed.entries || this.changed.entries, facts: true };
       throw error;
     });
+    return (this.current = { ...this.current, updated: rest.updated }).updated;
   }
 
   /** The Secrets that it refers to, its own included. */
@@ -175,10 +214,26 @@ export class Inventory {
    */
   async erase(options: RequestOptions): Promise<void> {
     const { secrets } = this.store;
+    const { hasSummary, formerIds = [] } = this.facts;
+    // The summary goes first, so that no stack reads outputs that are gone.
+    await this.summary.remove(options).catch((error: unknown) => {
+      if (hasSummary || !answered(error, 403)) throw error;
+    });
     if (!this.version) return secrets.remove(await secrets.list(options), options);
-    this.setFacts({ revisions: [], outputs: NO_PROPERTIES, installed: [], masking: undefined });
-    await this.save(options);
+    this.setFacts({ revisions: [], outputs: NO_PROPERTIES, installed: [], masking: undefined, contract: undefined });
+    await this.saving.catch(() => {});
+    await this.write(options);
     await this.sweep(options);
+    for (const id of formerIds) await this.freeName(Owner.parse(id), options).catch(unless(403));
     await secrets.remove([{ name: this.name, role: "inventory" }], options);
+  }
+
+  /** Deletes what says, under a former name, that the stack has been renamed. */
+  private async freeName(former: Owner, options: RequestOptions): Promise<void> {
+    const secrets = new StateSecrets(this.store.secrets.cluster, former);
+    const head = await secrets.get(former.stateName, options);
+    if (head?.metadata.labels?.[STATE_LABEL] !== "renamed") return;
+    await new SummaryWriter(secrets.cluster, former).remove(options);
+    await secrets.remove([{ name: former.stateName, role: "renamed" }], options);
   }
 }

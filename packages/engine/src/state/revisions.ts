@@ -1,5 +1,6 @@
 import type { SecretPath } from "@keelson/core";
 import * as v from "valibot";
+import type { OutputRead } from "../model/contract";
 import { DiagnosticError } from "../model/errors";
 import { type Identity, listSome } from "../model/identity";
 import type { NodeBody, NodeOptions, Properties, Strength } from "../model/nodes";
@@ -43,6 +44,8 @@ export interface Revision {
   installed: string[];
   /** The keys of entries that the stack had, but whose inputs were not on record. A rollback leaves them as they are. */
   unrecorded: string[];
+  /** The outputs of other stacks that it was made from. */
+  reads?: OutputRead[] | undefined;
 }
 
 export const REVISION: DocumentKind<Revision> = {
@@ -66,8 +69,11 @@ export function lastGood(inventory: Inventory): RevisionRow | undefined {
   return inventory.facts.revisions.findLast(({ ok }) => ok);
 }
 
-/** A stored revision, without what the stack has been told to forget since. */
-export async function readRevision(session: Session, inventory: Inventory, number: number): Promise<Revision> {
+/** A revision that has been read to be returned to. */
+export type ChosenRevision = Revision & { row: RevisionRow };
+
+/** A stored revision, without what the stack has forgotten or given away since. It leaves what has been moved in since alone. */
+export async function readRevision(session: Session, inventory: Inventory, number: number): Promise<ChosenRevision> {
   const { revisions } = inventory.facts;
   const row = revisions.find((revision) => revision.number === number);
   if (!row?.ok) {
@@ -80,7 +86,10 @@ export async function readRevision(session: Session, inventory: Inventory, numbe
   }
   const revision = await readListedRevision(session, inventory, number);
   const forgotten = new Set(inventory.facts.forgotten);
-  return { ...revision, nodes: revision.nodes.filter(({ key }) => !forgotten.has(key)) };
+  const later =
+    inventory.facts.movedIn?.flatMap(({ keys, afterRevision }) => (number <= afterRevision ? keys : [])) ?? [];
+  const nodes = revision.nodes.filter(({ key }) => !forgotten.has(key));
+  return { ...revision, row, nodes, unrecorded: [...revision.unrecorded, ...later] };
 }
 
 /** A revision that the inventory lists as good, as it was stored. */

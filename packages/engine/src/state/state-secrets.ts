@@ -12,7 +12,7 @@ export const STATE_OWNER_ANNOTATION = "keelson/state-owner";
 const BYTES_ANNOTATION = "keelson/bytes";
 
 /** The value of a Secret's state label. A `shard` or a `chunk` is part of a document, and any other is its head. */
-export type SecretRole = "inventory" | "revision" | "rendering" | "helm-records" | "shard" | "chunk";
+export type SecretRole = "inventory" | "renamed" | "revision" | "rendering" | "helm-records" | "shard" | "chunk";
 
 export interface ListedSecret {
   name: string;
@@ -25,19 +25,47 @@ export class StateSecrets {
   /** Each request in flight needs a connection, whose handshake costs more than reading a Secret. */
   private readonly reading = pLimit(6);
 
+  /** Secrets of other stacks, by the names that they will have here once a planned move has been made. */
+  private readonly borrowed = new Map<string, { from: StateSecrets; name: string }>();
+
   constructor(
-    private readonly cluster: Cluster,
+    readonly cluster: Cluster,
     readonly owner: Owner,
   ) {}
 
   get(name: string, options: RequestOptions): Promise<KubeObject | undefined> {
-    return this.reading(() => this.cluster.get(this.address(name), options));
+    const other = this.borrowed.get(name);
+    return other
+      ? other.from.get(other.name, options)
+      : this.reading(() => this.cluster.get(this.address(name), options));
+  }
+
+  /** The name that another stack's Secret has as one of this stack's. A head names its parts without that prefix. */
+  nameFor(from: StateSecrets, name: string): string {
+    return this.owner.stateName + name.slice(from.owner.stateName.length);
+  }
+
+  /** Reads another stack's Secret in place of the copy that a move would make. */
+  borrow(from: StateSecrets, name: string): void {
+    this.borrowed.set(this.nameFor(from, name), { from, name });
+  }
+
+  /** Copies another stack's Secret, unless it is gone or has been copied before. */
+  async copy(from: StateSecrets, name: string, options: RequestOptions): Promise<void> {
+    const secret = await from.get(name, options);
+    if (!secret) return;
+    const { head, content = "" } = (secret.data ?? {}) as Record<string, string | undefined>;
+    await this.write(
+      { name: this.nameFor(from, name), role: secret.metadata.labels?.[STATE_LABEL] as SecretRole },
+      { head: head && Buffer.from(head, "base64").toString(), content: Buffer.from(content, "base64") },
+      options,
+    ).catch(unless(409));
   }
 
   /** Creates a Secret or, given the `resourceVersion` that it has, replaces it. */
   write(
     { name, role, resourceVersion }: { name: string; role: SecretRole; resourceVersion?: string | undefined },
-    { head, content }: { head?: string; content: Buffer },
+    { head, content }: { head?: string | undefined; content: Buffer },
     options: RequestOptions,
   ): Promise<KubeObject> {
     const labels = { [STATE_LABEL]: role, [STATE_OF_LABEL]: this.owner.hash };

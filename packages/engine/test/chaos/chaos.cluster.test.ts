@@ -1,9 +1,11 @@
 import type { Result } from "keelson";
 import pLimit from "p-limit";
-import { FAULTS, count, runCommand, tally } from "./faulty-run";
+import { type Dice, dice } from "@test-support/dice";
+import { FAULTS, count, tally } from "@test-support/faulty-run";
+import { runCommand } from "./command";
 import { KINDS } from "./kinds.cjs";
 import { core, declaredProperties, describeItem, liveItems, liveState, secretValue } from "./observe";
-import { type Dice, type Spec, dice, nextSpec } from "./specs";
+import { type Spec, nextSpec } from "./specs";
 import { api, changes, stateful } from "@test-support/state";
 import { Token } from "./token";
 import { defaultRollbackTarget } from "../../src/state/revisions";

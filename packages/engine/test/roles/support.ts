@@ -33,6 +33,7 @@ export async function resolved(program: () => unknown, entries: any[] = []) {
     entries: new Map(entries.map((entry) => [entry.key, entry])),
     facts: { installed: [] },
     digest,
+    digestFor: () => digest,
   };
   const context = { name: "app", stack: "default", namespace: "shop", report, inventory };
   const whole = await graph.enter(() => new Resolver(graph, undefined, context, extensions).resolve());

@@ -25,7 +25,8 @@ test.concurrent("one change rewrites one chunk of it, and the save before the fi
   const before = await chunksOfInventory(stack);
   const writes: string[] = [];
   const { kubeconfig } = await proxy((request) => {
-    if (isWrite(request) && /secrets|configmaps/.test(request.url)) writes.push(`${request.method} ${request.url}`);
+    if (isWrite(request) && /secrets|configmaps\/map/.test(request.url))
+      writes.push(`${request.method} ${request.url}`);
   });
   await ok(stack.with(program("2"), { kubeconfig }).up());
   const after = await chunksOfInventory(stack);

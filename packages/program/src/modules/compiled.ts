@@ -5,6 +5,7 @@ import path from "node:path";
 import { attempt, privateCache, readCacheFile, writeCacheFile } from "../cache-folder";
 import type * as Compiler from "../compiler";
 import type { Compilation, Observer, PulumiRuntime, Question, Resolution } from "../compiler/types";
+import { handoff } from "../handoff";
 
 /** The build puts the digest of `compiler.js` here. */
 declare const COMPILER_DIGEST: string;
@@ -39,9 +40,15 @@ function cached<T>(key: unknown[], ask: (observe: Observer) => T): T {
   if (stored?.asked.every(([question, about, then]) => reply(question, about) === then)) return stored.answer;
 
   const asked = new Map<string, Stored<T>["asked"][number]>();
-  const answer = ask((question, about) => {
-    if (!asked.has(question + about)) asked.set(question + about, [question, about, reply(question, about)]);
-  });
+  let answer: T;
+  handoff.isCompiling = true;
+  try {
+    answer = ask((question, about) => {
+      if (!asked.has(question + about)) asked.set(question + about, [question, about, reply(question, about)]);
+    });
+  } finally {
+    handoff.isCompiling = false;
+  }
   if (file) writeCacheFile(file, Buffer.from(JSON.stringify({ asked: [...asked.values()], answer })));
   return answer;
 }

@@ -51,6 +51,15 @@ const esLibraries = new Map<string | undefined, Fields>();
 export const isOutdated = (modules: ModuleRegistry): boolean =>
   [...modules.values()].some(({ file, digest }) => reply("readFile", file) !== digest);
 
+/** The digest of each file that has run, in that order. */
+export const moduleDigests = (modules: ModuleRegistry): string[] => [...modules.values()].map(({ digest }) => digest);
+
+/** The files of installed packages that a registry's own files import. Node loads those, once for the whole process. */
+export const importedPackages = (modules: ModuleRegistry): string[] =>
+  [...modules.values()].flatMap(({ compiled }) =>
+    Object.values(compiled.resolved).flatMap((found) => (found?.isPackage ? [found.file] : [])),
+  );
+
 const isTypeScript = (file: string): boolean => /\.([cm]?ts|tsx)$/.test(file);
 
 const isUsers = (file: string): boolean =>

@@ -1,4 +1,6 @@
 import { execFile } from "node:child_process";
+import { existsSync, realpathSync } from "node:fs";
+import path from "node:path";
 
 /** Where in Git a program is. */
 export interface Checkout {
@@ -12,14 +14,34 @@ export interface Checkout {
   directory?: string | undefined;
 }
 
-/** Runs git. Returns undefined if git is not installed or fails, as it does outside a repository. */
-function git(cwd: string, ...args: string[]): Promise<string | undefined> {
+let answers: Map<string, Promise<string | undefined>> | undefined;
+
+/** From now on, asks git each question once. It is for a process that runs many programs of one checkout. */
+export function shareGitAnswers(): void {
+  answers = new Map();
+}
+
+/** The nearest folder that has `.git`, where git gives the same answers for all the programs below. */
+function checkoutRoot(folder: string): string | undefined {
+  if (existsSync(path.join(folder, ".git"))) return folder;
+  return path.dirname(folder) === folder ? undefined : checkoutRoot(path.dirname(folder));
+}
+
+/** Runs git at the top of a folder's checkout. Returns undefined if git is not installed or fails, as it does outside a repository. */
+export async function git(folder: string, ...args: string[]): Promise<string | undefined> {
+  const cwd = checkoutRoot(realpathSync(folder)) ?? (process.env.GIT_DIR ? folder : undefined);
+  if (cwd === undefined) return undefined;
   const flags = ["--no-optional-locks", "-c", "core.fsmonitor=false"];
-  return new Promise((resolve) =>
-    execFile("git", [...flags, ...args], { cwd, timeout: 10_000, maxBuffer: 1 << 26 }, (error, out) =>
-      resolve(error ? undefined : out.trim()),
-    ),
-  );
+  const key = [cwd, ...args].join("\0");
+  const answer =
+    answers?.get(key) ??
+    new Promise<string | undefined>((resolve) =>
+      execFile("git", [...flags, ...args], { cwd, timeout: 10_000, maxBuffer: 1 << 26 }, (error, out) =>
+        resolve(error ? undefined : out.trim()),
+      ),
+    );
+  answers?.set(key, answer);
+  return answer;
 }
 
 /**
@@ -46,8 +68,8 @@ async function listRepositories(folder: string): Promise<string[]> {
 }
 
 async function findDirectory(folder: string): Promise<string | undefined> {
-  const prefix = await git(folder, "rev-parse", "--show-prefix");
-  return prefix === undefined ? undefined : prefix.replace(/\/$/, "") || ".";
+  const top = await git(folder, "rev-parse", "--show-toplevel");
+  return top && (path.relative(realpathSync(top), realpathSync(folder)).replaceAll(path.sep, "/") || ".");
 }
 
 export async function readCheckout(folder: string): Promise<Checkout> {
@@ -80,4 +102,17 @@ export async function describeOtherCheckout(earlier: Checkout, folder: string): 
   }
   const hasMoved = earlier.directory !== undefined && earlier.directory !== directory;
   return hasMoved ? [`the repository's folder ${earlier.directory}`, `its folder ${directory}`] : undefined;
+}
+
+/**
+ * Whether the checked-out commit is older than another: its ancestor or, on another branch, committed earlier. Returns
+ * undefined if the checkout lacks the other commit, as a shallow clone may.
+ */
+export async function isOlderThan(folder: string, commit: string): Promise<boolean | undefined> {
+  const read = (name: string): Promise<string | undefined> => git(folder, "show", "-s", "--format=%H %ct", name, "--");
+  const [own, other] = await Promise.all([read("HEAD"), /^[\da-f]+$/.test(commit) ? read(commit) : undefined]);
+  if (own === undefined || other === undefined) return undefined;
+  const [[head, time], [, otherTime]] = [own.split(" "), other.split(" ")];
+  const base = await git(folder, "merge-base", "HEAD", commit);
+  return base !== commit && (base === head || Number(time) < Number(otherTime));
 }

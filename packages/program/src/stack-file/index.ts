@@ -1,7 +1,7 @@
 import { type ConfigValue, type Fields, KeelsonError, getField, mapLeaves, mergeFields } from "@keelson/core";
 import { type SettingsFiles, listSettingsFiles } from "./find";
 import { revealed } from "./parse";
-import { type Pins, type Section, matchesStack, readSections } from "./sections";
+import { type Pins, type Relations, type Section, isPattern, matchesStack, readSections } from "./sections";
 
 /** What `keelson.yaml` and `keelson.<stack>.yaml` say about one stack. */
 export interface StackFile extends Pins {
@@ -9,6 +9,8 @@ export interface StackFile extends Pins {
   name?: string | undefined;
   /** The merged config. Its leaves may be `Encrypted`. */
   config: Fields;
+  /** The nearest setting of each. */
+  relations: Relations;
   /** The sections that apply to the stack. Each overrides the ones before it. */
   sections: Section[];
   /** Why this user can't decrypt a section, and the pins that are unreadable as a result. */
@@ -30,6 +32,19 @@ export function readSharedSections(programFile: string | undefined): Section[] {
   return listSettingsFiles(undefined, programFile).flatMap(({ shared }) =>
     shared ? readSections(shared, { shared: true }) : [],
   );
+}
+
+/** The stacks that a program's settings name: by a file, under `stacks`, or in `after` and `onlyStacks`. */
+export function listNamedStacks(programFile: string | undefined): string[] {
+  const withFiles = listSettingsFiles(undefined, programFile).flatMap(({ others }) => others);
+  const mentioned = readSharedSections(programFile).flatMap(
+    ({ pattern, relations: { after = [], onlyStacks = [] } }) => [
+      ...(pattern ? [pattern] : []),
+      ...after,
+      ...onlyStacks,
+    ],
+  );
+  return [...new Set([...withFiles, ...mentioned])].filter((name) => !isPattern(name)).sort();
 }
 
 /** Refuses a default for all stacks, in a nearer folder, that would override one stack's own context or recipients. */
@@ -87,6 +102,7 @@ export function readStackFile(stack: string, programFile: string | undefined): S
     ...pins,
     name: sections.findLast((section) => section.pins.context !== undefined)?.name,
     config: sections.map(({ config }) => config).reduce(mergeFields, {}),
+    relations: Object.assign({}, ...sections.map(({ relations }) => relations)) as Relations,
     sections,
     undecrypted: error && { error, pins: [...lost] },
     unlisted,
@@ -107,3 +123,7 @@ export function configIn({ config, sections }: StackFile, key: string): ConfigVa
     ...(decrypted.length > 0 && { secret: true, decrypted }),
   };
 }
+
+/** Whether a program is deployed to a stack, as far as its `onlyStacks` has a say. */
+export const isDeployedTo = (stack: string, { relations: { onlyStacks } }: Pick<StackFile, "relations">): boolean =>
+  onlyStacks?.some((pattern) => matchesStack(pattern, stack)) ?? true;

@@ -10,6 +10,7 @@ import {
   getField,
   mapFields,
   matchesWildcard,
+  someLeaf,
 } from "@keelson/core";
 import * as v from "valibot";
 import { type Exemption, type PolicyListing, readExemptions, readListings } from "../policy-settings";
@@ -36,6 +37,29 @@ const PINS = v.partial(
 
 export type Pins = v.InferOutput<typeof PINS>;
 
+const names = (what: string) =>
+  v.message(
+    v.pipe(
+      v.unknown(),
+      v.transform((given) => [given ?? []].flat()),
+      v.array(v.pipe(v.string(), v.nonEmpty())),
+    ),
+    `a list of ${what}`,
+  );
+
+/** The settings that tie a stack to others. Each message completes "KEY must be …". */
+const RELATIONS = v.partial(
+  v.object({
+    programs: names("folders, files or patterns"),
+    needs: names("programs"),
+    onlyStacks: names("stacks or patterns"),
+    promote: names("config keys"),
+    after: names("stacks or patterns"),
+  }),
+);
+
+export type Relations = v.InferOutput<typeof RELATIONS>;
+
 /** The top level of a settings file, or one entry of its `stacks`. */
 export interface Section {
   /** The section's name in messages: `keelson.yaml (pr-*)`. */
@@ -45,6 +69,7 @@ export interface Section {
   pattern?: string | undefined;
   config: Fields;
   pins: Pins;
+  relations: Relations;
   recipients?: string[] | undefined;
   /** Reads the policies and exemptions. Only commands that run policies call it, since it may have to decrypt. */
   readPolicies(): { listings: PolicyListing[]; exemptions: Exemption[] };
@@ -54,7 +79,10 @@ export interface Section {
 }
 
 const PIN_KEYS = v.keyof(PINS).options;
-const KEYS = ["config", ...PIN_KEYS, "recipients", "policies", "exemptions"];
+const RELATION_KEYS = v.keyof(RELATIONS).options;
+/** The keys that only the top level of `keelson.yaml` has. */
+const TOP_KEYS = ["stacks", "programs", "onlyStacks"];
+const KEYS = ["config", ...PIN_KEYS, "recipients", "policies", "exemptions", "needs", "promote", "after"];
 
 const RECIPIENTS = v.optional(v.array(v.string()));
 const STACKS = v.pipe(anyMap(), v.transform(Object.keys), v.array(v.pipe(v.string(), v.regex(/^[\w.*?-]{1,100}$/))));
@@ -90,6 +118,16 @@ const member = ({ typed, spelled }: Parsed, key: string): Parsed => ({
   spelled: getField(spelled, key),
 });
 
+/** A list that this user can't decrypt is left out. The commands that deploy refuse such a file as a whole. */
+function readRelations(parsed: Parsed, { undecrypted }: OpenedFile, refuse: Refuse): Relations {
+  const given = RELATION_KEYS.flatMap((key) => {
+    const { typed, spelled } = member(parsed, key);
+    if (typed === undefined || (undecrypted && someLeaf(typed, (leaf) => leaf instanceof Encrypted))) return [];
+    return [[key, typed === null ? [] : revealed(spelled).value]];
+  });
+  return conform(RELATIONS, Object.fromEntries(given), (expected, [key]) => refuse(`${key} must be ${expected}.`));
+}
+
 function readSection(
   parsed: Parsed,
   opened: OpenedFile,
@@ -104,7 +142,7 @@ function readSection(
     refuse(`it must be a map, with the keys ${keys.join(", ")}.`),
   );
   const stray = Object.keys(fields).find((key) => !keys.includes(key));
-  if (stray === "stacks") refuse("stacks belongs at the top level of keelson.yaml.");
+  if (stray && TOP_KEYS.includes(stray)) refuse(`${stray} belongs at the top level of keelson.yaml.`);
   if (stray)
     refuse(
       `${JSON.stringify(stray)} is not a key of a stack's file. Its keys are ${keys.join(", ")}; settings go under config.`,
@@ -117,6 +155,7 @@ function readSection(
     ...place,
     config: readConfig(member(parsed, "config"), refuse),
     pins: conform(PINS, Object.fromEntries(pins), (expected, [key]) => refuse(`${key} must be ${expected}.`)),
+    relations: readRelations(parsed, opened, refuse),
     recipients: readRecipients(fields.recipients, refuse),
     readPolicies: () => ({
       listings: readListings(revealed(fields.policies).value, path.dirname(place.file), refuse),
@@ -139,7 +178,7 @@ export function readSections(
   content: Buffer = readFileSync(file),
 ): Section[] {
   const opened = openSettings(content, formatLocation({ file }));
-  const top = readSection(opened, opened, { file }, shared ? [...KEYS, "stacks"] : KEYS);
+  const top = readSection(opened, opened, { file }, shared ? [...KEYS, ...TOP_KEYS] : KEYS);
   const stacks = member(opened, "stacks");
   const patterns = conform(STACKS, stacks.typed ?? {}, () => {
     throw new KeelsonError(

@@ -10,10 +10,12 @@ export const NO_CONFIGS: HeldConfigs = {};
 /**
  * The rollout annotation. A config that `--target` leaves out counts as the program has it, not as it is live: a key
  * that someone has added is no change. If it has changes that this run doesn't deploy, they restart nothing yet.
+ * @param key the key of the workload's entry
  * @param live given the live object, a workload whose config stays as it is won't restart
  */
 export async function planRollout(
   planning: PlanContext,
+  key: string,
   configs: NodeId[],
   recorded: RecordedRollout,
   live: KubeObject | undefined,
@@ -34,5 +36,5 @@ export async function planRollout(
     if (recorded) return recorded.digest === digest ? recorded : undefined;
     return live && !changing ? { digest, annotation: liveAnnotation(live) } : undefined;
   };
-  return { rollout: computeRollout(contents, planning.inventory.digest, settled), heldConfigs };
+  return { rollout: computeRollout(contents, planning.inventory.digestFor(key), settled), heldConfigs };
 }

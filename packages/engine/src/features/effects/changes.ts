@@ -67,7 +67,7 @@ export function listChanges({ actions, removals }: Plan): ObjectChange[] {
   });
 }
 
-export const isKind = ({ identity }: ObjectChange, ...groupKinds: string[]): boolean =>
+export const isKind = ({ identity }: Pick<ObjectChange, "identity">, ...groupKinds: string[]): boolean =>
   groupKinds.includes(toGroupKind(identity));
 
 /** `a, b, c and 2 more`. */

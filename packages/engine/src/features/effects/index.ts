@@ -31,7 +31,7 @@ async function checkPermissions(
 ): Promise<{ found: Found[]; issues: Issue[] }> {
   const needs = [...plan.actions, ...plan.removals].flatMap(listNeeds);
   const lacking = await findLacking(
-    [...needs, ...unplanned, ...(plan.command === "preview" ? stateNeeds(session) : [])],
+    [...needs, ...unplanned, ...(plan.command === "preview" || session.isReview ? stateNeeds(session) : [])],
     session,
   );
   if (lacking.length === 0) return { found: [], issues: [] };

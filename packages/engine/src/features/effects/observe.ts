@@ -22,7 +22,7 @@ import { belongsTo, hasEnded, podTemplate, runningPods } from "./workloads";
 export class Observer {
   private readonly byKey: Map<string, ObjectChange>;
   /** The few changes that bear on admission. */
-  private readonly admission: ObjectChange[];
+  private readonly admission: Pick<ObjectChange, "identity">[];
 
   constructor(
     private readonly changes: readonly ObjectChange[],
@@ -30,7 +30,8 @@ export class Observer {
     private readonly session: Session,
   ) {
     this.byKey = new Map(changes.map((change) => [identityKey(change.identity), change]));
-    this.admission = changes.filter(({ identity }) =>
+    const earlier = session.upstream?.data.objects?.filter(({ identity }) => identity.cluster === reader.id) ?? [];
+    this.admission = [...changes, ...earlier].filter(({ identity }) =>
       /^(Namespace|ResourceQuota|LimitRange|ServiceAccount|(Priority|Runtime)Class)$/.test(identity.kind),
     );
   }

@@ -57,11 +57,11 @@ const CAUSES: [RefusalReason[], string[]][] = [
 
 /** Whether a plan changes something of these kinds in the pod's namespace, or in none. */
 export function changesAny(
-  changes: readonly ObjectChange[],
+  changes: readonly Pick<ObjectChange, "identity">[],
   { identity }: ObjectChange,
   kinds: readonly string[],
 ): boolean {
-  const place = (other: ObjectChange): string | undefined =>
+  const place = (other: Pick<ObjectChange, "identity">): string | undefined =>
     isKind(other, "/Namespace") ? other.identity.name : other.identity.namespace;
   return changes.some((other) => isKind(other, ...kinds) && [undefined, identity.namespace].includes(place(other)));
 }
@@ -70,7 +70,7 @@ export function changesAny(
 export function refusalEffects(
   change: ObjectChange,
   error: Pick<ApiError, "message">,
-  changes: readonly ObjectChange[],
+  changes: readonly Pick<ObjectChange, "identity">[],
 ): Effect[] {
   const words = error.message.replace(/^[Pp]ods? "[^"]*" is (forbidden|invalid): /, "").replace(/\n[^]*/, "");
   const effect = (severity: Effect["severity"], verb: string): Effect[] => [

@@ -159,7 +159,10 @@ export const checkContents: Check = async (plan, context) => {
   const judge = async ({ about, target, verb }: Deletion): Promise<Issue[]> => {
     const { objects, unseen } = await inspector.listContents(target);
     // An entry's object may since have been adopted by another stack.
-    const ours = objects.filter((object) => recorded.has(object.metadata.uid) && context.owner.labels(object));
+    const ours = objects.filter(
+      (object) =>
+        (recorded.has(object.metadata.uid) && context.owner.labels(object)) || context.isDeletedFirst?.(object),
+    );
     const foreign = foreignAmong(
       objects,
       new Set([...planned, ...listUids(ours)]),

@@ -16,6 +16,7 @@ import type { Action, Removal } from "../../model/actions";
 import { canonical, keyedDigest } from "../../model/digest";
 import { formatTitle } from "../../model/identity";
 import { type ResolvedNode, isObjectNode } from "../../model/nodes";
+import type { Program } from "../../pipeline/resolve/program";
 import type { PlannedStage } from "../../pipeline/stage";
 import { regeneratedIn } from "../chart-values";
 import { SAVED_PLAN_FORMAT, type SavedPlan, type SavedStep } from "./file";
@@ -40,6 +41,13 @@ function regeneratedTexts(node: ResolvedNode): string[] {
     .filter((text) => text.length >= 8);
 }
 
+/** The texts that a plan has made at random, in each encoding. A later run makes others. */
+export const randomTexts = ({ nodes }: Program): string[] =>
+  nodes
+    .filter(isObjectNode)
+    .flatMap((node) => [...(node.generated?.fresh ?? []), ...regeneratedTexts(node)])
+    .flatMap(secretEncodings);
+
 /** The key of one of an action's steps. A key that holds a secret name is saved as a digest. */
 export function savedKey(key: string, index: number, salt: string, redactor: Redactor): string {
   const shown = redactor.scrubName(key) === key ? key : keyedDigest(salt)(key);
@@ -52,15 +60,9 @@ export async function toSavedPlan({ planner, plan }: PlannedStage, reviewed?: Sa
   const { session, inventory, program } = planner;
   const { home } = session.connections;
   // Before the first `up` there is no inventory, and so no key of its own.
-  const origin = inventory.existed
-    ? inventory.facts.digestKey
-    : ((await session.connections.clusterUid(home.cluster)) ?? home.cluster.target.server);
+  const origin = inventory.existed ? inventory.facts.digestKey : await session.connections.homeIdentity();
   const digest = keyedDigest(origin + salt);
-  // What was generated for the preview is not what `up` will generate.
-  const fresh = program.nodes
-    .filter(isObjectNode)
-    .flatMap((node) => [...(node.generated?.fresh ?? []), ...regeneratedTexts(node)])
-    .flatMap(secretEncodings);
+  const fresh = randomTexts(program);
   const stable = (value: unknown): string =>
     digest(fresh.reduce((text, secret) => text.replaceAll(secret, ""), canonical(value)));
 

@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { readFile, writeFile } from "node:fs/promises";
 import { type Path, conform, decodeText, errorMessage } from "@keelson/core";
 import * as v from "valibot";
 import { DiagnosticError, option } from "../../model/errors";
@@ -42,7 +42,21 @@ const planSchema = v.object({
 export type SavedStep = v.InferOutput<typeof stepSchema>;
 export type SavedPlan = v.InferOutput<typeof planSchema>;
 
-export async function readSavedPlan(file: string): Promise<SavedPlan> {
+/** The plan of several stacks has each one's under `stacks`, by `<program's path>:<stack>`. One that is pending as a whole has null. */
+const plansSchema = v.object({ format: v.number(), stacks: v.record(v.string(), v.nullable(planSchema)) });
+
+export type SavedPlans = v.InferOutput<typeof plansSchema>;
+
+export const readSavedPlan = (file: string): Promise<SavedPlan> => readPlanFile(file, planSchema);
+export const readSavedPlans = (file: string): Promise<SavedPlans> => readPlanFile(file, plansSchema);
+
+export async function writePlanFile(file: string, plan: SavedPlan | SavedPlans): Promise<void> {
+  await writeFile(file, `${JSON.stringify(plan, undefined, 2)}\n`).catch((error: unknown) => {
+    throw new DiagnosticError("saved-plan", `The plan can't be saved to ${file}: ${errorMessage(error)}`);
+  });
+}
+
+async function readPlanFile<T>(file: string, schema: v.GenericSchema<unknown, T>): Promise<T> {
   const notAPlan = (cause: string): DiagnosticError =>
     new DiagnosticError(
       "saved-plan",
@@ -60,7 +74,14 @@ export async function readSavedPlan(file: string): Promise<SavedPlan> {
   }
   if (saved?.format === undefined) throw notAPlan("it names no format");
   checkFormat(saved.format, SAVED_PLAN_FORMAT, `The saved plan ${file}`);
-  return conform(planSchema, saved, (_message, [field, index, stepField]) => {
+  const isOfMany = "stacks" in saved;
+  if (isOfMany !== ((schema as unknown) === plansSchema))
+    throw new DiagnosticError(
+      "saved-plan",
+      `${file} is the plan of ${isOfMany ? "several stacks" : "one stack"}.`,
+      `Run ${isOfMany ? "with" : "without"} --all.`,
+    );
+  return conform(schema, saved, (_message, [field, index, stepField]) => {
     const place =
       field === "steps" && stepField
         ? `the "${String(stepField)}" of its step ${Number(index) + 1}`

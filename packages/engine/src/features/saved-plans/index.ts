@@ -1,5 +1,3 @@
-import { writeFile } from "node:fs/promises";
-import { errorMessage } from "@keelson/core";
 import { type Action, type Removal, isChange } from "../../model/actions";
 import { DiagnosticError, option } from "../../model/errors";
 import { type Step, isDestructive } from "../../model/events";
@@ -7,13 +5,10 @@ import { formatTitle, listSome } from "../../model/identity";
 import type { Node } from "../../model/nodes";
 import type { PlannedStage } from "../../pipeline/stage";
 import { savedKey, stepKey, toSavedPlan } from "./digests";
-import type { SavedPlan } from "./file";
+import { type SavedPlan, writePlanFile } from "./file";
 
 export async function savePlan(stage: PlannedStage, file: string): Promise<void> {
-  const text = `${JSON.stringify(await toSavedPlan(stage), undefined, 2)}\n`;
-  await writeFile(file, text).catch((error: unknown) => {
-    throw new DiagnosticError("saved-plan", `The plan can't be saved to ${file}: ${errorMessage(error)}`);
-  });
+  await writePlanFile(file, await toSavedPlan(stage));
 }
 
 /** Refuses a plan that is not the one that was reviewed, naming what has changed. */

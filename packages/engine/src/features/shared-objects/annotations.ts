@@ -51,3 +51,10 @@ export function leavePatch(live: KubeObject, owner: Owner): MetadataPatch | unde
     ? ownedBy(nextOwner)
     : { labels: { [STACK_LABEL]: null }, annotations: { [OWNER_ANNOTATION]: null } };
 }
+
+/** Lets one stack need an object in place of another. An owner needs no annotation. */
+export function successionPatch(live: KubeObject, from: Owner, to: Owner): MetadataPatch | undefined {
+  const [dependents, isOwner] = [dependentStacks(live), to.labels(live)];
+  if (!dependents.includes(from.id) && !(isOwner && dependents.includes(to.id))) return undefined;
+  return { annotations: { [neededByAnnotation(from.id)]: null, [neededByAnnotation(to.id)]: isOwner ? null : to.id } };
+}

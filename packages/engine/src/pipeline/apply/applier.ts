@@ -264,7 +264,7 @@ export class Applier implements Deployed {
       write: (action, timeout) => tracker.write(action, timeout),
       waiting: (message, progress, problem) => tracker.waiting(message, progress, problem),
       endStep: () => tracker.endStep(),
-      digest: inventory.digest,
+      digest: inventory.digestFor(key),
       inputs: async () => (node ? program.code.inputs(node, read) : NO_PROPERTIES),
 
       outcome: (id) => this.reach({ id, until: "exists" }),

@@ -4,6 +4,7 @@ import { memo } from "../../model/collections";
 import { identityKey } from "../../model/identity";
 import type { ClusterConnection } from "../../session/connection";
 import type { Session } from "../../session/session";
+import { STATE_OWNER_ANNOTATION } from "../../state/state-secrets";
 import type { PlanContext } from "../plan/context";
 import type { CheckContext, ClusterReader } from "./context";
 
@@ -27,15 +28,18 @@ function createReader(connection: ClusterConnection, signal: AbortSignal): Clust
 
 /** The live clusters, as they are from now on. */
 export function liveCheckContext(
-  { owner, options, connections, signal }: Session,
+  { owner, options, connections, signal, upstream }: Session,
   { inventory, liveObjects }: Pick<PlanContext, "inventory" | "liveObjects">,
 ): CheckContext {
   const readers = new Map<string, ClusterReader>();
   const reader = (connectionKey: string): ClusterReader =>
     memo(readers, connectionKey, () => createReader(connections.get(connectionKey), signal));
+  const [deleted, destroyed] = [new Set(upstream?.data.deleted), new Set(upstream?.data.destroyed)];
   return {
     owner,
     options,
+    isDeletedFirst: ({ metadata: { uid = "", annotations } }) =>
+      deleted.has(uid) || destroyed.has(annotations?.[STATE_OWNER_ANNOTATION] ?? ""),
     reader,
     async readOwn(identity) {
       const [connection, entry] = [

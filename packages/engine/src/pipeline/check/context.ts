@@ -17,6 +17,8 @@ export interface ClusterReader {
 export interface CheckContext {
   readonly owner: Pick<Owner, "id" | "labels">;
   readonly options: Pick<RunOptions, "allowDataLoss" | "maxDeletes">;
+  /** Whether another stack of the same run deletes an object first. */
+  isDeletedFirst?(object: KubeObject): boolean;
   reader(connectionKey: string): ClusterReader;
   /**
    * Reads one of the stack's own objects, and gives a reader of its cluster. Resolves to undefined if the object is

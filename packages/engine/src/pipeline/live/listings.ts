@@ -113,9 +113,11 @@ export class Listings extends Selections {
   private list(connection: ClusterConnection, selection: Selection, pageSize: number): Promise<Listing> {
     const { resource, namespace } = selection;
     return memo(this.lists, `${connection.id}/${resource.apiVersion}/${resource.kind}/${namespace}`, async () => {
-      const objects = await connection.cluster
-        .list(selection, { signal: this.session.signal, pageSize })
-        .catch(unless(403, 404, 405));
+      const { signal, sharedLists, owner } = this.session;
+      const objects = await (
+        sharedLists?.list(connection.cluster, selection, owner, { signal, pageSize }) ??
+        connection.cluster.list(selection, { signal, pageSize })
+      ).catch(unless(403, 404, 405));
       objects?.forEach((object, index) => index > 0 && shareMetadata(object, objects[index - 1]!));
       if (!objects) return undefined;
       const isWide = resource.namespaced && namespace === undefined;

@@ -77,6 +77,8 @@ export class LiveObjects {
     const declared = this.declared.definition({ ...type, cluster: connection.id });
     if (declared)
       return { ...declared.inputs.value, apiVersion: declared.identity.apiVersion, kind: declared.identity.kind };
+    const planned = this.session.upstream?.definition({ ...type, cluster: connection.id });
+    if (planned) return planned;
     const resource = await connection.findResource(type);
     const live = resource && (await this.lookUp(connection, KNOWN.definitions, `${resource.plural}.${resource.group}`));
     return live === FORBIDDEN ? undefined : live;

@@ -20,7 +20,7 @@ import type { Program } from "../resolve/program";
 /** What the planner of one resource can ask. */
 export interface PlanContext {
   readonly session: Session;
-  readonly inventory: Pick<Inventory, "entries" | "facts" | "digest" | "existed">;
+  readonly inventory: Pick<Inventory, "entries" | "facts" | "digest" | "digestFor" | "existed">;
   readonly program: Program;
   readonly liveObjects: LiveObjects;
   readonly command: Plan["command"];
@@ -59,6 +59,7 @@ export async function awaitsChanges(
   node: ResolvedNode,
   { beyondNamespace = false } = {},
 ): Promise<boolean> {
+  if (planning.session.upstream?.bearsOn(node, { beyondNamespace })) return true;
   const namespace = beyondNamespace && node.identity ? planning.program.declared.namespace(node.identity) : undefined;
   for (const { id } of planning.program.reachable(node.needs)) {
     if (id !== namespace?.id && (await willChange(planning, id))) return true;

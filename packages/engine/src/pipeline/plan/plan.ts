@@ -6,7 +6,7 @@ import { type Node, NotYet, isKeyedNode, isSkipped, keyedEdges, nodeKey, ownsObj
 import type { Plan } from "../../model/plan";
 import type { ClusterConnection } from "../../session/connection";
 import type { Session } from "../../session/session";
-import type { Revision } from "../../state/revisions";
+import type { ChosenRevision } from "../../state/revisions";
 import { Listings } from "../live/listings";
 import type { Knowledge } from "../resolve/draft";
 import type { Program, WaitingCallback } from "../resolve/program";
@@ -25,7 +25,7 @@ export interface PlanOptions extends PlannerOptions {
   /** Keys that are not pruned, though the program lacks them. */
   sparing?: readonly string[] | undefined;
   /** The revision that is being returned to. */
-  revision?: Revision | undefined;
+  revision?: ChosenRevision | undefined;
 }
 
 /** A planner that has been asked about every node, and the callbacks that can't run yet. */

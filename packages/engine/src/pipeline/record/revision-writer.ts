@@ -154,7 +154,8 @@ export class RevisionWriter {
     for (const node of applied.partial && unrecorded.size > 0 ? await this.earlierNodes(options) : []) {
       if (unrecorded.delete(node.key)) nodes.push(node);
     }
-    return { nodes, outputs: facts.outputs, installed: facts.installed, unrecorded: [...unrecorded] };
+    const { outputs, installed, contract } = facts;
+    return { nodes, outputs, installed, unrecorded: [...unrecorded], reads: contract?.reads };
   }
 
   /** The resources of the last good revision. One that can't be read must not stand in the way of new ones. */

@@ -43,6 +43,13 @@ export async function writeAhead(
       `The stack's state can't be stored in the namespace ${owner.stateNamespace}, so nothing was changed: ${report.explain(error)}`,
     );
   });
+  if (inventory.summaryRefusal && command !== "destroy")
+    report.warn(
+      "state-not-saved",
+      undefined,
+      `The stack's summary can't be stored, so only those who may read its Secrets can see it, and other stacks don't know what it relies on: ${report.explain(inventory.summaryRefusal)}`,
+      `\nAllow get, create, patch and delete on configmaps in the namespace ${owner.stateNamespace}.`,
+    );
 }
 
 /** Stores the outputs. One that this run can't know, because its resource was no target, keeps its earlier value. */

@@ -15,6 +15,7 @@ import {
 import type { RoleTraits } from "../../model/role-traits";
 import type { Report } from "../../session/report";
 import type { Session } from "../../session/session";
+import type { UpstreamPlans } from "../../session/upstream";
 import type { Inventory } from "../../state/inventory";
 import type { RecordedEntries } from "./recorded";
 
@@ -27,6 +28,7 @@ export interface ResolveContext {
   namespace: string;
   session?: Session | undefined;
   inventory?: Inventory | undefined;
+  upstream?: UpstreamPlans | undefined;
   kubeVersion?: string | undefined;
   policies?: Policies | undefined;
   /** What the stack's config says of the default provider. */
@@ -36,7 +38,7 @@ export interface ResolveContext {
 /** Where a provider leads. Resources without one have the run's own. */
 export interface Placement {
   connectionKey: string;
-  /** The cluster's id or, offline, the URN of the first provider with that connection. */
+  /** The cluster's id or, offline, a name for the connection. */
   cluster: string;
   /** The namespace of objects that name none. */
   namespace: string;

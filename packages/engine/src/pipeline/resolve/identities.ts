@@ -7,7 +7,7 @@ import type { ResolveExtensions } from "./steps";
 import { clash, refuseTwin, twinsBy } from "./twins";
 
 /** Takes the namespace from objects of custom kinds that turn out to be cluster-scoped. */
-async function settleScopes(drafts: readonly Draft[], { session }: ResolveContext): Promise<void> {
+async function settleScopes(drafts: readonly Draft[], { session, upstream }: ResolveContext): Promise<void> {
   const custom = drafts.filter(
     ({ identity, body, placement }) =>
       "kind" in body && !placement.renderTo && identity?.namespace !== undefined && !isBuiltIn(identity),
@@ -17,7 +17,10 @@ async function settleScopes(drafts: readonly Draft[], { session }: ResolveContex
   await Promise.all(
     custom.map(async (draft) => {
       const [identity, { placement }] = [draft.identity!, draft];
-      const scope = getPath(declared.definition(identity)?.inputs.value, ["spec", "scope"]);
+      const scope = getPath(declared.definition(identity)?.inputs.value ?? upstream?.definition(identity), [
+        "spec",
+        "scope",
+      ]);
       // A group that doesn't answer is for the plan to report: an earlier step may bring it back.
       const served = scope
         ? undefined

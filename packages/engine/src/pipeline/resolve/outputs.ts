@@ -11,13 +11,22 @@ import {
   evaluate,
   formatLocation,
   getDeclaration,
+  isPartial,
   isRecord,
   isUnknown,
   mapLeaves,
   snapshot,
 } from "@keelson/core";
 import { toJson } from "../../manifests/json";
-import { type Edge, type NodeId, NotYet, type Properties, type ResolvedNode, type Strength } from "../../model/nodes";
+import {
+  type Edge,
+  type NodeId,
+  NotYet,
+  type Properties,
+  type ResolvedNode,
+  type StackOutputs,
+  type Strength,
+} from "../../model/nodes";
 import type { Report } from "../../session/report";
 import type { Draft } from "./draft";
 import { type ValueSource, createScope, evaluateInputs, pathsContaining } from "./inputs";
@@ -80,15 +89,18 @@ export class GraphCode implements ProgramCode {
     return draft?.dynamic ? evaluateInputs(draft, this.scope(read), this.report.redactor) : node.inputs;
   }
 
-  async outputs(read: Reader): Promise<Properties | undefined> {
+  async outputs(read: Reader): Promise<StackOutputs | undefined> {
     try {
       const { value, ...marked } = await evaluate(snapshot(this.stackOutputs ?? {}), lenient(this.scope(read)));
       if (isUnknown(value)) return undefined;
       const json = toJson(presentable(value, this.source(read)));
       const secrets = [...marked.secrets, ...pathsContaining(json, this.graph.decryptedTexts)];
+      const partial = Object.entries(isRecord(value) ? value : { default: value }).flatMap(([name, output]) =>
+        isPartial(output) ? [name] : [],
+      );
       return isRecord(value)
-        ? { value: json as Fields, secrets }
-        : { value: { default: json }, secrets: secrets.map((path) => ["default", ...path]) };
+        ? { value: json as Fields, secrets, partial }
+        : { value: { default: json }, secrets: secrets.map((path) => ["default", ...path]), partial };
     } catch (error) {
       this.report.fail(error, { title: "The stack's outputs" });
       return undefined;

@@ -10,6 +10,7 @@ import {
   type NodeId,
   type Properties,
   type ResolvedNode,
+  type StackOutputs,
   type Strength,
   isKeyedNode,
   roleName,
@@ -35,7 +36,7 @@ export interface ProgramCode {
   /** A node's arguments in the current phase. */
   inputs(node: ResolvedNode, read: Reader): Promise<Properties>;
   /** Evaluates the stack's outputs. Resolves to undefined if not even their names are known, or after reporting a failure. */
-  outputs(read: Reader): Promise<Properties | undefined>;
+  outputs(read: Reader): Promise<StackOutputs | undefined>;
   /** Runs the callbacks whose inputs are known, and resolves to the others. A failure is reported. */
   runCallbacks(read: Reader): Promise<WaitingCallback[]>;
   /** Whether callbacks have declared resources that the nodes lack. */

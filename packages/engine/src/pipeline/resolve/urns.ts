@@ -1,5 +1,6 @@
 import { type Alias, type Callback, type Declaration, getDeclaration, qualifiedTypeIn } from "@keelson/core";
 import { DiagnosticError } from "../../model/errors";
+import { urnPrefix } from "../../model/owner";
 
 /** The parts of a URN that tell resources of one stack apart. */
 interface Place {
@@ -11,7 +12,7 @@ export class Urns {
   private readonly prefix: string;
 
   constructor(name: string, stack: string) {
-    this.prefix = `urn:keelson:${stack}::${name}::`;
+    this.prefix = urnPrefix(name, stack);
   }
 
   of({ qualifiedType, name }: Place): string {

@@ -70,7 +70,7 @@ async function planRemoval(
   const { path } = entry.data;
   const present = entry.deletion.retainOnDelete ? undefined : await readRendered(path);
   if (present === undefined) return dropEntry(entry);
-  if (inventory.digest(present) === entry.declared)
+  if (inventory.digestFor(entry.key)(present) === entry.declared)
     return {
       type: "remove-file",
       entry,

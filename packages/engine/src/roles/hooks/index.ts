@@ -2,7 +2,7 @@ import type { Role } from "../../pipeline/role";
 import { internalResource, keyById, manifestsInList } from "../internal";
 import { executeHookPhase } from "./apply";
 import { type HooksEntry, hooksEntrySchema } from "./entry";
-import { clearLeftovers, forgetLeftovers, planLeftovers } from "./leftovers";
+import { clearLeftovers, forgetLeftovers, planLeftovers, reassignLeftovers } from "./leftovers";
 import { planHookPhase } from "./plan";
 import type { ClearHooks } from "./types";
 
@@ -17,4 +17,5 @@ export const hooksRole: Role<HooksEntry> = {
   planRemoval: planLeftovers,
   remove: ({ entry, leftovers }: ClearHooks<HooksEntry>, _connection, work) => clearLeftovers(entry, leftovers, work),
   forget: forgetLeftovers,
+  reassign: reassignLeftovers,
 };

@@ -7,8 +7,10 @@ import { makeStep, withStepIds } from "../../model/steps";
 import type { ApplyContext } from "../../pipeline/apply/context";
 import { deleteObject } from "../../pipeline/apply/delete";
 import type { RemovalContext } from "../../pipeline/plan/context";
+import type { Reassignment } from "../../pipeline/role";
 import type { ClusterConnection } from "../../session/connection";
 import { removeOwnershipLabels } from "../object/apply/disown";
+import { reassignOwned } from "../object/apply/reassign";
 import { leftByHooks } from "./entry";
 import { isKept } from "./hook-objects";
 import type { ClearHooks, Leftover } from "./types";
@@ -84,4 +86,10 @@ export async function forgetLeftovers(
 ): Promise<void> {
   for (const identity of leftByHooks(entry))
     await removeOwnershipLabels(connection, identity, owner, request, owner.manager);
+}
+
+/** Gives what an entry's hooks have left to another stack, whose next run of those hooks must be able to replace it. */
+export async function reassignLeftovers(entry: Entry, reassignment: Reassignment): Promise<object> {
+  for (const identity of leftByHooks(entry)) await reassignOwned(identity, reassignment);
+  return {};
 }

@@ -101,7 +101,7 @@ export async function planHookPhase(node: KeyedNode, planning: PlanContext): Pro
   const phase = argumentsAs<HookPhase>(inputs);
   // A revision keeps only the digest of the trigger, since a rollback runs no hook.
   const stored = typeof inputs.value.ran === "string" ? inputs.value.ran : undefined;
-  const trigger = stored ?? planning.inventory.digest(phase.trigger);
+  const trigger = stored ?? planning.inventory.digestFor(node.key)(phase.trigger);
   const occasion = phase.adopted || isInstalled(node, planning) ? "upgrade" : "install";
   const action = { type: "run-hooks", node, isSequence: true, occasion, trigger } as const;
   if (stored) warnOfLaterHooks(node, entry, stored, planning);

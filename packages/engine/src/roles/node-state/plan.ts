@@ -67,7 +67,7 @@ export async function planNodeState(node: KeyedNode, planning: PlanContext): Pro
   const write = !live || after !== before;
   const known = !isUnknown(desired.content);
   const { patch, changes } = diffObjects(before, after, entry.secrets ?? [], session.report);
-  const drifted = live && known && entry.declared === inventory.digest(desired);
+  const drifted = live && known && entry.declared === inventory.digestFor(entry.key)(desired);
   const step = makeStep(write ? "update" : "same", node, {
     patch,
     changes: drifted

@@ -11,6 +11,7 @@ import type { PlanContext } from "../../pipeline/plan/context";
 import type { Role } from "../../pipeline/role";
 import { completedOutcome, executeCreate, executeReplace } from "./apply/create";
 import { disown } from "./apply/disown";
+import { reassignObject } from "./apply/reassign";
 import { removeObject } from "./apply/removal";
 import { executeUpdate } from "./apply/update";
 import { type ObjectEntry, objectEntrySchema } from "./entry";
@@ -67,5 +68,6 @@ export const objectRole: Role<ObjectEntry> = {
   planRemoval: (entry, ...rest) => (entry.shared ? planSharedRemoval : planObjectRemoval)(entry, ...rest),
   remove: removeObject,
   forget: (...target) => disown(...target, { forGood: true }),
+  reassign: reassignObject,
   revision: { body: withGeneratorsStated },
 };

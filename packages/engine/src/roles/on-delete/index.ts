@@ -1,5 +1,5 @@
 import type { Role } from "../../pipeline/role";
-import { clearLeftovers, forgetLeftovers } from "../hooks/leftovers";
+import { clearLeftovers, forgetLeftovers, reassignLeftovers } from "../hooks/leftovers";
 import type { ClearHooks } from "../hooks/types";
 import { internalResource, keyById } from "../internal";
 import { runOnDelete, storeOnDelete } from "./apply";
@@ -22,5 +22,6 @@ export const onDeleteRole: Role<OnDeleteEntry> = {
       ? runOnDelete(removal, connection, work)
       : clearLeftovers(removal.entry, removal.leftovers, work),
   forget: forgetLeftovers,
+  reassign: reassignLeftovers,
   revision: { content: ({ data }) => data },
 };

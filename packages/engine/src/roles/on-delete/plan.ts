@@ -58,7 +58,7 @@ export async function planOnDelete(node: KeyedNode, planning: PlanContext): Prom
   // A revision has no parents, so its record names the owner.
   const { owner, ...action } = argumentsAs<OnDelete & { owner?: string }>(inputs);
   const entry = entryFor<OnDeleteEntry>(planning, node);
-  const changed = containsUnknown(action) || entry.declared !== inventory.digest(action);
+  const changed = containsUnknown(action) || entry.declared !== inventory.digestFor(entry.key)(action);
   const connection = session.connections.get(node.connectionKey);
   const holder = { source: node, connection, namespace: action.namespace, planning };
   const isChecked = changed && !action.unchecked && !isRollback && (await checkOnDelete(holder, inputs));

@@ -3,6 +3,7 @@ import type { KeyedNode } from "../../model/nodes";
 import type { ApplyContext, Outcome } from "../../pipeline/apply/context";
 import type { Role } from "../../pipeline/role";
 import { awaitAddress, finalize, objectOutcome } from "../object/apply/outcome";
+import { reassignPatch } from "../object/apply/reassign";
 import { executeUpdate, updateObject } from "../object/apply/update";
 import { type ObjectEntry, objectEntrySchema } from "../object/entry";
 import { manifestProperties, namingArguments, resolveManifest } from "../object/naming";
@@ -44,6 +45,7 @@ export const patchRole: Role<ObjectEntry> = {
     action.type === "update" ? executeUpdate(action, work) : executePatchWhenCreated(action, work),
   planRemoval: planPatchRemoval,
   remove: removePatch,
+  reassign: reassignPatch,
   forget: (entry, connection, owner, request) =>
     giveUpFields(connection, entry, entry.manager ?? owner.manager, request),
 };

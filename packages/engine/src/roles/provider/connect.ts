@@ -2,6 +2,7 @@ import { type Connection, type Fields, containsUnknown } from "@keelson/core";
 import { memo } from "../../model/collections";
 import { DiagnosticError } from "../../model/errors";
 import { HOME } from "../../model/identity";
+import { shortHash } from "../../model/owner";
 import type { Draft, Placement, ResolveContext } from "../../pipeline/resolve/draft";
 import type { Session } from "../../session/session";
 import { defaultProviderSetting, providerDemand } from "./pulumi-settings";
@@ -24,12 +25,17 @@ function providerPlacement(
   };
 }
 
+/** What stands for the identity of a context's cluster, where no cluster can be asked. */
+export const offlineIdentity = (context = ""): string => shortHash(context);
+
 const offlineClusters = new WeakMap<ResolveContext, Map<string, string>>();
 
 /** Offline no cluster can be asked who it is, so each distinct connection is taken to lead to a cluster of its own. */
 function offlineCluster(urn: string, inputs: Fields, context: ResolveContext): string {
   const route = ROUTE.map((key) => inputs[key]);
   if (route.every((part) => part == null)) return HOME;
+  const { context: name } = inputs;
+  if (typeof name === "string" && route.filter((part) => part != null).length === 1) return offlineIdentity(name);
   const clusters = memo(offlineClusters, context, () => new Map<string, string>());
   return containsUnknown(route) ? urn : memo(clusters, JSON.stringify(route), () => urn);
 }

@@ -59,9 +59,10 @@ export const readRole: Role = {
     return findIdentity(draft, parseId(id), resolver);
   },
   async declaredProperties(resource: ObjectNode, { session, report }, isIndependent) {
-    const live = isIndependent
-      ? await session?.connections.get(resource.connectionKey).read(resource.identity)
-      : undefined;
+    const live =
+      isIndependent && !session?.upstream?.object(resource.identity)
+        ? await session?.connections.get(resource.connectionKey).read(resource.identity)
+        : undefined;
     return live ? observedProperties(resource, live, report) : unseenProperties(resource);
   },
   plan: planRead,

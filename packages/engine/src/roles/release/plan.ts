@@ -50,7 +50,7 @@ export function planRelease(node: KeyedNode & { body: ReleaseBody }, planning: P
   const { namespace, release } = given;
   const own = releaseData(entry);
   const earlier = own ?? [...inventory.entries.values()].map(releaseData).find((other) => isSameRelease(other, given));
-  const digest = rendering ? inventory.digest(rendering) : given.digest;
+  const digest = rendering ? inventory.digestFor(node.key)(rendering) : given.digest;
   const revision = rendering?.record.version ?? given.revision;
   const isStored = !rendering || own?.digest === digest;
   if (!isStored && rendering.adopted?.differences?.length && !earlier)

@@ -1,35 +1,43 @@
-import { opened } from "@keelson/core";
+import { UNKNOWN, opened } from "@keelson/core";
 import { noAction } from "../../model/actions";
 import { DiagnosticError } from "../../model/errors";
 import type { Properties } from "../../model/nodes";
-import { Owner } from "../../model/owner";
+import type { ResolveContext } from "../../pipeline/resolve/draft";
 import type { DeclaredResource, Role } from "../../pipeline/role";
+import type { Report } from "../../session/report";
 import type { Session } from "../../session/session";
-import { readStoredOutputs } from "../../state/inventory";
+import { readSource, sourceNamedBy } from "./source";
 
-/** The outputs that another stack has stored. */
-export async function readStackOutputs(
-  { inputs, connectionKey }: DeclaredResource,
-  { owner, signal, report, connections }: Session,
-): Promise<Properties> {
-  const { name: reference, stateNamespace = owner.stateNamespace } = inputs.value;
-  if (typeof reference !== "string" || typeof stateNamespace !== "string")
+function toProperties({ inputs }: DeclaredResource, outputs: Properties | undefined, report: Report): Properties {
+  if (outputs) report.redactor.addSecrets(outputs);
+  return {
+    value: { name: inputs.value.name, outputs: outputs?.value ?? UNKNOWN },
+    secrets: outputs?.secrets.map((path) => ["outputs", ...path]) ?? [],
+  };
+}
+
+async function readOutputs(resource: DeclaredResource, session: Session): Promise<Properties> {
+  const { owner, report, connections } = session;
+  const source = sourceNamedBy(resource.inputs.value, owner);
+  if (!source)
     throw new DiagnosticError("invalid-argument", "The name of the stack, and its stateNamespace, must be strings.");
-  const [name = "", stack = owner.stack] = reference.split("/").slice(-2);
-  const otherOwner = new Owner(stateNamespace, name, stack);
-  // The name of the other stack's state Secret is made from that stack's name.
-  if (report.redactor.scrub(reference) !== reference) report.redactor.addSecretName(otherOwner.stateName);
-  const outputs = await readStoredOutputs(connections.get(connectionKey), otherOwner, { signal });
-  if (!outputs) {
-    throw new DiagnosticError(
-      "no-state",
-      `There is no stack ${name}/${stack} with its state in the namespace ${stateNamespace}.`,
-      "Deploy it first, or look up its name and stateNamespace with `keelson stacks`.",
-    );
-  }
-  const { value, secrets } = outputs;
-  report.redactor.addSecrets(outputs);
-  return { value: { name: reference, outputs: value }, secrets: secrets.map((path) => ["outputs", ...path]) };
+  // The name of the other stack's state is made from that stack's name.
+  const reference = resource.inputs.value.name as string;
+  if (report.redactor.scrub(reference) !== reference) report.redactor.addSecretName(source.stateName);
+  const { outputs } = await readSource(connections.get(resource.connectionKey), source, session);
+  return toProperties(resource, outputs, report);
+}
+
+/** Without a cluster, only another program of the same command can tell the outputs. */
+function offlineOutputs(
+  resource: DeclaredResource,
+  { upstream, stack, report }: Pick<ResolveContext, "upstream" | "stack" | "report">,
+): Properties {
+  const source = upstream && sourceNamedBy(resource.inputs.value, { stateNamespace: "", stack });
+  const outputs = source && upstream.outputs(({ id }) => id.endsWith(`/${source.title}`));
+  return typeof outputs === "object"
+    ? toProperties(resource, outputs, report)
+    : { value: opened(resource.inputs.value), secrets: [] };
 }
 
 /** The outputs of another stack. */
@@ -37,7 +45,7 @@ export const stackReferenceRole: Role = {
   location: "none",
   whenUntargeted: "read",
   decidingValues: (inputs, { isOnline }) => (isOnline ? inputs : undefined),
-  declaredProperties: (resource, { session }) =>
-    session ? readStackOutputs(resource, session) : { value: opened(resource.inputs.value), secrets: [] },
-  plan: async (node, { session }) => noAction(node, await readStackOutputs(node, session)),
+  declaredProperties: (resource, context) =>
+    context.session ? readOutputs(resource, context.session) : offlineOutputs(resource, context),
+  plan: async (node, { session }) => noAction(node, await readOutputs(node, session)),
 };

@@ -92,7 +92,7 @@ export async function planValue(node: KeyedNode, planning: PlanContext): Promise
       ? anew("unless what it reads stays the same", planning.isReplaced(node) ? undefined : current, false)
       : action("create", undefined, undefined);
   const settings = wantedSettings(maker, node, inputs.value, current);
-  const existing = textToImport(inputs.value, stored, planning.inventory.digest);
+  const existing = textToImport(inputs.value, stored, planning.inventory.digestFor(node.key));
   if (existing !== undefined) {
     const fields = await importedFields(maker, settings, existing);
     const isHeld =

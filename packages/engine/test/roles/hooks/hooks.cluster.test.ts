@@ -17,7 +17,7 @@ function writes({ events }) {
   return events
     .splice(0)
     .flatMap(({ type, method, url }) => {
-      const name = type === "request" && /\/(?:jobs|pods|configmaps)\/([^/?]+)(?!.*dryRun)/.exec(url)?.[1];
+      const name = type === "request" && /\/(?:jobs|pods|configmaps)\/(?!keelson-)([^/?]+)(?!.*dryRun)/.exec(url)?.[1];
       return name && method !== "GET" ? [`${method === "DELETE" ? "-" : "+"}${name}`] : [];
     })
     .filter((write, index, all) => write !== all[index - 1]);

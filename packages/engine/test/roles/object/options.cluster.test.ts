@@ -16,7 +16,10 @@ async function observedStack() {
   const writes = () =>
     proxy.requests
       .splice(0)
-      .filter(({ method, url, body }) => method !== "GET" && url.includes("/configmaps") && !/dryRun/.test(url + body))
+      .filter(
+        ({ method, url, body }) =>
+          method !== "GET" && /\/configmaps(?!\/keelson-)/.test(url) && !/dryRun/.test(url + body),
+      )
       .map(({ method, url, body }) => ({
         what: `${method} ${/configmaps\/([\w-]+)/.exec(url)?.[1]}`,
         body: JSON.parse(body),

@@ -101,7 +101,9 @@ test.concurrent.each(["zone is immutable", "pick one zone for good"])(
     const program = (zone: string) => () => void [declare(definition), declare(instance("t", { zone }))];
     await deploy(stack, program("a"));
     expect(await refused(stack, kind, "t", program("b"))).toContain(`--replace ${kind}/${stack.namespace}/t`);
-    expect(await refused(stack, kind, "t", program("long"), { replace: [`${kind}/t`] })).toContain("Too long");
+    expect(await refused(stack, kind, "t", program("long"), { replace: [`${kind}/t`] })).toContain(
+      "at most 3 characters",
+    );
     await deploy(stack, program("b"), [`replace ${kind}/t`], { replace: [`${kind}/t`] });
   },
 );

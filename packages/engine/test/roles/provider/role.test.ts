@@ -12,7 +12,7 @@ test.each<[string, () => unknown, string | RegExp]>([
   [
     "a context leads to another cluster",
     () => new ConfigMap("a", {}, under({ context: "c" })),
-    /^urn:.*::p\/\/ConfigMap\/shop\/a$/,
+    /^[\da-f]{16}\/\/ConfigMap\/shop\/a$/,
   ],
   [
     "a value stays with the state",

@@ -54,11 +54,14 @@ export async function toPlannedObject(
   const configs = configsReadBy(node, manifest);
   const { rollout, heldConfigs } =
     configs.length > 0
-      ? await planRollout(planning, configs, previous?.rollout, live)
+      ? await planRollout(planning, node.key, configs, previous?.rollout, live)
       : { rollout: undefined, heldConfigs: NO_CONFIGS };
   const desired: DesiredObject = Object.assign(
     { node, manager, previous, rollout: rollout === UNKNOWN ? previous?.rollout : rollout, heldConfigs },
-    completeManifest({ node, inputs, manifest }, rollout, { owner: session.owner, digest: inventory.digest }),
+    completeManifest({ node, inputs, manifest }, rollout, {
+      owner: session.owner,
+      digest: inventory.digestFor(node.key),
+    }),
   );
   const secrets = secretsToMask(desired);
   const entry = updatedEntry(objectEntryFor(planning, node), {
@@ -78,17 +81,16 @@ export function withDesired(managed: PlannedObject, changes: Partial<DesiredObje
 /** Whether an object's namespace is created, or created anew, earlier in this plan. */
 export async function namespaceIsNew({ planning, identity }: PlannedObject): Promise<boolean> {
   const namespace = planning.program.declared.namespace(identity);
-  return (
-    namespace !== undefined &&
-    !planning.isDeployed(namespace.id) &&
-    (await planning.action(namespace.id)).type === "create"
-  );
+  if (!namespace) return planning.session.upstream?.namespace(identity)?.change === "create";
+  return !planning.isDeployed(namespace.id) && (await planning.action(namespace.id)).type === "create";
 }
 
 /** Whether an object's CRD is created or changed earlier in this plan. */
 export async function definitionChanges({ planning, identity }: PlannedObject): Promise<boolean> {
   const definition = planning.program.declared.definition(identity);
-  return definition !== undefined && willChange(planning, definition.id);
+  return definition
+    ? willChange(planning, definition.id)
+    : planning.session.upstream?.definition(identity) !== undefined;
 }
 
 /** Whether this run, in any stage, creates or changes its CRD. The server takes a moment to follow. */

@@ -84,6 +84,8 @@ async function findCure(managed: PlannedObject, error: ApiError): Promise<string
   const isDenied = isRefusedFor(error, "denied");
   if (predecessor && (isDenied || isRefusedFor(error, "allocated", "quota-exceeded")))
     return `the deletion of ${formatTitle(predecessor)}`;
+  const mayBeCured = isDenied || isRefusedFor(error, "pod-security");
+  if (mayBeCured && planning.session.upstream?.bearsOn(managed.node)) return "the stacks that it needs";
   const namespace = planning.program.declared.namespace(identity);
   if (isRefusedFor(error, "pod-security"))
     return namespace && (await willChange(planning, namespace.id)) ? namespace.title : undefined;

@@ -8,10 +8,13 @@ import type { PlannedObject } from "./desired";
 import { warnOfFormerOwners } from "./former-owners";
 
 export function notOurs(live: KubeObject): DiagnosticError {
+  const keeping = owningStack(live)
+    ? " `keelson move` and `keelson rename` bring its generated values and its options along."
+    : "";
   return new DiagnosticError(
     "not-owned",
     `It already exists, and belongs to ${describeOwner(live)}.`,
-    `Take it over with ${option("adopt")} or the adopt option, or give this resource another name.`,
+    `Take it over with ${option("adopt")} or the adopt option, or give this resource another name.${keeping}`,
   );
 }
 

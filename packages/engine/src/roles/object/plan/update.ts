@@ -50,7 +50,10 @@ export async function isSettled(managed: PlannedObject, live: KubeObject): Promi
   const { uid, resourceVersion } = live.metadata;
   const isUntouched =
     resourceVersion && previous.version === resourceVersion && previous.uid === uid && previous.manager === manager;
-  if (!previous.live || (!isUntouched && previous.live !== planning.inventory.digest(ownedValues(live, manager))))
+  if (
+    !previous.live ||
+    (!isUntouched && previous.live !== planning.inventory.digestFor(previous.key)(ownedValues(live, manager)))
+  )
     return false;
   return !previous.yielded || isAutoscaled(managed);
 }
@@ -163,7 +166,7 @@ function decide(
     sameData(ownedFields(dryRun.result, manager), ownedFields(live, manager));
   const write = changed || !owned;
   if (write) return { step, after, write };
-  const fingerprint = inventory.digest(ownedValues(live, manager));
+  const fingerprint = inventory.digestFor(node.key)(ownedValues(live, manager));
   const record = {
     uid: live.metadata.uid,
     manager,

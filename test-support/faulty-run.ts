@@ -1,9 +1,8 @@
-import { spawn } from "node:child_process";
-import path from "node:path";
+import { type SpawnOptions, spawn } from "node:child_process";
 import { text } from "node:stream/consumers";
 import type { Result } from "keelson";
-import { type ProxiedRequest, type Verdict, isWrite, proxy, until } from "@test-support/state";
-import { type Spec, dice } from "./specs";
+import { type ProxiedRequest, type Verdict, isWrite, proxy, until } from "./state";
+import { dice } from "./dice";
 
 const plain = { "content-type": "text/plain" };
 
@@ -24,7 +23,7 @@ export const FAULTS: Record<string, Verdict> = {
 export const tally: Record<string, number> = {};
 export const count = (what: string) => void (tally[what] = (tally[what] ?? 0) + 1);
 
-interface Trouble {
+export interface Trouble {
   seed: string;
   /** The process gets SIGKILL when it sends this write. */
   killAt: number;
@@ -32,16 +31,19 @@ interface Trouble {
   lands: boolean;
 }
 
-/** Runs a command of the built package in a process of its own. Resolves to its result, or to undefined if it was killed. */
-export async function runCommand(spec: Spec, args: string[], trouble?: Trouble): Promise<Result | undefined> {
+/** Runs a script's command with faults on the way. Resolves to its result, or to undefined if it was killed. */
+export async function runFaulty(args: string[], options: SpawnOptions, trouble?: Trouble): Promise<Result | undefined> {
   const { chance, pick } = dice(trouble?.seed ?? "");
   const [forwarded, streaks] = [[] as ProxiedRequest[], new Map<string, number>()];
-  let writes = 0;
+  let [writes, isKilled] = [0, false];
   const verdictOn = (request: ProxiedRequest): Verdict => {
     if (!trouble) return "pass";
-    if (child.killed) return "drop";
-    if (isWrite(request) && ++writes === trouble.killAt)
-      return (child.kill("SIGKILL"), trouble.lands ? "lose" : "drop");
+    if (isKilled) return "drop";
+    if (isWrite(request) && ++writes === trouble.killAt) {
+      // The whole group goes, as when a machine does.
+      isKilled = process.kill(-child.pid!, "SIGKILL");
+      return trouble.lands ? "lose" : "drop";
+    }
     // A server that has never answered is rightly taken to be down, and so is one that keeps failing the same request.
     const [key, streak] = [request.method + request.url, streaks.get(request.method + request.url) ?? 0];
     const faulty = route.requests.length > 2 && streak < 3 && chance(isWrite(request) ? 0.25 : 0.1);
@@ -56,14 +58,8 @@ export async function runCommand(spec: Spec, args: string[], trouble?: Trouble):
     if (isWrite(request) && (verdict === "pass" || verdict === "lose")) forwarded.push(request);
     return verdict;
   });
-  const flags = ["--json", "--yes", "--kubeconfig", route.kubeconfig, "--state-namespace", spec.name];
-  const child = spawn(
-    process.execPath,
-    [path.join(__dirname, "program.cjs"), ...args, ...flags, "--namespace", spec.name],
-    {
-      env: { ...process.env, SPEC: JSON.stringify(spec) },
-    },
-  );
+  const flags = ["--json", "--yes", "--kubeconfig", route.kubeconfig];
+  const child = spawn(process.execPath, [...args, ...flags], { ...options, stdio: "pipe", detached: true });
   const exited = new Promise((resolve) => child.on("exit", (code, signal) => resolve(code ?? signal)));
   const [out, err, end] = await Promise.all([text(child.stdout), text(child.stderr), exited]);
   await until(() => forwarded.every(({ status }) => status));
