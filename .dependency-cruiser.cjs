@@ -14,6 +14,7 @@ const libraries = [
   "pods",
   "pulumi",
   "runner",
+  "repository",
   "ui",
 ];
 
@@ -35,7 +36,8 @@ const mayImport = {
   rehearsal: ["core", "schema", "cluster", "readiness", "sandbox"],
   ui: ["core", "schema", "sources", "cluster", "engine"],
   pulumi: ["core", "kinds", "sources", "values", "program"],
-  runner: ["core", "schema", "cluster", "program", "policy", "engine", "sandbox", "pods", "pulumi"],
+  repository: ["core", "program", "engine", "runner"],
+  runner: ["core", "schema", "sources", "cluster", "program", "policy", "engine", "sandbox", "pods", "pulumi"],
   cli: libraries,
   sdk: [...libraries, "cli"],
   bench: [],

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import type { CommandName } from "../../runner/src/commands";
+import type { Flags } from "../../runner/src/flags";
 import type { Context } from "./context";
 
 /** Carries out one command. The table of commands decides which flags and operands it gets. */
@@ -8,16 +9,34 @@ type Action = (context: Context, operands: string[], flags: never, command: Comm
 const onStack: Action = async (context, operands, flags, command) =>
   (await import("./commands/stack-run")).runStackCommand(command.name() as CommandName, context, operands, flags);
 
+/** An action that takes all the repository's programs if `--all` or `--affected` says so. */
+const orAll =
+  (single: Action): Action =>
+  async (context, operands, flags, command) => {
+    const { all, affected } = flags as Flags;
+    if (!all && affected === undefined) return single(context, operands, flags, command);
+    return (await import("./commands/repository/run")).runAll(command.name() as "up", context, operands, flags);
+  };
+
 const onSandbox: Action = async (context, _, flags, command) =>
   (await import("./commands/sandbox")).sandbox(command.name(), flags, context.terminal);
 
 /** Each command's code is loaded only when that command runs. */
 export const ACTIONS: Record<Exclude<CommandName, "config" | "sandbox" | "import">, Action> = {
-  ...{ preview: onStack, up: onStack, destroy: onStack, status: onStack, rollback: onStack, forget: onStack },
+  ...{ preview: orAll(onStack), up: orAll(onStack), destroy: orAll(onStack), status: orAll(onStack) },
+  ...{ rollback: onStack, forget: onStack },
   ...{ logs: onStack, "port-forward": onStack, exec: onStack, output: onStack, revisions: onStack, diff: onStack },
-  render: async (context, operands, flags) => (await import("./commands/render")).render(context, operands, flags),
-  check: async (context, operands, flags) => (await import("./commands/check")).check(context, operands, flags),
-  graph: async (context, operands, flags) => (await import("./commands/graph")).graph(context, operands, flags),
+  promote: async (context, operands, flags) =>
+    (await import("./commands/repository/run")).runPromote(context, operands, flags),
+  move: async (context, targets, { from, to, ...flags }: Flags & { from: string; to: string }) =>
+    (await import("./commands/repository/transfer")).transfer(context, { from, to }, { targets }, flags),
+  rename: async (context, [from = "", to = ""], flags) =>
+    (await import("./commands/repository/transfer")).transfer(context, { from, to }, "rename", flags),
+  render: orAll(async (context, operands, flags) =>
+    (await import("./commands/render")).render(context, operands, flags),
+  ),
+  check: orAll(async (context, operands, flags) => (await import("./commands/check")).check(context, operands, flags)),
+  graph: orAll(async (context, operands, flags) => (await import("./commands/graph")).graph(context, operands, flags)),
   lock: async (context, operands, flags) => (await import("./commands/lock")).lock(context, operands, flags),
   ui: async (context, operands, flags) => (await import("./commands/ui/serve")).runUi(context, operands, flags),
   "config set": async (context, [key, value], flags) =>
@@ -31,7 +50,10 @@ export const ACTIONS: Record<Exclude<CommandName, "config" | "sandbox" | "import
   completion: async (_, shell, __, command) => (await import("./commands/complete")).complete(command.parent!, shell),
   init: async ({ terminal }, [folder = "."], flags) => (await import("./commands/init")).init(folder, flags, terminal),
   ...{ "sandbox start": onSandbox, "sandbox stop": onSandbox, "sandbox status": onSandbox },
-  stacks: async (context, _, flags) => (await import("./commands/stacks")).printStacks(context, flags),
+  stacks: async (context, _, flags: Flags) =>
+    flags.all
+      ? (await import("./commands/repository/overview")).printOverview(context, flags)
+      : (await import("./commands/stacks")).printStacks(context, flags),
   explain: async ({ terminal }, [kind], flags) => (await import("./commands/explain")).explain(kind!, flags, terminal),
   history: async ({ terminal }, [kind], flags) => (await import("./commands/history")).history(kind, flags, terminal),
   "import crd": async ({ terminal }, sources, flags) =>

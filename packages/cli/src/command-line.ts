@@ -59,7 +59,7 @@ function addCommand(parent: Command, name: CommandName, context: Context): Comma
     if (preset !== undefined) argument.default(preset);
     command.addArgument(choices ? argument.choices(choices) : argument);
   }
-  const takesProgram = description.program !== undefined && !isGroup(name);
+  const takesProgram = description.program !== undefined && !description.arguments && !isGroup(name);
   const takesFile = takesProgram && !context.script;
   // The program's file may stand anywhere among the operands, so the action takes them apart.
   if (takesProgram)

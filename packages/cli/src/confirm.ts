@@ -27,19 +27,27 @@ export async function confirm(
   command: string,
   steps: readonly Step[],
   flags: Flags,
-  { signal, isAgreed, isLaterStage }: { signal: AbortSignal; isAgreed: boolean; isLaterStage: boolean },
+  {
+    signal,
+    isAgreed,
+    isLaterStage,
+    isOfMany,
+  }: { signal: AbortSignal; isAgreed: boolean; isLaterStage: boolean; isOfMany?: boolean },
 ): Promise<boolean> {
   if (flags.yes) return true;
   const lost = steps.filter(isDestructive).length;
   const losesSomething = lost > 0 || command === "destroy";
+  const destroyed = isOfMany ? "these stacks" : "the stack";
   if (!hasTerminal()) {
     if (!losesSomething) return true;
     const what =
-      command === "destroy" ? "This would destroy the stack" : `This would delete or replace ${plural(lost, "object")}`;
+      command === "destroy"
+        ? `This would destroy ${destroyed}`
+        : `This would delete or replace ${plural(lost, "object")}`;
     const effect = isLaterStage ? "What the earlier stages did stays" : "Nothing was changed";
     throw new KeelsonError(`${what}, and there is no terminal to ask on. ${effect}. Pass --yes to go ahead.`);
   }
   if (!losesSomething && isAgreed) return true;
-  if (command === "destroy") return ask("Destroy the stack?", signal);
+  if (command === "destroy") return ask(`Destroy ${destroyed}?`, signal);
   return ask(lost > 0 ? `Apply, deleting or replacing ${plural(lost, "object")}?` : "Apply?", signal);
 }

@@ -25,6 +25,8 @@ export interface ChangeView {
 export interface StepView extends Omit<Step, "patch" | "changes" | "additions"> {
   /** The step's rank, from 0 for the most dangerous to 5. */
   danger: number;
+  /** In a plan of several stacks: the one that takes the step. */
+  stack?: string;
   changes: ChangeView[];
   additions: ChangeView[];
   /** The manifest of a new object, as YAML. */

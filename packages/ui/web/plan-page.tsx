@@ -10,7 +10,7 @@ export function renderPlanPage(plan: PlanView, { css, hash }: { css: string; has
         <meta charset="utf-8" />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
         <meta http-equiv="content-security-policy" content={`default-src 'none'; style-src 'sha256-${hash}'`} />
-        <title>{`Plan for ${plan.name}/${plan.stack}`}</title>
+        <title>{`Plan for ${plan.name ? `${plan.name}/` : ""}${plan.stack}`}</title>
         <style dangerouslySetInnerHTML={{ __html: css }} />
       </head>
       <body>

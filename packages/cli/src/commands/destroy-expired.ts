@@ -1,11 +1,23 @@
 import { KeelsonError, plural, stringifyJson } from "@keelson/core";
-import { type Result } from "@keelson/engine";
+import { type Result, loadReview } from "@keelson/engine";
 import { matchesStack } from "@keelson/program";
-import { execute } from "@keelson/runner";
+import { type LoadedStack, execute } from "@keelson/runner";
 import type { Context } from "../context";
 import { ambientRedactor } from "../launch/masking";
 import { type Typed, printErrors, showRun } from "./show-run";
 import { listStacks, sharedCluster } from "./stacks";
+
+type Expired = LoadedStack & { request: Typed };
+
+/** Takes a stack that can be destroyed now from the list, or else any. One that is refused may only be waiting for another to go. */
+async function takeNext(waiting: Expired[]): Promise<Expired> {
+  const { review } = await loadReview();
+  for (let left = waiting.length; left > 1; left--) {
+    if ((await execute(waiting[0]!, {}, (invocation) => review(invocation, { command: "destroy" }))).ok) break;
+    waiting.push(waiting.shift()!);
+  }
+  return waiting.shift()!;
+}
 
 /** Destroys each stack whose time is up, one after the other. If one stack is refused, the others are still destroyed. */
 export async function destroyExpired(context: Context, typed: Typed): Promise<void> {
@@ -23,11 +35,14 @@ export async function destroyExpired(context: Context, typed: Typed): Promise<vo
 
   const say = flags.json ? terminal.err : terminal.out;
   const results: Result[] = [];
-  for (const { name, stack, stateNamespace } of expired) {
-    if (results.length > 0) say("");
+  const waiting = expired.map(({ name, stack, stateNamespace }): Expired => {
     const request = { ...typed, options: { ...flags, stateNamespace } };
-    const loaded = { request, name, stack, cluster, pins: {}, redactor: ambientRedactor() };
-    const result = await showRun(context, request, (listener) => execute(loaded, listener));
+    return { request, name, stack, cluster, pins: {}, redactor: ambientRedactor() };
+  });
+  while (waiting.length > 0) {
+    if (results.length > 0) say("");
+    const loaded = await takeNext(waiting);
+    const result = await showRun(context, loaded.request, (listener) => execute(loaded, listener));
     results.push(result);
     if (result.diagnostics.some(({ code }) => code === "interrupted")) break;
   }

@@ -1,4 +1,4 @@
-import { withoutControlCodes } from "@keelson/core";
+import { KeelsonError, withoutControlCodes } from "@keelson/core";
 import type { Result } from "@keelson/engine";
 import { COMMANDS, type Flags, type RunListener, type RunRequest } from "@keelson/runner";
 import { confirm } from "../confirm";
@@ -14,6 +14,13 @@ import { colorsFor } from "../terminal";
 export interface Typed extends RunRequest {
   operands: string[];
   options: Flags;
+}
+
+export function checkPreviewFlags({ format, rehearse, kubeVersion }: Flags): void {
+  if (format === "html" && process.stdout.isTTY)
+    throw new KeelsonError("--format html prints a web page. Send it to a file, as in > plan.html, or run ui.");
+  if (kubeVersion && !rehearse)
+    throw new KeelsonError("--kube-version needs --rehearse. A plain preview asks the cluster itself.");
 }
 
 const MAX_ERRORS = 25;

@@ -6,7 +6,7 @@ import type { Context } from "../context";
 import { loadHere } from "../launch/load-here";
 import { programFile, splitOperands } from "../launch/operands";
 import { oneOutput } from "../render/answers";
-import { type Typed, showRun } from "./show-run";
+import { type Typed, checkPreviewFlags, showRun } from "./show-run";
 
 function checkUsage({ command: name, operands, options }: Typed, { remoteCommand }: Context): void {
   const { usage, least = 0, most = 0 } = COMMANDS[name].operands ?? {};
@@ -18,10 +18,7 @@ function checkUsage({ command: name, operands, options }: Typed, { remoteCommand
     );
   if (name === "exec" && remoteCommand.length === 0)
     throw new KeelsonError("exec needs a command after --, as in: exec web -- sh");
-  if (options.format === "html" && process.stdout.isTTY)
-    throw new KeelsonError("--format html prints a web page. Send it to a file, as in > plan.html, or run ui.");
-  if (options.kubeVersion && !options.rehearse)
-    throw new KeelsonError("--kube-version needs --rehearse. A plain preview asks the cluster itself.");
+  checkPreviewFlags(options);
 }
 
 /** The operations that only the command line has. Returns undefined if the runner's own will do. */

@@ -1,5 +1,5 @@
 import { visible } from "@keelson/core";
-import { type Change, type Op, type Step, formatTitle, groupBy, isDestructive } from "@keelson/engine";
+import { type Change, type Op, type Step, dangerRank, formatTitle, groupBy, isDestructive } from "@keelson/engine";
 import type { Colors } from "../terminal";
 import { type Layout, renderChange } from "./changes";
 import { renderEffect } from "./effects";
@@ -29,8 +29,21 @@ export function paint(step: Step, { green, yellow, red, bold, dim }: Colors): (t
   return step.op === "create" ? green : step.op === "same" ? dim : yellow;
 }
 
-export function stepTitle(step: Step): string {
-  return visible(`${formatTitle(step)}${step.cluster ? ` on ${step.cluster}` : ""}`);
+/** @param step has its `stack` in a plan of several */
+export function stepTitle(step: Step & { stack?: string }): string {
+  return visible(
+    `${formatTitle(step)}${step.cluster ? ` on ${step.cluster}` : ""}${step.stack ? ` [${step.stack}]` : ""}`,
+  );
+}
+
+/** Sorts blocks with the most dangerous first. What one object has of its own says more than what many share. */
+export function sortByDanger(blocks: readonly Block[]): Block[] {
+  const ranks = new Map(
+    blocks.map((one) => [one, one.steps.reduce((least, step) => Math.min(least, dangerRank(step)), Infinity)]),
+  );
+  return blocks.toSorted(
+    (a, b) => ranks.get(a)! - ranks.get(b)! || Number(a.steps.length > 1) - Number(b.steps.length > 1),
+  );
 }
 
 /** Items in as few lines as they fit. */

@@ -10,6 +10,8 @@ export interface Layout {
   width: number;
   /** Whether to show everything, however long. */
   full: boolean;
+  /** Whether the most dangerous steps come first, and not those that are taken first. */
+  byDanger?: boolean;
 }
 
 const INDENT = "    ";

@@ -21,6 +21,15 @@ function stageHeading(stage: number, awaited: number, { bold, dim }: Layout["col
   return bold(`Stage ${stage}`) + (awaited > 0 ? dim(` (${awaited} written so far, and awaited at the end)`) : "");
 }
 
+export const layoutFor = (stream: NodeJS.WriteStream, { full = false }: Flags): Layout => ({
+  colors: colorsFor(stream),
+  width: (stream.isTTY && stream.columns) || 120,
+  full,
+});
+
+export const requestLine = ({ method, url, status, milliseconds }: Extract<StackEvent, { type: "request" }>): string =>
+  `${method} ${visible(url)} ${status ?? "no answer"} ${Math.round(milliseconds)}ms`;
+
 /** Turns a run's events into what the user sees while it lasts. */
 export class Display {
   readonly layout: Layout;
@@ -43,11 +52,7 @@ export class Display {
     private readonly flags: Flags,
     private readonly live: Live | undefined,
   ) {
-    this.layout = {
-      colors: colorsFor(stream),
-      width: (stream.isTTY && stream.columns) || 120,
-      full: flags.full ?? false,
-    };
+    this.layout = layoutFor(stream, flags);
   }
 
   /** @param aside standard output is kept for a document or a value, so all else goes to standard error */
@@ -111,10 +116,7 @@ export class Display {
       case "message":
         return this.message(event.severity, event.message);
       case "request":
-        if (this.flags.verbose)
-          this.terminal.err(
-            `${event.method} ${visible(event.url)} ${event.status ?? "no answer"} ${Math.round(event.milliseconds)}ms`,
-          );
+        if (this.flags.verbose) this.terminal.err(requestLine(event));
     }
   };
 

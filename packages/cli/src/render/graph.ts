@@ -3,6 +3,15 @@ import type { RenderedResource } from "@keelson/engine";
 
 type Resources = readonly RenderedResource[];
 
+/** What is drawn: a resource, or a stack. */
+export interface GraphNode {
+  title: string;
+  /** @param reason why a stack comes after the other */
+  needs: readonly { resource: GraphNode; strength: string; reason?: string }[];
+}
+
+type Nodes = readonly GraphNode[];
+
 /** Beyond this a tree stops indenting, or a long chain would be mostly margin. */
 const MAX_DEPTH = 30;
 
@@ -29,28 +38,32 @@ export function worthDrawing(resources: Resources): Resources {
 }
 
 /** Each resource under those that it needs. One that is needed through several is listed in full only once. */
-function tree(resources: Resources): string[] {
-  const dependents = new Map(
-    resources.map((resource) => [resource, [] as { resource: RenderedResource; strength: string }[]]),
-  );
+function tree(resources: Nodes): string[] {
+  const dependents = new Map(resources.map((resource) => [resource, [] as GraphNode["needs"][number][]]));
   for (const resource of resources) {
     // An edge that a longer path implies would only repeat the resource.
     const indirect = new Set(resource.needs.flatMap((need) => need.resource.needs.map((further) => further.resource)));
-    for (const { resource: need, strength } of resource.needs)
-      if (!indirect.has(need) || strength === "ready") dependents.get(need)?.push({ resource, strength });
+    for (const edge of resource.needs)
+      if (!indirect.has(edge.resource) || edge.strength === "ready")
+        dependents.get(edge.resource)?.push({ ...edge, resource });
   }
   const lines: string[] = [];
-  const listed = new Set<RenderedResource>();
+  const listed = new Set<GraphNode>();
   const pending = resources
     .filter(({ needs }) => needs.length === 0)
-    .map((resource) => ({ resource, strength: "exists", margin: "", branch: "" }))
+    .map((resource): GraphNode["needs"][number] & { margin: string; branch: string } => ({
+      resource,
+      strength: "exists",
+      margin: "",
+      branch: "",
+    }))
     .reverse();
   for (let next; (next = pending.pop());) {
-    const { resource, strength, margin, branch } = next;
+    const { resource, strength, margin, branch, reason = strength === "ready" && "once that is ready" } = next;
     const below = dependents.get(resource)!;
     const again = listed.has(resource);
     lines.push(
-      `${margin}${branch}${visible(resource.title)}${strength === "ready" ? " (once that is ready)" : ""}${again ? " (see above)" : ""}`,
+      `${margin}${branch}${visible(resource.title)}${reason ? ` (${visible(reason)})` : ""}${again ? " (see above)" : ""}`,
     );
     listed.add(resource);
     const inner = margin.length >= MAX_DEPTH * 3 ? margin : margin + (branch === "├─ " ? "│  " : branch && "   ");
@@ -64,7 +77,7 @@ function tree(resources: Resources): string[] {
   return lines;
 }
 
-function listEdges(resources: Resources): { from: string; to: string; ready: boolean }[] {
+function listEdges(resources: Nodes): { from: string; to: string; ready: boolean }[] {
   const ids = new Map(resources.map((resource, index) => [resource, `n${index}`]));
   return resources.flatMap((resource) =>
     resource.needs.map((need) => ({
@@ -75,7 +88,7 @@ function listEdges(resources: Resources): { from: string; to: string; ready: boo
   );
 }
 
-function mermaid(resources: Resources): string[] {
+function mermaid(resources: Nodes): string[] {
   const label = (text: string): string => text.replace(/[^\w ./:-]/gu, (character) => `#${character.codePointAt(0)};`);
   return [
     "flowchart LR",
@@ -84,7 +97,7 @@ function mermaid(resources: Resources): string[] {
   ];
 }
 
-function dot(resources: Resources): string[] {
+function dot(resources: Nodes): string[] {
   const nodes = resources.map(({ title }, index) => `  n${index} [label=${JSON.stringify(visible(title))}];`);
   return [
     "digraph {",

@@ -1,7 +1,7 @@
 import { plural } from "@keelson/core";
 import { type PendingEvent, type Result, type Step, dangerRank, isDestructive } from "@keelson/engine";
 import { createColors } from "picocolors";
-import { type Block, groupHead, manifestLines, stepTitle, toBlocks } from "./blocks";
+import { groupHead, manifestLines, sortByDanger, stepTitle, toBlocks } from "./blocks";
 import type { Layout } from "./changes";
 import { NO_PLAN, fenced, heading } from "./comment";
 import { summarizeEffects } from "./effects";
@@ -41,12 +41,7 @@ function shareRoom(texts: readonly string[][], room: number): string[][] {
 
 /** Names every changed object, the most dangerous first, with as much detail as there is room for. */
 function fitChanges(steps: readonly Step[], layout: Layout, room: number): string[] {
-  const rank = ({ steps: own }: Block): number =>
-    own.reduce((least, step) => Math.min(least, dangerRank(step)), Infinity);
-  // What one object has of its own says more than what many share.
-  const blocks = toBlocks(steps, layout, Infinity).sort(
-    (a, b) => rank(a) - rank(b) || Number(a.steps.length > 1) - Number(b.steps.length > 1),
-  );
+  const blocks = sortByDanger(toBlocks(steps, layout, Infinity));
   const names = size(blocks.flatMap(({ head }) => head));
   if (names <= room) {
     const details = shareRoom(
@@ -73,12 +68,16 @@ function newObjects(steps: readonly Step[], room: number): string[] {
   return texts.length > 0 ? fold("The new objects in full", fenced([...texts.flat(), ...rest], "yaml", Infinity)) : [];
 }
 
-/** A preview as a pull-request comment. */
+/**
+ * A preview as a pull-request comment.
+ * @param stacks in a plan of several stacks, a line for each
+ */
 export function renderMarkdown(
   result: Result,
   context: string | undefined,
   full: boolean,
   pending: readonly PendingEvent[] = [],
+  stacks: string[] = [],
 ): string {
   const layout: Layout = { colors: createColors(false), width: 110, full };
   const { steps, summary, errors, warnings, outputs, outputChanges = [] } = result;
@@ -102,6 +101,7 @@ export function renderMarkdown(
       lost.map((step) => `- ${step.op} ${stepTitle(step)}`),
       "diff",
     ),
+    ...section("**Stacks**", stacks),
   ];
   const bottom = [
     ...section("**Added by hand**", renderAllAdditions(steps, layout)),

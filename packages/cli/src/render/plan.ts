@@ -9,7 +9,7 @@ import {
   isDestructive,
 } from "@keelson/engine";
 import type { Colors } from "../terminal";
-import { LONG_PLAN, SIGNS, stepTitle, toBlocks } from "./blocks";
+import { LONG_PLAN, SIGNS, sortByDanger, stepTitle, toBlocks } from "./blocks";
 import { type Layout, renderChange } from "./changes";
 import { renderAdditions, summarizeEffects } from "./effects";
 
@@ -17,7 +17,8 @@ const NOTE_COLUMN = 48;
 
 /** The steps that change something: first what many share, then the rest under their components. */
 export function renderSteps(steps: readonly Step[], layout: Layout): string[] {
-  const sections = [...groupBy(toBlocks(steps, layout, LONG_PLAN), ({ heading }) => heading)];
+  const all = toBlocks(steps, layout, LONG_PLAN);
+  const sections = [...groupBy(layout.byDanger ? sortByDanger(all) : all, ({ heading }) => heading)];
   return sections
     .sort(([a], [b]) => Number(a !== "") - Number(b !== ""))
     .flatMap(([heading, blocks], index) => {

@@ -40,6 +40,7 @@ export function renderOutcome({ steps, ok, outputChanges = [] }: Result, millise
 export function renderStatus({ steps }: Result, layout: Layout): string {
   const { colors, full } = layout;
   const isWell = ({ health, op, additions }: Step): boolean => health?.state === "ready" && op === "same" && !additions;
+  const isUnknown = ({ health }: Step): boolean => health?.state === "unknown";
   const shown = full || steps.length <= 60 ? steps : steps.filter((step) => !isWell(step));
   const width = Math.min(
     44,
@@ -51,7 +52,7 @@ export function renderStatus({ steps }: Result, layout: Layout): string {
     const pending = step.op !== "same" && step.op !== "create" && drift.length < (step.changes?.length ?? 1);
     const words = [
       step.health?.state === "waiting" ? "not ready" : step.health?.state,
-      ready && step.health?.message,
+      (ready || isUnknown(step)) && step.health?.message,
       drift.length > 0 && "drifted",
       step.additions && "added to by hand",
       pending && "the program has changes",
@@ -59,13 +60,16 @@ export function renderStatus({ steps }: Result, layout: Layout): string {
     ];
     const text = visible([...new Set(words.filter(Boolean))].join(", "));
     return [
-      `${ready ? colors.green("✓") : colors.red("✗")} ${stepTitle(step).padEnd(width)}  ${isWell(step) ? colors.dim(text) : text}`,
+      `${ready ? colors.green("✓") : isUnknown(step) ? colors.dim("?") : colors.red("✗")} ${stepTitle(step).padEnd(width)}  ${isWell(step) ? colors.dim(text) : text}`,
       ...drift.flatMap(refine).flatMap((change) => renderChange(change, layout)),
       ...renderAdditions(step, layout),
     ];
   });
-  const unhealthy = steps.filter(({ health }) => health?.state !== "ready").length;
-  const summary = `${plural(steps.length, "object")}: ${steps.length - unhealthy} healthy, ${unhealthy} unhealthy, ${steps.filter(hasDrifted).length} drifted`;
+  const [healthy, unknown] = [
+    steps.filter(({ health }) => health?.state === "ready").length,
+    steps.filter(isUnknown).length,
+  ];
+  const summary = `${plural(steps.length, "object")}: ${healthy} healthy, ${steps.length - healthy - unknown} unhealthy, ${steps.filter(hasDrifted).length} drifted${unknown ? `, ${unknown} unknown` : ""}`;
   return [...lines, ...(lines.length ? [""] : []), summary].join("\n");
 }
 

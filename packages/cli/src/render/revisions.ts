@@ -15,7 +15,7 @@ function describeCommit({ commit, branch, dirty }: RevisionSummary): string | un
 
 /** The lines below a revision's row: why it was made, by whom, from which commit, and where. */
 function details(revision: RevisionSummary, { colors, full }: Layout): string[] {
-  const { message, user, repository, ciUrl, milliseconds } = revision;
+  const { message, user, repository, ciUrl, milliseconds, skippedGate } = revision;
   const origin = [
     user && `by ${user}`,
     describeCommit(revision),
@@ -27,6 +27,7 @@ function details(revision: RevisionSummary, { colors, full }: Layout): string[] 
   const lines = message?.trim().split("\n") ?? [];
   return [
     ...(full ? lines : lines.slice(0, 1)).map(oneLine),
+    ...(skippedGate === undefined ? [] : [colors.yellow(`The gate was overridden: ${oneLine(skippedGate)}`)]),
     ...[origin, ciUrl].flatMap((line) => (line ? colors.dim(oneLine(line)) : [])),
   ].filter(Boolean);
 }

@@ -16,11 +16,14 @@ function repositoryRoot(): string {
 
 const ruleOf = ({ policy, code }: Diagnostic): string => policy ?? code;
 
-/** @param fallback the file for a finding whose own is in no repository, as a chart's template, or that has none */
-export function renderSarif(findings: readonly Diagnostic[], fallback: string | undefined): string {
+/** `fallback` is the file for a finding whose own is in no repository, as a chart's template, or that has none. */
+type Finding = Diagnostic & { fallback?: string };
+
+/** @param usual the fallback of the findings that have none */
+export function renderSarif(findings: readonly Finding[], usual: string | undefined): string {
   const root = realpathSync(repositoryRoot());
-  const toResult = (finding: Diagnostic): Result => {
-    const { severity, code, message, hint, location } = finding;
+  const toResult = (finding: Finding): Result => {
+    const { severity, code, message, hint, location, fallback = usual } = finding;
     const place =
       location && existsSync(location.file)
         ? location

@@ -39,8 +39,9 @@ function StepBody({ step, sides }: { step: StepView } & Options): VNode {
 
 function Step({ step, isOpen, ...options }: { step: StepView; isOpen: boolean } & Options): VNode {
   const [open, setOpen] = useState(isOpen);
-  const { kind, note, cluster, changes, effects = [] } = step;
+  const { kind, note, cluster, stack, changes, effects = [] } = step;
   const facts = [
+    stack,
     cluster && `on ${cluster}`,
     note,
     changes.length > 0 && plural(changes.length, "field"),

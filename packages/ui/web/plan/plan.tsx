@@ -57,7 +57,7 @@ function Listing({ title, items }: { title: string; items: readonly string[] }):
 export function PlanHeading({ plan: { name, stack, context, summary, outputChanges } }: { plan: PlanView }): VNode {
   return (
     <div class="grow">
-      <h1>{`Plan for ${name}/${stack}`}</h1>
+      <h1>{`Plan for ${name ? `${name}/` : ""}${stack}`}</h1>
       <p class="facts">
         {context && <span class="muted">{`on context ${context}`}</span>}
         <SummaryBadges summary={summary} outputs={outputChanges.length} />

@@ -1,0 +1,16 @@
+export {
+  type Command,
+  type Outcome,
+  type Phase,
+  type RepositoryListener,
+  hasFailed,
+  totalSummary,
+  withCommand,
+} from "./command";
+export { type StackStanding, overview } from "./overview";
+export { type Repository, findRepository, loneProgram, requireRepository } from "./programs";
+export { type PromoteRequest, promote } from "./promote";
+export { requestTransfer } from "./refactoring";
+export { type ManyStacksCommand, runOnAll } from "./run";
+export type { ProgramStack } from "./stacks";
+export type { Relations } from "./upstream";
