@@ -4,6 +4,22 @@ import { PREVIEW, deploy } from "./scale";
 import { Samples, floor, keelson } from "./tools";
 import { type Workload, writeWorkload } from "./workload";
 
+/** An unchanged preview of 20,000 ConfigMaps, against the least that kubectl can do to fetch them. */
+export async function measureAgainstRawList(lab: Lab, rounds: number): Promise<string> {
+  const samples = new Samples();
+  const { cwd } = await deploy(lab, { name: "raw", apps: 20_000, kinds: "configMaps" });
+  for (let round = 0; round < rounds; round++) {
+    samples.add("get --raw", await lab.measure(["kubectl", "get", "--raw", "/api/v1/namespaces/raw/configmaps"]));
+    samples.add("preview", await lab.measure(PREVIEW, { cwd }));
+  }
+  return table(HEAD, [
+    [
+      "Unchanged `preview` of 20,000 ConfigMaps, against `kubectl get --raw`",
+      ...timesAsLong(samples.of("preview")!, samples.of("get --raw")!, 4),
+    ],
+  ]);
+}
+
 /** Stacks of 50,000 and 100,000 ConfigMaps. Their first deployments take minutes, and are measured once. */
 export async function measureLargeStacks(lab: Lab, rounds: number): Promise<string> {
   const samples = new Samples();

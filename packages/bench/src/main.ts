@@ -7,10 +7,11 @@ import { renderChart } from "./chart";
 import { previewCharts } from "./charts";
 import { measureInteractive } from "./interactive";
 import { LINKS, Lab, ROOT } from "./lab";
-import { measureLargeStacks } from "./large";
+import { measureAgainstRawList, measureLargeStacks } from "./large";
 import { comparePeers } from "./peers";
 import { comparePulumi, hasPulumi } from "./pulumi";
 import { renderPulumiReport, renderReport } from "./report";
+import { measureRepositories } from "./repository";
 import { growTenfold, previewGatewayApi, startUp, varySurroundings } from "./scale";
 import { measureState } from "./state";
 import { Samples } from "./tools";
@@ -18,7 +19,7 @@ import { measureWaiting } from "./waiting";
 
 /** The benchmarks that share one control plane and one section of the page. */
 const PLAIN = ["start-up", "gateway", ...LINKS, "surroundings", "size", "waiting"];
-const PARTS = [...PLAIN, "charts", "large", "state", "interactive", "pulumi"];
+const PARTS = [...PLAIN, "charts", "repository", "raw", "large", "state", "interactive", "pulumi"];
 
 const { values: flags } = parseArgs({
   options: {
@@ -79,6 +80,8 @@ const SECTIONS: Record<string, (lab: Lab) => Promise<string>> = {
     flags.charts
       ? previewCharts(lab, rounds, flags.charts)
       : (console.error("Charts are left out. Name their folder with --charts."), ""),
+  repository: (lab) => measureRepositories(lab, rounds, !flags["no-peers"]),
+  raw: (lab) => measureAgainstRawList(lab, rounds),
   large: (lab) => measureLargeStacks(lab, rounds),
   state: measureState,
   interactive: (lab) => measureInteractive(lab, rounds),
