@@ -57,6 +57,12 @@ export class Hosts {
     private readonly listener: Listener,
   ) {}
 
+  /** Starts the shared process ahead of its first program. */
+  start(): Runner {
+    if (this.shared?.hasEnded) this.shared = undefined;
+    return (this.shared ??= this.startRunner(this.setup.repository.root, true));
+  }
+
   /** Runs the stacks' programs. No stack may be executing meanwhile, since a program has ended only when its process is idle. */
   async load(
     stacks: readonly ProgramStack[],
@@ -71,9 +77,7 @@ export class Hosts {
         this.runAlone(stack, { ...task, among: { ...task.among, ...among } }, listener),
       );
       if (this.isolated.has(stack.program) || this.listener.signal?.aborted) continue;
-      if (this.shared?.hasEnded) this.shared = undefined;
-      this.shared ??= this.startRunner(this.setup.repository.root, true);
-      const remote = await this.loadIn(this.shared, stack, task);
+      const remote = await this.loadIn(this.start(), stack, task);
       if (!remote.failure && !remote.facts?.hasSpoiltProcess) {
         starts.set(stack, (among, listener) => this.execute(remote, stack, among, listener));
         inProcess.push(stack);

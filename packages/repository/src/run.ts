@@ -25,6 +25,7 @@ export async function runOnAll(
   name: ManyStacksCommand,
 ): Promise<Outcome & { relations?: Relations }> {
   const { stack = "default", affected } = command.flags;
+  command.hosts.start();
   const all = requireStacks(command, stack);
   const stacks =
     affected === undefined ? all : await (await import("./affected")).selectAffected(command, all, affected);

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
-import { api } from "@test-support/state";
+import { api, proxy } from "@test-support/state";
 import { allChanges, map, read, repository, widget, widgetCrd } from "./repository";
 
 const names = ({ stacks }: any) => stacks.map(({ name }) => name);
@@ -226,4 +226,22 @@ test.concurrent("a stack whose program has left is reported, and stays", async (
   }
   expect([await repo.value("gone"), await repo.value("limited")]).toEqual(["1", "1"]);
   expect(await repo.fails("up", "stacks/limited", "--stack", "dev")).toContain("deployed only to prod");
+});
+
+test.concurrent("many stacks share one list of each kind, which shows each one's drift", async () => {
+  const repo = await repository(Object.fromEntries([..."abcdefgh"].map((name) => [name, map(name)])));
+  await repo.succeeds("up", "--all");
+  const maps = `/api/v1/namespaces/${repo.namespace}/configmaps`;
+  await Promise.all([
+    api("PATCH", `${maps}/g?fieldManager=kubectl-edit`, { data: { value: "2" } }),
+    api("DELETE", `${maps}/h`),
+  ]);
+  for (const mayList of [true, false]) {
+    const isShared = ({ url }) => url.startsWith("/api/v1/configmaps") && url.includes("in");
+    const route = await proxy((request) => (isShared(request) && !mayList ? { status: 403 } : "pass"));
+    const preview = await repo.succeeds("preview", "--all", "--kubeconfig", route.kubeconfig);
+    expect(allChanges(preview)).toEqual(["g: update ConfigMap/g", "h: create ConfigMap/h"]);
+    const byName = route.requests.filter(({ method, url }) => method === "GET" && /configmaps\/[a-f]$/.test(url));
+    expect([route.requests.filter(isShared).length, byName.length <= 3]).toEqual([1, mayList]);
+  }
 });

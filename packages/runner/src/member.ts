@@ -12,12 +12,12 @@ import { describeFailure, failedResult, maskWith } from "./launch-failure";
 import { loadStack } from "./load";
 import type { Among, LoadFacts, MemberResult, RunListener, RunRequest } from "./request";
 
-/** What the stacks of a shared process have in common. The lists hold only until programs are loaded again. */
-let common: { pool: ConnectionPool; lists: SharedLists | undefined } | undefined;
+/** What the stacks of a shared process have in common. The lists are for those that were loaded together. */
+let common: { pool: ConnectionPool; titles: string[]; lists?: SharedLists } | undefined;
 
 function beginSharing(): void {
   if (!common) shareGitAnswers();
-  common = { pool: common?.pool ?? new ConnectionPool(), lists: undefined };
+  if (!common || common.lists) common = { pool: common?.pool ?? new ConnectionPool(), titles: [] };
 }
 
 /** One stack in a runner's process. */
@@ -56,6 +56,7 @@ export class Member {
       failure = this.failure(awaited.obstacle?.error ?? error);
     }
     const { name, stack, program } = this.loaded ?? {};
+    if (this.loaded) common?.titles.push(`${name}/${stack}`);
     const hasSpoiltProcess =
       sharesProcess &&
       (environment !== JSON.stringify(process.env) ||
@@ -77,8 +78,8 @@ export class Member {
     const request = { ...loaded.request, among };
     // A list that is shared may be some seconds old, so no run that writes goes by one.
     const onlyReads = among?.review !== undefined || request.command === "status";
-    const shared = this.sharesProcess &&
-      common && { pool: common.pool, sharedLists: onlyReads ? (common.lists ??= new SharedLists()) : undefined };
+    const lists = common && (common.lists ??= new SharedLists(common.titles));
+    const shared = { pool: common?.pool, sharedLists: onlyReads ? lists : undefined };
     const stack = { ...loaded, ...shared, request };
     const result = await this.inItsFolder(async () =>
       COMMANDS[request.command].offline

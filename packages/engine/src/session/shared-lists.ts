@@ -1,35 +1,54 @@
 import type { Cluster, KubeObject, ListOptions, Selection } from "@keelson/cluster";
 import { groupBy, memo } from "../model/collections";
-import { type Owner, STACK_LABEL } from "../model/owner";
+import { type Owner, STACK_LABEL, shortHash } from "../model/owner";
 
-/** How many stacks list one kind in one place by themselves, before one list is made for all. */
-const OWN_LISTS = 2;
+/** How many stacks read a kind by themselves, before one list is made for all. */
+const OWN_READS = 3;
+/** How many stacks one list is for. Each adds 19 characters to its URL, and proxies allow some 8,000. */
+const PER_LIST = 250;
 
-interface Place {
+interface SharedList {
   asked: number;
   byStack?: Promise<Map<string | undefined, KubeObject[]>>;
 }
 
-/**
- * The server has no index of labels, and looks at every object of a kind to list one stack's. So many stacks that only
- * read, and that keep their objects in one namespace, share one list.
- */
+/** One list of each kind, across the cluster, for many stacks that only read. */
 export class SharedLists {
   /** Connections from one pool to one server have the same discovery. */
-  private readonly places = new WeakMap<Cluster["discovery"], Map<string, Place>>();
+  private readonly lists = new WeakMap<Cluster["discovery"], Map<string, SharedList>>();
+  private readonly positions: Map<string, number>;
 
-  async list(cluster: Cluster, selection: Selection, { hash }: Owner, options: ListOptions): Promise<KubeObject[]> {
-    const { resource, namespace } = selection;
-    const places = memo(this.places, cluster.discovery, () => new Map<string, Place>());
-    const place = memo(places, `${resource.apiVersion}/${resource.kind}/${namespace}`, (): Place => ({ asked: 0 }));
-    if (++place.asked <= OWN_LISTS) return cluster.list(selection, options);
-    place.byStack ??= cluster
-      .list({ ...selection, labelSelector: STACK_LABEL }, options)
+  /** @param titles each stack as `name/stack` */
+  constructor(private readonly titles: readonly string[]) {
+    this.positions = new Map(titles.map((title, position) => [title, position]));
+  }
+
+  /** A stack's objects of one kind. Resolves to undefined if the stack is to read them by itself. */
+  async list(
+    cluster: Cluster,
+    resource: Selection["resource"],
+    owner: Owner,
+    options: ListOptions,
+  ): Promise<KubeObject[] | undefined> {
+    const position = this.positions.get(owner.title);
+    if (position === undefined) return undefined;
+    const first = position - (position % PER_LIST);
+    const lists = memo(this.lists, cluster.discovery, () => new Map<string, SharedList>());
+    const shared = memo(
+      lists,
+      `${resource.apiVersion}/${resource.kind}/${owner.stateNamespace}/${first}`,
+      (): SharedList => ({ asked: 0 }),
+    );
+    if (++shared.asked <= OWN_READS) return undefined;
+    const hashes = (): string[] =>
+      this.titles.slice(first, first + PER_LIST).map((title) => shortHash(`${owner.stateNamespace}/${title}`));
+    shared.byStack ??= cluster
+      .list({ resource, labelSelector: `${STACK_LABEL} in (${hashes().join()})` }, options)
       .then((objects) => groupBy(objects, ({ metadata }) => metadata.labels?.[STACK_LABEL]));
-    // The list ends with the run that has started it.
-    const byStack = await place.byStack.catch(() => undefined);
-    const own = byStack?.get(hash);
-    byStack?.delete(hash);
-    return own ?? cluster.list(selection, options);
+    // The user may not list across the cluster, or the run that has started the list has ended.
+    const byStack = await shared.byStack.catch(() => undefined);
+    const own = byStack?.get(owner.hash);
+    byStack?.delete(owner.hash);
+    return own;
   }
 }

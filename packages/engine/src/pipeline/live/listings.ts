@@ -69,6 +69,17 @@ function shareMetadata({ metadata }: KubeObject, { metadata: neighbour }: KubeOb
 /** Finds an object in a list. */
 type Listing = ((object: ObjectName) => KubeObject | undefined) | undefined;
 
+/** @param isWide whether the objects are from several namespaces */
+function toListing(objects: readonly KubeObject[] | undefined, isWide: boolean): Listing {
+  if (!objects) return undefined;
+  objects.forEach((object, index) => index > 0 && shareMetadata(object, objects[index - 1]!));
+  const idOf = (object: Pick<ObjectName, "namespace" | "name">): string => (isWide ? formatId(object) : object.name);
+  const byId = new Map(objects.map((object) => [idOf(object.metadata), object]));
+  return (object) => byId.get(idOf(object));
+}
+
+const pageSizeFor = ({ count, kilobytes }: Spread): number => Math.ceil((PAGE * count) / kilobytes);
+
 /** The objects that the inventory has on record, read with one labelled list for each kind. */
 export class Listings extends Selections {
   private readonly lists = new Map<string, Promise<Listing>>();
@@ -99,13 +110,25 @@ export class Listings extends Selections {
       if (!address) return undefined;
       const { resource, namespace } = address;
       const spread = this.spreadOf(connection, resource);
+      const shared = spread && this.session.sharedLists && (await this.sharedList(connection, resource, spread));
+      if (shared) return shared;
       const isAlone = spread?.namespaces.get(namespace)?.count === 1 && spread.namespaces.size <= FEW_NAMESPACES;
       if (!spread || spread.count <= FEW_OBJECTS || isAlone) return undefined;
       for (const selection of this.selectionsFor(connection, address)) {
-        const listing = await this.list(connection, selection, Math.ceil((PAGE * spread.count) / spread.kilobytes));
+        const listing = await this.list(connection, selection, pageSizeFor(spread));
         if (listing) return listing;
       }
       return undefined;
+    });
+  }
+
+  private sharedList(connection: ClusterConnection, resource: Address["resource"], spread: Spread): Promise<Listing> {
+    return memo(this.lists, `${connection.id}/${resource.apiVersion}/${resource.kind}`, async () => {
+      const { signal, sharedLists, owner } = this.session;
+      return toListing(
+        await sharedLists!.list(connection.cluster, resource, owner, { signal, pageSize: pageSizeFor(spread) }),
+        resource.namespaced,
+      );
     });
   }
 
@@ -113,18 +136,10 @@ export class Listings extends Selections {
   private list(connection: ClusterConnection, selection: Selection, pageSize: number): Promise<Listing> {
     const { resource, namespace } = selection;
     return memo(this.lists, `${connection.id}/${resource.apiVersion}/${resource.kind}/${namespace}`, async () => {
-      const { signal, sharedLists, owner } = this.session;
-      const objects = await (
-        sharedLists?.list(connection.cluster, selection, owner, { signal, pageSize }) ??
-        connection.cluster.list(selection, { signal, pageSize })
-      ).catch(unless(403, 404, 405));
-      objects?.forEach((object, index) => index > 0 && shareMetadata(object, objects[index - 1]!));
-      if (!objects) return undefined;
-      const isWide = resource.namespaced && namespace === undefined;
-      const idOf = (object: Pick<ObjectName, "namespace" | "name">): string =>
-        isWide ? formatId(object) : object.name;
-      const byId = new Map(objects.map((object) => [idOf(object.metadata), object]));
-      return (object: ObjectName) => byId.get(idOf(object));
+      const objects = await connection.cluster
+        .list(selection, { signal: this.session.signal, pageSize })
+        .catch(unless(403, 404, 405));
+      return toListing(objects, resource.namespaced && namespace === undefined);
     });
   }
 }
