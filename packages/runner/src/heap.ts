@@ -1,6 +1,6 @@
 import { getHeapStatistics, setFlagsFromString } from "node:v8";
 
-const LARGE = 64 * 2 ** 20;
+const LARGE = 128 * 2 ** 20;
 
 /**
  * With memory to spare, V8 lets garbage grow to several times what is live, which a small CI runner can't afford. A

@@ -1,4 +1,4 @@
-import { type AnyOptions, type Fields, type WaitUntil, getField, getPath, isRecord } from "@keelson/core";
+import { type AnyOptions, type Fields, type WaitUntil, getField, isRecord } from "@keelson/core";
 import { parsePattern } from "../../manifests/field-paths";
 import { parseDurationMs } from "../../model/durations";
 import type { DeletionOptions } from "../../model/entry";
@@ -6,6 +6,7 @@ import { DiagnosticError } from "../../model/errors";
 import type { NodeOptions } from "../../model/nodes";
 import { compileWaitUntil } from "../live/wait-until";
 import type { Placement } from "./draft";
+import { memo } from "../../model/collections";
 
 const PROPAGATION = ["Foreground", "Background", "Orphan"] as const;
 
@@ -49,13 +50,25 @@ function orNothing<T extends object>(options: T): Partial<T> {
   return NOTHING;
 }
 
+type ProviderOptions = Pick<Placement, "adopt" | "forceConflicts">;
+
+interface ResolvedOptions {
+  options: NodeOptions;
+  tests: WaitUntil[] | undefined;
+}
+
+/** Most resources have no options, and share the result for their provider. */
+const usual = new WeakMap<ProviderOptions, ResolvedOptions>();
+
 /** A resource's options. An option comes before Pulumi's annotation of the same meaning. */
-export function resolveOptions(
-  options: AnyOptions,
-  inputs: Fields,
-  provider: Pick<Placement, "adopt" | "forceConflicts">,
-): { options: NodeOptions; tests: WaitUntil[] | undefined } {
-  const annotations = getPath(inputs, ["metadata", "annotations"]);
+export function resolveOptions(options: AnyOptions, inputs: Fields, provider: ProviderOptions): ResolvedOptions {
+  const annotations = getField(inputs.metadata, "annotations");
+  if (annotations || Object.values(options).some((value) => value !== undefined))
+    return combine(options, annotations, provider);
+  return memo(usual, provider, () => combine(options, undefined, provider));
+}
+
+function combine(options: AnyOptions, annotations: unknown, provider: ProviderOptions): ResolvedOptions {
   const annotation = (name: string): string | undefined => {
     const value = annotations && getField(annotations, `pulumi.com/${name}`);
     return typeof value === "string" ? value : undefined;

@@ -56,13 +56,20 @@ export async function toPlannedObject(
     configs.length > 0
       ? await planRollout(planning, node.key, configs, previous?.rollout, live)
       : { rollout: undefined, heldConfigs: NO_CONFIGS };
-  const desired: DesiredObject = Object.assign(
-    { node, manager, previous, rollout: rollout === UNKNOWN ? previous?.rollout : rollout, heldConfigs },
-    completeManifest({ node, inputs, manifest }, rollout, {
-      owner: session.owner,
-      digest: inventory.digestFor(node.key),
-    }),
-  );
+  const labelling = { owner: session.owner, digest: inventory.digestFor(node.key) };
+  const whole = completeManifest({ node, inputs, manifest }, rollout, labelling);
+  // An object that is written out in full takes less time and memory than one that is put together.
+  const desired: DesiredObject = {
+    node,
+    manager,
+    previous,
+    rollout: rollout === UNKNOWN ? previous?.rollout : rollout,
+    heldConfigs,
+    inputs,
+    manifest: whole.manifest,
+    secrets: whole.secrets,
+    digest: whole.digest,
+  };
   const secrets = secretsToMask(desired);
   const entry = updatedEntry(objectEntryFor(planning, node), {
     // The earlier manager stays on record until its fields have been handed over.
