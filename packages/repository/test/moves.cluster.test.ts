@@ -1,4 +1,4 @@
-import { api, useHelm } from "@test-support/state";
+import { api, until, useHelm } from "@test-support/state";
 import { allChanges, map, read, repository } from "./repository";
 
 beforeAll(() => useHelm(4));
@@ -59,6 +59,7 @@ test.concurrent("move restarts nothing, and both sides refuse until their progra
   await repo.succeeds("move", "Database/db", "Chart/charted", "--from", "shop", "--to", "data");
   expect(await repo.fails("up", "stacks/shop", "--yes")).toContain("have been moved to NS/data/default");
   expect(await repo.fails("up", "stacks/data", "--yes")).toContain("doesn't declare them yet");
+  expect(await repo.fails("up", "--all", "--yes")).toMatch(/doesn't declare them yet.*have been moved to/s);
   expect(await repo.fails("destroy", "stacks/data", "--yes")).toContain("protect");
 
   repo.edit({ shop: map("shop"), data: database() + map("data") });
@@ -124,3 +125,29 @@ test.concurrent("a stack whose program has been pasted into another, and deleted
   expect(allChanges(await repo.succeeds("up", "--all"))).toEqual([]);
   expect(await essentials(repo)).toEqual(before);
 });
+
+test.concurrent(
+  "objects that have only a name, a manager of their own, or a patch on them move there and back",
+  async () => {
+    const parts = `new k.Namespace("NS-inner"); new k.ServiceAccount("bare"); ${map("own", '"1"', '{ fieldManager: "mine" }')}
+    new k.core.v1.ServiceAccountPatch("default", { metadata: { name: "default", labels: { a: "b" } } });`;
+    const repo = await repository({ a: parts + map("a"), b: map("b") });
+    await until(() => repo.get("ServiceAccount", "default"));
+    await repo.succeeds("up", "--all");
+    for (const [from, to] of ["ab", "ba"]) {
+      repo.edit({ [from]: map(from), [to]: parts + map(to) });
+      expect((await repo.succeeds("preview", "--all")).summary).toMatchObject({ create: 0, update: 4, delete: 0 });
+      await repo.succeeds("up", "--all");
+      const { metadata } = await repo.get("ServiceAccount", "bare");
+      expect(metadata.managedFields.map(({ manager, operation }) => [manager, operation])).toEqual([
+        [`keelson/${to}/default`, "Apply"],
+      ]);
+    }
+    repo.edit({ a: parts.replace('a: "b"', 'a: "c"').replace('"1"', '"2"') + map("a") });
+    await repo.succeeds("up", "--all");
+    expect([await repo.value("own"), (await repo.get("ServiceAccount", "default")).metadata.labels]).toEqual([
+      "2",
+      { a: "c" },
+    ]);
+  },
+);

@@ -131,6 +131,8 @@ export async function takeFootprint(stage: PlannedStage, graph: Graph | undefine
       isKeyedNode(node) && node.options.deleteBeforeReplace ? [node.urn, ...node.aliases] : [],
     ),
   );
+  // What has been moved here, and was never in this program, is not leaving it.
+  const unclaimed = new Set(inventory.facts.movedIn?.flatMap((arrival) => arrival.unclaimed));
   const leaving = plan.removals.filter(({ isUnrecorded }) => !isUnrecorded).map(({ entry }) => entry);
   return {
     id: session.owner.id,
@@ -148,7 +150,9 @@ export async function takeFootprint(stage: PlannedStage, graph: Graph | undefine
     }),
     removedOutputs: [...withdrawn.outputs],
     readers: (await readersOf(plan, planner)).stored.map(({ id }) => id),
-    leaving: leaving.map(({ key, tag, urn }): Migrant => ({ key, tag, urns: [withoutPrefix(urn)] })),
+    leaving: leaving
+      .filter(({ key }) => !unclaimed.has(key))
+      .map(({ key, tag, urn }): Migrant => ({ key, tag, urns: [withoutPrefix(urn)] })),
     arriving: program.nodes
       .filter(isKeyedNode)
       .filter(({ key }) => !inventory.entries.has(key))

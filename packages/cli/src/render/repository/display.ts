@@ -81,6 +81,7 @@ export class RepositoryDisplay {
   readonly onPlan = (outcome: Outcome): void => {
     this.stop();
     const { flags, layout } = this;
+    if (outcome.stacks.length === 0) return;
     const { stack, context, steps, summary, pendingEvents, outputChanges, warnings, ok } = merge(outcome);
     this.print(
       `${layout.colors.bold(`${plural(outcome.stacks.length, "stack")} (${stack})`)}${context ? ` on context ${visible(JSON.stringify(context))}` : ""}\n`,

@@ -1,6 +1,6 @@
 import type { KubeObject } from "@keelson/cluster";
 import { type MetadataPatch, successionPatch } from "../../../features/shared-objects/annotations";
-import { ownedFields, toFieldSet, union } from "../../../manifests/field-sets";
+import { toFieldSet, union } from "../../../manifests/field-sets";
 import { DiagnosticError } from "../../../model/errors";
 import type { ObjectName } from "../../../model/identity";
 import { OWNER_ANNOTATION, STACK_LABEL } from "../../../model/owner";
@@ -23,7 +23,8 @@ async function passFieldsOn(
   gained: typeof OWNERSHIP_FIELDS = [],
 ): Promise<void> {
   const change = (live: KubeObject): MetadataPatch | undefined => {
-    if (!isWanted(live) || !ownedFields(live, manager)) return undefined;
+    // Of an object that has only a name, the manager is left with nothing but the patch of the labels.
+    if (!isWanted(live) || !live.metadata.managedFields?.some((entry) => entry.manager === manager)) return undefined;
     const [own, ...others] = managedFieldsGivenTo(live, manager, successor, {});
     return { annotations: {}, managedFields: [{ ...own!, fieldsV1: union([own!.fieldsV1, ...gained]) }, ...others] };
   };
