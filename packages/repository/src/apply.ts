@@ -14,7 +14,7 @@ import type { Command, Phase } from "./command";
 import { beyondReview } from "./consent";
 import type { Task } from "./hosts";
 import { toTransfer } from "./moves";
-import { interruptedResult, joinResults, named, skippedResult } from "./results";
+import { interruptedResult, joinResults, movedResult, named, skippedResult } from "./results";
 import { type Review, allSteps, checkTotalDeletes } from "./review";
 import { inOrder } from "./schedule";
 import type { ProgramStack } from "./stacks";
@@ -123,8 +123,12 @@ export class Application {
       const starts = await hosts.load([move.from], () => ({ command: "move", move: request }));
       const result = named(await starts.get(move.from)!(), move.from);
       listener.onResult(move.from, result);
-      if (!result.ok) return (this.results.set(move.from, result), false);
+      if (!result.ok) {
+        this.results.set(move.from, result);
+        return false;
+      }
     }
+    for (const { to } of this.relations.moves) this.results.set(to, movedResult(this.reviewed.get(to)!.result));
     return true;
   }
 

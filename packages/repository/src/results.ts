@@ -1,4 +1,4 @@
-import { type Result, summarizeSteps } from "@keelson/engine";
+import { type Result, type Step, summarizeSteps } from "@keelson/engine";
 import { INTERRUPTED, failedResult } from "@keelson/runner";
 import type { ProgramStack } from "./stacks";
 
@@ -23,6 +23,14 @@ export function pendingResult(stack: ProgramStack, cause: string): Result {
   const urn = `urn:keelson:${stack.stack}::${name}`;
   stack.details = { pending: [{ urn, waitsFor: [], title: "The whole stack", note: cause }] };
   return { ...skippedResult(stack, ""), ok: true, errors: [], diagnostics: [], pending: [{ urn, waitsFor: [] }] };
+}
+
+/** What its moves have done of a stack's plan. Its own run then finds those objects unchanged. */
+export function movedResult(plan: Result): Result {
+  const steps = plan.steps
+    .filter(({ note }) => note?.startsWith("moved from "))
+    .map((step): Step => ({ ...step, outcome: "done" }));
+  return { ...plan, steps, outputChanges: [] };
 }
 
 /** Two runs of one stack as one result. */

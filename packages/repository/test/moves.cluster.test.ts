@@ -84,7 +84,7 @@ test.concurrent("up --all plans a move for what leaves one program and enters a 
     note: "moved from shop/default",
     changes: [],
   });
-  await repo.succeeds("up", "--all", "--plan", "a.plan");
+  expect(allChanges(await repo.succeeds("up", "--all", "--plan", "a.plan"))).toEqual(allChanges(preview));
   expect(await essentials(repo)).toEqual(before);
   await expectOwnedBy(repo, "data");
 });
@@ -127,16 +127,17 @@ test.concurrent("a stack whose program has been pasted into another, and deleted
 });
 
 test.concurrent(
-  "objects that have only a name, a manager of their own, or a patch on them move there and back",
+  "objects with only a name, an automatic one or a manager of their own, and patches, move there and back",
   async () => {
     const parts = `new k.Namespace("NS-inner"); new k.ServiceAccount("bare"); ${map("own", '"1"', '{ fieldManager: "mine" }')}
+    ${map("auto", '"a"', "{ autoName: true }")} new k.ConfigMap("generated", { metadata: { generateName: "generated-" } });
     new k.core.v1.ServiceAccountPatch("default", { metadata: { name: "default", labels: { a: "b" } } });`;
     const repo = await repository({ a: parts + map("a"), b: map("b") });
     await until(() => repo.get("ServiceAccount", "default"));
     await repo.succeeds("up", "--all");
     for (const [from, to] of ["ab", "ba"]) {
       repo.edit({ [from]: map(from), [to]: parts + map(to) });
-      expect((await repo.succeeds("preview", "--all")).summary).toMatchObject({ create: 0, update: 4, delete: 0 });
+      expect((await repo.succeeds("preview", "--all")).summary).toMatchObject({ create: 0, update: 6, delete: 0 });
       await repo.succeeds("up", "--all");
       const { metadata } = await repo.get("ServiceAccount", "bare");
       expect(metadata.managedFields.map(({ manager, operation }) => [manager, operation])).toEqual([

@@ -91,6 +91,18 @@ describe("moves", () => {
       { arriving: [object, value("b")] },
       [[key("x"), "value:a"]],
     ],
+    [
+      "an automatic name",
+      { leaving: [{ ...object, key: key("x-1") }] },
+      { arriving: [{ ...object, key: key("x-2"), keyStem: key("x-") }], id: "other/a" },
+      [[key("x-1")]],
+    ],
+    [
+      "no stated name by its URN",
+      { leaving: [object] },
+      { arriving: [{ ...object, key: key("y") }], id: "other/a" },
+      [],
+    ],
     ["no value alone", { leaving: [value("a")] }, { arriving: [value("b")] }, []],
     ["nothing between clusters", { leaving: [object] }, { arriving: [object], cluster: "two" }, []],
     ["one that has begun", {}, { transfer: { from: "state/a", to: "state/b", keys: ["k"] } }, [["k"]]],

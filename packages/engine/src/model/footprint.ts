@@ -32,6 +32,8 @@ export interface Migrant {
   tag: string;
   /** Its URN and its aliases, without the stack's prefix. */
   urns: string[];
+  /** For an object with an automatic name, which is another in each stack: its key up to the suffix. */
+  keyStem?: string | undefined;
 }
 
 /** A move or a rename that has begun. It is on record in both stacks until it has ended. */

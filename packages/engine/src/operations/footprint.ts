@@ -26,7 +26,7 @@ import {
 } from "../model/footprint";
 import { CRD, HOME, type Identity, identityKey, isBuiltIn, namespaceIdentity } from "../model/identity";
 import { type KeyedNode, type StackOutputs, isKeyedNode, isObjectNode, ownsObject, roleName } from "../model/nodes";
-import type { Owner } from "../model/owner";
+import { type Owner, shortHash } from "../model/owner";
 import type { Program } from "../pipeline/resolve/program";
 import type { PlannedStage } from "../pipeline/stage";
 import { objectEntry } from "../roles/object/entry";
@@ -98,6 +98,11 @@ function plannedOutputs({ plan, planner }: PlannedStage): PlannedOutputs | undef
   return packed(mayChange ? { value, secrets, partial } : { value, secrets: [...secrets, ...stored.secrets] });
 }
 
+function keyStemOf({ key, urn }: KeyedNode): string | undefined {
+  const suffix = key.lastIndexOf(shortHash(urn).slice(0, 5));
+  return suffix < 0 ? undefined : key.slice(0, suffix);
+}
+
 const withoutPrefix = (urn: string): string => urn.split("::").slice(2).join("::");
 
 /** What a stack's plan means for other stacks. A plan with errors has a footprint too, as far as it got. */
@@ -160,6 +165,7 @@ export async function takeFootprint(stage: PlannedStage, graph: Graph | undefine
         key: node.key,
         tag: roleName(node),
         urns: [node.urn, ...node.aliases].map(withoutPrefix),
+        keyStem: keyStemOf(node),
       })),
     prunable: leaving.filter(({ urn }) => !replacedEarly.has(urn)).map(({ key }) => key),
     transfer: inventory.facts.transfer,
