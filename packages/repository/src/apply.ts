@@ -59,6 +59,7 @@ export class Application {
         (stack) => relations.sources(stack),
         (stack) => ({
           command: "up",
+          flags: this.isVerified(stack) ? { skipPreview: true } : {},
           among: { upstream: this.upstreamOf(stack, late.includes(stack)) },
         }),
       );
@@ -93,6 +94,13 @@ export class Application {
   private finish(): void {
     for (const stack of this.review.stacks)
       stack.result = this.results.get(stack) ?? skippedResult(stack, "It was not deployed, since a move has failed.");
+  }
+
+  /** Whether the server has just accepted every object of a new stack, as it will be sent. Another dry run would tell nothing. */
+  private isVerified(stack: ProgramStack): boolean {
+    const { steps, pending } = this.reviewed.get(stack)!.result;
+    const isAlone = !this.relations.sources(stack).some((source) => this.reviewed.get(source)!.hasChanges);
+    return isAlone && pending.length === 0 && steps.every(({ op, verified }) => op === "create" && verified);
   }
 
   private upstreamOf(stack: ProgramStack, prunesLater: boolean): Upstream {
