@@ -16,7 +16,7 @@ export { type ModuleAliases, nearestModule } from "./module-aliases";
 /** @internal */
 export { entryPoint, importModule, loadProgram } from "./loader";
 /** @internal */
-export { findProjectNames } from "./project-name";
+export { findProjectNames, packageAround } from "./project-name";
 /** @internal */
 export { findPulumiFile, findPulumiRoot, readPulumiFiles } from "./pulumi-files";
 /** @internal */

@@ -4,11 +4,21 @@ import { decodeText } from "@keelson/core";
 
 const tidy = (text: string): string => text.replace(/[^\w.-]+/g, "-").replace(/^[^A-Za-z0-9]+/, "");
 
-function packageAround(folder: string): { name: string; root: string } | undefined {
-  const manifest = path.join(folder, "package.json");
-  if (!existsSync(manifest)) return path.dirname(folder) === folder ? undefined : packageAround(path.dirname(folder));
-  const { name } = JSON.parse(decodeText(readFileSync(manifest))) as { name?: string };
-  return { name: name || path.basename(folder), root: folder };
+/** What Keelson reads of a `package.json`. */
+interface Manifest {
+  name?: string;
+  dependencies?: object;
+  devDependencies?: object;
+  peerDependencies?: object;
+  optionalDependencies?: object;
+}
+
+/** The nearest folder that has a `package.json`, with that file's content. */
+export function packageAround(folder: string): { name: string; root: string; manifest: Manifest } | undefined {
+  const file = path.join(folder, "package.json");
+  if (!existsSync(file)) return path.dirname(folder) === folder ? undefined : packageAround(path.dirname(folder));
+  const manifest = JSON.parse(decodeText(readFileSync(file))) as Manifest;
+  return { name: manifest.name || path.basename(folder), root: folder, manifest };
 }
 
 /**

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import path from "node:path";
 import { decodeText } from "@keelson/core";
 import { memo } from "@keelson/engine";
+import { packageAround } from "@keelson/program";
 import type { FileTrace } from "@keelson/runner";
 
 /** The places in which a change can alter what a program declares. All paths are absolute. */
@@ -29,18 +30,10 @@ export const foldersUpFrom = (folder: string): string[] =>
 
 const isInstalled = (file: string): boolean => file.split(path.sep).includes("node_modules");
 
-const packageAround = (file: string): string | undefined =>
-  foldersUpFrom(path.dirname(file)).find((folder) => existsSync(path.join(folder, "package.json")));
-
 /** The packages that one depends on, and that are linked from elsewhere in the repository. */
 function linkedDependencies(folder: string): string[] {
-  const manifest = JSON.parse(decodeText(readFileSync(path.join(folder, "package.json")))) as Record<
-    string,
-    object | undefined
-  >;
-  const names = ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"].flatMap((key) =>
-    Object.keys(manifest[key] ?? {}),
-  );
+  const { dependencies, devDependencies, peerDependencies, optionalDependencies } = packageAround(folder)!.manifest;
+  const names = Object.keys({ ...dependencies, ...devDependencies, ...peerDependencies, ...optionalDependencies });
   return names
     .flatMap(
       (name) =>
@@ -88,7 +81,7 @@ export class ReachFinder {
       .filter((file) => INDEX_FILES.includes(path.basename(file)) && this.realPath(file))
       .map((file) => path.dirname(file));
     const inPackages = [...built, ...[...packages].flatMap((file) => this.realPath(file) ?? []).filter(isOurs)].map(
-      (file) => packageAround(file) ?? this.top,
+      (file) => packageAround(path.dirname(file))?.root ?? this.top,
     );
     const folders = new Set(withTargets([...handedOver, ...indexed, ...inPackages]));
     for (const folder of folders) for (const other of withTargets(this.neighboursOf(folder))) folders.add(other);

@@ -135,3 +135,26 @@ describe("--affected", () => {
     ]);
   });
 });
+
+test.concurrent("each program gets its own instance of an installed library of components", async () => {
+  const counter = "let count = 0; const add = (name) => new k.ConfigMap(name, { data: { count: String(++count) } });";
+  const manifest = (more: object) => JSON.stringify({ ...more, peerDependencies: { keelson: "*" } });
+  const using = (library: string, name: string) => `import { add } from "${library}"; add("${name}");`;
+  const repo = await offline(
+    {
+      a: using("common", "a"),
+      b: using("outer", "b"),
+      c: using("outer", "c"),
+      d: using("modern", "d"),
+      e: using("modern", "e"),
+    },
+    {
+      "node_modules/common/index.js": `const k = require("keelson"); ${counter} exports.add = add;`,
+      "node_modules/outer/index.js": 'exports.add = require("common").add;',
+      "node_modules/modern/package.json": manifest({ type: "module" }),
+      "node_modules/modern/index.js": `import * as k from "keelson"; ${counter} export { add };`,
+    },
+  );
+  const { stacks } = await repo.succeeds("render", "--all");
+  expect(stacks.map(({ objects }) => objects[0].data.count)).toEqual(Array(5).fill("1"));
+});

@@ -180,13 +180,13 @@ test.concurrent("a program that awaits an output is planned with it, or is pendi
 
 test.concurrent("programs don't see each other: each has its folder, its modules and its environment", async () => {
   const own = (name: string) => `import { readFileSync } from "node:fs"; import { next } from "../../lib";
-    ${map(name, '[readFileSync("text", "utf8"), next(), process.env.LEAK].join()')} new k.yaml.ConfigFile("f", { file: "more.yaml" });`;
+    ${map(name, '[readFileSync("text", "utf8"), next(), process.env.LEAK ?? (globalThis as any).leak].join()')} new k.yaml.ConfigFile("f", { file: "more.yaml" });`;
   const filesOf = (name: string) => ({
     [`stacks/${name}/text`]: name,
     [`stacks/${name}/more.yaml`]: `{ apiVersion: v1, kind: ConfigMap, metadata: { name: more-${name} } }`,
   });
   const repo = await repository(
-    { a: own("a"), b: `process.env.LEAK = "b"; ${own("b")}`, c: own("c") },
+    { a: `(globalThis as any).leak = "a"; ${own("a")}`, b: `process.env.LEAK = "b"; ${own("b")}`, c: own("c") },
     {
       ...{ ...filesOf("a"), ...filesOf("b"), ...filesOf("c") },
       "lib.ts": "let count = 0; export const next = () => ++count;",
@@ -196,7 +196,7 @@ test.concurrent("programs don't see each other: each has its folder, its modules
     },
   );
   expect((await repo.succeeds("up", "--all")).summary.create).toBe(7);
-  expect(await Promise.all([..."abcp"].map((name) => repo.value(name)))).toEqual(["a,1,", "b,1,b", "c,1,", "p"]);
+  expect(await Promise.all([..."abcp"].map((name) => repo.value(name)))).toEqual(["a,1,a", "b,1,b", "c,1,", "p"]);
 
   repo.edit({ b: "process.exit(0);", d: 'throw new Error("Broken.");' });
   const { stacks } = await repo.json("preview", "--all");

@@ -9,6 +9,7 @@ import { execute } from "./execute";
 import { type FileAccess, emptyTrace, withFileAccess } from "./file-access";
 import { becomesIdle } from "./idle";
 import { describeFailure, failedResult, maskWith } from "./launch-failure";
+import { withOwnLibraries } from "./libraries";
 import { loadStack } from "./load";
 import type { Among, LoadFacts, MemberResult, RunListener, RunRequest } from "./request";
 
@@ -19,6 +20,9 @@ function beginSharing(): void {
   if (!common) shareGitAnswers();
   if (!common || common.lists) common = { pool: common?.pool ?? new ConnectionPool(), titles: [] };
 }
+
+/** What a program could change for those that come after it. */
+const processState = (): string => JSON.stringify([process.env, Object.keys(globalThis)]);
 
 /** One stack in a runner's process. */
 export class Member {
@@ -41,10 +45,10 @@ export class Member {
   async load(): Promise<{ facts: LoadFacts; stack: string | undefined; failure: Result | undefined }> {
     const { request, redactor, modules, sharesProcess, onNotice, access } = this;
     const awaited: AwaitedStacks = { sources: new Set() };
-    const environment = sharesProcess && JSON.stringify(process.env);
+    const before = sharesProcess && processState();
     const whileLoading = <T>(load: () => Promise<T>): Promise<T> => {
       if (access) access.hasBegun = true;
-      return load();
+      return sharesProcess ? withOwnLibraries(modules, load) : load();
     };
     if (sharesProcess) beginSharing();
     let failure: Result | undefined;
@@ -59,9 +63,7 @@ export class Member {
     if (this.loaded) common?.titles.push(`${name}/${stack}`);
     const hasSpoiltProcess =
       sharesProcess &&
-      (environment !== JSON.stringify(process.env) ||
-        Boolean(process.exitCode) ||
-        (failure !== undefined && !(await becomesIdle(200))));
+      (before !== processState() || Boolean(process.exitCode) || (failure !== undefined && !(await becomesIdle(200))));
     const facts = {
       name,
       sources: [...awaited.sources, ...(program ? namedSources(program.graph, stack!) : [])],
@@ -89,7 +91,7 @@ export class Member {
     if (!among) return result;
     const files = this.access?.trace;
     for (const file of this.modules.keys()) files?.files.add(file);
-    for (const file of importedPackages(this.modules)) files?.packages.add(file);
+    for (const { file } of importedPackages(this.modules)) files?.packages.add(file);
     return { ...result, files, askedKeys: [...(loaded.program?.graph.askedKeys ?? [])] };
   }
 

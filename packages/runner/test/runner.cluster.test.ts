@@ -175,11 +175,11 @@ describe("a shared runner", () => {
     ]);
   });
 
-  test.concurrent("refuses a program that may lack what an installed package declared for an earlier one", async () => {
+  test.concurrent("runs an installed package that declares resources for each program", async () => {
     const files = { "node_modules/kit/index.js": 'new k.ConfigMap("kit");', "stack.js": 'require("kit");' };
     const { runner, request } = await setUp(files, true);
     const [first, second] = [await runner.load(request("preview")), await runner.load(request("preview"))];
     expect((await first.execute({})).summary.create).toBe(1);
-    expect(second.failure?.errors).toEqual([expect.stringContaining("kit/index.js declares resources")]);
+    expect((await second.execute({})).summary.create).toBe(1);
   });
 });

@@ -9,6 +9,7 @@ import type { ModuleAliases } from "../module-aliases";
 import { compile, reply, resolveImports } from "./compiled";
 import { bind, emptyNamespace, markedAsEsModule, member, namespaceOf } from "./namespaces";
 import { mapStackTraces, syntaxError, toFunction } from "./stack-traces";
+import type { Resolution } from "../compiler/types";
 
 /** What the files of one program or policy pack share. */
 export interface Loader {
@@ -54,10 +55,10 @@ export const isOutdated = (modules: ModuleRegistry): boolean =>
 /** The digest of each file that has run, in that order. */
 export const moduleDigests = (modules: ModuleRegistry): string[] => [...modules.values()].map(({ digest }) => digest);
 
-/** The files of installed packages that a registry's own files import. Node loads those, once for the whole process. */
-export const importedPackages = (modules: ModuleRegistry): string[] =>
+/** The installed packages that a registry's own files import. Node loads those, once for the whole process. */
+export const importedPackages = (modules: ModuleRegistry): Resolution[] =>
   [...modules.values()].flatMap(({ compiled }) =>
-    Object.values(compiled.resolved).flatMap((found) => (found?.isPackage ? [found.file] : [])),
+    Object.values(compiled.resolved).flatMap((found) => (found?.isPackage ? [found] : [])),
   );
 
 const isTypeScript = (file: string): boolean => /\.([cm]?ts|tsx)$/.test(file);

@@ -53,7 +53,8 @@ async function whyUnproven(
   );
   if (differing.some(({ length }) => length === 0)) return undefined;
   const last = differing.at(-1)!;
-  return `${stack} has not run the commit ${short(commit)} with ${describeValues(recorded, last)}, but with ${describeValues(runs.at(-1)!.config, last)}`;
+  const [wanted, tried] = [describeValues(recorded, last), describeValues(runs.at(-1)!.config, last)];
+  return `${stack} has not run the commit ${short(commit)} with ${wanted}, but with ${tried === wanted ? "another value" : tried}`;
 }
 
 async function whyOlder(
