@@ -1,4 +1,4 @@
-import { limitedUser, until } from "@test-support/state";
+import { api, limitedUser, until } from "@test-support/state";
 import { allChanges, map, read, repository } from "./repository";
 
 test.concurrent("an output that is read can't go, unless its readers let go in the same run", async () => {
@@ -89,4 +89,41 @@ test.concurrent("destroy --expired takes the stacks of one environment in an ord
     );
   });
   expect(stacks.map(({ name }) => name)).toEqual(["c", "b", "a"]);
+});
+
+test.concurrent("a reader needs no Secret of its source, unless it reads a secret output", async () => {
+  const reading = (output: string) =>
+    `new k.Secret("r", { stringData: { value: new k.StackReference("source", { stateNamespace: "NS" }).requireOutput("${output}") } });`;
+  const repo = await repository(
+    { source: 'outputs.x = "1"; outputs.key = k.secret("hunter2hunter2");', reader: reading("x") },
+    { "stacks/reader/keelson.yaml": "stateNamespace: NS-team\nnamespace: NS-team" },
+  );
+  await repo.succeeds("up", "stacks/source");
+  const team = `${repo.namespace}-team`;
+  // The team may not write ConfigMaps, and so has no summary of its own.
+  const user = [
+    "--kubeconfig",
+    await limitedUser(team, [
+      { apiGroups: ["", "coordination.k8s.io"], resources: ["secrets", "leases"], verbs: ["*"] },
+    ]),
+  ];
+  const rbac = `/apis/rbac.authorization.k8s.io/v1/namespaces/${repo.namespace}`;
+  await api("POST", `${rbac}/roles`, {
+    metadata: { name: "outputs" },
+    rules: [{ apiGroups: [""], resources: ["configmaps"], verbs: ["get"] }],
+  });
+  const subjects = [{ kind: "Group", name: `system:serviceaccounts:${team}` }];
+  await api("POST", `${rbac}/rolebindings`, {
+    metadata: { name: "outputs" },
+    subjects,
+    roleRef: { kind: "Role", name: "outputs" },
+  });
+
+  expect((await repo.succeeds("up", "stacks/reader", ...user)).warnings).toEqual([expect.stringContaining("summary")]);
+  expect((await repo.get("Secret", "r", team)).data.value).toBe(btoa("1"));
+  repo.edit({ reader: reading("key") });
+  expect(await repo.fails("up", "stacks/reader", ...user)).toContain(
+    "It reads key of source/default, which only those who may read",
+  );
+  await repo.succeeds("destroy", "stacks/reader", "--yes", ...user);
 });

@@ -6,7 +6,7 @@ import { type Sandbox, startSandbox } from "keelson/testing";
 import { BIN, ROOT, project } from "@test-support/project";
 import { kubectl, scratchDirectory, testKubeconfig, uniqueName } from "@test-support/stacks";
 import { provideProgram } from "@test-support/programs";
-import { allChanges, allErrors } from "./repository";
+import { allChanges, allErrors, map, repository } from "./repository";
 
 let second: Sandbox;
 beforeAll(
@@ -131,4 +131,35 @@ test("the example goes from nothing through a shared change, a move and a promot
       }),
     ).toBe("");
   }
+});
+
+test("a reader in another cluster is ordered, planned and protected, and objects there can move", async () => {
+  const far = 'const provider = new k.Provider("far", { context: "far", namespace: "default" });';
+  const reading = `${far} ${map("r", 'new k.StackReference("source", {}, { provider }).requireOutput("x")')}`;
+  const remote = map("NS", '"1"', "{ provider }");
+  const repo = await repository(
+    { other: map("o"), reader: reading + remote, source: 'outputs.x = "1";' },
+    {
+      "keelson.yaml": "context: near",
+      "stacks/source/keelson.yaml": "context: far",
+      kubeconfig: joined({ near: testKubeconfig(), far: second.kubeconfig }),
+    },
+  );
+  const via = ["--kubeconfig", "kubeconfig", "--yes"];
+  await repo.succeeds("up", "--all", ...via);
+  expect(await repo.fails("destroy", "stacks/source", ...via)).toContain("NS/reader/default: the output x");
+  expect(await repo.fails("move", "ConfigMap/r", "--from", "reader", "--to", "source", ...via)).toContain(
+    "can't move to another cluster",
+  );
+
+  repo.edit({ source: 'outputs.x = "2";', reader: reading, other: far + remote + map("o") });
+  expect(allChanges(await repo.succeeds("up", "--all", ...via))).toEqual([
+    `other: update ConfigMap/${repo.namespace}`,
+    "reader: update ConfigMap/r",
+  ]);
+  expect(await repo.value("r")).toBe("2");
+  await repo.succeeds("destroy", "--all", ...via);
+  const there = (...args: string[]) => kubectl(["get", ...args], { kubeconfig: second.kubeconfig });
+  expect(await there("configmaps,secrets", "-n", repo.namespace, "-l", "keelson/state")).toBe("");
+  expect(await there("configmap", repo.namespace, "--ignore-not-found")).toBe("");
 });

@@ -152,3 +152,17 @@ test.concurrent(
     ]);
   },
 );
+
+test.concurrent("a rollback of either stack leaves moved objects where they are", async () => {
+  const repo = await repository({ a: map("a") + map("moved"), b: map("b") });
+  await repo.succeeds("up", "--all");
+  repo.edit({ a: map("a", '"2"'), b: map("b", '"2"') + map("moved", '"2"') });
+  await repo.succeeds("up", "--all");
+  for (const name of "ab") await repo.succeeds("rollback", `stacks/${name}`, "1", "--yes");
+  expect(await Promise.all(["a", "b", "moved"].map((name) => repo.value(name)))).toEqual(["1", "1", "2"]);
+  expect((await repo.get("ConfigMap", "moved")).metadata.annotations["keelson/owner"]).toBe(
+    `${repo.namespace}/b/default`,
+  );
+  await repo.succeeds("destroy", "stacks/a", "--yes");
+  expect(await repo.value("moved")).toBe("2");
+});
