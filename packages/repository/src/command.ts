@@ -36,7 +36,7 @@ export interface RepositoryListener {
 
 export interface RepositoryRequest {
   repository: Repository;
-  /** Its paths are absolute. */
+  /** The flags of the command line, with absolute paths. */
   flags: Flags;
   /** The folder in which the command was typed. */
   base: string;

@@ -1,6 +1,7 @@
 import { readSavedPlans, writePlanFile } from "@keelson/engine";
 import { Application } from "./apply";
 import { type Command, type Outcome, hasFailed } from "./command";
+import { beyondReview } from "./consent";
 import { type Review, allSteps, review, toSavedPlans } from "./review";
 import type { ProgramStack } from "./stacks";
 
@@ -29,6 +30,32 @@ export async function preview(
   return found;
 }
 
+/**
+ * No stack is locked while a person reads the plan, so the plan is made again and compared. Resolves to undefined if it is
+ * not the one that was agreed to.
+ */
+async function reviewAgain(command: Command, stacks: readonly ProgramStack[]): Promise<Review | undefined> {
+  const agreed = new Map(stacks.map((stack) => [stack, { result: stack.result!, code: stack.facts?.code }]));
+  const compare = (): Promise<Review> => review(command, "up", stacks, { saved: toSavedPlans(stacks), saves: true });
+  const failing = (): ProgramStack[] => stacks.filter(({ result }) => !result!.ok);
+  const second = await compare();
+  if (!hasFailed(second) || command.listener.signal.aborted) return second;
+
+  // A program that puts the time into an object differs in every plan. For that one, the same steps and fields will do.
+  const differing = failing();
+  await compare();
+  const volatile = new Set(failing());
+  if (second.errors.length > 0 || !differing.every((stack) => volatile.has(stack))) return undefined;
+  const last = await review(command, "up", stacks);
+  const isAsAgreed = (stack: ProgramStack): boolean => {
+    const { result, code } = agreed.get(stack)!;
+    return (
+      stack.facts?.code === code && beyondReview(stack.result!.steps, result, { mayFillPending: false }).length === 0
+    );
+  };
+  return !hasFailed(last) && stacks.every(isAsAgreed) ? last : undefined;
+}
+
 /** Resolves to a review that has been agreed to, or that has failed. */
 async function obtainConsent(
   command: Command,
@@ -46,9 +73,8 @@ async function obtainConsent(
   if (!(await listener.confirm(allSteps(stacks)))) return { ...found, errors: ["Cancelled. Nothing was changed."] };
   if (!checksAgain) return found;
 
-  // No stack is locked while a person reads the plan, so the plan is made again and compared.
-  const again = await review(command, name, stacks, { saved: toSavedPlans(stacks) });
-  if (!hasFailed(again) || listener.signal.aborted) return { ...again, warnings: found.warnings };
+  const again = await reviewAgain(command, stacks);
+  if (again) return { ...again, warnings: found.warnings };
   listener.onNotice(
     "Something has changed since that plan was made, so nothing has been applied. This is the plan now:",
   );

@@ -11,6 +11,7 @@ import {
 } from "@keelson/runner";
 import pLimit from "p-limit";
 import type { Program } from "./programs";
+import { interruptedResult } from "./results";
 import type { ProgramStack } from "./stacks";
 
 /** What to do with a stack. */
@@ -130,11 +131,14 @@ export class Hosts {
 
   private async runAlone(stack: ProgramStack, task: Task, listener: Parameters<Start>[1]): Promise<MemberResult> {
     let runner: Runner | undefined;
+    const load = async (): Promise<RemoteStack | undefined> => {
+      if (this.listener.signal?.aborted) return undefined;
+      runner = this.startRunner(stack.program.directory, false);
+      return this.loadIn(runner, stack, task);
+    };
     try {
-      const remote = await this.isolatedLoads(() =>
-        this.loadIn((runner = this.startRunner(stack.program.directory, false)), stack, task),
-      );
-      return await this.execute(remote, stack, undefined, listener);
+      const remote = await this.isolatedLoads(load);
+      return remote ? await this.execute(remote, stack, undefined, listener) : interruptedResult(stack);
     } finally {
       await runner?.close();
     }

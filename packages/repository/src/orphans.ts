@@ -67,7 +67,7 @@ export async function describeOrphans(
     const { name, stack, stateNamespace } = summary;
     if (!(await isOrphan(summary))) return [];
     const where = `--name ${name} --stack ${stack} --state-namespace ${stateNamespace}${context ? ` --context ${context}` : ""}`;
-    return `The stack ${name}/${stack} is deployed, but no program of this repository is for it any more. It stays as it is. To delete it, run: keelson destroy ${where}`;
+    return `The stack ${name}/${stack} is deployed, but none of the programs that keelson.yaml lists is for it. It stays as it is. To delete it, run: keelson destroy ${where}`;
   });
   return (await Promise.all(warnings)).flat();
 }

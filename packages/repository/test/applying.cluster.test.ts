@@ -1,3 +1,4 @@
+import { BIN } from "@test-support/project";
 import { api, latch, proxy, until, writes } from "@test-support/state";
 import { allChanges, map, read, repository } from "./repository";
 
@@ -68,3 +69,23 @@ test.concurrent("a deletion that the review has not shown needs its own consent"
   );
   expect([await repo.value("a"), await repo.value("immutable")]).toEqual(["2", "1"]);
 });
+
+test.concurrent(
+  "on a terminal, a plan that has changed meanwhile is shown again, but not for a timestamp",
+  async () => {
+    const repo = await repository({
+      a: map("a", 'new k.Config().get("value") ?? "1"'),
+      b: map("b", "String(Date.now())"),
+    });
+    const command = `${process.execPath} ${BIN} up --all`;
+    const { child, printed, ended } = repo.start("script", ["-qec", command, "/dev/null"], { CI: "true" });
+    const asked = () => printed.out.split("Apply?").length - 1;
+    await until(() => asked() === 1);
+    repo.settings("config: { value: edited }");
+    child.stdin.write("y\n");
+    await until(() => asked() === 2);
+    expect([await repo.value("a"), printed.out]).toEqual([undefined, expect.stringContaining("Something has changed")]);
+    child.stdin.write("y\n");
+    expect([(await ended).code, asked(), await repo.value("a")]).toEqual([0, 2, "edited"]);
+  },
+);

@@ -4,7 +4,7 @@ import type { RunOptions, StackEvent, Step } from "../../engine/src/public";
 import type { CommandName } from "./commands";
 import type { FileTrace } from "./file-access";
 import type { Flags } from "./flags";
-import type { Rendered } from "./offline/render";
+import type { Rendered } from "./offline/rendered";
 
 /** The flags of a command line, or the options of a `Stack` and its method. */
 export interface RequestOptions

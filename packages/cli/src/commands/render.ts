@@ -2,7 +2,8 @@ import { plural, stringifyJson } from "@keelson/core";
 import type { Flags } from "@keelson/runner";
 import { formatManifests } from "@keelson/sources";
 import { prepareFolder } from "../../../runner/src/offline/folder";
-import { type OmittedSecret, type Rendered, renderManifests } from "../../../runner/src/offline/render";
+import { renderManifests } from "../../../runner/src/offline/render";
+import type { OmittedSecret, Rendered } from "../../../runner/src/offline/rendered";
 import type { Context } from "../context";
 import { conclude, pendingField, renderProgram } from "./offline";
 

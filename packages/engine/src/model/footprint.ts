@@ -30,7 +30,7 @@ export interface FootprintObject {
 export interface Migrant {
   key: string;
   tag: string;
-  /** Its URN and its aliases, without the stack's prefix. */
+  /** The resource's URN and aliases, without the stack's prefix. */
   urns: string[];
   /** For an object with an automatic name, which is another in each stack: its key up to the suffix. */
   keyStem?: string | undefined;

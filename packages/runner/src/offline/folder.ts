@@ -4,6 +4,7 @@ import { KeelsonError } from "@keelson/core";
 import { type RenderedResource, listSome } from "@keelson/engine";
 import { formatManifests, formatYaml } from "@keelson/sources";
 import { type Printed, holdsSecret } from "./manifests";
+import type { RenderedFile } from "./rendered";
 
 /** By this line a later render knows its own files, the only ones that it replaces or removes. */
 const MARK = "# Rendered by Keelson. Change the program, not this file.\n";
@@ -34,13 +35,6 @@ function fileNames(resources: readonly RenderedResource[], objects: readonly Pri
     taken.add(name);
     return `${name}.yaml`;
   });
-}
-
-/** One file of a render. */
-export interface RenderedFile {
-  name: string;
-  text: string;
-  isSecret: boolean;
 }
 
 const INDEX = "kustomization.yaml";

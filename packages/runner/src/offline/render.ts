@@ -1,30 +1,12 @@
-import type { KubeObject } from "@keelson/cluster";
 import { formatPath, isRecord } from "@keelson/core";
 import { type RenderedResource, formatTitle } from "@keelson/engine";
 import type { Flags } from "../flags";
-import { type RenderedFile, toFiles } from "./folder";
+import { toFiles } from "./folder";
 import { type Adapted, type Printed, holdsSecret, isSecretObject, toPrinted } from "./manifests";
+import type { OmittedSecret, Rendered } from "./rendered";
 import type { Resolved } from "./resolve";
 
 type RenderFlags = Pick<Flags, "for" | "out" | "omitSecrets" | "omitUnsupported" | "showSecrets">;
-
-/** A Secret that has to reach the cluster in another way. */
-export interface OmittedSecret {
-  namespace?: string;
-  name: string;
-  keys: string[];
-  title: string;
-}
-
-/** A program's manifests. There are none if it has errors. */
-export interface Rendered {
-  objects: KubeObject[];
-  omitted: OmittedSecret[];
-  /** With the option `out`: the files to write. */
-  files: RenderedFile[];
-  /** Set if the program may not have declared everything. */
-  stillBusy: string | undefined;
-}
 
 /** What a program can ask for that a manifest can't say. */
 const NO_MANIFEST: Partial<Record<RenderedResource["role"], string>> = {
