@@ -25,7 +25,7 @@ export const loadMonitors = (): Promise<typeof import("./monitor")> => import(".
 
 export { type Contract, NO_CONTRACT, keysMeantBy } from "./model/contract";
 export { type Footprint, type FootprintObject, type Migrant, type Transfer, type Upstream } from "./model/footprint";
-export { kindKey, packUnknown, unpackUnknown } from "./model/footprint";
+export { unpackUnknown } from "./model/footprint";
 export { SAVED_PLAN_FORMAT, type SavedPlans, readSavedPlans, writePlanFile } from "./features/saved-plans/file";
 export { orderBreakingCycles, reachableFrom } from "./model/order";
 export type { MoveRequest } from "./operations/move";

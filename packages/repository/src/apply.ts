@@ -46,12 +46,13 @@ export class Application {
     const { relations } = this;
     const { stacks } = this.review;
     // What others still rely on is pruned last, once they have let go of it.
-    const holders = new Map(
+    const waitsFor = new Map(
       stacks
         .filter(({ footprint }) => footprint?.prunable.length)
-        .map((stack) => [stack, new Set(relations.holders(stack))]),
+        .map((stack) => [stack, new Set(relations.holders(stack))] as const)
+        .filter(([, holders]) => holders.size > 0),
     );
-    const late = [...holders].filter(([, others]) => others.size > 0).map(([stack]) => stack);
+    const late = [...waitsFor.keys()];
     if (await this.move()) {
       await this.run(
         "apply",
@@ -60,10 +61,9 @@ export class Application {
         (stack) => ({
           command: "up",
           flags: this.isVerified(stack) ? { skipPreview: true } : {},
-          among: { upstream: this.upstreamOf(stack, late.includes(stack)) },
+          among: { upstream: this.upstreamOf(stack, waitsFor.has(stack)) },
         }),
       );
-      const waitsFor = new Map(late.map((stack) => [stack, new Set(holders.get(stack))]));
       orderBreakingCycles(
         late,
         (stack) => waitsFor.get(stack) ?? [],

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import type { Result, StackEvent, Step, Summary } from "@keelson/engine";
+import type { Result, StackEvent, Step } from "@keelson/engine";
 import type { Flags, RunListener } from "@keelson/runner";
 import { Hosts } from "./hosts";
 import type { Repository } from "./programs";
@@ -42,8 +42,6 @@ export interface RepositoryRequest {
   base: string;
   /** Whether a person confirms the plan. */
   mayAsk: boolean;
-  /** The script of the runner's process, for a caller that is not part of the build. */
-  script?: string | undefined;
 }
 
 /** One command on several stacks. */
@@ -69,10 +67,3 @@ export async function withCommand<T>(
 
 export const hasFailed = ({ stacks, errors }: Outcome): boolean =>
   errors.length > 0 || stacks.some(({ result }) => !result?.ok);
-
-export function totalSummary(stacks: readonly ProgramStack[]): Summary {
-  const total: Summary = { create: 0, update: 0, replace: 0, delete: 0, same: 0 };
-  for (const { result } of stacks)
-    for (const op of Object.keys(total) as (keyof Summary)[]) total[op] += result?.summary[op] ?? 0;
-  return total;
-}

@@ -53,7 +53,6 @@ export class Hosts {
       flags: Flags;
       base: string;
       mayAsk: boolean;
-      script?: string | undefined;
     },
     private readonly listener: Listener,
   ) {}
@@ -108,7 +107,7 @@ export class Hosts {
   }
 
   private startRunner(directory: string, shared: boolean): Runner {
-    return new Runner({ directory, shared, output: "stderr", script: this.setup.script });
+    return new Runner({ directory, shared, output: "stderr" });
   }
 
   private async loadIn(

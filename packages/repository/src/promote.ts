@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { KeelsonError, getField } from "@keelson/core";
 import { parseDurationMs } from "@keelson/engine";
-import { type Checkout, parseConfigFlags, readCheckout } from "@keelson/program";
+import { type Checkout, isPattern, parseConfigFlags, readCheckout } from "@keelson/program";
 import { earlierStacks } from "@keelson/runner";
 import { type Command, type Outcome, hasFailed } from "./command";
 import { deploy } from "./deploy";
@@ -107,7 +107,7 @@ function planWaves(command: Command, { from, to }: PromoteRequest, sources: read
 export async function promote(command: Command, request: PromoteRequest): Promise<Outcome> {
   const { listener, repository, flags } = command;
   const soakTime = request.soak === undefined ? undefined : parseDurationMs(request.soak, "--soak");
-  if (/[*?]/.test(request.from)) throw new KeelsonError("--from takes one stack, and no pattern.");
+  if (isPattern(request.from)) throw new KeelsonError("--from takes one stack, and no pattern.");
   const sources = requireStacks(command, request.from);
   const waves = planWaves(command, request, sources);
   const here = await readCheckout(repository.root);

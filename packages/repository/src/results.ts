@@ -2,25 +2,17 @@ import { type Result, type Step, summarizeSteps } from "@keelson/engine";
 import { INTERRUPTED, failedResult } from "@keelson/runner";
 import type { ProgramStack } from "./stacks";
 
-const identity = ({ facts, program, stack }: ProgramStack): { name: string; stack: string } => ({
-  name: facts?.name ?? program.name ?? program.path,
-  stack,
-});
-
 /** A result with its stack's name, which one from before the engine started lacks. */
 export const named = <T extends Result>(result: T, stack: ProgramStack): T =>
-  result.name ? result : { ...result, ...identity(stack) };
+  result.name ? result : { ...result, name: stack.name, stack: stack.stack };
 
-export const skippedResult = (stack: ProgramStack, message: string): Result =>
-  failedResult(message, identity(stack), "skipped");
+export const skippedResult = (stack: ProgramStack, message: string): Result => failedResult(message, stack, "skipped");
 
-export const interruptedResult = (stack: ProgramStack): Result =>
-  failedResult(INTERRUPTED, identity(stack), "interrupted");
+export const interruptedResult = (stack: ProgramStack): Result => failedResult(INTERRUPTED, stack, "interrupted");
 
 /** The result of a stack that can be planned only once its sources have been deployed. */
 export function pendingResult(stack: ProgramStack, cause: string): Result {
-  const { name } = identity(stack);
-  const urn = `urn:keelson:${stack.stack}::${name}`;
+  const urn = `urn:keelson:${stack.stack}::${stack.name}`;
   stack.details = { pending: [{ urn, waitsFor: [], title: "The whole stack", note: cause }] };
   return { ...skippedResult(stack, ""), ok: true, errors: [], diagnostics: [], pending: [{ urn, waitsFor: [] }] };
 }

@@ -21,9 +21,14 @@ export class ProgramStack {
     readonly settings: StackFile,
   ) {}
 
-  /** `shop/prod`. Until the program has run, its path stands for its name. */
+  /** Until the program has run, its path stands for its name. */
+  get name(): string {
+    return this.facts?.name ?? this.program.name ?? this.program.path;
+  }
+
+  /** `shop/prod`. */
   get title(): string {
-    return `${this.facts?.name ?? this.program.name ?? this.program.path}/${this.stack}`;
+    return `${this.name}/${this.stack}`;
   }
 
   /** Whether its program awaits an output that is not known yet, so that nothing of it can be planned. */

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { plural, stringifyJson } from "@keelson/core";
+import { isPattern } from "@keelson/program";
 import type { Outcome, ProgramStack, Relations } from "@keelson/repository";
 import type { Flags } from "@keelson/runner";
 import { prepareFolder } from "../../../../runner/src/offline/folder";
@@ -80,7 +81,7 @@ const graph: Ending = async (context, outcome, { json, format }) => {
 function writeFolders(stacks: readonly ProgramStack[], out: string, { stack: typed = "" }: Flags): number {
   const writers = stacks.map(({ result, stack }) => {
     const { files, stillBusy } = result!.rendered!;
-    return prepareFolder(path.join(out, /[*?]/.test(typed) ? stack : "", result!.name), files, stillBusy);
+    return prepareFolder(path.join(out, isPattern(typed) ? stack : "", result!.name), files, stillBusy);
   });
   for (const write of writers) write();
   return stacks.reduce((sum, { result }) => sum + result!.rendered!.files.length, 0);

@@ -1,6 +1,6 @@
 import { plural, visible } from "@keelson/core";
-import type { PendingEvent, Result, Step } from "@keelson/engine";
-import { type Outcome, type ProgramStack, hasFailed, totalSummary } from "@keelson/repository";
+import { type PendingEvent, type Result, type Step, summarizeSteps } from "@keelson/engine";
+import { type Outcome, type ProgramStack, allSteps, hasFailed } from "@keelson/repository";
 import type { Colors } from "../../terminal";
 import { table } from "../messages";
 import { countRetained, renderSummary } from "../plan";
@@ -34,7 +34,7 @@ export function merge(outcome: Outcome): Merged {
     name: "",
     stack: [...new Set(stacks.map(({ stack }) => stack))].join(", ") || "no stack",
     context: contexts.size === 1 ? [...contexts][0] : undefined,
-    summary: totalSummary(stacks),
+    summary: summarizeSteps(allSteps(stacks)),
     steps: each(({ steps }, stack) => steps.map((step) => labelled(step, stack))),
     outputs: Object.fromEntries(
       each(({ outputs }, { title }) =>
@@ -90,7 +90,7 @@ export function toDocument(outcome: Outcome): object {
   const failed = outcome.stacks.filter(({ result }) => !result!.ok).map(({ title }) => title);
   return {
     ok: !hasFailed(outcome),
-    summary: totalSummary(outcome.stacks),
+    summary: summarizeSteps(allSteps(outcome.stacks)),
     stacks: outcome.stacks.map(({ program, result }) => {
       const { savedPlan: _plan, askedKeys: _keys, footprint: _footprint, files: _files, ...own } = result!;
       return { program: program.path, ...own };
