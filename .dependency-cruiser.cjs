@@ -16,6 +16,7 @@ const libraries = [
   "runner",
   "repository",
   "ui",
+  "controller",
 ];
 
 /** What each package may import, besides `data`. Data flows one way: program, graph, plan, apply, events, terminal. */
@@ -38,6 +39,7 @@ const mayImport = {
   pulumi: ["core", "kinds", "sources", "values", "program"],
   repository: ["core", "program", "engine", "runner"],
   runner: ["core", "schema", "sources", "cluster", "program", "policy", "engine", "sandbox", "pods", "pulumi"],
+  controller: ["core", "cluster", "readiness", "program", "engine"],
   cli: libraries,
   sdk: [...libraries, "cli"],
   bench: [],

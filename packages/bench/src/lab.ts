@@ -33,6 +33,7 @@ interface Sandbox {
   server: string;
   version: string;
   stop(): Promise<void>;
+  restartApiServer(): Promise<void>;
 }
 
 /** A PATH with kubectl and Helm. They are installed from conda-forge if the user's PATH lacks them. */
@@ -46,7 +47,7 @@ function peersPath(version: string): string {
   return `${path.join(prefix, "bin")}${path.delimiter}${PATH}`;
 }
 
-function peakMegabytes(pid: number | undefined): number {
+export function peakMegabytes(pid: number | undefined): number {
   try {
     return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) / 1024;
   } catch {
@@ -71,6 +72,7 @@ export class Lab {
   readonly scratch = mkdtempSync(path.join(tmpdir(), "keelson-bench-"));
   readonly env: NodeJS.ProcessEnv;
   readonly send: Send;
+  private readonly kubeconfigs = {} as Record<Link, string>;
   private readonly admin: { clusters: [{ cluster: object }]; users: [{ user: object }] };
 
   private constructor(readonly sandbox: Sandbox) {
@@ -103,8 +105,26 @@ export class Lab {
     rmSync(this.scratch, { recursive: true, force: true });
   }
 
+  /** Writes a kubeconfig for a service account, and resolves to its path. */
+  async kubeconfigOf(namespace: string, account: string, server = this.sandbox.server): Promise<string> {
+    const { status } = await this.send<{ status: { token: string } }>(
+      "POST",
+      `/api/v1/namespaces/${namespace}/serviceaccounts/${account}/token`,
+      { spec: { expirationSeconds: 86_400 } },
+    );
+    const [cluster, user] = [this.admin.clusters[0], this.admin.users[0]];
+    const config = {
+      ...this.admin,
+      clusters: [{ ...cluster, cluster: { ...cluster.cluster, server } }],
+      users: [{ ...user, user: { token: status.token } }],
+    };
+    const file = path.join(this.scratch, `kubeconfig-${account}-${new URL(server).port}`);
+    writeFileSync(file, JSON.stringify(config), { mode: 0o600 });
+    return file;
+  }
+
   kubeconfig(link: Link): string {
-    return path.join(this.scratch, `kubeconfig-${LINKS.indexOf(link)}`);
+    return this.kubeconfigs[link];
   }
 
   output(program: string, args: string[]): string {
@@ -177,7 +197,7 @@ export class Lab {
   }
 
   /** How many requests the server has taken in, by its own count. */
-  private async dispatched(flowSchema = '[^"]*'): Promise<number> {
+  async dispatched(flowSchema = '[^"]*'): Promise<number> {
     const line = new RegExp(
       `^apiserver_flowcontrol_dispatched_requests_total\\{flow_schema="${flowSchema}".* (\\S+)$`,
       "gm",
@@ -208,20 +228,7 @@ export class Lab {
       metadata,
       spec: { priorityLevelConfiguration: { name: "exempt" }, matchingPrecedence: 2, rules: [rule] },
     });
-    const { status } = await this.send<{ status: { token: string } }>(
-      "POST",
-      "/api/v1/namespaces/default/serviceaccounts/bench/token",
-      { spec: { expirationSeconds: 86_400 } },
-    );
     const servers = { loopback: this.sandbox.server, "20 ms": await startLatencyProxy(this.sandbox.server, 20) };
-    for (const link of LINKS) {
-      const [cluster, user] = [this.admin.clusters[0], this.admin.users[0]];
-      const config = {
-        ...this.admin,
-        clusters: [{ ...cluster, cluster: { ...cluster.cluster, server: servers[link] } }],
-        users: [{ ...user, user: { token: status.token } }],
-      };
-      writeFileSync(this.kubeconfig(link), JSON.stringify(config), { mode: 0o600 });
-    }
+    for (const link of LINKS) this.kubeconfigs[link] = await this.kubeconfigOf("default", "bench", servers[link]);
   }
 }

@@ -5,6 +5,7 @@ import { parseArgs } from "node:util";
 import { format, resolveConfig } from "prettier";
 import { renderChart } from "./chart";
 import { previewCharts } from "./charts";
+import { measureController } from "./controller";
 import { measureInteractive } from "./interactive";
 import { LINKS, Lab, ROOT } from "./lab";
 import { measureAgainstRawList, measureLargeStacks } from "./large";
@@ -19,7 +20,7 @@ import { measureWaiting } from "./waiting";
 
 /** The benchmarks that share one control plane and one section of the page. */
 const PLAIN = ["start-up", "gateway", ...LINKS, "surroundings", "size", "waiting"];
-const PARTS = [...PLAIN, "charts", "repository", "raw", "large", "state", "interactive", "pulumi"];
+const PARTS = [...PLAIN, "charts", "repository", "raw", "large", "state", "interactive", "controller", "pulumi"];
 
 const { values: flags } = parseArgs({
   options: {
@@ -85,6 +86,7 @@ const SECTIONS: Record<string, (lab: Lab) => Promise<string>> = {
   large: (lab) => measureLargeStacks(lab, rounds),
   state: measureState,
   interactive: (lab) => measureInteractive(lab, rounds),
+  controller: measureController,
   pulumi: measurePulumi,
 };
 

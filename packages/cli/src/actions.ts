@@ -22,9 +22,9 @@ const onSandbox: Action = async (context, _, flags, command) =>
   (await import("./commands/sandbox")).sandbox(command.name(), flags, context.terminal);
 
 /** Each command's code is loaded only when that command runs. */
-export const ACTIONS: Record<Exclude<CommandName, "config" | "sandbox" | "import">, Action> = {
+export const ACTIONS: Record<Exclude<CommandName, "config" | "sandbox" | "import" | "controller">, Action> = {
   ...{ preview: orAll(onStack), up: orAll(onStack), destroy: orAll(onStack), status: orAll(onStack) },
-  ...{ rollback: onStack, forget: onStack },
+  ...{ rollback: onStack, forget: onStack, suspend: onStack, resume: onStack, hold: onStack, unhold: onStack },
   ...{ logs: onStack, "port-forward": onStack, exec: onStack, output: onStack, revisions: onStack, diff: onStack },
   promote: async (context, operands, flags) =>
     (await import("./commands/repository/run")).runPromote(context, operands, flags),
@@ -50,6 +50,11 @@ export const ACTIONS: Record<Exclude<CommandName, "config" | "sandbox" | "import
   completion: async (_, shell, __, command) => (await import("./commands/complete")).complete(command.parent!, shell),
   init: async ({ terminal }, [folder = "."], flags) => (await import("./commands/init")).init(folder, flags, terminal),
   ...{ "sandbox start": onSandbox, "sandbox stop": onSandbox, "sandbox status": onSandbox },
+  "controller install": async (context, _, flags) => (await import("./commands/controller")).install(context, flags),
+  "controller uninstall": async (context, _, flags) =>
+    (await import("./commands/controller")).uninstall(context, flags),
+  "controller render": async (context, _, flags) => (await import("./commands/controller")).render(context, flags),
+  "controller run": async (context, _, flags) => (await import("./commands/controller")).run(context, flags),
   stacks: async (context, _, flags: Flags) =>
     flags.all
       ? (await import("./commands/repository/overview")).printOverview(context, flags)

@@ -35,8 +35,9 @@ function toOption({ usage, description, value, choices, conflicts = [], required
 
 /** Adds the flags that a command uses, and those that it passes over with a note. */
 function addFlags(command: Command, description: CommandDescription, { terminal }: Context): void {
-  const idle = (description.passesOver ?? []).filter((name) => !description.flags?.includes(name));
-  for (const flag of flagsOf(description)) command.addOption(toOption(flag));
+  const used = flagsOf(description);
+  const idle = (description.passesOver ?? []).filter((name) => !used.some(({ usage }) => usage === FLAGS[name].usage));
+  for (const flag of used) command.addOption(toOption(flag));
   for (const name of idle) command.addOption(toOption(FLAGS[name]).hideHelp());
   command.hook("preAction", () => {
     for (const option of command.options.filter(({ hidden }) => hidden)) {

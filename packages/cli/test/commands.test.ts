@@ -96,7 +96,7 @@ describe("starting a program", () => {
     const commands = [...(await keelson("--help")).out.matchAll(/^ {2}([a-z][a-z-]+) /gm)]
       .map(([, name]) => name!)
       .filter((name) => !["help", "keelson"].includes(name));
-    expect(commands).toHaveLength(28);
+    expect(commands).toHaveLength(33);
     for (const name of commands) expect((await keelson(name, "--help")).out).toMatch(/Examples?:\n {2}keelson /);
   });
 });

@@ -70,8 +70,10 @@ export async function connect(options: ConnectOptions = {}, pool?: ConnectionPoo
     let mirror = mirrors.get(key);
     if (!mirror) {
       const seconds = Math.ceil(options.watchSeconds ?? 10);
-      mirror = new Store(resource.namespaced, (store) =>
-        new Watcher(transport, selection, () => list(selection), store, seconds).start(),
+      mirror = new Store(
+        resource.namespaced,
+        (store) => new Watcher(transport, selection, () => list(selection), store, seconds, options.inTurn).start(),
+        options.trim,
       );
       mirrors.set(key, mirror);
       // The next follower tries afresh: the CRD or the right to list may have arrived by then.

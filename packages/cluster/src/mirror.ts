@@ -15,6 +15,7 @@ export class Store implements Mirror {
   constructor(
     private readonly namespaced: boolean,
     fill: (store: Store) => Promise<void>,
+    private readonly trim = (object: KubeObject): KubeObject => object,
   ) {
     this.synced = fill(this);
   }
@@ -37,7 +38,8 @@ export class Store implements Mirror {
     };
   }
 
-  record(object: KubeObject, deleted: boolean): void {
+  record(whole: KubeObject, deleted: boolean): void {
+    const object = this.trim(whole);
     const key = this.mirrorKey(object.metadata);
     if (deleted) this.byKey.delete(key);
     else this.byKey.set(key, object);
@@ -47,7 +49,7 @@ export class Store implements Mirror {
   /** Takes a fresh list, and reports how it differs. An object that was made anew is reported as deleted first. */
   replace(objects: KubeObject[]): void {
     const before = this.byKey;
-    this.byKey = new Map(objects.map((object) => [this.mirrorKey(object.metadata), object]));
+    this.byKey = new Map(objects.map((object) => [this.mirrorKey(object.metadata), this.trim(object)]));
     for (const [key, old] of before) {
       const now = this.byKey.get(key);
       if (!now || now.metadata.uid !== old.metadata.uid) this.notify(key, old, true);

@@ -186,6 +186,14 @@ export interface ConnectOptions {
   retryWindow?: number | undefined;
   /** How long one watch request lasts. One that stays silent for half as long again has stalled. @default 10 */
   watchSeconds?: number | undefined;
+  /** Sends watches over HTTP/2 where the server speaks it, so that thousands of them need only a few connections. */
+  multiplexWatches?: boolean | undefined;
+  /** The user as whom all requests but those of a pool's discovery are made, in place of any that the kubeconfig names. */
+  impersonate?: string | undefined;
+  /** Reduces each object that `follow` keeps. Its name, namespace, UID and version must stay. */
+  trim?: ((object: KubeObject) => KubeObject) | undefined;
+  /** For a process with thousands of watches, which all break at once. A broken watch then lists again when this gives it a turn. */
+  inTurn?: (<T>(list: () => Promise<T>) => Promise<T>) | undefined;
   /** @default process.env */
   env?: Record<string, string | undefined>;
   /** Ends the requests that bring no signal of their own, such as those of discovery. */

@@ -5,7 +5,7 @@ import { resourcePath, requestUrl } from "./paths";
 import { pause } from "./transport/abort";
 import { errorOfStatus, type Status } from "./transport/answers";
 import type { Transport } from "./transport/transport";
-import type { KubeObject, Selection } from "./types";
+import type { ConnectOptions, KubeObject, Selection } from "./types";
 
 type Mode = "list" | "watch" | "poll";
 
@@ -38,6 +38,7 @@ export class Watcher {
     private readonly listAll: () => Promise<{ items: KubeObject[]; resourceVersion: string }>,
     private readonly store: Store,
     private readonly watchSeconds: number,
+    private readonly inTurn?: ConnectOptions["inTurn"],
   ) {}
 
   /** Resolves after the first list, and goes on in the background. */
@@ -51,7 +52,7 @@ export class Watcher {
   private async run(mode: Mode): Promise<never> {
     for (;;) {
       try {
-        mode = await this[mode]();
+        mode = await (mode === "list" && this.inTurn ? this.inTurn(() => this.list()) : this[mode]());
       } catch (error) {
         const backoff = Math.min(2_000, 25 * 2 ** this.failures++) * (1 + Math.random());
         const asked = hasStatus(error) ? (error.retryAfter ?? 0) : 0;
@@ -69,7 +70,7 @@ export class Watcher {
       return mode;
     }
     if (status === 403 || status === 405) return "poll";
-    return status === 410 || this.failures >= WATCHES_PER_LIST ? "list" : "watch";
+    return status === 410 || this.inTurn || this.failures >= WATCHES_PER_LIST ? "list" : "watch";
   }
 
   private async list(): Promise<Mode> {

@@ -4,7 +4,8 @@ export { groupBy, memo } from "./model/collections";
 export { parseDurationMs } from "./model/durations";
 export { type OptionNamer, nameOptions } from "./model/errors";
 
-export { dangerRank, hasDrifted, isDestructive, summarizeSteps } from "./model/events";
+export { dangerRank, isDestructive, summarizeSteps } from "./model/events";
+export { type Conditions, countConditions, describeAuthor, describeDrift, formatTime, hasDrifted } from "./model/drift";
 export { Owner } from "./model/owner";
 export { HOME, listSome, formatTitle } from "./model/identity";
 export type { StackSettings } from "./model/settings";

@@ -72,3 +72,6 @@ export type { Exemption } from "./policy-settings";
 /** @internal */
 export { type PolicyListing, policiesFromEnvironment, readExemptions } from "./policy-settings";
 export { privateCache, readCacheFile, writeCacheFile } from "./cache-folder";
+export type { Reconcile } from "./reconcile";
+/** @internal */
+export { RECONCILE, SHARD_NAME } from "./reconcile-schema";

@@ -73,6 +73,8 @@ const OFFLINE = {
   passesOver: [...TUNING, ...CLUSTER],
 } as const;
 
+const ON_STATE = { ...ON_STACK, program: "name", needsListedStack: true, changes: "state" } as const;
+const STATE_FLAGS = [...WHERE, "lockTimeout", "json", "verbose"] as const;
 const ACROSS_STACKS = "Across stacks:";
 const STACK_NAME = "NAME, NAME/STACK or STATE-NAMESPACE/NAME/STACK";
 const REFACTORING = { heading: ACROSS_STACKS, program: "providers", changes: "state", passesOver: TUNING } as const;
@@ -108,6 +110,39 @@ const SHARED: Flag = {
 };
 const PATH: Flag = { usage: "--path", description: "the key is a path into maps, such as database.host" };
 const KEY = { usage: "<key>", description: "" };
+
+const CONTROLLER_NAMESPACE = worded("namespace", "the controller's own namespace (default: keelson-system)");
+const INSTALLATION_NAME = worded("stack", 'the name of this installation (default: the shard, else "default")');
+const SHARD: Flag = {
+  usage: "--shard <name>",
+  description: "only the stacks whose reconcile names this shard (default: those that name none)",
+};
+const WATCH_NAMESPACE: Flag = {
+  usage: "--watch-namespace <name>",
+  description: "only the stacks whose state is here; repeatable",
+  value: "list",
+};
+const INSTALLATION: Flag[] = [
+  ...[CONTROLLER_NAMESPACE, INSTALLATION_NAME, SHARD, WATCH_NAMESPACE],
+  {
+    usage: "--service-account <name>",
+    description: "let it act only as accounts of this name; repeatable",
+    value: "list",
+  },
+  { usage: "--image <image>", description: "any image with Node.js 20.19 or later (default: node:24-alpine)" },
+  { usage: "--replicas <count>", description: "how many pods, of which one leads (default: 1)", value: "limit" },
+];
+const CONTROLLER_RUN = [
+  "kubeconfig",
+  "context",
+  "sandbox",
+  "yes",
+  "timeout",
+  "lockTimeout",
+  "full",
+  "json",
+  "verbose",
+] as const;
 
 /** Every command, in the order of the help. A subcommand follows its group, and has the group's name before its own. */
 const TABLE = {
@@ -188,8 +223,20 @@ const TABLE = {
   status: {
     ...ON_STACK,
     description: "show each object's health and drift",
-    examples: ["--json"],
-    flags: [...MANY, ...WHERE, "target", "exclude", "verify", "parallel", "timeout", ...SHOWING],
+    examples: ["--fail-on drift,stale,expiring"],
+    flags: [
+      ...MANY,
+      "allStacks",
+      "failOn",
+      "expiringWithin",
+      ...WHERE,
+      "target",
+      "exclude",
+      "verify",
+      "parallel",
+      "timeout",
+      ...SHOWING,
+    ],
     program: "providers",
     comparesWithProgram: true,
   },
@@ -226,7 +273,7 @@ const TABLE = {
   },
   revisions: {
     ...ON_STACK,
-    description: "list the stored revisions",
+    description: "list the stored revisions, and the controller's repairs",
     examples: ["--stack staging"],
     flags: [...WHERE, "full", "json", "verbose"],
     program: "name",
@@ -260,6 +307,31 @@ const TABLE = {
     changes: "state",
   },
 
+  suspend: {
+    ...ON_STATE,
+    description: "refuse every write to the stack, until it is resumed",
+    examples: ['--message "database migration"'],
+    flags: [worded("message", "why, for whoever is refused"), ...STATE_FLAGS],
+  },
+  resume: { ...ON_STATE, description: "end a suspension", examples: ["--stack prod"], flags: STATE_FLAGS },
+  hold: {
+    ...ON_STATE,
+    description: "leave objects as people make them, for a time",
+    operands: { usage: "<target...>", least: 1, most: Infinity },
+    examples: ['deploy/web --for 24h --message "hot fix"'],
+    flags: [
+      { usage: "--for <duration>", description: "how long, such as 90m or 3d (default: 24h)" },
+      worded("message", "why, for the plan and status"),
+      ...STATE_FLAGS,
+    ],
+  },
+  unhold: {
+    ...ON_STATE,
+    description: "end the hold on some objects early, or on all",
+    operands: { usage: "[target...]", most: Infinity },
+    examples: ["deploy/web"],
+    flags: STATE_FLAGS,
+  },
   promote: {
     heading: ACROSS_STACKS,
     description: "deploy what one stack runs to others, wave by wave",
@@ -445,6 +517,37 @@ const TABLE = {
   },
   "sandbox stop": { description: "stop it, and delete all that is in it", examples: [""], flags: ["json"] },
   "sandbox status": { description: "say whether it is running, and where", examples: [""], flags: ["json"] },
+  controller: {
+    description: "keep stacks as they were deployed, between runs",
+    examples: ["install", "run --sandbox"],
+  },
+  "controller install": {
+    description: "deploy the controller, or upgrade it to this version",
+    examples: ["--service-account deployer", "--shard eu --replicas 2"],
+    flags: [...INSTALLATION, ...CONTROLLER_RUN, "adopt", "forceConflicts", "skipAwait", "patience", "message"],
+  },
+  "controller uninstall": {
+    description: "remove the controller, and leave every stack as it is",
+    examples: ["--yes"],
+    flags: [CONTROLLER_NAMESPACE, INSTALLATION_NAME, SHARD, ...CONTROLLER_RUN],
+  },
+  "controller render": {
+    description: "print the manifests that install would apply",
+    examples: ["--image registry.example.com/node:24"],
+    flags: [...INSTALLATION, "json"],
+  },
+  "controller run": {
+    description: "run the controller on this machine, until Ctrl-C",
+    examples: ["--sandbox"],
+    flags: [
+      ...([CONTROLLER_NAMESPACE, SHARD, WATCH_NAMESPACE, "kubeconfig", "context", "sandbox"] as const),
+      {
+        usage: "--port <number>",
+        description: "the port of the metrics, on loopback (default: any free one)",
+        value: "port",
+      },
+    ],
+  },
   stacks: {
     description: "list the stacks in a cluster, or those of a repository",
     examples: ["--context prod", "--all"],

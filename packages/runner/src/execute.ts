@@ -35,6 +35,10 @@ const OPERATIONS: Partial<Record<CommandName, Operation>> = {
   rollback: (invocation, { operands = [] }) => engine.rollback(invocation, revisionNumber(operands[0])),
   forget: (invocation, { operands, options: { toHelm } }) =>
     engine.forget(invocation, operands as string[], { toHelm }),
+  suspend: (invocation) => engine.suspend(invocation),
+  resume: (invocation) => engine.resume(invocation),
+  hold: (invocation, { operands, options }) => engine.hold(invocation, operands as string[], options.for),
+  unhold: (invocation, { operands = [] }) => engine.unhold(invocation, operands as string[]),
   move: transfer,
   rename: transfer,
 };
@@ -63,12 +67,14 @@ export function execute(
       namespace: (placesObjects ? options.namespace : undefined) ?? pins.namespace,
       stateNamespace: options.stateNamespace ?? pins.stateNamespace,
       keepRevisions: options.keepRevisions ?? pins.keepRevisions,
+      reconcile: options.reconcile ?? (pins.reconcile === "none" ? undefined : pins.reconcile),
     },
-    options: { ...options, targets: options.target, confirm },
+    options: { ...options, targets: options.target, failOn: options.failOn as engine.RunOptions["failOn"], confirm },
     // Deleting everything is what `destroy` is for, so only the flag limits it.
     usualMaxDeletes: request.command === "destroy" ? undefined : pins.maxDeletes,
     mayAsk: request.mayAsk,
     upstream: request.among?.upstream,
+    isOneOfMany: request.among !== undefined,
     expectedNamespace: placesObjects ? undefined : options.namespace,
     nameOption: engine.flagName,
     load,

@@ -55,6 +55,15 @@ export const RUN_FLAGS = {
     usage: "--expired",
     description: "each stack of the cluster whose --ttl is up; --name and --stack narrow that",
   },
+  failOn: {
+    usage: "--fail-on <conditions>",
+    description: "exit with 2 on any of these: drift, stale, expiring",
+    value: "list",
+  },
+  expiringWithin: {
+    usage: "--expiring-within <duration>",
+    description: "how near its end a certificate is expiring (default: 30d)",
+  },
   savePlan: { usage: "--save-plan <file>", description: "save the plan for up --plan", isPath: true },
   plan: { usage: "--plan <file>", description: "do what this saved plan says, or refuse", isPath: true },
   expectNoChanges: {
@@ -120,6 +129,11 @@ export const FLAGS = {
     usage: "--affected <revision>",
     description: "as --all, but only what a change since this Git revision can reach",
     conflicts: ONE_STACK,
+  },
+  allStacks: {
+    usage: "-A, --all-stacks",
+    description: "every stack of the cluster, without any program; --name and --stack narrow that",
+    conflicts: ["all", "affected", "target", "exclude", "namespace", "config"],
   },
   yes: { usage: "-y, --yes", description: "don't ask, even before deleting" },
   full: { usage: "--full", description: "list every step of a large plan" },

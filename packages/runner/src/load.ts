@@ -45,7 +45,7 @@ export interface LoadedStack extends Pick<
   stack: string | undefined;
   cluster: ClusterChoice;
   /** What the stack's settings say, for the options that the request leaves out. */
-  pins: Pick<StackFile, "context" | "namespace" | "stateNamespace" | "keepRevisions" | "maxDeletes">;
+  pins: Pick<StackFile, "context" | "namespace" | "stateNamespace" | "keepRevisions" | "maxDeletes" | "reconcile">;
 }
 
 /** What the process that loads a stack provides. */

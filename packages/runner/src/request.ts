@@ -1,5 +1,5 @@
 import type { MoveRequest, Review, ReviewRequest, Upstream } from "@keelson/engine";
-import type { Exemption } from "@keelson/program";
+import type { Exemption, Reconcile } from "@keelson/program";
 import type { RunOptions, StackEvent, Step } from "../../engine/src/public";
 import type { CommandName } from "./commands";
 import type { FileTrace } from "./file-access";
@@ -8,8 +8,11 @@ import type { Rendered } from "./offline/rendered";
 
 /** The flags of a command line, or the options of a `Stack` and its method. */
 export interface RequestOptions
-  extends Omit<Flags, keyof RunOptions>, Omit<RunOptions, "signal" | "confirm" | "targets"> {
+  extends Omit<Flags, keyof RunOptions>, Omit<RunOptions, "signal" | "confirm" | "targets" | "failOn"> {
   keepRevisions?: number | undefined;
+  reconcile?: Reconcile | undefined;
+  /** The command line gives any text, which the engine checks. */
+  failOn?: string[] | undefined;
   exemptions?: Exemption[] | undefined;
 }
 

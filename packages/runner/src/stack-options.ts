@@ -49,6 +49,7 @@ const COMMON = [
   "namespace",
   "stateNamespace",
   "keepRevisions",
+  "reconcile",
   "onEvent",
 ].concat("signal", "config", "policies", "exemptions");
 

@@ -13,18 +13,19 @@ import { type DirectoryRunOptions, type DirectoryStackOptions, type StackOptions
 /** One call of a method of `Stack`. */
 export interface MethodCall extends Pick<RunRequest, "command" | "operands"> {
   options: DirectoryRunOptions;
-  toHelm?: boolean | undefined;
+  /** The options that only one method has. */
+  own?: Pick<RunRequest["options"], "toHelm" | "for">;
 }
 
 function translate(
   settings: StackOptions | DirectoryStackOptions,
-  { command, operands, toHelm, options: { signal = settings.signal, confirm, targets, ...options } }: MethodCall,
+  { command, operands, own, options: { signal = settings.signal, confirm, targets, ...options } }: MethodCall,
 ): { request: RunRequest; listener: RunListener } {
-  const { name, stack, context, namespace, stateNamespace, keepRevisions, onEvent } = settings;
+  const { name, stack, context, namespace, stateNamespace, keepRevisions, reconcile, onEvent } = settings;
   const kubeconfig = typeof settings.kubeconfig === "object" ? settings.kubeconfig.exportConfig() : settings.kubeconfig;
-  const where = { name, stack, kubeconfig, context, namespace, stateNamespace, keepRevisions };
+  const where = { name, stack, kubeconfig, context, namespace, stateNamespace, keepRevisions, reconcile };
   return {
-    request: { command, operands, options: { ...options, ...where, target: targets, toHelm } },
+    request: { command, operands, options: { ...options, ...where, ...own, target: targets } },
     listener: { signal, confirm, onEvent },
   };
 }

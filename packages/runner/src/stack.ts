@@ -1,5 +1,5 @@
 import { announceEmbedding } from "@keelson/program";
-import type { DiffResult, Result, RevisionSummary, RunOptions } from "../../engine/src/public";
+import type { DiffResult, Repair, Result, RevisionSummary, RunOptions } from "../../engine/src/public";
 import type { DirectoryRunOptions, DirectoryStackOptions, StackOptions } from "./stack-options";
 import type { MethodCall } from "./stack-runs";
 
@@ -36,14 +36,14 @@ export class Stack {
   async status(
     options: Pick<
       DirectoryRunOptions,
-      "showSecrets" | "signal" | "targets" | "exclude" | "verify" | "programTimeout"
+      "showSecrets" | "signal" | "targets" | "exclude" | "verify" | "programTimeout" | "failOn" | "expiringWithin"
     > = {},
   ): Promise<Result> {
     return this.call({ command: "status", options });
   }
 
-  /** Lists the stored revisions, oldest first. */
-  async revisions(): Promise<Result & { revisions: RevisionSummary[] }> {
+  /** Lists the stored revisions and the controller's repairs, each oldest first. */
+  async revisions(): Promise<Result & { revisions: RevisionSummary[]; repairs: Repair[] }> {
     return this.call({ command: "revisions", options: {} });
   }
 
@@ -69,7 +69,30 @@ export class Stack {
       ...options
     }: Pick<RunOptions, "signal" | "lockTimeout" | "confirm" | "moved"> & { toHelm?: boolean } = {},
   ): Promise<Result> {
-    return this.call({ command: "forget", operands: targets, options, toHelm });
+    return this.call({ command: "forget", operands: targets, options, own: { toHelm } });
+  }
+
+  /** Makes the stack refuse every write, the controller's too, until it is resumed. */
+  async suspend(options: Pick<RunOptions, "signal" | "lockTimeout" | "message"> = {}): Promise<Result> {
+    return this.call({ command: "suspend", options });
+  }
+
+  /** Ends a suspension. */
+  async resume(options: Pick<RunOptions, "signal" | "lockTimeout"> = {}): Promise<Result> {
+    return this.call({ command: "resume", options });
+  }
+
+  /** Leaves objects as people make them, by default for 24 hours. `up`, `rollback` and the controller go round them. */
+  async hold(
+    targets: string[],
+    { for: period, ...options }: Pick<RunOptions, "signal" | "lockTimeout" | "message"> & { for?: string } = {},
+  ): Promise<Result> {
+    return this.call({ command: "hold", operands: targets, options, own: { for: period } });
+  }
+
+  /** Ends the hold on these objects early or, without targets, on all. */
+  async unhold(targets: string[] = [], options: Pick<RunOptions, "signal" | "lockTimeout"> = {}): Promise<Result> {
+    return this.call({ command: "unhold", operands: targets, options });
   }
 
   private async call<R extends Result = Result>(call: MethodCall): Promise<R> {

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { gzipSync } from "node:zlib";
 import { fieldsFile, type Descriptions } from "../src/catalogue/files";
 import { catalogueFormat } from "../src/catalogue/format";
 
@@ -41,5 +42,8 @@ export function hoverText(): Descriptions {
 /** Writes the hover text where `explain` looks for it. */
 export function writeHoverText(folder: string, types: Descriptions): void {
   mkdirSync(folder, { recursive: true });
-  writeFileSync(path.join(folder, "descriptions.json"), JSON.stringify({ format: catalogueFormat, types }));
+  writeFileSync(
+    path.join(folder, "descriptions.json.gz"),
+    gzipSync(JSON.stringify({ format: catalogueFormat, types })),
+  );
 }

@@ -3,6 +3,7 @@ import { readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { type SourceMapSegment, decode, encode } from "@jridgewell/sourcemap-codec";
 import { build } from "tsup";
+import { buildController } from "../../controller/scripts/build";
 import { copySchemaData } from "../../schema/scripts/copy-data";
 import { buildUi } from "../../ui/scripts/build";
 import { writeDeclarations } from "./declarations";
@@ -90,7 +91,7 @@ async function bundle(): Promise<void> {
     if (name.endsWith(".js") && name !== "compiler.js") requireLazily(path.join(dist, name));
     if (name.endsWith(".js.map")) thinSourceMap(path.join(dist, name));
   }
-  const bundled = [...compiler, ...takeInputs(), ...(await buildUi(dist))];
+  const bundled = [...compiler, ...takeInputs(), ...(await buildUi(dist)), ...(await buildController(dist))];
   writeNotices(bundled, path.join(dist, "THIRD-PARTY-NOTICES.txt"));
   writeSbom(bundled, path.join(dist, "sbom.cdx.json"));
   copySchemaData(dist);

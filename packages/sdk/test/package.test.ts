@@ -118,5 +118,6 @@ test("the SBOM names the bundled packages with their versions, and no ordinary d
   const { version } = JSON.parse(textOf("node_modules/commander/package.json"));
   const { dependencies } = JSON.parse(textOf("package.json"));
   expect(components).toContainEqual(expect.objectContaining({ name: "commander", version }));
-  expect(components.filter(({ name }) => name in dependencies)).toEqual([]);
+  // The controller's pod installs nothing, so its bundle has a copy of this one.
+  expect(components.map(({ name }) => name).filter((name) => name in dependencies)).toEqual(["hpagent"]);
 });

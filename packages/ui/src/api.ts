@@ -2,6 +2,7 @@
 // checked without the engine's.
 import type { Diagnostic } from "../../engine/src/model/diagnostics";
 import type { PendingEvent, Result, Step, Summary } from "../../engine/src/model/events";
+import type { Repair } from "../../engine/src/model/repairs";
 import type { RevisionSummary } from "../../engine/src/model/revision-summary";
 import type { ObjectDetails, StackOverview } from "../../engine/src/monitor/types";
 import type { Explanation } from "../../schema/src/explain";
@@ -72,7 +73,12 @@ export interface ObjectView extends Omit<ObjectDetails, "manifest" | "drift" | "
   manifest?: string | undefined;
   drift: ChangeView[];
   additions: ChangeView[];
-  location?: string | undefined;
+}
+
+/** A stack's revisions and the controller's repairs, each oldest first. */
+export interface StackHistory {
+  revisions: RevisionSummary[];
+  repairs: Repair[];
 }
 
 export interface RevisionDiff {

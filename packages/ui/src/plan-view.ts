@@ -1,5 +1,14 @@
 import { isRecord } from "@keelson/core";
-import { type Change, type PendingEvent, type Result, type Step, dangerRank, formatTitle } from "@keelson/engine";
+import {
+  type Change,
+  type PendingEvent,
+  type Result,
+  type Step,
+  dangerRank,
+  describeAuthor,
+  describeDrift,
+  formatTitle,
+} from "@keelson/engine";
 import { formatYaml } from "@keelson/sources";
 import { diffArrays } from "diff";
 import type { ChangeView, DiffRow, PlanView, StepView } from "./api";
@@ -52,15 +61,19 @@ export function sideBySide(before: unknown, after: unknown): DiffRow[] {
   return rows.length > MOST_LINES ? [...rows.slice(0, MOST_LINES), { skipped: rows.length - MOST_LINES }] : rows;
 }
 
-export function toChangeView({ path, before, after, drift, regenerated }: Change): ChangeView {
-  const cause = drift === true ? "drift" : drift && `drift: set by ${drift}`;
-  return { path, note: cause ?? (regenerated && "the chart makes it anew"), rows: sideBySide(before, after) };
+export function toChangeView(change: Change): ChangeView {
+  const { path, before, after, regenerated } = change;
+  return {
+    path,
+    note: describeDrift(change) ?? (regenerated && "the chart makes it anew"),
+    rows: sideBySide(before, after),
+  };
 }
 
 export function toAdditionViews(additions: Step["additions"] = []): ChangeView[] {
-  return additions.map(({ path, value, manager, time }) => ({
+  return additions.map(({ path, value, ...author }) => ({
     path,
-    note: `added by ${manager}${time ? ` at ${time}` : ""}`,
+    note: describeAuthor(author),
     rows: sideBySide(value, undefined).map((row) => ("skipped" in row ? row : { ...row, same: true })),
   }));
 }

@@ -2,7 +2,7 @@ import { KeelsonError } from "@keelson/core";
 import * as engine from "@keelson/engine";
 import { formatYaml } from "@keelson/sources";
 import { HttpError } from "./access";
-import type { ObjectView, PlanStatus, RevisionDiff, StackList } from "./api";
+import type { ObjectView, PlanStatus, RevisionDiff, StackHistory, StackList } from "./api";
 import { Monitors } from "./monitors";
 import { toAdditionViews, toChangeView, toStepViews } from "./plan-view";
 import { catalogue, clusterKinds, describeKind } from "./schema";
@@ -95,8 +95,10 @@ export class Routes {
         const which = { container: required(query, "container"), previous: query.has("previous") };
         return { text: await (await monitor()).log(required(query, "id"), which) };
       }
-      case "revisions":
-        return succeeded(await engine.revisions(invocation)).revisions;
+      case "revisions": {
+        const { revisions, repairs } = succeeded(await engine.revisions(invocation));
+        return { revisions, repairs } satisfies StackHistory;
+      }
       case "diff": {
         const numbers = [query.get("from") || [], required(query, "to")].flat().map(revisionNumber);
         const { from, to, summary, steps, outputChanges } = succeeded(await engine.diff(invocation, ...numbers));
@@ -119,7 +121,7 @@ export class Routes {
       manifest: manifest === undefined ? undefined : formatYaml(manifest),
       drift: drift.map(toChangeView),
       additions: toAdditionViews(additions),
-      location: rest.urn && this.options.program().locations[rest.urn],
+      location: (rest.urn && this.options.program().locations[rest.urn]) ?? rest.location,
     };
   }
 }

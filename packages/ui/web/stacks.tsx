@@ -9,7 +9,7 @@ import { Expiry, LastRun, Running } from "./stack/facts";
 import { matchesSearch, noDrift } from "./text";
 import { useApi } from "./use-api";
 
-function Condition({ condition, error, running }: StackOverview): VNode {
+function Condition({ objects, condition, error, running }: StackOverview): VNode {
   if (error)
     return (
       <td colSpan={2}>
@@ -34,7 +34,7 @@ function Condition({ condition, error, running }: StackOverview): VNode {
         {condition.drifted > 0 ? (
           <Badge tone="info" icon="drift">{`${condition.drifted} drifted`}</Badge>
         ) : (
-          <span class="muted">{noDrift(condition.health.unknown)}</span>
+          <span class="muted">{noDrift(condition.unchecked, objects)}</span>
         )}
       </td>
     </>
@@ -48,6 +48,11 @@ function Row({ one }: { one: StackOverview }): VNode {
       <th scope="row">
         <a href={href(["stacks", stateNamespace, name, stack])}>{`${name}/${stack}`}</a>
         <div class="muted">{`state in ${stateNamespace}`}</div>
+        {one.suspended && (
+          <Badge tone="warn" icon="warning">
+            suspended
+          </Badge>
+        )}
       </th>
       <td>{objects?.toLocaleString("en")}</td>
       <Condition {...one} />

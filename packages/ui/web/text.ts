@@ -1,9 +1,13 @@
 export const plural = (count: number, word: string): string =>
   `${count.toLocaleString("en")} ${word}${count === 1 ? "" : "s"}`;
 
-/** The text for a stack without drift. Nothing is claimed of the objects that can't be read. */
-export const noDrift = (unknown = 0): string =>
-  unknown > 0 ? `No drift found; ${plural(unknown, "object")} not checked` : "No drift";
+/** The text for a stack in which no drift was found. Nothing is claimed of the objects that can't be compared. */
+export const noDrift = (unchecked: number, total?: number): string =>
+  unchecked > 0 && unchecked === total
+    ? "Can't be measured"
+    : unchecked > 0
+      ? `No drift found; ${plural(unchecked, "object")} not checked`
+      : "No drift";
 
 export const objectName = ({ namespace, name }: { namespace?: string | undefined; name: string }): string =>
   namespace ? `${namespace}/${name}` : name;

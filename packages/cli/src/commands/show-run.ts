@@ -23,6 +23,15 @@ export function checkPreviewFlags({ format, rehearse, kubeVersion }: Flags): voi
     throw new KeelsonError("--kube-version needs --rehearse. A plain preview asks the cluster itself.");
 }
 
+/** The errors that only say that something was found which the user asked to fail on. */
+const FINDINGS = ["changes-found", "drift", "stale-output", "expiring"];
+
+export function exitCodeFor({ ok, diagnostics }: Pick<Result, "ok" | "diagnostics">): number {
+  if (ok) return 0;
+  const errors = diagnostics.filter(({ severity }) => severity === "error");
+  return errors.length > 0 && errors.every(({ code }) => FINDINGS.includes(code)) ? 2 : 1;
+}
+
 const MAX_ERRORS = 25;
 
 export function printErrors(

@@ -1,12 +1,12 @@
 import { KeelsonError, stringifyJson } from "@keelson/core";
-import { type Result, outputs } from "@keelson/engine";
+import { outputs } from "@keelson/engine";
 import { COMMANDS, type CommandName, type Flags, type Operation, checkName, execute } from "@keelson/runner";
 import { mayAsk } from "../confirm";
 import type { Context } from "../context";
 import { loadHere } from "../launch/load-here";
 import { programFile, splitOperands } from "../launch/operands";
 import { oneOutput } from "../render/answers";
-import { type Typed, checkPreviewFlags, showRun } from "./show-run";
+import { type Typed, checkPreviewFlags, exitCodeFor, showRun } from "./show-run";
 
 function checkUsage({ command: name, operands, options }: Typed, { remoteCommand }: Context): void {
   const { usage, least = 0, most = 0 } = COMMANDS[name].operands ?? {};
@@ -36,12 +36,6 @@ function ownOperation({ command, operands, options }: Typed, context: Context): 
   };
 }
 
-function exitCodeFor({ ok, diagnostics }: Result): number {
-  if (ok) return 0;
-  const errors = diagnostics.filter(({ severity }) => severity === "error");
-  return errors.length > 0 && errors.every(({ code }) => code === "changes-found") ? 2 : 1;
-}
-
 /** Loads the program, runs the engine, and shows what happens. */
 export async function runStackCommand(
   command: CommandName,
@@ -55,6 +49,7 @@ export async function runStackCommand(
   checkUsage(request, context);
   if (context.script) checkName(flags, context.script.name);
   if (flags.expired) return (await import("./destroy-expired")).destroyExpired(context, request);
+  if (flags.allStacks) return (await import("./cluster-status")).clusterStatus(context, request);
   request.file = programFile(file, flags, { needed: program === "whole" });
   if (flags.watch) return (await import("./watch")).watch(context, request);
 

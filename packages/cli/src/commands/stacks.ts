@@ -28,6 +28,7 @@ export async function listStacks(
   { terminal }: Context,
   cluster: ClusterChoice,
   flags: Flags,
+  { isQuick = false } = {},
 ): ReturnType<typeof stacks> {
   const display = await Display.open(terminal, flags, true);
   return stacks({
@@ -41,6 +42,7 @@ export async function listStacks(
     },
     options: {},
     nameOption: flagName,
+    isQuick,
   });
 }
 
@@ -49,16 +51,17 @@ const shownTime = (time: string | undefined): string | undefined => time?.replac
 export async function printStacks(context: Context, flags: Flags): Promise<void> {
   const { terminal } = context;
   const result = await listStacks(context, await sharedCluster(context, flags), flags);
-  const rows = result.stacks.map(({ name, stack, stateNamespace, objects, revision, updated, expires, expired }) =>
-    [
-      name,
-      stack,
-      stateNamespace,
-      objects,
-      revision,
-      shownTime(updated),
-      expired ? `${shownTime(expires)} (expired)` : shownTime(expires),
-    ].map((cell) => terminal.clean(String(cell ?? "-"))),
+  const rows = result.stacks.map(
+    ({ name, stack, stateNamespace, objects, revision, updated, expires, expired, suspended }) =>
+      [
+        name,
+        stack,
+        stateNamespace,
+        objects,
+        suspended ? `${revision} (suspended)` : revision,
+        shownTime(updated),
+        expired ? `${shownTime(expires)} (expired)` : shownTime(expires),
+      ].map((cell) => terminal.clean(String(cell ?? "-"))),
   );
   if (flags.json) terminal.out(JSON.stringify(result, undefined, 2));
   else if (result.ok)

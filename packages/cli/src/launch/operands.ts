@@ -38,6 +38,6 @@ export function programFile(
   const usual = usualFileIn(".");
   if (usual) return usual;
   throw new KeelsonError(
-    `There is no ${USUAL_FILES.join(" or ")} here. Name the program's file${needed ? ", or start one with `keelson init`" : ", or the stack with --name"}.`,
+    `There is no ${USUAL_FILES.join(" or ")} here. Name the program's file${needed ? ", or start one with `keelson init`" : ", or the stack with --name"}.${flags.failOn ? " For every stack of the cluster, pass --all-stacks." : ""}`,
   );
 }

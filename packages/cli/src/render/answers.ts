@@ -45,8 +45,7 @@ export async function renderAnswer(result: engine.Result, run: ShownRun): Promis
   if (command === "forget") return describeForgotten(result.ok || !options.toHelm ? result.steps : [], options);
   if (!result.ok) return undefined;
   if (command === "diff") return renderDiff(result as engine.DiffResult, layout);
-  if (command === "revisions")
-    return renderRevisions((result as Awaited<ReturnType<typeof engine.revisions>>).revisions, layout);
+  if (command === "revisions") return renderRevisions(result as Awaited<ReturnType<typeof engine.revisions>>, layout);
   if (command !== "output") return undefined;
   return operands[0]
     ? oneOutput(result, operands[0])

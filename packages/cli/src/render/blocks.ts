@@ -36,6 +36,10 @@ export function stepTitle(step: Step & { stack?: string }): string {
   );
 }
 
+/** Where the program declares an object that has drifted, to follow its title. */
+export const renderLocation = ({ location }: Step, { colors }: Layout): string =>
+  location ? colors.dim(` (${visible(location)})`) : "";
+
 /** Sorts blocks with the most dangerous first. What one object has of its own says more than what many share. */
 export function sortByDanger(blocks: readonly Block[]): Block[] {
   const ranks = new Map(
@@ -63,10 +67,12 @@ export function flow(
   return lines.map((line) => line.trimEnd());
 }
 
-function headline(step: Step, { colors, width }: Layout): string[] {
-  const text = `${SIGNS[step.op]} ${stepTitle(step)}`;
+function headline(step: Step, layout: Layout): string[] {
+  const { colors, width } = layout;
+  const title = `${SIGNS[step.op]} ${stepTitle(step)}`;
+  const text = step.location ? `${title} (${visible(step.location)})` : title;
   const note = visible(step.op === "replace" ? `replace: ${step.note}` : (step.note ?? ""));
-  const painted = paint(step, colors)(text);
+  const painted = paint(step, colors)(title) + renderLocation(step, layout);
   if (!note) return [painted];
   const gap = [NOTE_COLUMN - text.length, 2].find(
     (spaces) => spaces >= 2 && text.length + spaces + note.length <= width,

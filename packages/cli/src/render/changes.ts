@@ -1,6 +1,6 @@
 import { visible } from "@keelson/core";
 import { trimAlike } from "./fragments";
-import type { Change } from "@keelson/engine";
+import { type Change, describeDrift } from "@keelson/engine";
 import { structuredPatch } from "diff";
 import type { Colors } from "../terminal";
 import { block, inline } from "./values";
@@ -69,13 +69,9 @@ function valueLines({ before, after }: Change, { colors, width, full }: Layout):
 /** One changed field: on one line if it fits, else with its values below. */
 export function renderChange(change: Change, layout: Layout): string[] {
   const { colors, width } = layout;
-  const { before, after, drift, regenerated } = change;
+  const { before, after, regenerated } = change;
   const path = visible(change.path);
-  const author = drift
-    ? `drift${drift === true ? "" : `: set by ${visible(drift)}`}`
-    : regenerated
-      ? "regenerated"
-      : "";
+  const author = visible(describeDrift(change) ?? (regenerated ? "regenerated" : ""));
   const [old, next] = [inline(before), inline(after)];
   const [plain, painted] =
     before === undefined

@@ -1,5 +1,5 @@
 import { visible, plural } from "@keelson/core";
-import { type Effect, type Step, groupBy } from "@keelson/engine";
+import { type Effect, type Step, describeAuthor, groupBy } from "@keelson/engine";
 import { type Layout, renderChange } from "./changes";
 
 export function renderEffect({ severity, message }: Effect, { colors }: Layout): string {
@@ -48,14 +48,12 @@ export function summarizeEffects(steps: readonly Step[]): string | undefined {
 
 /** What people have added to one object, each with its author and time. */
 export function renderAdditions({ additions = [] }: Step, layout: Layout): string[] {
-  return additions.flatMap(({ path, value, manager, time }) => {
+  return additions.flatMap((addition) => {
+    const author = visible(describeAuthor(addition));
     const [first, ...rest] = renderChange(
-      { path, after: value },
-      { ...layout, width: layout.width - 24 - manager.length },
+      { path: addition.path, after: addition.value },
+      { ...layout, width: layout.width - author.length },
     );
-    return [
-      `${first}    ${layout.colors.magenta(visible(`by ${manager}${time ? `, ${time.replace("T", " ").replace(/:\d\dZ$/, " UTC")}` : ""}`))}`,
-      ...rest,
-    ];
+    return [`${first}    ${layout.colors.magenta(author)}`, ...rest];
   });
 }

@@ -9,7 +9,7 @@ import {
   isDestructive,
 } from "@keelson/engine";
 import type { Colors } from "../terminal";
-import { LONG_PLAN, SIGNS, sortByDanger, stepTitle, toBlocks } from "./blocks";
+import { LONG_PLAN, SIGNS, renderLocation, sortByDanger, stepTitle, toBlocks } from "./blocks";
 import { type Layout, renderChange } from "./changes";
 import { renderAdditions, summarizeEffects } from "./effects";
 
@@ -33,7 +33,7 @@ export function renderSteps(steps: readonly Step[], layout: Layout): string[] {
 export function renderAllAdditions(steps: readonly Step[], layout: Layout): string[] {
   const lines = steps
     .filter(({ additions }) => additions)
-    .flatMap((step) => [`  ${stepTitle(step)}`, ...renderAdditions(step, layout)]);
+    .flatMap((step) => [`  ${stepTitle(step)}${renderLocation(step, layout)}`, ...renderAdditions(step, layout)]);
   return lines.length > 0
     ? [layout.colors.magenta("Added by hand. It stays, unless you pass --remove-additions:"), ...lines]
     : [];

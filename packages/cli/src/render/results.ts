@@ -1,11 +1,19 @@
 import { visible, plural } from "@keelson/core";
 import { renderAdditions } from "./effects";
 import { refine } from "./fragments";
-import { type Result, type Step, hasDrifted, listSome, summarizeSteps } from "@keelson/engine";
+import {
+  type Result,
+  type Step,
+  countConditions,
+  formatTime,
+  hasDrifted,
+  listSome,
+  summarizeSteps,
+} from "@keelson/engine";
 import type { Colors } from "../terminal";
 import { type Layout, renderChange } from "./changes";
 import { elapsed } from "./messages";
-import { stepTitle } from "./blocks";
+import { renderLocation, stepTitle } from "./blocks";
 import { countRetained, renderSummary } from "./plan";
 import { block } from "./values";
 
@@ -36,17 +44,18 @@ export function renderOutcome({ steps, ok, outputChanges = [] }: Result, millise
   return `${ok ? colors.green(colors.bold("Done")) : colors.red(colors.bold("Failed"))} in ${elapsed(milliseconds)}${text ? `: ${text.replace(/^No/, "no")}` : ""}`;
 }
 
-/** Each object's health and drift. The causes of ill health follow as errors. */
-export function renderStatus({ steps }: Result, layout: Layout): string {
-  const { colors, full } = layout;
-  const isWell = ({ health, op, additions }: Step): boolean => health?.state === "ready" && op === "same" && !additions;
+const isWell = ({ health, op, additions, changes, unchecked, heldUntil }: Step): boolean =>
+  health?.state === "ready" && op === "same" && !additions && !changes && !unchecked && !heldUntil;
+
+/** A line for each object of `status`, with its drift below it. */
+export function renderStatusLines(shown: readonly Step[], layout: Layout): string[] {
+  const { colors } = layout;
   const isUnknown = ({ health }: Step): boolean => health?.state === "unknown";
-  const shown = full || steps.length <= 60 ? steps : steps.filter((step) => !isWell(step));
   const width = Math.min(
     44,
     shown.reduce((widest, step) => Math.max(widest, stepTitle(step).length), 0),
   );
-  const lines = shown.flatMap((step) => {
+  return shown.flatMap((step) => {
     const ready = step.health?.state === "ready";
     const drift = (step.changes ?? []).filter((change) => change.drift);
     const pending = step.op !== "same" && step.op !== "create" && drift.length < (step.changes?.length ?? 1);
@@ -57,20 +66,43 @@ export function renderStatus({ steps }: Result, layout: Layout): string {
       step.additions && "added to by hand",
       pending && "the program has changes",
       step.op === "same" && step.note,
+      step.heldUntil && `held until ${formatTime(step.heldUntil)}`,
+      step.unchecked && !isUnknown(step) && !hasDrifted(step) && "drift not checked",
     ];
     const text = visible([...new Set(words.filter(Boolean))].join(", "));
     return [
-      `${ready ? colors.green("✓") : isUnknown(step) ? colors.dim("?") : colors.red("✗")} ${stepTitle(step).padEnd(width)}  ${isWell(step) ? colors.dim(text) : text}`,
+      `${ready ? colors.green("✓") : isUnknown(step) ? colors.dim("?") : colors.red("✗")} ${stepTitle(step).padEnd(width)}  ${isWell(step) ? colors.dim(text) : text}${renderLocation(step, layout)}`,
       ...drift.flatMap(refine).flatMap((change) => renderChange(change, layout)),
       ...renderAdditions(step, layout),
     ];
   });
-  const [healthy, unknown] = [
-    steps.filter(({ health }) => health?.state === "ready").length,
-    steps.filter(isUnknown).length,
+}
+
+/** Each object's health and drift. The causes of ill health follow as errors. */
+export function renderStatus({ steps, reconcile }: Result, layout: Layout): string {
+  const lines = renderStatusLines(
+    layout.full || steps.length <= 60 ? steps : steps.filter((step) => !isWell(step)),
+    layout,
+  );
+  const {
+    health: { ready = 0, unknown = 0 },
+    drifted,
+    unchecked,
+  } = countConditions(steps);
+  const counts = [
+    ...[`${ready} healthy`, `${steps.length - ready - unknown} unhealthy`, `${drifted} drifted`],
+    ...(unknown > 0 ? [`${unknown} unknown`] : []),
+    ...(unchecked > unknown ? [`${unchecked - unknown} not checked for drift`] : []),
   ];
-  const summary = `${plural(steps.length, "object")}: ${healthy} healthy, ${steps.length - healthy - unknown} unhealthy, ${steps.filter(hasDrifted).length} drifted${unknown ? `, ${unknown} unknown` : ""}`;
-  return [...lines, ...(lines.length ? [""] : []), summary].join("\n");
+  const controller =
+    reconcile &&
+    visible(`A controller ${reconcile.mode}s its drift, as the service account ${reconcile.serviceAccount}.`);
+  return [
+    ...lines,
+    ...(lines.length ? [""] : []),
+    `${plural(steps.length, "object")}: ${counts.join(", ")}`,
+    ...(controller ? [layout.colors.dim(controller)] : []),
+  ].join("\n");
 }
 
 const ALWAYS_SKIPPED =

@@ -1,5 +1,5 @@
 import { visible } from "@keelson/core";
-import type { DiffResult, RevisionSummary } from "@keelson/engine";
+import type { DiffResult, Repair, RepairedObject, RevisionSummary } from "@keelson/engine";
 import type { Layout } from "./changes";
 import { elapsed, table } from "./messages";
 import { countRetained, renderOutputChanges, renderSteps, renderSummary } from "./plan";
@@ -32,20 +32,53 @@ function details(revision: RevisionSummary, { colors, full }: Layout): string[] 
   ].filter(Boolean);
 }
 
-export function renderRevisions(revisions: readonly RevisionSummary[], layout: Layout): string {
-  const rows = revisions.map(({ number, time, ok, cause, summary, changedOutputs }) => [
-    String(number),
-    shownTime(time),
-    oneLine(cause),
-    ok ? "ok" : "failed",
-    renderSummary(summary, layout.colors, { done: ok, outputs: changedOutputs }),
+/** A row of the history, and the lines below it. */
+type Row = { cells: string[]; below: string[] };
+
+function revisionRow(revision: RevisionSummary, layout: Layout): Row {
+  const { number, time, ok, cause, summary, changedOutputs } = revision;
+  const changes = renderSummary(summary, layout.colors, { done: ok, outputs: changedOutputs });
+  return {
+    cells: [String(number), shownTime(time), oneLine(cause), ok ? "ok" : "failed", changes],
+    below: details(revision, layout),
+  };
+}
+
+function repairRow({ time, ok, user, count, objects }: Repair, { colors }: Layout): Row {
+  const describe = ({ title, fields, managers }: RepairedObject): string =>
+    oneLine(
+      `${title}: ${fields.join(", ") || "it was deleted"}${managers.length > 0 ? `, changed by ${managers.join(", ")}` : ""}`,
+    );
+  return {
+    cells: ["", shownTime(time), "repair", ok ? "ok" : "failed", `${count} ${ok ? "repaired" : "to repair"}`],
+    below: [
+      ...objects.map(describe),
+      ...(count > objects.length ? [`and ${count - objects.length} more`] : []),
+      colors.dim(oneLine(`by ${user}`)),
+    ],
+  };
+}
+
+/** The revisions, each followed by the repairs that were made from it. */
+export function renderRevisions(
+  { revisions, repairs }: { revisions: readonly RevisionSummary[]; repairs: readonly Repair[] },
+  layout: Layout,
+): string {
+  const repairsWhere = (test: (number: number) => boolean): Row[] =>
+    repairs.filter(({ revision }) => test(revision)).map((one) => repairRow(one, layout));
+  const rows = revisions.flatMap((one, index) => [
+    ...repairsWhere((number) => number < one.number && number > (revisions[index - 1]?.number ?? 0)),
+    revisionRow(one, layout),
+    ...repairsWhere((number) => number === one.number),
   ]);
-  const [header, ...lines] = table([["REVISION", "TIME", "COMMAND", "RESULT", "CHANGES"], ...rows]).split("\n");
+  const [header, ...lines] = table([
+    ["REVISION", "TIME", "COMMAND", "RESULT", "CHANGES"],
+    ...rows.map(({ cells }) => cells),
+  ]).split("\n");
   const indent = " ".repeat("REVISION   ".length);
-  return [
-    header,
-    ...revisions.flatMap((one, index) => [lines[index], ...details(one, layout).map((line) => indent + line)]),
-  ].join("\n");
+  return [header, ...rows.flatMap(({ below }, index) => [lines[index], ...below.map((line) => indent + line)])].join(
+    "\n",
+  );
 }
 
 export function renderDiff({ from, to, steps, summary, outputChanges }: DiffResult, layout: Layout): string {

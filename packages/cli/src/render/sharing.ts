@@ -17,8 +17,8 @@ const SELECTOR = new RegExp(
   "g",
 );
 
-const likeness = ({ path, before, after, drift, regenerated }: Change): string =>
-  inline([path.replace(SELECTOR, "[*]"), [before], [after], typeof before, typeof after, drift, regenerated]);
+const likeness = ({ path, before, after, drift, time, regenerated }: Change): string =>
+  inline([path.replace(SELECTOR, "[*]"), [before], [after], typeof before, typeof after, drift, time, regenerated]);
 
 /** One change that stands for all of these, with `*` where their paths differ. */
 function generalized([first, ...others]: readonly Change[]): Change {
@@ -46,7 +46,10 @@ export function shareChanges(steps: readonly Step[], full: boolean): { shared: S
   const refined = new Map(steps.map((step) => [step, (step.changes ?? []).flatMap(refine)]));
   if (full) return { shared: [], own: refined };
   const places = [...refined].flatMap(([step, changes]) =>
-    step.op === "update" ? changes.map((change) => ({ step, change })) : [],
+    // Drift stays with its object, whose heading says where that is declared.
+    step.op === "update"
+      ? changes.filter(({ drift }) => !drift || !step.location).map((change) => ({ step, change }))
+      : [],
   );
   const common = [...groupBy(places, ({ change }) => likeness(change)).values()]
     .map((same) => ({ steps: [...new Set(same.map(({ step }) => step))], changes: same.map(({ change }) => change) }))

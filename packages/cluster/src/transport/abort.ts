@@ -1,17 +1,20 @@
 const listenersOf = new WeakMap<AbortSignal, Set<() => void>>();
 
+/** This is a function of its own, since a closure inside `onAbort` would keep the first request and its answer in memory. */
+function listenTo(signal: AbortSignal): Set<() => void> {
+  const listeners = new Set<() => void>();
+  listenersOf.set(signal, listeners);
+  signal.addEventListener("abort", () => listeners.forEach((each) => each()), { once: true });
+  return listeners;
+}
+
 /**
  * Calls the listener when the signal aborts, and returns the function that unsubscribes. Thousands of requests share
  * one signal, and adding a listener to it directly takes time in proportion to those already there.
  */
 export function onAbort(signal: AbortSignal | undefined, listener: () => void): () => void {
   if (!signal) return () => {};
-  let listeners = listenersOf.get(signal);
-  if (!listeners) {
-    const created = (listeners = new Set());
-    listenersOf.set(signal, created);
-    signal.addEventListener("abort", () => created.forEach((each) => each()), { once: true });
-  }
+  const listeners = listenersOf.get(signal) ?? listenTo(signal);
   listeners.add(listener);
   return () => listeners.delete(listener);
 }

@@ -29,7 +29,7 @@ export async function createAgent(
   return new (secure ? HttpsProxyAgent : HttpProxyAgent)({ ...options, proxy: proxy.href, proxyRequestOptions });
 }
 
-function tlsOptions({ cluster, url }: Profile, { cert, key }: Credential, env: Environment): https.AgentOptions {
+export function tlsOptions({ cluster, url }: Profile, { cert, key }: Credential, env: Environment): https.AgentOptions {
   const authority = cluster["certificate-authority-data"];
   const ca = authority && Buffer.from(authority, "base64").toString();
   if (ca !== undefined && !ca.includes("-----BEGIN")) {

@@ -74,7 +74,7 @@ export class Transport {
 
   /** Sends a request whose answer is a stream, once and outside the limit. */
   async stream(exchange: Exchange): Promise<void> {
-    await this.authenticated(exchange);
+    await this.authenticated({ ...exchange, multiplexed: this.options.multiplexWatches });
   }
 
   async socketOptions(): ReturnType<Wire["socketOptions"]> {
@@ -157,7 +157,7 @@ export class Transport {
     const started = performance.now();
     let answer: Answer | undefined;
     try {
-      answer = await this.channel.wire.send(exchange, credential, this.closed);
+      answer = await this.channel.wire.send(exchange, credential, this.closed, this.options.impersonate);
     } catch (error) {
       if (this.channel.wire.answered && (error as ConnectionError).code === "ECONNREFUSED") this.refusedAt = Date.now();
       throw error;

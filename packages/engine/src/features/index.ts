@@ -13,6 +13,7 @@ import { refuseCiphertext } from "./guards/ciphertext";
 import { refuseClashes } from "./guards/clashes";
 import { deletionLimits } from "./guards/deletion-limits";
 import { stateSize } from "./guards/state-size";
+import { holds } from "./holds";
 import { idleServices } from "./idle-services";
 import { installedCharts } from "./installed-charts";
 import { moves } from "./moves";
@@ -20,6 +21,8 @@ import { partialRuns } from "./partial-runs";
 import { plannedDefinitions } from "./planned-definitions";
 import { policyChecks, remediate } from "./policies";
 import { promotion } from "./promotion";
+import { reconcileSetting } from "./reconcile/setting";
+import { suspension } from "./suspension";
 import { inheritResources, takeover } from "./takeover";
 import { keepRefused } from "./undo";
 import { unfinishedPrograms } from "./unfinished-programs";
@@ -38,10 +41,13 @@ export const resolveSteps: readonly ResolveStep[] = [
 
 /** The features of one run. They revise its plan in this order, and their findings are reported in this order. */
 export const runFeatures = (run: RunContext): Feature[] => [
+  suspension(run),
+  holds(run),
   unfinishedPrograms(run),
   moves(run),
   promotion(run),
   expiry(run),
+  reconcileSetting(run),
   keepRefused(run),
   planEffects,
   lossGuards,

@@ -17,15 +17,14 @@ import {
 } from "@keelson/core";
 import { compare } from "fast-json-patch";
 import type { Change, PatchOperation } from "../model/events";
-import { pathBeside } from "./ignored";
+import { findTaker } from "./field-sets";
 import { without } from "./manifest";
 import { masked } from "./masking";
 
 /** What tells a difference that the cluster caused from one that the program did. */
 export interface Drift {
-  /** The declared fields that others had taken, by their paths in `manifest`. */
-  authors: readonly { manager: string; path: Path | undefined }[];
-  manifest: KubeObject;
+  /** The stack's own field managers. A field that another has taken from them is drift. */
+  managers: readonly string[];
   /** The declaration is unchanged, so every difference is drift. */
   all: boolean;
 }
@@ -44,7 +43,11 @@ interface Place {
   text: string;
   /** The path of the place in the planned object. */
   path: Path;
+  /** The path of the place in the live object, whose lists may be in another order. */
+  livePath: Path;
 }
+
+const ROOT: Place = { text: "", path: [], livePath: [] };
 
 function* changesBetween(
   before: unknown,
@@ -53,7 +56,11 @@ function* changesBetween(
   show: (value: unknown) => unknown,
 ): Generator<Place & Pick<Change, "before" | "after">> {
   if (sameData(before, after)) return;
-  const into = (text: string, step: string | number): Place => ({ text: at.text + text, path: [...at.path, step] });
+  const into = (text: string, step: string | number, liveStep = step): Place => ({
+    text: at.text + text,
+    path: [...at.path, step],
+    livePath: [...at.livePath, liveStep],
+  });
   const [a, b] = [before ?? (isRecord(after) ? {} : undefined), after ?? (isRecord(before) ? {} : undefined)];
   const whole = (before === undefined || after === undefined) && (typeof at.path.at(-1) === "number" || sameData(a, b));
   if (isRecord(a) && isRecord(b) && !whole) {
@@ -80,7 +87,7 @@ function* changesBetween(
       yield* changesBetween(
         a[olds.indexOf(name)],
         b[news.indexOf(name)],
-        into(`[${String(show(name))}]`, news.indexOf(name)),
+        into(`[${String(show(name))}]`, news.indexOf(name), olds.indexOf(name)),
         show,
       );
     }
@@ -91,13 +98,11 @@ function* changesBetween(
 
 /** The changes between two plain values, with list items matched by their key. */
 export function listChangesBetween(before: unknown, after: unknown): Change[] {
-  return [...changesBetween(before, after, { text: "", path: [] }, (value) => value)].map(
-    ({ text, before: old, after: now }) => ({
-      path: text,
-      before: old,
-      after: now,
-    }),
-  );
+  return [...changesBetween(before, after, ROOT, (value) => value)].map(({ text, before: old, after: now }) => ({
+    path: text,
+    before: old,
+    after: now,
+  }));
 }
 
 /** Whether one of two paths leads into the other. */
@@ -138,25 +143,18 @@ export function diffObjects(
   const show = (value: unknown): unknown => mapLeaves(value, (leaf) => shown.get(leaf) ?? leaf);
   const [before, after] = [encode(live), encode(planned)];
 
-  const authors = (drift?.authors ?? []).map(({ path, manager }) => ({
-    manager,
-    path: path && pathBeside(drift!.manifest, path, planned),
-  }));
-  const changes = [...changesBetween(before, after, { text: "", path: [] }, show)].map(
-    ({ text, path, ...values }): Change => {
-      const author = authors.find((one) =>
-        one.path?.slice(0, path.length).every((step, index) => step === path[index]),
-      )?.manager;
-      const sides = mapFields(values, show);
-      return {
-        path: text,
-        ...(sides.before !== undefined && { before: sides.before }),
-        ...(sides.after !== undefined && { after: sides.after }),
-        ...((author || drift?.all) && { drift: author ?? true }),
-        ...(regenerated.some((other) => overlap(path, other)) && { regenerated: true }),
-      };
-    },
-  );
+  const changes = [...changesBetween(before, after, ROOT, show)].map(({ text, path, livePath, ...values }): Change => {
+    const author = drift && values.before !== undefined ? findTaker(live, livePath, drift.managers) : undefined;
+    const sides = mapFields(values, show);
+    return {
+      path: text,
+      ...(sides.before !== undefined && { before: sides.before }),
+      ...(sides.after !== undefined && { after: sides.after }),
+      ...((author || drift?.all) && { drift: author?.manager ?? true }),
+      ...(author?.time && { time: author.time }),
+      ...(regenerated.some((other) => overlap(path, other)) && { regenerated: true }),
+    };
+  });
   const patch = compare(before, after).map((operation) =>
     "value" in operation ? { ...operation, value: show(operation.value) } : operation,
   );

@@ -122,3 +122,14 @@ export function ownedValues(live: KubeObject, manager: string): unknown {
   const fields = ownedFields(live, manager);
   return [live.metadata.uid, live.metadata.deletionTimestamp, fields && ownedPart(live, fields)];
 }
+
+/** The record of whoever has taken a field from these managers. Returns undefined if they still have it, or if nobody has. */
+export function findTaker(live: KubeObject, path: Path, ours: readonly string[]): ManagedFieldsEntry | undefined {
+  const entries = (live.metadata.managedFields ?? []).filter(({ subresource }) => subresource !== "status");
+  for (const how of ["itself", "within"]) {
+    const holders = entries.filter(({ fieldsV1 }) => holds(fieldsV1, live, path) === how);
+    if (holders.some(({ manager }) => ours.includes(manager))) return undefined;
+    if (holders.length > 0) return holders.reduce((last, one) => ((one.time ?? "") > (last.time ?? "") ? one : last));
+  }
+  return undefined;
+}

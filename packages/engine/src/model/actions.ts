@@ -33,6 +33,8 @@ export interface ObjectWrite {
   /** The manifest with its ownership labels. In a plan, parts of it may be unknown. */
   readonly manifest: KubeObject;
   readonly secrets: readonly SecretPath[];
+  /** The digest of the declared manifest, or undefined while a part of that is unknown. */
+  readonly digest?: string | undefined;
 }
 
 /** What actions and removals have in common. Guards and effects go by these fields, and so cover every role. */
@@ -109,3 +111,7 @@ export function dropEntry<E extends Entry>(entry: E, steps: Step[] = []): Droppe
 /** The object as an action leaves it, if the action writes one. */
 export const plannedObject = ({ type, after, desired }: Action): KubeObject | undefined =>
   type === "update" ? after : desired?.manifest;
+
+/** Whether an action writes the very manifest that was last applied, so that all its changes are drift. */
+export const isAsLastApplied = ({ desired }: Action): boolean =>
+  desired?.digest !== undefined && desired.digest === desired.previous?.declared;

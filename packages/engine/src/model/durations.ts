@@ -14,16 +14,20 @@ export function parseDurationMs(duration: Duration, what: string): number {
   return Math.min(milliseconds, LONGEST);
 }
 
-/** A time to live, in milliseconds. It has no upper limit that timers set, and needs a unit: 72 could be seconds or hours. */
-export function parseTtl(ttl: string, what: string): number | "none" {
-  if (ttl === "none" || ttl === "never") return "none";
-  const milliseconds = /^(\d+(\.\d+)?[smhdw])+$/.test(ttl) ? parse(ttl) : null;
+/** A long duration, in milliseconds. It has no upper limit that timers set, and needs a unit: 72 could be seconds or hours. */
+export function parsePeriod(text: string, what: string, remedy?: string): number {
+  const milliseconds = /^(\d+(\.\d+)?[smhdw])+$/.test(text) ? parse(text) : null;
   if (milliseconds && milliseconds <= 3650 * 86_400_000) return milliseconds;
   throw new DiagnosticError(
     "invalid-option",
-    `${what} must be a duration such as 90m, 72h or 14d, above 0 and up to 3650d, not "${ttl}". To remove an expiry, give "none".`,
+    `${what} must be a duration such as 90m, 72h or 14d, above 0 and up to 3650d, not "${text}".`,
+    remedy,
   );
 }
+
+/** A time to live, in milliseconds. */
+export const parseTtl = (ttl: string, what: string): number | "none" =>
+  ttl === "none" || ttl === "never" ? "none" : parsePeriod(ttl, what, 'To remove an expiry, give "none".');
 
 export function formatDuration(milliseconds: number): string {
   const seconds = Math.round(milliseconds / 100) / 10;

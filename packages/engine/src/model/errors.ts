@@ -58,7 +58,7 @@ export class Skipped extends Error {}
 export type OptionNamer = (option: string) => string;
 
 /** An option's place in a message. */
-export function option(name: keyof RunOptions | keyof StackSettings | "fromPulumi" | "skipGate"): string {
+export function option(name: keyof RunOptions | keyof StackSettings | "fromPulumi" | "skipGate" | "for"): string {
   return `\uE000${name}\uE001`;
 }
 

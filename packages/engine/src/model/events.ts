@@ -1,4 +1,7 @@
+import type { Reconcile } from "../../../program/src/reconcile";
+import type { Certificate } from "./certificates";
 import type { Diagnostic } from "./diagnostics";
+import type { Hold, Suspension } from "./holds";
 import type { RunningVersion } from "./versions";
 
 /** What a step does to its object. */
@@ -21,6 +24,8 @@ export interface Change {
   after?: unknown;
   /** Set if the cluster moved away from the program: the field manager who did it, or `true` if none is on record. */
   drift?: string | true;
+  /** With `drift`: when that manager last wrote to the object, in ISO 8601. */
+  time?: string;
   /** Set if a chart makes the value anew each time it is upgraded, as with `randAlphaNum` or `now`. */
   regenerated?: true;
 }
@@ -29,7 +34,7 @@ export interface Change {
 export interface Addition {
   path: string;
   value: unknown;
-  /** The field manager: the tool and its command, such as `kubectl-set`. */
+  /** The field manager: the tool and its command, such as `kubectl-set`. It is `unknown` if none is on record. */
   manager: string;
   /** When that manager last wrote to the object, in ISO 8601. */
   time?: string;
@@ -93,6 +98,12 @@ export interface Step {
   outcome?: "done" | "failed" | "skipped";
   /** How the object is doing. Only the result of `status` has this. */
   health?: Health;
+  /** If the object has drifted: where it is declared, as `stack.ts:14`. */
+  location?: string;
+  /** In the result of `status`: why it can't be told whether the object has drifted. */
+  unchecked?: string;
+  /** In the result of `status`: when the hold on the object ends, in ISO 8601. */
+  heldUntil?: string;
 }
 
 /** How a deployed object is doing. */
@@ -137,6 +148,14 @@ export interface Result {
   pending: PendingResource[];
   /** After `status`: the commit that the stack runs, and its values of the `promote` keys. */
   running?: RunningVersion;
+  /** After `status`, `suspend` and `hold`: who has suspended the stack. */
+  suspended?: Suspension;
+  /** After the same commands: the holds that have not ended. */
+  holds?: Hold[];
+  /** After `status`: what the controller does for the stack. */
+  reconcile?: Reconcile;
+  /** After `status`: the certificates of `tls`. */
+  certificates?: Certificate[];
   /** After `preview --rehearse`: the version of Kubernetes that the rehearsal ran on, and what it could not show. */
   rehearsal?: { version: string; skipped: string[] };
 }
@@ -187,7 +206,3 @@ export function dangerRank(step: Step): number {
   ];
   return ranks.indexOf(true);
 }
-
-/** Whether someone else has changed the object of a step of `status`. */
-export const hasDrifted = ({ changes = [], health, additions }: Step): boolean =>
-  health?.state === "missing" || additions !== undefined || changes.some(({ drift }) => drift);

@@ -88,6 +88,8 @@ export interface ResolvedNode extends DeclaredNode {
   readonly secretOutputs?: readonly SecretPath[] | undefined;
   /** What the engine adds to the declared manifest: a Secret's `data`, and annotations. */
   readonly supplied?: { data: Fields; annotations: Record<string, string> | undefined } | undefined;
+  /** For a node from a revision: where its program declared it, as `stack.ts:14`. */
+  readonly location?: string | undefined;
   /** The key of the entry that takes its object along. */
   readonly deletedWith?: string | undefined;
 }

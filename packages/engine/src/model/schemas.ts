@@ -18,3 +18,28 @@ export const identitySchema = v.object({
 });
 
 export const stringsSchema = v.array(v.string());
+
+export const suspensionSchema = v.object({
+  user: v.optional(v.string()),
+  time: v.string(),
+  message: v.optional(v.string()),
+});
+
+export const holdSchema = v.object({ ...suspensionSchema.entries, until: v.string(), ids: stringsSchema });
+
+export const repairSchema = v.object({
+  time: v.string(),
+  ok: v.boolean(),
+  revision: v.number(),
+  user: v.string(),
+  count: v.number(),
+  objects: v.array(v.object({ title: v.string(), fields: stringsSchema, managers: stringsSchema })),
+});
+
+export const certificateSchema = v.object({
+  urn: v.string(),
+  kind: v.string(),
+  name: v.string(),
+  ends: v.string(),
+  renews: v.string(),
+});

@@ -1,3 +1,4 @@
+import type { Reconcile } from "../../../program/src/reconcile";
 import type { StackEvent, Step } from "./events";
 
 /** A number of seconds, or text such as `90s` or `1h30m`. */
@@ -19,6 +20,8 @@ export interface StackSettings {
   stateNamespace?: string;
   /** How many revisions are kept, from 1 to 1,000. A rollback goes by the last `up`. @default 10 */
   keepRevisions?: number;
+  /** What the controller does for the stack, from its next `up` on. @default nothing */
+  reconcile?: Reconcile;
   /** Receives every event of a run as it happens. */
   onEvent?: (event: StackEvent) => void;
   /** Stops the run when it aborts: no new step starts, the inventory is saved and the lock is released. */
@@ -69,12 +72,16 @@ export interface RunOptions {
   lockTimeout?: Duration;
   /** The most writes in flight. @default 32 */
   parallel?: number;
-  /** Why the run is made, for the list of revisions. */
+  /** Why the run is made, for the list of revisions; or why the stack is suspended, or objects are held. */
   message?: string;
   /** Lets the stack expire after this long, such as `72h`. Only its first `up` can do that; later ones extend it, or remove it with `none`. */
   ttl?: string;
   /** In a destroy: does nothing unless the stack has expired. @default false */
   expired?: boolean;
+  /** In a status: fails if the stack has drifted, holds an older output of another, or has a certificate that is expiring. */
+  failOn?: ("drift" | "stale" | "expiring")[];
+  /** In a status: how near its end a certificate is expiring. @default "30d" */
+  expiringWithin?: string;
   /** In a preview: the file to save the plan to. */
   savePlan?: string;
   /** A saved plan's file. An `up` does what was saved, or refuses; a preview tells whether the plan still holds. */

@@ -1,8 +1,8 @@
 import type { Cluster, KubeObject } from "@keelson/cluster";
 import { Redactor } from "@keelson/core";
 import pLimit from "p-limit";
+import { countConditions } from "../model/drift";
 import type { OptionNamer } from "../model/errors";
-import { type Step, hasDrifted } from "../model/events";
 import { ownsObject } from "../model/nodes";
 import { Owner } from "../model/owner";
 import type { StackSettings } from "../model/settings";
@@ -26,16 +26,6 @@ interface KnownStack {
   session: Session;
   inventory: Inventory;
   measurement: Measurement;
-}
-
-function conditionOf(steps: readonly Step[]): StackOverview["condition"] {
-  const condition: StackOverview["condition"] = { health: {}, drifted: 0 };
-  for (const step of steps) {
-    const state = step.cluster === undefined && step.health ? step.health.state : "unknown";
-    condition.health[state] = (condition.health[state] ?? 0) + 1;
-    if (state !== "unknown" && hasDrifted(step)) condition.drifted++;
-  }
-  return condition;
 }
 
 /** All the stacks of a cluster. An inventory is read again only when it has changed. */
@@ -87,7 +77,7 @@ export class ClusterMonitor extends Monitor {
         ...storedFacts(owner, inventory),
         running,
         objects: [...inventory.entries.values()].filter(ownsObject).length,
-        condition: measurement.steps && conditionOf(measurement.steps),
+        condition: measurement.steps && countConditions(measurement.steps),
         error: measurement.error,
       };
     } catch (error) {

@@ -3,7 +3,7 @@ import { storedExpiry } from "../features/expiry/stored";
 import type { OptionNamer } from "../model/errors";
 import type { Step } from "../model/events";
 import type { StackSettings } from "../model/settings";
-import { statusSteps } from "../operations/status";
+import { statusSteps } from "../operations/measure";
 import { liveDriver } from "../session/driver";
 import { Report } from "../session/report";
 import { type Session, openSession } from "../session/session";
@@ -50,6 +50,8 @@ export function storedFacts({ name, stack, stateNamespace }: Session["owner"], i
     stateNamespace,
     lastRun: last && toRevisionSummary(last),
     expires: inventory && storedExpiry(inventory)?.time,
+    suspended: inventory?.facts.suspended,
+    reconcile: inventory?.facts.reconcile?.mode,
   };
 }
 

@@ -1,15 +1,17 @@
 import type { KubeObject } from "@keelson/cluster";
 import { KeelsonError, type SecretPath } from "@keelson/core";
 import { findProblems, judgeReadiness } from "@keelson/readiness";
+import { isCertificateStep } from "../features/certificates";
 import { notePodSecrets } from "../manifests/pod-secrets";
+import { hasDrifted } from "../model/drift";
 import type { Entry } from "../model/entry";
 import type { OptionNamer } from "../model/errors";
-import { type Step, hasDrifted } from "../model/events";
-import { HOME, type ObjectName } from "../model/identity";
+import type { Step } from "../model/events";
+import { HOME, type ObjectName, formatTitle } from "../model/identity";
 import { type ResolvedNode, isKeyedNode } from "../model/nodes";
 import type { StackSettings } from "../model/settings";
 import { readDeployed } from "../operations/preparation";
-import { lastGoodSource } from "../operations/status";
+import { NO_REVISION, lastGoodSource } from "../operations/measure";
 import { inspectable } from "../pipeline/live/diagnosis";
 import { LiveObjects } from "../pipeline/live/live-objects";
 import { Program } from "../pipeline/resolve/program";
@@ -19,6 +21,7 @@ import { KNOWN } from "../session/connection";
 import type { Inventory } from "../state/inventory";
 import { activeHolder } from "../state/lock";
 import { secretsIn } from "../state/masking";
+import { lastGood } from "../state/revisions";
 import { Measurement, Monitor, storedFacts } from "./monitor";
 import { containerNames, readEvents, shownManifest, tailLog } from "./object-details";
 import type { LiveHealth, ObjectDetails, ObjectSummary, StackSnapshot } from "./types";
@@ -88,6 +91,7 @@ export class StackMonitor extends Monitor {
         manifest: live && shownManifest(live, secrets, session.report),
         drift: step?.changes?.filter(({ drift }) => drift) ?? [],
         additions: step?.additions ?? [],
+        location: step?.location,
         events: live ? await readEvents(live, session) : [],
         containers: (isPod ? [{ summary, live }] : pods).flatMap((pod) =>
           containerNames(pod.live!).map((name) => ({ pod: pod.summary.id, podName: pod.summary.name, name })),
@@ -123,7 +127,8 @@ export class StackMonitor extends Monitor {
     const isFirst = !this.deployed;
     const deployed = await this.load(head?.metadata.resourceVersion);
     const running = activeHolder(lease);
-    const { steps, error } = this.drift;
+    const { steps } = this.drift;
+    const error = this.drift.error ?? (running || lastGood(deployed.inventory) ? undefined : NO_REVISION);
     this.shown = await this.describeAll(deployed, running ? [] : (steps ?? []));
     // The first picture must not wait for it. And half way through a run, all that it has changed would pass for drift.
     if (!isFirst && !running && this.drift.isDue && (this.watched.wasEdited || !steps)) {
@@ -134,6 +139,7 @@ export class StackMonitor extends Monitor {
       ...storedFacts(owner, deployed.inventory),
       running,
       objects: [...this.shown.values()].map(({ summary }) => summary),
+      expiring: (steps ?? []).filter(isCertificateStep).map((step) => `${formatTitle(step)}: ${step.health?.message}`),
       drift: error ? { state: "failed", message: error } : { state: steps && !running ? "measured" : "measuring" },
     };
   }
@@ -176,7 +182,7 @@ export class StackMonitor extends Monitor {
     }
 
     const found = new Map(seen);
-    const drifted = new Set(steps.filter((step) => !step.cluster && hasDrifted(step)).map(({ id }) => id));
+    const measured = new Map(steps.map((step) => [step.id, step]));
     const shown = new Map<string, Shown>();
     const add = (
       key: string,
@@ -193,12 +199,15 @@ export class StackMonitor extends Monitor {
     for (const entry of entries) {
       const live = found.get(entry);
       const component = (entry.component ?? []).map((name) => report.shownName(name));
+      const step = measured.get(report.shownName(entry.key));
       const facts = {
         urn: report.shownName(entry.urn),
         component,
         needs: entry.after.map((key) => report.shownName(key)),
         health: await this.entryHealth(entry, live, deployed),
-        drifted: drifted.has(report.shownName(entry.key)) || undefined,
+        drifted: (step && hasDrifted(step)) || undefined,
+        unchecked: step?.unchecked,
+        heldUntil: step?.heldUntil,
       };
       const parent = add(entry.key, entry, facts, {
         entry,

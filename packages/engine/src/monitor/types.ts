@@ -1,4 +1,6 @@
+import type { Conditions } from "../model/drift";
 import type { Addition, Change, Health } from "../model/events";
+import type { Suspension } from "../model/holds";
 import type { RevisionSummary } from "../model/revision-summary";
 
 /** `unknown`: it is in another cluster, or this user may not look. */
@@ -15,6 +17,9 @@ export interface StackFacts {
   /** The latest run that changed something, whatever came of it. */
   lastRun?: RevisionSummary | undefined;
   expires?: string | undefined;
+  suspended?: Suspension | undefined;
+  /** What the controller does for the stack. */
+  reconcile?: "repair" | "report" | undefined;
   /** The run that holds the stack's lock. */
   running?: { holder: string; since: string | undefined } | undefined;
 }
@@ -23,7 +28,7 @@ export interface StackFacts {
 export interface StackOverview extends StackFacts {
   objects?: number;
   /** How many objects are in each state, and how many have drifted. Absent until that has been measured. */
-  condition?: { health: Partial<Record<LiveHealth["state"], number>>; drifted: number } | undefined;
+  condition?: Conditions | undefined;
   /** Why the stack can't be read or measured. */
   error?: string | undefined;
 }
@@ -43,10 +48,15 @@ export interface ObjectSummary {
   needs: string[];
   health: LiveHealth;
   drifted?: boolean | undefined;
+  /** Why it can't be told whether the object has drifted. */
+  unchecked?: string | undefined;
+  heldUntil?: string | undefined;
 }
 
 export interface StackSnapshot extends StackFacts {
   objects: ObjectSummary[];
+  /** A sentence for each certificate of `tls` that is expiring or has expired. */
+  expiring: string[];
   /** Whether drift has been measured, or else why it can't be. */
   drift: { state: "measuring" | "measured" } | { state: "failed"; message: string };
 }
@@ -67,6 +77,8 @@ export interface ObjectDetails {
   manifest: unknown;
   drift: Change[];
   additions: Addition[];
+  /** Where the last good revision's program declared the object, if it has drifted. */
+  location: string | undefined;
   /** The object's events, newest first. The field is undefined if this user may not list them. */
   events: ObjectEvent[] | undefined;
   /** The containers of the object itself, or of its pods. */

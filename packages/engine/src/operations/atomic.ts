@@ -100,8 +100,10 @@ export async function undo(run: Run, graph: Graph | undefined): Promise<void> {
   const ownFindings: PartialResult = { steps: [], outputs: {}, pending: [] };
   const undoing = new Run(session, inventory, heldLock, ownFindings, {
     command: "up",
-    cause: number ? rollbackCause(number) : "removal after a failed first up",
-    provenance: () => findProvenance(session, inventory, revisionCheckout(inventory, number)),
+    history: {
+      cause: number ? rollbackCause(number) : "removal after a failed first up",
+      provenance: () => findProvenance(session, inventory, revisionCheckout(inventory, number)),
+    },
     extensions,
     source: revisionSource(revision, session),
     isRollback: true,

@@ -9,7 +9,7 @@ import type { RunOptions, StackSettings } from "../model/settings";
 import { EVERYTHING } from "../model/target-names";
 import type { PartialResult } from "../pipeline/present";
 import { checkPulumiSettings } from "../roles/provider/pulumi-settings";
-import { liveDriver } from "../session/driver";
+import { type Driver, liveDriver } from "../session/driver";
 import { Report } from "../session/report";
 import { type Session, openSession } from "../session/session";
 import { GRACE, untilStopped } from "../session/stopping";
@@ -33,6 +33,10 @@ export interface Invocation extends Pick<
   /** Loads the policies. It is called before the program runs. */
   policies?: (() => Promise<Session["policies"]>) | undefined;
   rehearsal?: Rehearsal | undefined;
+  /** How the run reaches clusters and files, unless it is a rehearsal. @default directly */
+  driver?: Driver | undefined;
+  /** Set if the stack is one of several in a command. */
+  isOneOfMany?: boolean | undefined;
   /** What other stacks do first, in a run of several. */
   upstream?: Upstream | undefined;
   /** The connections that the stacks of one process share. */
@@ -81,7 +85,10 @@ export async function command(
     const opened = (session = await openSession(settings, { ...options, targets }, report, {
       config: lookUp,
       ...{ inherited, policies, onWait, mayAsk, usualMaxDeletes, expectedNamespace, isReview, sharedLists },
-      driver: rehearsal ? rehearsalDriver(rehearsal) : { ...liveDriver, connect: (target) => connect(target, pool) },
+      driver: rehearsal
+        ? rehearsalDriver(rehearsal)
+        : (invocation.driver ?? { ...liveDriver, connect: (target) => connect(target, pool) }),
+      isRehearsal: rehearsal !== undefined,
       // A copy of the cluster says nothing of what other stacks have run.
       promotion: rehearsal ? undefined : invocation.promotion,
       upstream: upstream && new UpstreamPlans(upstream),

@@ -1,7 +1,10 @@
 import { type LoadedProgram, programCheckout } from "@keelson/program";
 import { hasExpired, storedExpiry } from "../features/expiry/stored";
+import { aroundHolds } from "../features/holds";
+import { changesReconcile } from "../features/reconcile/setting";
 import { checkAgainstSaved, checkWithinSaved, savePlan } from "../features/saved-plans";
 import { readSavedPlan } from "../features/saved-plans/file";
+import { checkNotSuspended } from "../features/suspension";
 import { DiagnosticError } from "../model/errors";
 import type { Result } from "../model/events";
 import { checkNoChanges, presentPlan } from "../pipeline/present";
@@ -20,10 +23,11 @@ import { checkSameProgram, findProvenance, gateOverride, isJustRenamed, revision
 
 /** Plans, and writes nothing. */
 export function preview(invocation: Invocation): Promise<Result> {
-  return command(invocation, async (session, findings, loaded) => {
-    const { options, report } = session;
+  return command(invocation, async (opened, findings, loaded) => {
+    const { options, report } = opened;
     const saved = options.plan === undefined ? undefined : await readSavedPlan(options.plan);
-    const inventory = await readInventory(session);
+    const inventory = await readInventory(opened);
+    const session = aroundHolds(opened, inventory);
     const source = prepareProgram(session, inventory, loaded);
     const stage = await new StagePlanner(session, inventory, { command: "preview", extensions, source, loaded }).plan();
     if (options.savePlan !== undefined && report.failures === 0) await savePlan(stage, options.savePlan);
@@ -37,23 +41,30 @@ export function preview(invocation: Invocation): Promise<Result> {
 
 /** Makes the clusters match the program. */
 export function up(invocation: Invocation): Promise<Result> {
-  return command(invocation, async (session, findings, loaded) => {
-    const { options, signal } = session;
-
+  return command(invocation, async (opened, findings, loaded) => {
+    const { options, signal } = opened;
     const saved = options.plan === undefined ? undefined : await readSavedPlan(options.plan);
-    await locked(session, { create: true }, async (heldLock) => {
-      const inventory = await readInventory(session);
-
+    await locked(opened, { create: true }, async (heldLock) => {
+      const inventory = await readInventory(opened);
+      const session = aroundHolds(opened, inventory);
+      const spec = { command: "up", extensions, source: prepareProgram(session, inventory, loaded), loaded } as const;
+      if (inventory.facts.suspended && invocation.isOneOfMany) {
+        const stage = await new StagePlanner({ ...session, isReview: true }, inventory, spec).plan();
+        return void (findings.steps = presentPlan(stage, 1, session, findings));
+      }
       const run = new Run(session, inventory, heldLock, findings, {
-        command: "up",
-        cause: "up",
-        provenance: () => findProvenance(session, inventory, programCheckout(loaded!)),
-        // The next run goes by the checkout of the latest revision, and a reason must be on record.
-        isAlwaysRecorded: options.moved || isJustRenamed(inventory) || gateOverride(session) !== undefined,
+        ...spec,
+        history: {
+          cause: "up",
+          provenance: () => findProvenance(session, inventory, programCheckout(loaded!)),
+        },
+        // The next run goes by the checkout of the latest revision, and the controller by its manifests. A reason must be on record.
+        isAlwaysRecorded:
+          options.moved ||
+          isJustRenamed(inventory) ||
+          changesReconcile(session, inventory) ||
+          gateOverride(session) !== undefined,
         sparing: session.upstream?.data.sparing,
-        extensions,
-        source: prepareProgram(session, inventory, loaded),
-        loaded,
         // A saved plan has been reviewed already.
         consent:
           saved &&
@@ -78,18 +89,25 @@ export async function prepareDestroy(
   return inventory;
 }
 
-/** Deletes all that the inventory lists, and then the inventory. */
-export function destroy(invocation: Invocation): Promise<Result> {
+/**
+ * Deletes all that the inventory lists, and then the inventory.
+ * @param check may refuse the stack, once it is locked
+ */
+export function destroy(invocation: Invocation, check?: (inventory: Inventory) => void): Promise<Result> {
   return command(invocation, async (session, findings, loaded) => {
     const prepare = (): Promise<Inventory | undefined> => prepareDestroy(session, loaded);
     const found = await locked(session, { create: false }, async (heldLock) => {
       const inventory = await prepare();
       if (!inventory) return;
+      check?.(inventory);
 
       await new Run(session, inventory, heldLock, findings, {
         command: "destroy",
-        cause: "destroy",
-        provenance: () => findProvenance(session, inventory, revisionCheckout(inventory, lastGood(inventory)?.number)),
+        history: {
+          cause: "destroy",
+          provenance: () =>
+            findProvenance(session, inventory, revisionCheckout(inventory, lastGood(inventory)?.number)),
+        },
         extensions,
         source: revisionSource(undefined, session),
       }).execute();
@@ -107,9 +125,11 @@ const noEarlierRevision = (): DiagnosticError =>
 
 /** Plans and applies a stored revision. */
 export function rollback(invocation: Invocation, number?: number): Promise<Result> {
-  return command(invocation, async (session, findings, loaded) => {
-    const found = await locked(session, { create: false }, async (heldLock) => {
-      const inventory = await readInventory(session);
+  return command(invocation, async (opened, findings, loaded) => {
+    const found = await locked(opened, { create: false }, async (heldLock) => {
+      const inventory = await readInventory(opened);
+      checkNotSuspended(inventory);
+      const session = aroundHolds(opened, inventory);
       const wanted = number ?? defaultRollbackTarget(inventory.facts.revisions);
       if (wanted === undefined) throw noEarlierRevision();
       await Promise.all([prepareProviders(session, inventory, loaded), checkSameProgram(session, inventory, loaded)]);
@@ -118,8 +138,10 @@ export function rollback(invocation: Invocation, number?: number): Promise<Resul
       session.report.say("info", `Going back to revision ${wanted}.`);
       await new Run(session, inventory, heldLock, findings, {
         command: "up",
-        cause: rollbackCause(wanted),
-        provenance: () => findProvenance(session, inventory, revisionCheckout(inventory, wanted)),
+        history: {
+          cause: rollbackCause(wanted),
+          provenance: () => findProvenance(session, inventory, revisionCheckout(inventory, wanted)),
+        },
         extensions,
         source: revisionSource(revision, session),
         isRollback: true,

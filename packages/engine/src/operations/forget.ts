@@ -1,4 +1,5 @@
 import { unfinishedError } from "../features/moves";
+import { checkNotSuspended } from "../features/suspension";
 import type { Removal } from "../model/actions";
 import type { Entry } from "../model/entry";
 import { DiagnosticError } from "../model/errors";
@@ -95,6 +96,7 @@ export function forget(invocation: Invocation, targets: readonly string[], { toH
     await locked(session, { create: false }, async (heldLock) => {
       const inventory = await readInventory(session);
       if (!inventory.existed) return;
+      checkNotSuspended(inventory);
       if (inventory.facts.transfer) throw unfinishedError(inventory.facts.transfer);
       const named = [...matchTargets("forget", targets, [...inventory.entries.values()], { roles })];
       await Promise.all([prepareProviders(session, inventory, loaded), checkSameProgram(session, inventory, loaded)]);

@@ -6,3 +6,4 @@ export { describePending, render } from "./render";
 export { stacks } from "./stacks";
 export { status } from "./status";
 export { attach } from "./attach";
+export { hold, resume, suspend, unhold } from "./holds";

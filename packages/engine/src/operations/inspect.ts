@@ -4,6 +4,7 @@ import { propertiesAt } from "../manifests/properties";
 import type { Result } from "../model/events";
 import { HOME, type Identity } from "../model/identity";
 import { ownsObject } from "../model/nodes";
+import type { Repair } from "../model/repairs";
 import type { RevisionSummary } from "../model/revision-summary";
 import type { StackSettings } from "../model/settings";
 import { deniedError, readSource } from "../roles/stack-reference/source";
@@ -37,14 +38,16 @@ export async function awaitedOutput(invocation: Invocation, name: string): Promi
   return found && isPartial(found.value) ? undefined : found;
 }
 
-/** The stored revisions, oldest first. */
-export async function revisions(invocation: Invocation): Promise<Result & { revisions: RevisionSummary[] }> {
-  let found: RevisionSummary[] = [];
+/** The stored revisions and the controller's repairs, each oldest first. */
+export async function revisions(
+  invocation: Invocation,
+): Promise<Result & { revisions: RevisionSummary[]; repairs: Repair[] }> {
+  let found = { revisions: [] as RevisionSummary[], repairs: [] as Repair[] };
   const result = await command(invocation, async (session) => {
     const { facts } = await readDeployed(session);
-    found = facts.revisions.map(toRevisionSummary);
+    found = { revisions: facts.revisions.map(toRevisionSummary), repairs: facts.repairs ?? [] };
   });
-  return { ...result, revisions: found };
+  return { ...result, ...found };
 }
 
 /** The objects that the stack has in its own cluster, or none if it has no state. It throws what goes wrong. */

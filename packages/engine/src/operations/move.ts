@@ -1,8 +1,10 @@
 import { findBroken, listContracts } from "../features/contracts/readers";
+import { refuseHeld } from "../features/holds";
 import { unfinishedError } from "../features/moves";
 import { entriesOf, findClashes } from "../features/moves/entries";
 import { completeSelection } from "../features/moves/selection";
 import { type Parties, carryOut, reassignAll } from "../features/moves/transfer";
+import { checkNotSuspended } from "../features/suspension";
 import { DiagnosticError } from "../model/errors";
 import { type Result, summarizeSteps } from "../model/events";
 import type { Transfer } from "../model/footprint";
@@ -126,6 +128,8 @@ async function planTransfer(what: MoveRequest["what"], parties: Parties): Promis
       "End that with up --ttl none first.",
     );
   const transfer = { from: from.id, to: to.id, keys: selectKeys(what, parties) };
+  const held = refuseHeld(entriesOf(source, transfer), source, session);
+  if (held) throw held;
   const clashes = findClashes(entriesOf(source, transfer), source, target);
   if (clashes.length === 0) return transfer;
   throw new DiagnosticError(
@@ -206,6 +210,7 @@ export function move(invocation: Invocation, { fromNamespace, to: destination, w
         isRename ? source.facts.digestKey : undefined,
       );
       for (const inventory of [source, target]) restoreMasking(inventory, report.redactor);
+      for (const inventory of [source, target]) checkNotSuspended(inventory);
       await prepareProviders(session, source, loaded);
       const parties = { session, source, target, roles };
       const begun = findBegun(parties, isRename);

@@ -24,7 +24,7 @@ export async function readInventory(session: Session): Promise<Inventory> {
   const { connections, owner, signal, report, expectedNamespace, upstream } = session;
   const { home } = connections;
   home.cluster.discovery.find("v1", "Namespace").catch(() => {});
-  const inventory = await Inventory.read(home, owner, roles, { signal });
+  const inventory = await Inventory.read(home, owner, roles, { signal, mostBytes: session.driver.mostStateBytes });
   const { defaultNamespace, renamedTo } = inventory.facts;
   if (renamedTo) throw renamedError(owner, renamedTo);
   if (upstream?.data.moves) await (await import("../features/moves/entries")).assumeMoves(inventory, session, roles);

@@ -15,15 +15,17 @@ export function revisionCheckout({ facts }: Inventory, number: number | undefine
 export const gateOverride = ({ promotion }: Session): string | undefined =>
   promotion?.after.length ? promotion.skipReason : undefined;
 
+/** The cluster's name for the user. A server before Kubernetes 1.28 won't tell, and that must not hold a run up. */
+export const findUser = ({ connections, signal }: Session): Promise<string | undefined> =>
+  whoAmI(connections.home.cluster, { signal, urgent: true, retryUntil: Date.now() + 1_000 }).catch(() => undefined);
+
 export async function findProvenance(
   session: Session,
   { facts }: Inventory,
   checkout: Checkout | Promise<Checkout>,
 ): Promise<Provenance> {
-  const { options, report, connections, signal } = session;
-  // A server before Kubernetes 1.28 won't say who the user is, and that must not hold a run up.
-  const asked = whoAmI(connections.home.cluster, { signal, urgent: true, retryUntil: Date.now() + 1_000 });
-  const [user, git] = await Promise.all([asked.catch(() => undefined), checkout]);
+  const { options, report } = session;
+  const [user, git] = await Promise.all([findUser(session), checkout]);
   // Whoever lists revisions doesn't know the secrets, and so couldn't mask them.
   const [message, skippedGate] = [options.message, gateOverride(session)].map(
     (text) => text && report.redactor.scrubMessage(text),

@@ -1,3 +1,4 @@
+import { aroundHolds } from "../features/holds";
 import { checkAgainstSaved } from "../features/saved-plans";
 import { toSavedPlan } from "../features/saved-plans/digests";
 import type { SavedPlan } from "../features/saved-plans/file";
@@ -30,9 +31,10 @@ export interface Review extends Result {
 /** Plans and checks as a command would, and tells what that plan means for other stacks. It takes no lock, and writes nothing. */
 export async function review(invocation: Invocation, request: ReviewRequest): Promise<Review> {
   const found: Omit<Review, keyof Result> = {};
-  const result = await command({ ...invocation, isReview: true }, async (session, findings, loaded) => {
+  const result = await command({ ...invocation, isReview: true }, async (opened, findings, loaded) => {
     const isDestroy = request.command === "destroy";
-    const inventory = (await (isDestroy ? prepareDestroy(session, loaded) : readInventory(session)))!;
+    const inventory = (await (isDestroy ? prepareDestroy(opened, loaded) : readInventory(opened)))!;
+    const session = isDestroy ? opened : aroundHolds(opened, inventory);
     const spec = isDestroy
       ? { source: revisionSource(undefined, session) }
       : { source: prepareProgram(session, inventory, loaded), loaded };

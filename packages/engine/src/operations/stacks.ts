@@ -2,6 +2,7 @@ import type { KubeObject } from "@keelson/cluster";
 import { hasExpired } from "../features/expiry/stored";
 import { DiagnosticError } from "../model/errors";
 import type { Result } from "../model/events";
+import type { Suspension } from "../model/holds";
 import { Owner } from "../model/owner";
 import type { RunOptions, StackSettings } from "../model/settings";
 import type { RunningVersion } from "../model/versions";
@@ -29,6 +30,8 @@ export interface StackSummary {
   expired?: boolean;
   /** The commit that the stack runs, and its values of the `promote` keys. */
   running?: RunningVersion;
+  /** Who has suspended the stack, if anyone has. */
+  suspended?: Suspension | undefined;
 }
 
 function warnOfOneNamespace({ report, owner }: Session): void {
@@ -106,9 +109,20 @@ async function describeStack(
   try {
     const summary = await readSummaryOf(Owner.parse(id), configMap, session, isQuick);
     if (!summary) return { name, stack, stateNamespace };
-    const { objectCount: objects, revision, updated, expires, running } = summary;
+    const { objectCount: objects, revision, updated, expires, running, suspended } = summary;
     const expired = expires === undefined ? undefined : hasExpired(expires, connections.home.cluster);
-    return { name, stack, stateNamespace, objects, revision, updated, expires, expired, ...(running && { running }) };
+    return {
+      name,
+      stack,
+      stateNamespace,
+      objects,
+      revision,
+      updated,
+      expires,
+      expired,
+      ...(running && { running }),
+      ...(suspended && { suspended }),
+    };
   } catch (error) {
     signal.throwIfAborted();
     report.warn("damaged-state", undefined, report.explain(error));

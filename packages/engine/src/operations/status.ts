@@ -1,143 +1,118 @@
-import type { LoadedProgram } from "@keelson/program";
-import { warnOfStaleOutputs } from "../features/contracts/stale";
+import { certificateStep, findExpiring, renewalHint } from "../features/certificates";
+import { reportStaleOutputs } from "../features/contracts/stale";
+import { currentHolds, describeHold } from "../features/holds";
+import { describeSuspension } from "../features/suspension";
 import { shownOutputs } from "../manifests/masking";
-import type { Entry } from "../model/entry";
-import type { Health, Result, Step } from "../model/events";
-import { formatTitle } from "../model/identity";
-import { type Node, nodeKey, ownsObject } from "../model/nodes";
-import { makeStep } from "../model/steps";
+import type { Certificate } from "../model/certificates";
+import { formatTime, hasDrifted } from "../model/drift";
+import { DiagnosticError, type Issue, option } from "../model/errors";
+import type { Result, Step } from "../model/events";
+import { activeHolds } from "../model/holds";
+import { formatTitle, listSome } from "../model/identity";
+import type { RunOptions } from "../model/settings";
 import { promotedConfig } from "../model/versions";
-import { findHeldEntries, findPendingNodes } from "../pipeline/plan/pending";
-import {
-  type PlannedProgram,
-  type ProgramSource,
-  planProgram,
-  reportObstacles,
-  withContexts,
-} from "../pipeline/plan/plan";
-import type { Planner } from "../pipeline/plan/planner";
 import { roles } from "../roles";
-import { objectEntry } from "../roles/object/entry";
-import { flatMapInBatches } from "../session/pacing";
 import type { Session } from "../session/session";
 import { Inventory } from "../state/inventory";
-import { secretsIn } from "../state/masking";
-import { lastGood } from "../state/revisions";
+import { listCertificates } from "../state/inventory-format";
 import { type Invocation, command } from "./command";
-import { loadRevision, prepareProgram, prepareProviders, revisionSource } from "./preparation";
+import { shownHolds } from "./holds";
+import { statusSteps, withHolds } from "./measure";
 import { readDeployedOrSummary, summaryOutputs, summarySteps } from "./without-secrets";
 
-export async function lastGoodSource(session: Session, inventory: Inventory): Promise<ProgramSource> {
-  const good = lastGood(inventory);
-  return revisionSource(good && (await loadRevision(session, inventory, good.number, undefined)), session);
+type Condition = NonNullable<RunOptions["failOn"]>[number];
+const CONDITIONS: readonly string[] = ["drift", "stale", "expiring"] satisfies Condition[];
+
+/** The conditions of `--fail-on`. Each item may list several, with commas between. */
+export function parseConditions(failOn: readonly string[] = []): Set<Condition> {
+  const names = [failOn].flat().flatMap((item) =>
+    String(item)
+      .split(",")
+      .map((name) => name.trim()),
+  );
+  const stray = names.find((name) => !CONDITIONS.includes(name));
+  if (stray === undefined) return new Set(names as Condition[]);
+  throw new DiagnosticError(
+    "invalid-option",
+    `${option("failOn")} takes ${CONDITIONS.join(", ")}, and not ${JSON.stringify(stray)}.`,
+  );
 }
 
-/**
- * Plans the program or, if that has stand-ins for some secrets, the last good revision. A source may turn out to
- * need a stand-in only once it is planned.
- */
-async function planForStatus(
+/** Fails on drift that no hold covers, and where drift can't be ruled out. */
+function failOnDrift(steps: readonly Step[], isWhole: boolean, { report }: Session): void {
+  const open = steps.filter(({ heldUntil }) => !heldUntil);
+  const drifted = open.filter(hasDrifted);
+  const unchecked = open.filter((step) => step.unchecked).map((step) => `${formatTitle(step)}: ${step.unchecked}`);
+  if (drifted.length > 0) report.error("drift", undefined, `These have drifted:${listSome(drifted.map(formatTitle))}`);
+  else if (unchecked.length > 0)
+    report.error("unchecked", undefined, `Drift can't be ruled out for these:${listSome(unchecked)}`);
+  else if (!isWhole)
+    report.error(
+      "unchecked",
+      undefined,
+      "Nobody has set a field by hand, but other drift can't be ruled out.",
+      `${option("failOn")} drift needs get on the stack's Secrets.`,
+    );
+}
+
+function reportExpiring(
+  certificates: readonly Certificate[] | undefined,
+  severity: Issue["severity"],
   session: Session,
-  inventory: Inventory,
-  loaded: LoadedProgram | undefined,
-  byRevision: boolean,
-): Promise<PlannedProgram> {
-  const { report } = session;
-  const standIns = loaded?.graph.standIns ?? [];
-  const plan = (source: ProgramSource): Promise<PlannedProgram> =>
-    planProgram(session, inventory, source, { command: "preview", roles });
-  const planned =
-    loaded && !byRevision && standIns.length === 0 && (await plan(prepareProgram(session, inventory, loaded)));
-  if (planned && standIns.length === 0) return planned;
-  if (loaded && !byRevision) {
-    const names = [...new Set(standIns.map(({ name }) => name))].join(", ");
-    report.say("info", `Drift is measured against the last good revision, since this user lacks: ${names}.\n`);
+): void {
+  const { report, connections } = session;
+  if (!certificates && severity === "error")
+    report.error("unchecked", undefined, "The stack's summary lists its certificates only from its next up on.");
+  for (const one of findExpiring(certificates ?? [], session)) {
+    // One that has ended is unhealthy, and is reported as that.
+    if (Date.parse(one.ends) <= connections.home.cluster.now()) continue;
+    const message = `${one.kind} ${report.shownName(one.name)} expires at ${formatTime(one.ends)}.`;
+    report.add({ severity, code: "expiring", message, hint: renewalHint(one, session) });
   }
-  // Without the program, its secret settings are known only by their digests.
-  report.redactor.recognize = (text) => secretsIn(text, inventory);
-  await prepareProviders(session, inventory, loaded);
-  return plan(await lastGoodSource(session, inventory));
-}
-
-/** The health of an object that has no action to tell it. */
-async function entryHealth({ session, liveObjects }: Planner, entry: Entry, node: Node | undefined): Promise<Health> {
-  const connection = session.connections.forCluster(entry.cluster);
-  if (!connection) return { state: "missing", message: "No provider leads to its cluster." };
-  const live = await liveObjects.read(connection, entry, entry);
-  if (live) return liveObjects.assessHealth(connection, live, node?.status === "resolved" ? node : undefined);
-  if (objectEntry(entry)?.completed) return { state: "ready", message: "completed" };
-  return { state: "missing", message: "It is not in the cluster." };
-}
-
-/** A run that failed has left no revision, so the secrets that it deployed are known from their objects alone. */
-async function learnSecrets({ session: { connections, report }, inventory, liveObjects }: Planner): Promise<void> {
-  await Promise.all(
-    [...inventory.entries.values()].map(async (entry) => {
-      const connection =
-        entry.secrets && ["object", "patch"].includes(entry.tag) ? connections.forCluster(entry.cluster) : undefined;
-      const live = connection && (await liveObjects.read(connection, entry, entry));
-      if (live) report.redactor.addSecrets({ value: live, secrets: entry.secrets ?? [] });
-    }),
-  );
-  report.redactor.addSecrets(inventory.facts.outputs);
-}
-
-/** Each deployed object's health and drift. Drift is measured against the program or, without one, the last good revision. */
-export async function statusSteps(
-  session: Session,
-  inventory: Inventory,
-  loaded?: LoadedProgram,
-  byRevision = false,
-): Promise<Step[]> {
-  const { connections } = session;
-  const { planner, callbacks } = await planForStatus(session, inventory, loaded, byRevision);
-  const { program, targeting } = planner;
-  if (targeting.unmatched[0]) throw targeting.unmatched[0];
-  await learnSecrets(planner);
-
-  const nodes = new Map(program.nodes.map((node) => [nodeKey(node), node]));
-  const pending = findPendingNodes(program, planner.obstacles, callbacks, (node) => targeting.includes(node));
-  const held = findHeldEntries([...inventory.entries.values()], program, { nodes: pending, callbacks }, () => true);
-  // A failed node without a key may well declare what seems to have left.
-  const isUnresolved = (node: Node): boolean => node.status === "failed" && node.key === undefined;
-  const isDeployed = (node: Node): boolean => targeting.includes(node) && inventory.entries.has(nodeKey(node) ?? "");
-  reportObstacles(
-    planner,
-    program.nodes.filter((node) => !pending.has(node.id) && (isUnresolved(node) || isDeployed(node))),
-  );
-
-  const entrySteps = async (entry: Entry): Promise<readonly Step[]> => {
-    const node = nodes.get(entry.key);
-    const connection = connections.forCluster(entry.cluster);
-    if (!targeting.includes(entry) && !(node && targeting.includes(node))) return [];
-    const action = node && planner.plannedAction(node.id);
-    const [step] = action?.steps ?? [];
-    const health = action && step && (await planner.health(action));
-    if (step && health) return withContexts({ steps: [{ ...step, health }] }, connection).steps;
-    if (!ownsObject(entry)) return [];
-    const hasLeft = !node && !held.has(entry) && !program.nodes.some(isUnresolved) && connection !== undefined;
-    const details = {
-      health: await entryHealth(planner, entry, node),
-      verified: false,
-      note: hasLeft ? "no longer declared" : undefined,
-    };
-    return withContexts({ steps: [makeStep("same", entry, details)] }, connection).steps;
-  };
-  return flatMapInBatches([...inventory.entries.values()], entrySteps);
 }
 
 /** @param byRevision set to use only the providers of a program that may be ahead of the stack */
 export function status(invocation: Invocation, { byRevision = false } = {}): Promise<Result> {
   return command(invocation, async (session, findings, loaded) => {
-    const { report } = session;
+    const { report, connections, owner } = session;
+    const failOn = parseConditions(session.options.failOn);
+    const severity = (condition: Condition): Issue["severity"] => (failOn.has(condition) ? "error" : "warning");
     const state = await readDeployedOrSummary(session);
     const isWhole = state instanceof Inventory;
-    const steps = await (isWhole ? statusSteps(session, state, loaded, byRevision) : summarySteps(state, session));
+    const { running, suspended, reconcile } = isWhole ? state.facts : state;
+    const holds = isWhole ? currentHolds(state, session) : activeHolds(state.holds, connections.home.cluster);
+    const certificates = isWhole ? listCertificates(state.entries.values(), roles) : state.certificates;
+    // Without a program there are no providers, but the state knows which context last led to each cluster.
+    for (const [id, context] of Object.entries(isWhole && !loaded ? state.facts.contexts : {}))
+      await connections.reach(id, context);
+
+    const steps = isWhole
+      ? await statusSteps(session, state, loaded, byRevision)
+      : [
+          ...withHolds(await summarySteps(state, session), holds),
+          ...findExpiring(certificates ?? [], session).map((one) => certificateStep(one, session)),
+        ];
     findings.steps = report.showSteps(steps);
     findings.outputs = isWhole ? shownOutputs(state.facts.outputs, report) : summaryOutputs(state, session);
-    const { running } = isWhole ? state.facts : state;
     if (running) findings.running = { ...running, config: promotedConfig(running) };
-    await warnOfStaleOutputs((isWhole ? state.facts.contract : state)?.reads ?? [], session);
+    if (reconcile) findings.reconcile = reconcile;
+    if (holds.length > 0) findings.holds = shownHolds(holds, session);
+    if (certificates?.length)
+      findings.certificates = certificates.map((one) => ({
+        ...one,
+        urn: report.shownName(one.urn),
+        name: report.shownName(one.name),
+      }));
+
+    if (suspended)
+      report.warn("suspended", undefined, describeSuspension(owner.title, (findings.suspended = suspended)));
+    for (const hold of holds) {
+      const titles = steps.filter(({ id }) => hold.ids.includes(id)).map(formatTitle);
+      report.warn("held", undefined, `Held ${describeHold(hold)}.${listSome(titles)}`);
+    }
+    await reportStaleOutputs((isWhole ? state.facts.contract : state)?.reads ?? [], session, severity("stale"));
+    reportExpiring(certificates, severity("expiring"), session);
+    if (failOn.has("drift")) failOnDrift(steps, isWhole, session);
     for (const step of steps) {
       if (step.health?.state !== "ready" && step.health?.state !== "unknown")
         report.error("not-ready", undefined, `${formatTitle(step)} is not healthy: ${step.health?.message}`);

@@ -1,5 +1,6 @@
 import type { KubeObject } from "@keelson/cluster";
 import { type Fields, SECRET_MARK, formatTypeToken } from "@keelson/core";
+import { hasAutoscaler } from "../features/autoscalers";
 import { NONE } from "../model/collections";
 import type { Entry } from "../model/entry";
 import { DiagnosticError, option } from "../model/errors";
@@ -11,7 +12,8 @@ import { LiveObjects } from "../pipeline/live/live-objects";
 import { withContexts } from "../pipeline/plan/plan";
 import { Program } from "../pipeline/resolve/program";
 import { answered, unless } from "../refusals/answers";
-import { findAdditions, hasEditors } from "../roles/object/fields/additions";
+import { findAdditions, isScaledByHand } from "../roles/object/fields/additions";
+import { asDrift } from "../roles/object/plan/additions";
 import { renamedError } from "../roles/stack-reference/source";
 import type { Session } from "../session/session";
 import type { Inventory } from "../state/inventory";
@@ -69,8 +71,9 @@ async function groupSteps({ count, names, ...place }: ObjectGroup, liveObjects: 
   const judge = async (live: KubeObject): Promise<Step> => {
     // Without the manifest, only the field managers tell what someone has changed by hand.
     const bare = { apiVersion: live.apiVersion, kind: live.kind, metadata: { name: live.metadata.name } };
-    const edits = hasEditors(live) ? findAdditions(live, bare, { secrets: [], showSecrets: false }).additions : [];
-    const changes = edits.map(({ path, value, manager }) => ({ path, before: value, drift: manager }));
+    const withScaling =
+      isScaledByHand(live) && !(await hasAutoscaler(liveObjects, connection, { ...place, name: live.metadata.name }));
+    const changes = findAdditions(live, bare, { secrets: [], showSecrets: false, withScaling }).additions.map(asDrift);
     const health = await liveObjects.assessHealth(connection, live, undefined);
     return step(live.metadata.name, { health, changes: changes.length > 0 ? changes : undefined });
   };

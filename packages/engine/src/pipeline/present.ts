@@ -1,20 +1,13 @@
 import { shownOutputs } from "../manifests/masking";
 import { DiagnosticError, option } from "../model/errors";
-import { type Change, type PendingResource, type Step, summarizeSteps } from "../model/events";
+import { type Result, type Step, summarizeSteps } from "../model/events";
 import { type Plan, hasChanges, pendingResources, planSteps } from "../model/plan";
-import type { RunningVersion } from "../model/versions";
 import type { Session } from "../session/session";
 import { untilStopped } from "../session/stopping";
 import type { PlannedStage } from "./stage";
 
 /** What a command has found so far. It is in the result even if the command then fails. */
-export interface PartialResult {
-  steps: Step[];
-  outputs: Record<string, unknown>;
-  pending: PendingResource[];
-  outputChanges?: Change[];
-  running?: RunningVersion;
-}
+export type PartialResult = Omit<Result, "ok" | "name" | "stack" | "summary" | "warnings" | "errors" | "diagnostics">;
 
 /** Shows a stage's plan, and returns its steps as they are shown. */
 export function presentPlan(

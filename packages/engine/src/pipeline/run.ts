@@ -1,24 +1,22 @@
 import { shownOutputs } from "../manifests/masking";
 import { isChange } from "../model/actions";
 import { DiagnosticError, option } from "../model/errors";
-import { type Step, summarizeSteps } from "../model/events";
+import type { Step } from "../model/events";
 import { listSome } from "../model/identity";
+import type { Node } from "../model/nodes";
 import { type Plan, hasChanges, pendingResources } from "../model/plan";
-import type { Provenance } from "../model/revision-summary";
 import type { Session } from "../session/session";
 import type { Inventory } from "../state/inventory";
 import type { HeldLock } from "../state/locked";
 import { Applier } from "./apply/applier";
 import { type PartialResult, checkNoChanges, confirm, presentPlan } from "./present";
-import { RevisionWriter } from "./record/revision-writer";
+import { type History, type RevisionRun, RevisionWriter } from "./record/revision-writer";
 import { storeOutputs, writeAhead } from "./record/write-ahead";
 import { type PlannedStage, type RunSpec, StagePlanner } from "./stage";
 
 export interface RunDetails extends RunSpec {
-  /** What the list of revisions calls the run. */
-  cause: string;
-  /** Finds who makes the run, and from what. It is called only if there is a revision to record. */
-  provenance(): Promise<Provenance>;
+  /** Where the run is put on record: as a revision, or somewhere else. */
+  history: Pick<RevisionRun, "cause" | "provenance"> | History;
   /** Set if the run gets a revision though it changes nothing. */
   isAlwaysRecorded?: boolean | undefined;
   /** Throws unless a stage may go ahead. @default the option `confirm` is asked */
@@ -48,7 +46,7 @@ export class Run {
   hasChanged = false;
   private applier: Applier | undefined;
   private readonly stages: StagePlanner;
-  private readonly history: RevisionWriter;
+  private readonly history: History;
   private readonly failuresBefore: number;
   /** When the run began, moved on by the time that consent has taken. */
   private started = Date.now();
@@ -61,11 +59,12 @@ export class Run {
     private readonly details: RunDetails,
   ) {
     this.stages = new StagePlanner(session, inventory, details);
-    this.history = new RevisionWriter(inventory, session.owner, details.extensions.roles, {
-      cause: details.cause,
-      provenance: details.provenance,
-      milliseconds: () => Date.now() - this.started,
-    });
+    const { history, extensions } = details;
+    const milliseconds = (): number => Date.now() - this.started;
+    this.history =
+      "cause" in history
+        ? new RevisionWriter(inventory, session.owner, extensions.roles, { ...history, milliseconds })
+        : history;
     this.failuresBefore = session.report.failures;
   }
 
@@ -163,7 +162,7 @@ export class Run {
     const changes = hasChanges(plan);
     if (this.details.loaded) inventory.setFacts({ keepRevisions: session.settings.keepRevisions });
     for (const feature of this.stages.features) await feature.beforeStage?.(plan, planner);
-    if (changes || this.details.isAlwaysRecorded) await this.history.begin(summarizeSteps(this.findings.steps));
+    if (changes || this.details.isAlwaysRecorded) await this.history.begin(this.findings.steps);
     await writeAhead(plan, inventory, session);
     for (const key of created) this.created.add(key);
     this.hasChanged ||= changes;
@@ -201,10 +200,11 @@ export class Run {
         nodes: program.nodes,
         records: applier.records,
         partial: plan.targeted || plan.isRollback || plan.command === "destroy",
+        locate: (node: Node) => report.location(node),
       };
       // Undoing a first `up` leaves nothing that could be returned to.
       if (ok && (details.revision || !plan.isRollback))
-        await this.history.complete(applied, summarizeSteps(findings.steps), heldLock.closing);
+        await this.history.complete(applied, findings.steps, heldLock.closing);
       this.history.end();
       await inventory.save(heldLock.closing);
     } catch (error) {

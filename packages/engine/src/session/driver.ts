@@ -1,4 +1,4 @@
-import { mkdir, rm, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { type Cluster, type ConnectOptions, type KubeObject, connect } from "@keelson/cluster";
 import type { Problem } from "@keelson/readiness";
@@ -7,6 +7,7 @@ import type { PendingEvent } from "../model/events";
 /** How a run reaches the outside, and what it can expect to see there. A rehearsal has a driver of its own. */
 export interface Driver {
   connect(options: ConnectOptions): Promise<Cluster>;
+  readFile(path: string): Promise<string>;
   writeFile(path: string, text: string, mode: number): Promise<void>;
   removeFile(path: string): Promise<void>;
   /** Whether an object's readiness can be seen. One whose readiness can't be seen counts as ready. */
@@ -17,11 +18,14 @@ export interface Driver {
   readonly awaitsUnchanged: boolean;
   /** Whether a run may succeed though these resources can never be planned. */
   mayLeavePending(pending: readonly PendingEvent[]): boolean;
+  /** How large a stored document may be once it is unpacked, in a process that reads other people's state. @default any size */
+  readonly mostStateBytes?: number;
 }
 
 /** The real clusters, and this machine's disk. */
 export const liveDriver: Driver = {
   connect,
+  readFile: (path) => readFile(path, "utf8"),
   async writeFile(path, text, mode) {
     await mkdir(dirname(path), { recursive: true });
     await writeFile(path, text, { mode });

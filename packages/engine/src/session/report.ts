@@ -81,7 +81,9 @@ export class Report {
   /** The steps as the user sees them. Their progress is told on these very copies. */
   showSteps(steps: readonly Step[]): Step[] {
     return steps.map((step) => {
-      const named = step.note ? { ...step, note: nameOptions(step.note, this.options.nameOption) } : step;
+      let named = step;
+      for (const field of ["note", "unchecked"] as const)
+        if (step[field]) named = { ...named, [field]: nameOptions(step[field], this.options.nameOption) };
       const shown = this.showSecrets ? shallowCopy(named) : maskStep(named, this.redactor);
       this.steps.set(step.id, shown);
       return shown;
@@ -125,11 +127,17 @@ export class Report {
     return this.shownName(location ? `${title} (${formatLocation(location)})` : title);
   }
 
+  /** Where a node is declared, as `stack.ts:14`. One from a revision has that on record. */
+  location({ id, location: recorded }: { id: NodeId; location?: string | undefined }): string | undefined {
+    const found = this.locate(id);
+    return found ? this.shownName(formatLocation(found)) : recorded;
+  }
+
   /** Where each of these is declared, as `stack.ts:14`, by its URN. */
   locations(nodes: readonly { id: NodeId; urn: string }[]): Record<string, string> {
-    const located = nodes.flatMap(({ id, urn }) => {
-      const location = this.locate(id);
-      return location ? [[urn, formatLocation(location)].map((text) => this.shownName(text))] : [];
+    const located = nodes.flatMap((node) => {
+      const location = this.location(node);
+      return location ? [[this.shownName(node.urn), location]] : [];
     });
     return Object.fromEntries(located);
   }

@@ -1,12 +1,14 @@
 import { setMaxListeners } from "node:events";
 import type { Cluster, ConnectOptions, KubeObject } from "@keelson/cluster";
-import type { InheritedResource, Policies, Settings } from "@keelson/core";
+import { type InheritedResource, type Policies, type Settings, conform } from "@keelson/core";
+import { RECONCILE } from "@keelson/program";
 import pLimit, { type LimitFunction } from "p-limit";
 import { formatDuration, parseDurationMs, parseTtl } from "../model/durations";
 import { DiagnosticError, option } from "../model/errors";
 import { HOME } from "../model/identity";
 import { Owner } from "../model/owner";
 import type { RunOptions, StackSettings } from "../model/settings";
+import { EVERYTHING } from "../model/target-names";
 import { ClusterConnection } from "./connection";
 import { Connections } from "./connections";
 import type { Driver } from "./driver";
@@ -57,6 +59,12 @@ export interface Session {
   /** Set if the run only finds out what `up` or `destroy` would do, and so takes no lock. */
   readonly isReview?: boolean | undefined;
   readonly sharedLists?: SharedLists | undefined;
+  /** Set if the run is made in a copy of the cluster. */
+  readonly isRehearsal?: boolean | undefined;
+  /** The keys of the entries that the run leaves as they are, whatever its targets name. */
+  readonly leftOut?: ReadonlySet<string> | undefined;
+  /** Set if a declared field that any other manager has changed is drift. Otherwise it is a conflict, unless kubectl has changed it. */
+  readonly takesBackDrift?: boolean | undefined;
   readonly owner: Owner;
   readonly connections: Connections;
   readonly report: Report;
@@ -113,6 +121,10 @@ export async function openSession(
   if (options.message !== undefined && (typeof options.message !== "string" || options.message.length > 4000))
     throw new DiagnosticError("invalid-option", `${option("message")} must be a text of up to 4,000 characters.`);
   if (options.ttl !== undefined) parseTtl(options.ttl, option("ttl"));
+  if (settings.reconcile !== undefined)
+    conform(RECONCILE, settings.reconcile, (expected) => {
+      throw new DiagnosticError("invalid-option", `reconcile must be ${expected}.`);
+    });
   checkNamespace("namespace", settings.namespace);
   checkNamespace("state namespace", settings.stateNamespace);
   const limits = {
@@ -185,3 +197,10 @@ export async function openSession(
     },
   };
 }
+
+/** The session of a run that leaves these entries as they are. */
+export const leavingOut = (session: Session, keys: ReadonlySet<string>): Session => ({
+  ...session,
+  options: { ...session.options, targets: session.options.targets ?? [EVERYTHING] },
+  leftOut: keys,
+});

@@ -34,6 +34,7 @@ export function maskStep(step: Step, redactor: Redactor): Step {
   }
   if (step.component) shown.component = step.component.map((name) => redactor.scrubName(name));
   if (step.note) shown.note = mask(step.note);
+  if (step.unchecked) shown.unchecked = mask(step.unchecked);
   if (step.changes) shown.changes = step.changes.map(maskChange);
   if (step.effects) shown.effects = step.effects.map((effect) => ({ ...effect, message: mask(effect.message) }));
   // No secret path covers a name, in its own manifest or in one that refers to it.

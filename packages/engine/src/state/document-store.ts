@@ -1,7 +1,9 @@
+import { constants } from "node:buffer";
 import { createHmac, randomBytes } from "node:crypto";
 import { promisify } from "node:util";
 import { gunzipSync, gzip } from "node:zlib";
 import type { KubeObject, RequestOptions } from "@keelson/cluster";
+import { getField } from "@keelson/core";
 import * as v from "valibot";
 import { jsonSize } from "../manifests/size";
 import { DiagnosticError, issuesIn } from "../model/errors";
@@ -9,8 +11,11 @@ import { answered, unless } from "../refusals/answers";
 import { MOST_BYTES, decodeDocument, encodeDocument, leastChunkBytes, splitIntoChunks } from "./encoding";
 import type { SecretRole, StateSecrets } from "./state-secrets";
 
-/** Format 2 has added chunks, and format 3 the summary and moves. An earlier document is read as one that has none. */
-export const FORMAT = 3;
+/**
+ * Format 2 has added chunks, format 3 the summary and moves, and format 4 suspension, holds and the controller's facts.
+ * An earlier document is read as one that has none.
+ */
+export const FORMAT = 4;
 
 /** More than etcd could hold: a head that claims more is damaged. */
 const MOST_SHARDS = 20_000;
@@ -59,11 +64,13 @@ export interface DocumentKind<T> {
   remedy: string;
 }
 
+export class NewerFormatError extends DiagnosticError {}
+
 export function checkFormat(format: unknown, newest: number, what: string): void {
   if (typeof format !== "number" || format < 1 || (format < newest && !Number.isInteger(format)))
     throw new DiagnosticError("damaged-state", `${what} is damaged: it names no known format.`);
   if (format <= newest) return;
-  throw new DiagnosticError(
+  throw new NewerFormatError(
     "damaged-state",
     `${what} has format ${format}, and this Keelson reads only up to ${newest}.`,
     `Upgrade Keelson.`,
@@ -88,10 +95,14 @@ const CHANGED_MEANWHILE = "state-changed";
 
 /** Keeps JSON documents of any size, compressed, in a head Secret and as many more as they need. */
 export class DocumentStore {
-  /** @param digestKey keys the names of the chunks that it writes, so that they give nothing away */
+  /**
+   * @param digestKey keys the names of the chunks that it writes, so that they give nothing away
+   * @param mostBytes how large a document that it reads may be, once it is unpacked
+   */
   constructor(
     readonly secrets: StateSecrets,
     private readonly digestKey: string,
+    private readonly mostBytes: number = constants.MAX_LENGTH,
   ) {}
 
   async read<T>(
@@ -113,17 +124,37 @@ export class DocumentStore {
       checkFormat(head.format, FORMAT, what);
       if (!v.is(headSchema, head)) throw damaged("its head can't be decoded");
       const version = this.versionOf(secret, head);
+      const tooLarge = (): DiagnosticError =>
+        new DiagnosticError(
+          "state-size",
+          `${what} holds more than the ${this.mostBytes / 1e6} MB that are read here.`,
+          "Split the stack.",
+        );
+      const reading = new AbortController();
+      const request = {
+        ...options,
+        signal: AbortSignal.any([reading.signal, ...(options.signal ? [options.signal] : [])]),
+      };
+      let bytes = 0;
       const parts = await Promise.all(
-        version.parts.map((part) =>
-          this.secrets.get(part, options).then((found) => found && decodeField(found, "content")),
-        ),
+        version.parts.map(async (part) => {
+          const found = await this.secrets.get(part, request);
+          const content = found && decodeField(found, "content");
+          if ((bytes += content?.length ?? 0) > this.mostBytes) reading.abort(tooLarge());
+          reading.signal.throwIfAborted();
+          return content;
+        }),
       );
       if (parts.every((part) => part !== undefined)) {
         // Gzipped chunks in a row are one gzip stream.
         const content = Buffer.concat([decodeField(secret, "content"), ...parts]);
-        const document = attempt(() =>
-          decodeDocument<T>(gunzipSync(content, { chunkSize: 1 << 18 }), kind.chunked?.list),
-        );
+        let document: T | undefined;
+        try {
+          const text = gunzipSync(content, { chunkSize: 1 << 18, maxOutputLength: this.mostBytes });
+          document = decodeDocument<T>(text, kind.chunked?.list);
+        } catch (error) {
+          if (getField(error, "code") === "ERR_BUFFER_TOO_LARGE") throw tooLarge();
+        }
         if (!document || !v.is(kind.schema, document)) throw damaged("its content can't be decoded");
         return { document, version };
       }

@@ -1,10 +1,21 @@
 import { type Evaluated, type Fields, anyMap } from "@keelson/core";
+import { RECONCILE, type Reconcile } from "@keelson/program";
 import * as v from "valibot";
+import type { Certificate } from "../model/certificates";
 import type { Contract } from "../model/contract";
 import type { Entry } from "../model/entry";
 import type { Transfer } from "../model/footprint";
+import type { Hold, Suspension } from "../model/holds";
+import type { Repair } from "../model/repairs";
 import type { RevisionSummary } from "../model/revision-summary";
-import { fieldsSchema, propertiesSchema, stringsSchema } from "../model/schemas";
+import {
+  fieldsSchema,
+  holdSchema,
+  propertiesSchema,
+  repairSchema,
+  stringsSchema,
+  suspensionSchema,
+} from "../model/schemas";
 import type { ProvenVersion, RunningVersion } from "../model/versions";
 import type { DocumentKind } from "./document-store";
 import { type StoredEntry, storedEntrySchema } from "./packing";
@@ -13,6 +24,8 @@ import { type StoredEntry, storedEntrySchema } from "./packing";
 export interface RevisionRow extends RevisionSummary {
   /** The digest of what the stack consisted of, to notice a change that no step shows. */
   digest?: string;
+  /** The digest of all that was declared, likewise. Rows before format 4 have none. */
+  declared?: string;
   /** The Secrets that hold it and its renderings, but for those that a later one lists. Only a run that succeeded has any. */
   secrets?: string[];
 }
@@ -72,6 +85,13 @@ export interface StoredInventory {
   renamedTo?: string | undefined;
   /** The ids that the stack had before it was renamed. */
   formerIds?: string[] | undefined;
+  suspended?: Suspension | undefined;
+  /** A hold that has ended stays listed until the next run. */
+  holds?: Hold[] | undefined;
+  /** What the controller does for the stack, as the last `up` said. */
+  reconcile?: Reconcile | undefined;
+  /** The controller's latest repairs, oldest first. */
+  repairs?: Repair[] | undefined;
   updated: string;
 }
 
@@ -83,9 +103,18 @@ export interface EntryFormat<E extends Entry = Entry> {
   readonly entrySchema?: v.GenericSchema;
   /** The names of the state Secrets that an entry refers to. Any other Secret of the stack is deleted. */
   documents?(entry: E): readonly string[] | undefined;
+  /** When the entry's certificate ends and is renewed, if it has one. */
+  validity?(entry: E): Pick<Certificate, "ends" | "renews"> | undefined;
 }
 
 export type EntryFormats = (entry: Pick<Entry, "tag">) => EntryFormat;
+
+export function listCertificates(entries: Iterable<Entry>, formats: EntryFormats): Certificate[] {
+  return [...entries].flatMap((entry) => {
+    const validity = formats(entry).validity?.(entry);
+    return validity ? [{ urn: entry.urn, kind: entry.kind, name: entry.name, ...validity }] : [];
+  });
+}
 
 export const fitsItsRole = (entry: Pick<Entry, "tag">, formats: EntryFormats): boolean =>
   v.is(formats(entry).entrySchema ?? fieldsSchema, entry);
@@ -106,6 +135,10 @@ export function inventoryKind(formats: EntryFormats): DocumentKind<StoredInvento
       installed: stringsSchema,
       contexts: v.record(v.string(), v.string()),
       revisions: v.array(anyMap<RevisionRow>()),
+      suspended: v.optional(suspensionSchema),
+      holds: v.optional(v.array(holdSchema)),
+      reconcile: v.optional(RECONCILE),
+      repairs: v.optional(v.array(repairSchema)),
     }),
     remedy:
       "Restore it from a backup, or delete it and run up, which finds the declared objects again by their ownership labels.",

@@ -61,6 +61,11 @@ export class Inventory {
     return this.version?.created;
   }
 
+  /** The `resourceVersion` of the head Secret, as it was read or last written. */
+  get resourceVersion(): string | undefined {
+    return this.version?.resourceVersion;
+  }
+
   get facts(): InventoryFacts {
     return this.current;
   }
@@ -80,11 +85,15 @@ export class Inventory {
     connection: ClusterConnection,
     owner: Owner,
     formats: EntryFormats,
-    options: RequestOptions,
+    { mostBytes, ...options }: RequestOptions & { mostBytes?: number | undefined },
     newKey = randomBytes(24).toString("base64url"),
   ): Promise<Inventory> {
     const secrets = new StateSecrets(connection.cluster, owner);
-    const found = await new DocumentStore(secrets, newKey).read(owner.stateName, inventoryKind(formats), options);
+    const found = await new DocumentStore(secrets, newKey, mostBytes).read(
+      owner.stateName,
+      inventoryKind(formats),
+      options,
+    );
     const stored = found?.document ?? {
       digestKey: newKey,
       defaultNamespace: connection.namespace,
@@ -96,7 +105,7 @@ export class Inventory {
       updated: "",
     };
     return new Inventory(
-      new DocumentStore(secrets, stored.digestKey),
+      new DocumentStore(secrets, stored.digestKey, mostBytes),
       owner.stateName,
       formats,
       found?.version,
@@ -153,7 +162,7 @@ export class Inventory {
   ): Promise<void> {
     if (this.summaryRefusal) return;
     try {
-      await this.summary.write(summarize(this.owner, facts, entries), isUnchanged, options);
+      await this.summary.write(summarize(this.owner, facts, entries, this.formats), isUnchanged, options);
       this.setFacts({ hasSummary: true });
     } catch (error) {
       // A summary that stayed behind would give other stacks old outputs.

@@ -37,6 +37,7 @@ export function activeHolder(lease: KubeObject | undefined): { holder: string; s
 export class Lock {
   private readonly holder = `${process.env.USER ?? process.env.USERNAME ?? "keelson"}@${hostname()} (process ${process.pid}, ${randomBytes(4).toString("hex")})`;
   private readonly acquireTime = microTime();
+  private readonly began = Date.now();
   private readonly released = new AbortController();
   private readonly cluster: Cluster;
   private readonly address: Address;
@@ -115,7 +116,7 @@ export class Lock {
       }
       if (this.announced !== holder) report.say("info", `Waiting for the lock, which is held by ${holder}.`);
       this.announced = holder;
-      await sleep(250);
+      await sleep(Date.now() - this.began < LEASE ? 250 : 1_000);
     }
   }
 

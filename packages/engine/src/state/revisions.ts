@@ -26,6 +26,8 @@ export interface StoredNode {
   secretOutputs?: readonly SecretPath[] | undefined;
   /** The resource's dependencies, by key. */
   needs: [string, Strength][];
+  /** Where the program declared it. It is stored in the revision's `locations`. */
+  location?: string | undefined;
 }
 
 const storedNodeSchema = v.object({
@@ -46,6 +48,8 @@ export interface Revision {
   unrecorded: string[];
   /** The outputs of other stacks that it was made from. */
   reads?: OutputRead[] | undefined;
+  /** Where each node was declared, or null. They are apart from the nodes, since one new line in a program would change all of those. */
+  locations?: (string | null)[] | undefined;
 }
 
 export const REVISION: DocumentKind<Revision> = {
@@ -56,18 +60,26 @@ export const REVISION: DocumentKind<Revision> = {
     outputs: propertiesSchema,
     installed: stringsSchema,
     unrecorded: stringsSchema,
+    locations: v.optional(v.array(v.nullable(v.string()))),
   }),
   remedy: "Choose another revision, or run up with the program.",
 };
 
 export const revisionName = (owner: Owner, number: number): string => `${owner.stateName}-r${number}`;
 
-export const toRevisionSummary = ({ digest: _digest, secrets: _secrets, ...summary }: RevisionRow): RevisionSummary =>
-  summary;
+export const toRevisionSummary = ({
+  digest: _digest,
+  declared: _declared,
+  secrets: _secrets,
+  ...summary
+}: RevisionRow): RevisionSummary => summary;
 
 export function lastGood(inventory: Inventory): RevisionRow | undefined {
   return inventory.facts.revisions.findLast(({ ok }) => ok);
 }
+
+export const locatedNodes = ({ nodes, locations }: Revision): StoredNode[] =>
+  locations ? nodes.map((node, index) => ({ ...node, location: locations[index] ?? undefined })) : nodes;
 
 /** A revision that has been read to be returned to. */
 export type ChosenRevision = Revision & { row: RevisionRow };
@@ -88,7 +100,7 @@ export async function readRevision(session: Session, inventory: Inventory, numbe
   const forgotten = new Set(inventory.facts.forgotten);
   const later =
     inventory.facts.movedIn?.flatMap(({ keys, afterRevision }) => (number <= afterRevision ? keys : [])) ?? [];
-  const nodes = revision.nodes.filter(({ key }) => !forgotten.has(key));
+  const nodes = locatedNodes(revision).filter(({ key }) => !forgotten.has(key));
   return { ...revision, row, nodes, unrecorded: [...revision.unrecorded, ...later] };
 }
 

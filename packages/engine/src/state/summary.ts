@@ -1,5 +1,6 @@
 import type { Cluster, KubeObject, RequestOptions } from "@keelson/cluster";
-import { type Fields, anyMap, parseJson, secretsOfMember, stringifyJson } from "@keelson/core";
+import { type Fields, SECRET_MARK, anyMap, parseJson, secretsOfMember, stringifyJson } from "@keelson/core";
+import { RECONCILE } from "@keelson/program";
 import * as v from "valibot";
 import { jsonSize } from "../manifests/size";
 import { groupBy } from "../model/collections";
@@ -10,11 +11,11 @@ import { DiagnosticError } from "../model/errors";
 import { withoutVersions } from "../manifests/outputs";
 import { type Properties, ownsObject } from "../model/nodes";
 import type { Owner } from "../model/owner";
-import { fieldsSchema, stringsSchema } from "../model/schemas";
+import { certificateSchema, fieldsSchema, holdSchema, stringsSchema, suspensionSchema } from "../model/schemas";
 import { type ProvenVersion, type RunningVersion, promotedConfig } from "../model/versions";
 import { KNOWN } from "../session/connection";
 import { FORMAT, checkFormat } from "./document-store";
-import type { InventoryFacts } from "./inventory-format";
+import { type EntryFormats, type InventoryFacts, listCertificates } from "./inventory-format";
 import { STATE_LABEL, STATE_OF_LABEL, STATE_OWNER_ANNOTATION } from "./state-secrets";
 
 // A stack's summary is the part of its state that is not secret, in a ConfigMap. It is derived from the inventory.
@@ -22,9 +23,11 @@ import { STATE_LABEL, STATE_OF_LABEL, STATE_OWNER_ANNOTATION } from "./state-sec
 const KEY = "summary.json";
 /** On the ConfigMap of a stack that relies on others. */
 export const READER_LABEL = "keelson/reader";
+/** On the ConfigMap of a stack that the controller looks after. The values are the mode and the shard. */
+export const [RECONCILE_LABEL, SHARD_LABEL] = ["keelson/reconcile", "keelson/shard"];
 
 /** These limits keep a summary far below the 1 MiB that a ConfigMap holds. */
-const MOST = { names: 1_500, uses: 1_500, outputBytes: 200_000 };
+const MOST = { names: 1_500, uses: 1_500, held: 1_500, certificates: 200, outputBytes: 200_000 };
 
 const groupSchema = v.object({
   cluster: v.string(),
@@ -59,6 +62,11 @@ const summarySchema = v.object({
   running: v.optional(anyMap<RunningVersion>()),
   proven: v.array(anyMap<ProvenVersion>()),
   renamedTo: v.optional(v.string()),
+  suspended: v.optional(suspensionSchema),
+  holds: v.optional(v.array(holdSchema)),
+  reconcile: v.optional(RECONCILE),
+  /** Absent before format 4. */
+  certificates: v.optional(v.array(certificateSchema)),
 });
 
 export type ObjectGroup = v.InferOutput<typeof groupSchema>;
@@ -104,10 +112,17 @@ function groupObjects(objects: readonly Entry[], isSecretText: (text: string) =>
   });
 }
 
-export function summarize(owner: Owner, facts: InventoryFacts, entries: Iterable<Entry>): StoredSummary {
+/** @param formats needed only to list the certificates */
+export function summarize(
+  owner: Owner,
+  facts: InventoryFacts,
+  stored: Iterable<Entry>,
+  formats: EntryFormats = () => ({}),
+): StoredSummary {
+  const entries = [...stored];
   const { masking, contract = NO_CONTRACT, running, proven = [] } = facts;
   const isSecretText = (text: string): boolean => masking?.names.some((part) => text.includes(part)) ?? false;
-  const objects = [...entries].filter(ownsObject);
+  const objects = entries.filter(ownsObject);
   // A Job that has completed may have removed itself.
   const lasting = objects.filter((entry) => !("completed" in entry && entry.completed));
   return {
@@ -124,6 +139,16 @@ export function summarize(owner: Owner, facts: InventoryFacts, entries: Iterable
     proven,
     objectCount: objects.length,
     objects: groupObjects(lasting, isSecretText),
+    suspended: facts.suspended,
+    holds: facts.holds?.map((hold) => ({
+      ...hold,
+      ids: hold.ids.filter((id) => !isSecretText(id)).slice(0, MOST.held),
+    })),
+    reconcile: facts.reconcile,
+    certificates: listCertificates(entries, formats)
+      .map((one) => (isSecretText(one.urn) ? { ...one, urn: SECRET_MARK, name: SECRET_MARK } : one))
+      .sort((a, b) => a.ends.localeCompare(b.ends))
+      .slice(0, MOST.certificates),
   };
 }
 
@@ -171,11 +196,18 @@ export async function readSummary(
 export function toConfigMap(
   owner: Owner,
   role: "summary" | "renamed" | "contract",
-  document: StoredReader & Contract,
+  document: StoredReader & Contract & Pick<StoredSummary, "reconcile">,
   { name, namespace } = summaryAddress(owner),
 ): KubeObject {
   const isReader = document.reads.length + document.uses.length > 0;
-  const labels = { [STATE_LABEL]: role, [STATE_OF_LABEL]: owner.hash, ...(isReader && { [READER_LABEL]: "true" }) };
+  const { mode, shard } = document.reconcile ?? {};
+  const labels = {
+    [STATE_LABEL]: role,
+    [STATE_OF_LABEL]: owner.hash,
+    ...(isReader && { [READER_LABEL]: "true" }),
+    ...(mode && { [RECONCILE_LABEL]: mode }),
+    ...(shard && { [SHARD_LABEL]: shard }),
+  };
   return {
     apiVersion: "v1",
     kind: "ConfigMap",

@@ -103,7 +103,7 @@ test("the first write migrates the inventory, and revisions of both formats can 
   expect(await format()).toBe(1);
   const large = () => (new ConfigMap("large", { data: { value: "x".repeat(200_000) } }), program(2)());
   await ok(stack.with(large).up());
-  expect(await Promise.all(["", "-r1", "-r2", "-r3"].map(format))).toEqual([3, 1, 1, 3]);
+  expect(await Promise.all(["", "-r1", "-r2", "-r3"].map(format))).toEqual([4, 1, 1, 4]);
   expect(changes(await ok(stack.with().diff(2, 3)))).toEqual(["create ConfigMap/large"]);
   await ok(stack.with().rollback(1));
   expect([(await stack.values()).settings, (await stack.values()).large]).toEqual(["v1", undefined]);

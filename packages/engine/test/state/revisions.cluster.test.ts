@@ -125,7 +125,7 @@ test.concurrent(
 
     await api("DELETE", `${stack.headPath}-r1`);
     expect(await failure(stack.with().rollback(1))).toContain("has been deleted");
-    await stack.tamper({ head: '{"format":4}' }, "-r2");
+    await stack.tamper({ head: '{"format":5}' }, "-r2");
     expect(await failure(stack.with().rollback(2))).toContain("Upgrade Keelson");
   },
 );

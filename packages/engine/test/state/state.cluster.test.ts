@@ -62,13 +62,13 @@ describe("the inventory", () => {
   test.concurrent("of a newer format is refused by every command, and left as it is", async () => {
     const stack = await stateful();
     await ok(stack.with(maps({ a: "1" })).up());
-    const { metadata } = await stack.tamper({ head: '{"format":4}' });
+    const { metadata } = await stack.tamper({ head: '{"format":5}' });
     const empty = stack.with();
     for (const run of [
       ...(["preview", "up", "destroy", "status", "outputs", "rollback"] as const).map((name) => () => empty[name]()),
       () => empty.forget(["ConfigMap/a"]),
     ]) {
-      expect(await failure(run())).toMatch(/has format 4, and this Keelson reads only up to 3\. Upgrade/);
+      expect(await failure(run())).toMatch(/has format 5, and this Keelson reads only up to 4\. Upgrade/);
     }
     expect((await api("GET", stack.headPath)).metadata.resourceVersion).toBe(metadata.resourceVersion);
     expect(await stack.values()).toEqual({ a: "1" });

@@ -14,6 +14,7 @@ import {
 } from "@keelson/core";
 import * as v from "valibot";
 import { type Exemption, type PolicyListing, readExemptions, readListings } from "../policy-settings";
+import { RECONCILE } from "../reconcile-schema";
 import { Encrypted } from "./encrypted";
 import { type OpenedFile, type Parsed, openSettings, revealed } from "./parse";
 
@@ -32,6 +33,8 @@ const PINS = v.partial(
     stateNamespace: pinnedName,
     maxDeletes: count(0, Infinity, "0 or more"),
     keepRevisions: count(1, 1000, "from 1 to 1000"),
+    // `none` overrides the setting of a farther file.
+    reconcile: v.lazy((given) => (given === "none" ? v.literal("none") : RECONCILE)),
   }),
 );
 
@@ -148,7 +151,9 @@ function readSection(
       `${JSON.stringify(stray)} is not a key of a stack's file. Its keys are ${keys.join(", ")}; settings go under config.`,
     );
   const given = PIN_KEYS.filter((key) => key in fields);
-  const lost = opened.undecrypted ? given.filter((key) => fields[key] instanceof Encrypted) : [];
+  const lost = opened.undecrypted
+    ? given.filter((key) => someLeaf(fields[key], (leaf) => leaf instanceof Encrypted))
+    : [];
   const pins = given.filter((key) => !lost.includes(key)).map((key) => [key, spelling(member(parsed, key))]);
   return {
     name,

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
+import { gunzipSync } from "node:zlib";
 import { catalogueFormat, type FieldFacts, type KindsFile, type TypesFile } from "./format";
 
 /** Hover text by type, then by field. The type's own text has the empty key. */
@@ -14,7 +15,8 @@ function lazyFile<T>(name: string): () => T {
     if (content) return content;
     const file = folders.map((folder) => path.join(__dirname, folder, name)).find((file) => existsSync(file));
     if (!file) throw new Error(`Keelson's catalogue lacks ${name}. Install or build the package again.`);
-    const parsed = JSON.parse(readFileSync(file, "utf8")) as T & { format: number };
+    const bytes = readFileSync(file);
+    const parsed = JSON.parse((name.endsWith(".gz") ? gunzipSync(bytes) : bytes).toString()) as T & { format: number };
     if (parsed.format !== catalogueFormat) throw new Error(`${file} is of another version of Keelson.`);
     return (content = parsed);
   };
@@ -26,5 +28,5 @@ export const kindsFile = lazyFile<KindsFile>("kinds.json");
 export const fieldsFile = lazyFile<TypesFile<FieldFacts>>("fields.json");
 /** A digest of each field's description, in every version. */
 export const digestsFile = lazyFile<TypesFile<string>>("digests.json");
-/** The hover text that the build collected. */
-export const descriptionsFile = lazyFile<{ types: Descriptions }>("descriptions.json");
+/** The hover text that the build collected. It is large and seldom read, so it is compressed. */
+export const descriptionsFile = lazyFile<{ types: Descriptions }>("descriptions.json.gz");

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { RevisionDiff, RevisionSummary } from "../../src/api";
+import type { RevisionDiff, RevisionSummary, StackHistory } from "../../src/api";
 import { hrefWith } from "../address";
 import { Badge, SummaryBadges } from "../parts/badges";
 import { Select } from "../parts/controls";
@@ -69,6 +69,33 @@ function Row({
   );
 }
 
+function Repairs({ repairs }: Pick<StackHistory, "repairs">): VNode {
+  return (
+    <Table columns={["Repair", "Result", "When and as whom", "What was put back"]}>
+      {repairs.toReversed().map(({ revision, ok, time, user, objects, count }, index) => (
+        <tr key={index}>
+          <th scope="row">{`From revision ${revision}`}</th>
+          <td>
+            <Badge tone={ok ? "good" : "bad"} icon={ok ? "ready" : "failed"}>
+              {ok ? "succeeded" : "not finished"}
+            </Badge>
+          </td>
+          <td>
+            <Time time={time} />
+            <div class="muted">{user}</div>
+          </td>
+          <td>
+            {objects.map(({ title, fields }) => (
+              <div key={title}>{`${title}: ${fields.join(", ") || "it was deleted"}`}</div>
+            ))}
+            {count > objects.length && <div class="muted">{`and ${count - objects.length} more`}</div>}
+          </td>
+        </tr>
+      ))}
+    </Table>
+  );
+}
+
 function Comparison({ api, from, to }: { api: string; from: string; to: string }): VNode {
   const diff = useApi<RevisionDiff>(`${api}/diff?${new URLSearchParams({ from, to })}`);
   return (
@@ -96,8 +123,8 @@ function Comparison({ api, from, to }: { api: string; from: string; to: string }
 
 export function History({ api, query, isRunning }: { api: string; query: URLSearchParams; isRunning: boolean }): VNode {
   return (
-    <Await what="the revisions" from={useApi<RevisionSummary[]>(`${api}/revisions`)}>
-      {(oldestFirst) => {
+    <Await what="the revisions" from={useApi<StackHistory>(`${api}/revisions`)}>
+      {({ revisions: oldestFirst, repairs }) => {
         const revisions = oldestFirst.toReversed();
         const good = revisions
           .filter(({ ok }) => ok)
@@ -116,6 +143,7 @@ export function History({ api, query, isRunning }: { api: string; query: URLSear
                 />
               ))}
             </Table>
+            {repairs.length > 0 && <Repairs repairs={repairs} />}
             {to && (
               <>
                 <div class="toolbar compare">

@@ -63,6 +63,14 @@ function Overview({
             </dd>
           </>
         )}
+        {object.heldUntil && (
+          <>
+            <dt>Its hold ends</dt>
+            <dd>
+              <Time time={object.heldUntil} />
+            </dd>
+          </>
+        )}
       </dl>
       {object.urn && <h3>Drift</h3>}
       {drift.length > 0 && <Diff changes={drift} sides={["In the cluster", "As deployed"]} />}
@@ -73,9 +81,11 @@ function Overview({
             ? "It has been deleted."
             : health.state === "unknown"
               ? "It can't be measured from here."
-              : isMeasured
-                ? "None: it is as it was deployed."
-                : "Not measured yet."}
+              : object.unchecked
+                ? `It can't be measured: ${object.unchecked}`
+                : isMeasured
+                  ? "None: it is as it was deployed."
+                  : "Not measured yet."}
         </p>
       )}
       <Related title="Needs" objects={objects.filter(({ id }) => object.needs.includes(id))} />

@@ -4,7 +4,7 @@ import type { ObjectSummary, StackSnapshot } from "../../src/api";
 import { type Address, href } from "../address";
 import { Badge, HEALTH_STATES, HealthCounts } from "../parts/badges";
 import { Search, Select, Tabs } from "../parts/controls";
-import { Await, Empty, Notice } from "../parts/states";
+import { Await, Empty, Notice, Time } from "../parts/states";
 import { matchesSearch, noDrift, objectName, plural } from "../text";
 import { useApi } from "../use-api";
 import { Expiry, LastRun, Running } from "./facts";
@@ -25,7 +25,7 @@ const FILTERS: [string, string][] = [
 
 function Objects({
   api,
-  snapshot: { objects, drift },
+  snapshot: { objects, drift, expiring },
   query,
 }: {
   api: string;
@@ -62,6 +62,13 @@ function Objects({
           {plural(objects.length, "object")}, pods included
         </span>
       </div>
+      {expiring.length > 0 && (
+        <Notice tone="warn" title="Certificates are at their end">
+          {expiring.map((text) => (
+            <div key={text}>{text}</div>
+          ))}
+        </Notice>
+      )}
       {drift.state === "failed" && (
         <Notice tone="warn" title="Drift can't be measured">
           {drift.message}
@@ -88,17 +95,31 @@ function Objects({
   );
 }
 
-function Facts({ objects, drift, running, lastRun, expires }: StackSnapshot): VNode {
+function Facts({ objects, drift, running, lastRun, expires, suspended, reconcile }: StackSnapshot): VNode {
+  const unchecked = objects.filter((one) => one.unchecked ?? one.health.state === "unknown").length;
+  const held = objects.filter((one) => one.heldUntil).length;
   const [counts, drifted] = [countHealth(objects), objects.filter((one) => one.drifted).length];
   return (
     <p class="facts">
       <HealthCounts counts={counts} />
       {drifted > 0 && <Badge tone="info" icon="drift">{`${drifted} drifted`}</Badge>}
       {drifted === 0 && drift.state !== "failed" && !running && (
-        <span class="muted">{drift.state === "measured" ? noDrift(counts.unknown) : "Measuring drift…"}</span>
+        <span class="muted">{drift.state === "measured" ? noDrift(unchecked) : "Measuring drift…"}</span>
       )}
       {running ? <Running {...running} /> : lastRun && <LastRun {...lastRun} />}
       {expires && <Expiry time={expires} />}
+      {held > 0 && <Badge tone="warn" icon="warning">{`${held} held`}</Badge>}
+      {suspended && (
+        <span>
+          <Badge tone="warn" icon="warning">
+            suspended
+          </Badge>{" "}
+          <Time time={suspended.time} />
+          {suspended.user && ` by ${suspended.user}`}
+          {suspended.message && `: ${suspended.message}`}
+        </span>
+      )}
+      {reconcile && <span class="muted">{`A controller ${reconcile}s its drift`}</span>}
     </p>
   );
 }

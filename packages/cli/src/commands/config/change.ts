@@ -9,7 +9,7 @@ import { type ConfigFlags, type Target, findTarget, parseKey, recipientsFor } fr
 
 const SECRET_NAME = /(password|passwd|passphrase|token|secret|(api|private|secret|access)[-_]?key)$/i;
 
-const PINS = ["context", "namespace", "stateNamespace", "maxDeletes", "keepRevisions", "recipients"];
+const PINS = ["context", "namespace", "stateNamespace", "maxDeletes", "keepRevisions", "reconcile", "recipients"];
 
 const isSecretIn = ({ sections }: Target, keys: string[]): boolean =>
   sections.some(({ config }) => someLeaf(getPath(config, keys), (leaf) => leaf instanceof Encrypted));

@@ -104,7 +104,9 @@ function listParts(file: StackFile, keys: string[]): Row[] {
 }
 
 function listPins({ sections, undecrypted, ...file }: StackFile): Row[] {
-  const pins = (["context", "namespace", "stateNamespace", "maxDeletes", "keepRevisions"] as const).flatMap((key) => {
+  const pins = (
+    ["context", "namespace", "stateNamespace", "maxDeletes", "keepRevisions", "reconcile"] as const
+  ).flatMap((key) => {
     const section = sections.findLast((one) => key in one.pins || one.undecrypted?.pins.includes(key));
     const secret = undecrypted?.pins.includes(key) ?? false;
     return section ? [{ key, value: secret ? SECRET_MARK : file[key], secret, from: section.name }] : [];

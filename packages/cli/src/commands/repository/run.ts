@@ -16,7 +16,7 @@ import { renderMarkdown } from "../../render/markdown";
 import { RepositoryDisplay } from "../../render/repository/display";
 import { merge, renderStackTable, toDocument } from "../../render/repository/merged";
 import { renderOutcome, renderOutputs, renderStatus } from "../../render/results";
-import { checkPreviewFlags, printErrors } from "../show-run";
+import { checkPreviewFlags, exitCodeFor, printErrors } from "../show-run";
 import { inRepository } from "./session";
 import { createColors } from "picocolors";
 
@@ -50,7 +50,8 @@ async function conclude(
     );
   const outputs = name === "up" && merged.ok && !flags.json ? renderOutputs(merged.outputs, layout) : [];
   if (outputs.length > 0) terminal.out(["", "Outputs:", ...outputs].join("\n"));
-  context.exitCode = outcome.hasUnexpectedChanges ? 2 : Number(hasFailed(outcome));
+  context.exitCode =
+    name === "status" ? exitCodeFor(merged) : outcome.hasUnexpectedChanges ? 2 : Number(hasFailed(outcome));
 }
 
 function refuseOperands(flag: string, [stray]: readonly string[]): void {

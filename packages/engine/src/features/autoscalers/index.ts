@@ -63,7 +63,14 @@ class Autoscalers {
 const byPlan = new WeakMap<LiveObjects, Autoscalers>();
 
 /** Whether an autoscaler has, or is about to have, an object's `replicas`. */
-export function isAutoscaled({ liveObjects, connection, identity }: ManagedObject): Promise<boolean> {
+export function hasAutoscaler(
+  liveObjects: LiveObjects,
+  connection: ClusterConnection,
+  identity: Identity,
+): Promise<boolean> {
   const { session, program, entries } = liveObjects;
   return memo(byPlan, liveObjects, () => new Autoscalers(session, program, entries)).controls(connection, identity);
 }
+
+export const isAutoscaled = ({ liveObjects, connection, identity }: ManagedObject): Promise<boolean> =>
+  hasAutoscaler(liveObjects, connection, identity);

@@ -1,4 +1,5 @@
 import { type Action, makesChanges } from "../../model/actions";
+import { hasDrifted } from "../../model/drift";
 import { DiagnosticError, type Issue } from "../../model/errors";
 import type { Change } from "../../model/events";
 import type { Transfer } from "../../model/footprint";
@@ -61,8 +62,9 @@ function asMove(action: Action, from: string | undefined): Action {
   if (from === undefined || !step || step.id !== action.entry?.key || (step.op !== "same" && step.op !== "update"))
     return action;
   const changes = step.changes?.filter((change) => !isOwnership(change));
+  const location = hasDrifted({ ...step, changes }) ? step.location : undefined;
   const note = `moved from ${Owner.parse(from).title}`;
-  return { ...action, steps: [{ ...step, op: "update", changes, note }, ...others] };
+  return { ...action, steps: [{ ...step, op: "update", changes, note, location }, ...others] };
 }
 
 /** Keeps both stacks of a move from losing anything, until their programs have been edited to match. */

@@ -14,6 +14,7 @@ import { EVERYTHING } from "../../model/target-names";
 import type { CheckContext } from "../../pipeline/check/context";
 import type { Feature, RunContext } from "../../pipeline/feature";
 import type { Planner } from "../../pipeline/plan/planner";
+import { keyOf } from "../../pipeline/plan/targeting";
 import { targetFor } from "../../pipeline/plan/targets";
 import type { Reader } from "../../pipeline/resolve/program";
 import { isValue, valueData } from "../../roles/value/entry";
@@ -181,9 +182,14 @@ async function checkPartialRun(plan: Plan, planner: Planner, context: CheckConte
   const byTarget = [...groupBy(omissions.flat(), ({ subject }) => targetFor(subject, program))];
   if (byTarget.length === 0) return [];
   const lines = byTarget.map(([target, [first]]) => `${target}: ${first!.reason}`);
-  const remedy = isByExclusion
-    ? `Take them out of ${option("exclude")}, or exclude what needs them too.`
-    : `Add ${byTarget.map(([target]) => `${option("targets")} ${target}`).join(" ")}`;
+  const isHeld = ({ subject }: Omission): boolean => session.leftOut?.has(keyOf(subject) ?? "") ?? false;
+  const held = byTarget.filter(([, [first]]) => isHeld(first!)).map(([target]) => target);
+  const remedy =
+    held.length > 0
+      ? `End the hold with: keelson unhold ${held.join(" ")}. Or leave out what needs it too, with ${option("exclude")}.`
+      : isByExclusion
+        ? `Take them out of ${option("exclude")}, or exclude what needs them too.`
+        : `Add ${byTarget.map(([target]) => `${option("targets")} ${target}`).join(" ")}`;
   const message = `This run would leave out what belongs with its targets:${listSome(lines, 50)}`;
   return [{ severity: "error", code: "left-out", message, hint: `\n${remedy}` }];
 }

@@ -1,6 +1,6 @@
 import type { Cluster, ConnectOptions } from "@keelson/cluster";
 import { formatTitle, isBuiltIn } from "../../model/identity";
-import type { Driver } from "../../session/driver";
+import { type Driver, liveDriver } from "../../session/driver";
 
 /** What the engine needs to run against copies of its clusters. */
 export interface Rehearsal {
@@ -13,6 +13,7 @@ export interface Rehearsal {
 export function rehearsalDriver(rehearsal: Rehearsal): Driver {
   return {
     connect: (options) => rehearsal.connect(options),
+    readFile: liveDriver.readFile,
     writeFile: async () => {},
     removeFile: async () => {},
     canJudge(object, { hasOwnTest }) {

@@ -5,6 +5,7 @@ import type { Feature, RunContext, StageContext } from "../../pipeline/feature";
 
 /** Keeps the objects whose removal a check refuses, so that the rest of a failed run can still be undone. */
 async function keepWhatIsRefused(plan: Plan, context: StageContext): Promise<Plan> {
+  if (plan.removals.length === 0) return plan;
   const { report } = context.planner.session;
   const refused = (await context.check(plan)).flatMap((issue) => {
     const removal = issue.severity === "error" && plan.removals.find(({ entry }) => entry === issue.about);

@@ -67,12 +67,20 @@ export async function planProgram(
   }
 }
 
-export function reportObstacles({ obstacles, targeting, session: { report } }: Planner, nodes: readonly Node[]): void {
+export function reportObstacles(
+  { obstacles, targeting, session: { report, leftOut } }: Planner,
+  nodes: readonly Node[],
+): void {
   for (const node of nodes) {
     const error = obstacles.get(node.id);
     if (error === undefined || error instanceof NotYet || error instanceof Skipped) continue;
     if (targeting.includes(node)) report.fail(error, node);
-    else report.warn("left-out", node, `Left out by ${option("targets")}: ${report.explain(error)}`);
+    else
+      report.warn(
+        "left-out",
+        node,
+        `${leftOut?.has(nodeKey(node) ?? "") ? "Held" : `Left out by ${option("targets")}`}: ${report.explain(error)}`,
+      );
   }
 }
 

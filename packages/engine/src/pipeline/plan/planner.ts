@@ -2,8 +2,9 @@ import { ApiError } from "@keelson/cluster";
 import { groupKind as toGroupKind } from "@keelson/core";
 import { podTemplatePath } from "@keelson/schema";
 import { unknownProperties } from "../../manifests/properties";
-import { type Action, type NoAction, makesChanges, noAction } from "../../model/actions";
+import { type Action, type NoAction, isAsLastApplied, makesChanges, noAction } from "../../model/actions";
 import { memo } from "../../model/collections";
+import { hasDrifted } from "../../model/drift";
 import { DiagnosticErrors, Skipped } from "../../model/errors";
 import type { Health } from "../../model/events";
 import { CRD, isBuiltIn } from "../../model/identity";
@@ -19,6 +20,7 @@ import {
   isObjectNode,
 } from "../../model/nodes";
 import type { Plan } from "../../model/plan";
+import { makeStep } from "../../model/steps";
 import { startInBatches } from "../../session/pacing";
 import type { Session } from "../../session/session";
 import { Listings } from "../live/listings";
@@ -78,7 +80,7 @@ export class Planner implements PlanContext, Knowledge {
     this.isRollback = options.isRollback ?? false;
     this.listings = options.listings ?? new Listings(session, inventory.entries);
     this.liveObjects = new LiveObjects(session, program, inventory.entries, this.listings, earlier?.liveObjects);
-    this.targeting = new Targeting(session.options, program, inventory.entries, this.roles);
+    this.targeting = new Targeting(session.options, program, inventory.entries, this.roles, session.leftOut);
     this.lateEdges = earlier?.lateEdges ?? new LateEdges();
     // What is targeted may change as the program grows.
     const reused = session.options.targets || session.options.replace ? undefined : earlier;
@@ -110,16 +112,20 @@ export class Planner implements PlanContext, Knowledge {
     this.session.signal.throwIfAborted();
   }
 
-  untargetedAction(id: NodeId): Promise<Action | undefined> {
-    return this.untargetedPlanner()
+  async untargetedAction(id: NodeId): Promise<Action | undefined> {
+    const action = await this.untargetedPlanner()
       .action(id)
       .catch(() => undefined);
+    // What people have made of a held object is meant to stay, and so is no work that the run leaves out.
+    const isOnlyEdited = action?.live && isAsLastApplied(action) && this.session.leftOut?.has(action.node.key ?? "");
+    return isOnlyEdited ? { ...action, steps: [makeStep("same", action.desired!.node)] } : action;
   }
 
   untargetedPlanner(): Planner {
     const { session, inventory, program } = this;
     const options = { ...session.options, targets: undefined, exclude: undefined, replace: undefined };
-    const quiet = { ...session, options, report: session.report.muted() };
+    const takesBackDrift = session.takesBackDrift ?? session.leftOut !== undefined;
+    const quiet = { ...session, options, takesBackDrift, report: session.report.muted() };
     return (this.untargeted ??= new Planner(quiet, inventory, program, {
       roles: this.roles,
       command: "preview",
@@ -178,7 +184,7 @@ export class Planner implements PlanContext, Knowledge {
       // Unwinds the stack, which a long chain of dependencies would otherwise fill.
       await Promise.resolve();
       if (!node) throw new NotYet([]);
-      const action = await this.plan(node);
+      const action = this.located(await this.plan(node));
       this.planned.set(id, action);
       this.attempts.delete(id);
       return action;
@@ -187,6 +193,14 @@ export class Planner implements PlanContext, Knowledge {
       this.obstacles.set(id, obstacle);
       throw obstacle instanceof NotYet ? new NotYet([{ id, until: "exists" }]) : new Skipped();
     }
+  }
+
+  /** The action, with the place of its declaration on its step if its object has drifted. */
+  private located(action: Action): Action {
+    const step = action.steps[0];
+    const wasDeleted = step?.op === "create" && this.inventory.entries.get(step.id)?.uid !== undefined;
+    const location = step && (wasDeleted || hasDrifted(step)) && this.session.report.location(action.node);
+    return location ? { ...action, steps: action.steps.with(0, { ...step, location }) } : action;
   }
 
   async changingDependencies(id: NodeId, what: "apis" | "objects"): Promise<Edge[] | undefined> {

@@ -15,12 +15,16 @@ export function isDeployedBy(entry: Entry, node: Node): boolean {
   );
 }
 
+export const keyOf = (subject: Node | Entry): string | undefined => ("tag" in subject ? subject.key : nodeKey(subject));
+
 /** What `--target` and `--replace` name in a program, as far as that is resolved. */
 export class Targeting {
   /** The targets that name nothing. A program that is still growing may yet declare it. */
   readonly unmatched: Error[] = [];
   /** Whether what a callback has yet to declare is part of the run. */
   readonly takesNewResources: boolean = true;
+  /** Whether `--target` names something, and nothing but what the run must leave out. */
+  readonly namesOnlyLeftOut: boolean = false;
   /** With `--target`: the nodes to act on, and the entries that may be pruned. */
   private readonly selected: ReadonlySet<Node | Entry> | undefined;
   private readonly replaced: ReadonlySet<Node>;
@@ -30,6 +34,7 @@ export class Targeting {
     program: Program,
     entries: ReadonlyMap<string, Entry>,
     roles: Roles,
+    leftOut?: ReadonlySet<string>,
   ) {
     const matching = { roles, program, onUnmatched: (error: Error): void => void this.unmatched.push(error) };
     const candidates = [...program.nodes, ...entries.values()];
@@ -57,8 +62,10 @@ export class Targeting {
       },
     );
     const excluded = matchTargets(option("exclude"), exclude, candidates, matching);
-    this.selected = new Set([...wanted].filter((one) => !excluded.has(one)));
+    this.selected = new Set([...wanted].filter((one) => !excluded.has(one) && !leftOut?.has(keyOf(one) ?? "")));
     this.takesNewResources = targets.includes(EVERYTHING);
+    this.namesOnlyLeftOut =
+      !this.takesNewResources && leftOut !== undefined && wanted.size > 0 && this.keys.length === 0;
   }
 
   get isPartial(): boolean {
@@ -67,7 +74,7 @@ export class Targeting {
 
   /** The keys of all the nodes and entries that the run includes. */
   get keys(): string[] {
-    return [...(this.selected ?? [])].flatMap((one) => ("tag" in one ? one.key : (nodeKey(one) ?? [])));
+    return [...(this.selected ?? [])].flatMap((one) => keyOf(one) ?? []);
   }
 
   includes(subject: Node | Entry): boolean {

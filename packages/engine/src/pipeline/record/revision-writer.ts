@@ -4,13 +4,21 @@ import { withoutVersions } from "../../manifests/outputs";
 import { propertiesAt } from "../../manifests/properties";
 import { canonical } from "../../model/digest";
 import { DiagnosticError } from "../../model/errors";
-import type { Summary } from "../../model/events";
+import { type Step, summarizeSteps } from "../../model/events";
 import { type Node, type NodeId, type Properties, isKeyedNode, keyedEdges } from "../../model/nodes";
 import type { Owner } from "../../model/owner";
 import type { Provenance } from "../../model/revision-summary";
 import type { Inventory } from "../../state/inventory";
 import type { RevisionRow } from "../../state/inventory-format";
-import { REVISION, type Revision, type StoredNode, keptRevisions, lastGood, revisionName } from "../../state/revisions";
+import {
+  REVISION,
+  type Revision,
+  type StoredNode,
+  keptRevisions,
+  lastGood,
+  locatedNodes,
+  revisionName,
+} from "../../state/revisions";
 import type { Roles } from "../role";
 
 /** What can change without a step: which entries there are, and what happens when they are deleted. */
@@ -24,6 +32,14 @@ function contentFacts({ entries }: Inventory, roles: Roles, describe: (facts: un
 const contentDigest = (inventory: Inventory, roles: Roles): string =>
   inventory.digest(contentFacts(inventory, roles, canonical).join("\n"));
 
+const declaredDigest = ({ entries, digest }: Inventory): string =>
+  digest(
+    [...entries.values()]
+      .map(({ declared = "" }) => declared)
+      .sort()
+      .join(),
+  );
+
 /** Format 1 took a digest of each entry first. */
 const hasFormat1Digest = (inventory: Inventory, roles: Roles, { digest }: RevisionRow): boolean =>
   digest !== undefined && digest === inventory.digest(contentFacts(inventory, roles, inventory.digest));
@@ -35,9 +51,11 @@ export interface Applied {
   records: ReadonlyMap<NodeId, Properties>;
   /** Whether the run left some resources as they were. Those then come from the revision before. */
   partial: boolean;
+  /** Finds where a node is declared. */
+  locate(node: Node): string | undefined;
 }
 
-function storedNodes({ nodes, records }: Applied, roles: Roles): StoredNode[] {
+function storedNodes({ nodes, records, locate }: Applied, roles: Roles): StoredNode[] {
   const edges = keyedEdges(nodes);
   return nodes.filter(isKeyedNode).flatMap((node): StoredNode[] => {
     const { id, urn, key, body, identity, options, component, deletedWith, secretOutputs } = node;
@@ -56,13 +74,37 @@ function storedNodes({ nodes, records }: Applied, roles: Roles): StoredNode[] {
         deletedWith,
         secretOutputs: secretOutputs?.length ? secretOutputs : undefined,
         needs: [...(edges.get(id) ?? [])],
+        location: nodes.length <= MOST_LOCATED ? locate(node) : undefined,
       },
     ];
   });
 }
 
+/** Where a run that writes is put on record. */
+export interface History {
+  readonly hasBegun: boolean;
+  /** Lists the run as one that has not succeeded. That is stored before each stage's first write. */
+  begin(steps: readonly Step[]): Promise<unknown>;
+  /** Lists the run as one that has succeeded. */
+  complete(applied: Applied, steps: readonly Step[], options: RequestOptions): Promise<void>;
+  /** Called last, whatever came of the run. */
+  end(): void;
+}
+
+/** What a revision's row says of its run. */
+export interface RevisionRun {
+  /** What the list of revisions calls the run. */
+  cause: string;
+  /** Finds who makes the run, and from what. It is called only if there is a revision to record. */
+  provenance(): Promise<Provenance>;
+  milliseconds(): number;
+}
+
+/** Finding where a resource is declared takes time, so a revision of more resources than this goes without. */
+const MOST_LOCATED = 2_000;
+
 /** Writes one run's row in the list of revisions, and then the revision itself. */
-export class RevisionWriter {
+export class RevisionWriter implements History {
   private row: RevisionRow | undefined;
   /** The stack's outputs before the run. */
   private readonly outputs: Properties;
@@ -71,7 +113,7 @@ export class RevisionWriter {
     private readonly inventory: Inventory,
     private readonly owner: Owner,
     private readonly roles: Roles,
-    private readonly run: { cause: string; provenance(): Promise<Provenance>; milliseconds(): number },
+    private readonly run: RevisionRun,
   ) {
     this.outputs = inventory.facts.outputs;
   }
@@ -84,12 +126,12 @@ export class RevisionWriter {
    * Lists the run as one that has not succeeded. That is stored before each stage's first write, so that after a crash
    * `rollback` knows that the cluster has left the last good revision.
    */
-  async begin(summary: Summary): Promise<RevisionRow> {
+  async begin(steps: readonly Step[]): Promise<RevisionRow> {
     const { cause, provenance } = this.run;
     const number = (this.inventory.facts.revisions.at(-1)?.number ?? 0) + 1;
     return this.list({
       ...(this.row ?? { number, time: new Date().toISOString(), ok: false, cause, ...(await provenance()) }),
-      summary,
+      summary: summarizeSteps(steps),
     });
   }
 
@@ -97,7 +139,7 @@ export class RevisionWriter {
    * Stores the revision of a run that has succeeded, and lists it as good. A run without a step to take gets one only if
    * it finished the work of one that failed, or changed what no step shows.
    */
-  async complete(applied: Applied, summary: Summary, options: RequestOptions): Promise<void> {
+  async complete(applied: Applied, steps: readonly Step[], options: RequestOptions): Promise<void> {
     const { inventory, roles } = this;
     const digest = contentDigest(inventory, roles);
     const last = inventory.facts.revisions.at(-1);
@@ -108,10 +150,11 @@ export class RevisionWriter {
       (name) =>
         !sameData(...([before, after].map((one) => withoutVersions(propertiesAt(one, [name]))) as [unknown, unknown])),
     ).length;
-    if (!this.row && changedOutputs === 0 && isRecorded()) return;
-
+    // A program that has caught up with a hot fix changes no object, but the last revision would take that fix back.
+    const declared = declaredDigest(inventory);
+    if (!this.row && changedOutputs === 0 && isRecorded() && (last?.declared ?? declared) === declared) return;
     const revision = await this.compose(applied, options);
-    const row = await this.begin(summary);
+    const row = await this.begin(steps);
     const name = revisionName(this.owner, row.number);
     const { parts } = await inventory.store.overwrite(name, REVISION, revision, options);
     const documents = revision.nodes.flatMap((node) => roles(node).revision?.documents?.(node) ?? []);
@@ -121,6 +164,7 @@ export class RevisionWriter {
       ok: true,
       time: new Date().toISOString(),
       digest,
+      declared,
       secrets: [name, ...parts, ...documents],
     });
   }
@@ -155,7 +199,11 @@ export class RevisionWriter {
       if (unrecorded.delete(node.key)) nodes.push(node);
     }
     const { outputs, installed, contract } = facts;
-    return { nodes, outputs, installed, unrecorded: [...unrecorded], reads: contract?.reads };
+    const locations = nodes.some(({ location }) => location)
+      ? nodes.map(({ location }) => location ?? null)
+      : undefined;
+    for (const node of nodes) node.location = undefined;
+    return { nodes, outputs, installed, unrecorded: [...unrecorded], reads: contract?.reads, locations };
   }
 
   /** The resources of the last good revision. One that can't be read must not stand in the way of new ones. */
@@ -163,7 +211,7 @@ export class RevisionWriter {
     const good = lastGood(this.inventory);
     try {
       const found = good && (await this.inventory.store.read(revisionName(this.owner, good.number), REVISION, options));
-      return found?.document.nodes ?? [];
+      return found ? locatedNodes(found.document) : [];
     } catch (error) {
       if (error instanceof DiagnosticError) return [];
       throw error;

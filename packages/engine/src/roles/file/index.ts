@@ -1,4 +1,3 @@
-import { readFile } from "node:fs/promises";
 import { containsUnknown, errorMessage, getField } from "@keelson/core";
 import { formatYaml } from "@keelson/sources";
 import * as v from "valibot";
@@ -13,6 +12,7 @@ import type { ApplyContext, Outcome } from "../../pipeline/apply/context";
 import { type PlanContext, entryFor } from "../../pipeline/plan/context";
 import type { Role } from "../../pipeline/role";
 import type { ClusterConnection } from "../../session/connection";
+import type { Session } from "../../session/session";
 import { manifestProperties } from "../object/naming";
 
 const entrySchema = v.object({ data: v.object({ path: v.string() }) });
@@ -25,8 +25,8 @@ interface FileAction extends Action<FileEntry> {
 }
 
 /** Reads a file. Resolves to undefined if there is none. */
-function readRendered(path: string): Promise<string | undefined> {
-  return readFile(path, "utf8").catch((error: unknown) => {
+function readRendered(path: string, { driver }: Session): Promise<string | undefined> {
+  return driver.readFile(path).catch((error: unknown) => {
     if (getField(error, "code") === "ENOENT") return undefined;
     throw new DiagnosticError("invalid", `${path} can't be read: ${errorMessage(error)}`);
   });
@@ -45,7 +45,7 @@ async function plan(node: KeyedNode & { body: { path: string } }, planning: Plan
   const { path } = node.body;
   const inputs = await planning.inputs(node);
   const { text, properties } = renderFile(node, inputs);
-  const present = await readRendered(path);
+  const present = await readRendered(path, planning.session);
   const op = present === undefined ? "create" : present === text ? "same" : "update";
   const steps = [makeStep(op, node, { note: `the file ${path}` })];
   const entry = entryFor<FileEntry>(planning, node, { data: { path } });
@@ -57,7 +57,7 @@ async function apply({ node, entry: { data } }: FileAction, work: ApplyContext):
   const { text, properties } = renderFile(node, inputs);
   if (text === undefined)
     throw new DiagnosticError("left-out", "One of its values comes from a resource that this run leaves out.");
-  if (text !== (await readRendered(data.path)))
+  if (text !== (await readRendered(data.path, work.session)))
     await work.session.driver.writeFile(data.path, text, properties.secrets.length > 0 ? 0o600 : 0o666);
   return { properties, entry: { declared: work.digest(text) }, record: inputs };
 }
@@ -68,7 +68,7 @@ async function planRemoval(
   { inventory, session }: PlanContext,
 ): Promise<Removal<FileEntry>> {
   const { path } = entry.data;
-  const present = entry.deletion.retainOnDelete ? undefined : await readRendered(path);
+  const present = entry.deletion.retainOnDelete ? undefined : await readRendered(path, session);
   if (present === undefined) return dropEntry(entry);
   if (inventory.digestFor(entry.key)(present) === entry.declared)
     return {

@@ -3,6 +3,7 @@ import { getPath, isUnknown } from "@keelson/core";
 import { diffObjects } from "../../manifests/diff";
 import { type Action, type Removal, dropEntry } from "../../model/actions";
 import { DiagnosticError } from "../../model/errors";
+import type { Change } from "../../model/events";
 import { type Identity, formatTitle } from "../../model/identity";
 import type { KeyedNode } from "../../model/nodes";
 import { makeStep } from "../../model/steps";
@@ -37,13 +38,13 @@ function checkOverlap(node: KeyedNode, desired: DesiredNodeState, planning: Plan
   }
 }
 
-/** The manager who last wrote the thing, if that is on record. */
-function lastAuthor(live: KubeObject, desired: DesiredNodeState, ours: string): string | true {
+/** The manager who last wrote the thing, and when, if that is on record. */
+function lastAuthor(live: KubeObject, desired: DesiredNodeState, ours: string): Pick<Change, "drift" | "time"> {
   const path = isWide(desired) && desired.aspect !== "taint" ? undefined : slotPath(desired).map((step) => `f:${step}`);
   const author = live.metadata.managedFields?.find(
     ({ manager, fieldsV1 }) => path && manager !== ours && getPath(fieldsV1, path),
   );
-  return author?.manager ?? true;
+  return { drift: author?.manager ?? true, ...(author?.time && { time: author.time }) };
 }
 
 export async function planNodeState(node: KeyedNode, planning: PlanContext): Promise<NodeStateAction> {
@@ -71,7 +72,7 @@ export async function planNodeState(node: KeyedNode, planning: PlanContext): Pro
   const step = makeStep(write ? "update" : "same", node, {
     patch,
     changes: drifted
-      ? changes?.map((change) => ({ ...change, drift: lastAuthor(live, desired, session.owner.manager) }))
+      ? changes?.map((change) => ({ ...change, ...lastAuthor(live, desired, session.owner.manager) }))
       : changes,
     verified: !write || (live !== undefined && known && (await dryRunNodePatch(planning, connection, live, after))),
     note: `${describeSlot(desired)}${desired.absent ? ": declared absent" : ""}`,

@@ -10,7 +10,6 @@ import type { ObjectEntry } from "./entry";
 export interface DesiredObject extends ObjectWrite {
   readonly previous: ObjectEntry | undefined;
   readonly manager: string;
-  /** The digest of the declared manifest, or undefined while a part of that is unknown. */
   readonly digest: string | undefined;
   /** The restart that the workload's config asks for. */
   readonly rollout: RecordedRollout;

@@ -1,5 +1,6 @@
 import type { ValueMaker } from "@keelson/core";
 import * as v from "valibot";
+import type { Certificate } from "../../model/certificates";
 import type { Entry, EntryWith } from "../../model/entry";
 import { type HasRole, type ResolvedNode, roleName } from "../../model/nodes";
 import { fieldsSchema, propertiesSchema } from "../../model/schemas";
@@ -41,3 +42,12 @@ export const valueData = (entry: Entry | undefined): ValueData | undefined =>
 /** How a value is made. Returns undefined in a revision, which holds the value itself. */
 export const makerOf = ({ body }: ResolvedNode): ValueMaker | undefined =>
   body.role === "value" ? body.maker : undefined;
+
+/** When a certificate ends, and from when on a run renews it. Returns undefined for any other value. */
+export function certificateValidity({ data }: ValueEntry): Pick<Certificate, "ends" | "renews"> | undefined {
+  const { validityEndTime, earlyRenewalHours } = data?.state.value ?? {};
+  const ends = typeof validityEndTime === "string" ? Date.parse(validityEndTime) : NaN;
+  if (Number.isNaN(ends)) return undefined;
+  const renews = Math.max(0, ends - (Number(earlyRenewalHours) || 0) * 3_600_000);
+  return { ends: new Date(ends).toISOString(), renews: new Date(renews).toISOString() };
+}

@@ -4,7 +4,7 @@ import type { NodeBody } from "../../model/nodes";
 import type { Draft, DraftReader } from "../../pipeline/resolve/draft";
 import type { Role } from "../../pipeline/role";
 import { executeValue } from "./apply";
-import { type ValueEntry, valueData, valueEntrySchema } from "./entry";
+import { type ValueEntry, certificateValidity, valueData, valueEntrySchema } from "./entry";
 import { planValue, planValueRemoval } from "./plan";
 
 /** A value that has been renamed keeps its key, which a new value may then ask for. */
@@ -28,6 +28,7 @@ export const valueRole: Role<ValueEntry> = {
       key: findKey(draft, resolver),
     };
   },
+  validity: certificateValidity,
   storedProperties: (entry) => entry?.data?.state,
   plan: planValue,
   apply: executeValue,

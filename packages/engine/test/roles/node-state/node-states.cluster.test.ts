@@ -131,7 +131,7 @@ test.concurrent("drift is shown with its author and repaired, and a later change
   await ok(stack.with(program).up());
   await label({ zone: "theirs" });
   expect((await ok(stack.with(program).up())).steps[0].changes).toEqual([
-    { path: "metadata.labels.zone", before: "theirs", after: "ours", drift: "someone" },
+    { path: "metadata.labels.zone", before: "theirs", after: "ours", drift: "someone", time: expect.any(String) },
   ]);
   await label({ zone: "theirs" });
   expect((await ok(stack.with().up())).warnings.join()).toContain("someone else has changed its label zone");

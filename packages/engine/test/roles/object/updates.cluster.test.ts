@@ -131,7 +131,13 @@ test.concurrent("what kubectl changes or deletes is shown as drift, with its aut
   for (const result of [status, preview]) {
     expect(fieldChanges(result)).toEqual([
       { path: "spec.replicas", before: 2, after: 1, drift: "kubectl" },
-      { path: "spec.template.spec.containers[web].image", before: "other:2", after: IMAGE, drift: "kubectl-set" },
+      {
+        path: "spec.template.spec.containers[web].image",
+        before: "other:2",
+        after: IMAGE,
+        drift: "kubectl-set",
+        time: expect.any(String),
+      },
       { path: "data.b", after: "2", drift: true },
     ]);
   }

@@ -37,7 +37,7 @@ test.concurrent("an unchanged release has an empty plan, and drift is repaired t
   await stack.kubectl(["patch", "secret", "db", "-p", '{"stringData":{"password":"by hand"}}']);
   const repair = await ok(deployed.up());
   expect(repair.steps.flatMap((step) => step.changes ?? [])).toEqual([
-    { path: "data.password", before: "[secret]", after: "[secret]", drift: "kubectl-patch" },
+    { path: "data.password", before: "[secret]", after: "[secret]", drift: "kubectl-patch", time: expect.any(String) },
   ]);
   await stack.kubectl(["delete", "secret", "db"]);
   await ok(deployed.up());

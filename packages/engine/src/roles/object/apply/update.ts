@@ -35,7 +35,7 @@ async function send(update: UpdateRequest, live: KubeObject, request: RequestOpt
     ).metadata;
     if (body.metadata.resourceVersion) body = withValue(body, ["metadata", "resourceVersion"], resourceVersion);
   }
-  return (await applyResolvingConflicts(applyTarget, body, request)).result;
+  return applyResolvingConflicts(applyTarget, body, request);
 }
 
 const MAX_ATTEMPTS = 20;

@@ -1,10 +1,12 @@
-import type { FieldSet, KubeObject } from "@keelson/cluster";
-import { type Path, type SecretPath, getField } from "@keelson/core";
+import type { FieldSet, KubeObject, ManagedFieldsEntry } from "@keelson/cluster";
+import { type Path, type SecretPath, getField, getPath, groupKind as toGroupKind } from "@keelson/core";
 import { diffObjects } from "../../../manifests/diff";
 import { matchingPaths, parsePattern } from "../../../manifests/field-paths";
-import { declaredPart, difference, isLeaf, memberFor, union } from "../../../manifests/field-sets";
+import { declaredPart, difference, holds, isLeaf, memberFor, toFieldSet, union } from "../../../manifests/field-sets";
+import { NO_MANAGER } from "../../../model/drift";
 import type { Addition } from "../../../model/events";
 import { isEditor } from "../../../model/managers";
+import { REPLICAS } from "./handover";
 import { strip } from "./local-merge";
 
 /** What kubectl writes for its own ends. */
@@ -32,21 +34,45 @@ function withoutBareContainers(set: FieldSet): FieldSet {
   return Object.fromEntries(members) as FieldSet;
 }
 
-export const hasEditors = ({ metadata }: KubeObject): boolean =>
-  metadata.managedFields?.some(({ manager, subresource }) => !subresource && isEditor(manager)) ?? false;
+const isEdit = ({ manager, subresource }: ManagedFieldsEntry): boolean => !subresource && isEditor(manager);
+
+export const hasEditors = ({ metadata }: KubeObject): boolean => metadata.managedFields?.some(isEdit) ?? false;
+
+/** The kinds that run one pod unless they are told otherwise. */
+const REPLICATED = ["apps/Deployment", "apps/StatefulSet", "apps/ReplicaSet", "/ReplicationController"];
+
+/**
+ * The records of scaling by hand. The server keeps none for scaling to zero, nor while `replicas` belongs to nobody, so
+ * any count but the default then gets one here.
+ */
+function scalings(live: KubeObject): ManagedFieldsEntry[] {
+  const entries = live.metadata.managedFields ?? [];
+  const isUnrecorded =
+    (getPath(live, REPLICAS) ?? 1) !== 1 &&
+    REPLICATED.includes(toGroupKind(live)) &&
+    !entries.some(({ fieldsV1 }) => holds(fieldsV1, live, REPLICAS) === "itself");
+  if (!isUnrecorded) return entries.filter(({ manager, subresource }) => subresource === "scale" && isEditor(manager));
+  return [{ manager: NO_MANAGER, operation: "Update", apiVersion: live.apiVersion, fieldsV1: toFieldSet(REPLICAS) }];
+}
+
+export const isScaledByHand = (live: KubeObject): boolean => scalings(live).length > 0;
+
+interface AdditionOptions {
+  ignoreChanges?: string[] | undefined;
+  secrets: readonly SecretPath[];
+  showSecrets: boolean;
+  /** Whether scaling by hand counts, as it does unless an autoscaler has the object. */
+  withScaling: boolean;
+}
 
 /** What people have put in an object that its manifest doesn't declare, and no controller has too. */
 export function findAdditions(
   live: KubeObject,
   manifest: KubeObject,
-  {
-    ignoreChanges = [],
-    secrets,
-    showSecrets,
-  }: { ignoreChanges?: string[] | undefined; secrets: readonly SecretPath[]; showSecrets: boolean },
+  { ignoreChanges = [], secrets, showSecrets, withScaling }: AdditionOptions,
 ): { additions: Addition[]; fields: FieldSet } {
   const entries = live.metadata.managedFields ?? [];
-  const byHand = entries.filter(({ manager, subresource }) => !subresource && isEditor(manager));
+  const byHand = [...entries.filter(isEdit), ...(withScaling ? scalings(live) : [])];
   const ignored = ignoreChanges.flatMap((text) =>
     matchingPaths(live, parsePattern(text.replace(/^stringData\b/, "data"))),
   );

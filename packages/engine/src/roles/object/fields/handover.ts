@@ -62,7 +62,8 @@ export function managedFieldsAfter(
   const gained: FieldSet[] = takeOver.map((path) => toFieldSet(path, setCovering(getPath(live, path))));
   const others = entries.flatMap((entry) => {
     if (isAppliedBy(entry, manager)) return [];
-    if (entry.subresource) return [entry];
+    if (entry.subresource)
+      return edits && entry.subresource === "scale" && isEditor(entry.manager) ? withoutFields(entry, edits) : [entry];
     if (restored && isRestore(entry.manager)) {
       const declared = declaredPart(entry.fieldsV1 ?? {}, restored);
       gained.push(declared);

@@ -8,21 +8,33 @@ import type { PlannedObject } from "./desired";
 /**
  * Finds the fields that people have added by hand. An object that the stack only patches, borrows or shares, or has
  * yet to adopt, has no additions.
+ * @param withScaling whether the object has been scaled by hand, and has no autoscaler
  */
 export function additionsTo(
   managed: PlannedObject,
   live: KubeObject,
   ownership: Ownership,
+  withScaling: boolean,
 ): ReturnType<typeof findAdditions> {
   const { node, manifest, entry, session } = managed;
-  if (ownership !== "own" || entry.borrowed || entry.shared || !hasEditors(live)) return { additions: [], fields: {} };
+  if (ownership !== "own" || entry.borrowed || entry.shared || !(withScaling || hasEditors(live)))
+    return { additions: [], fields: {} };
   const { ignoreChanges } = node.options;
   return findAdditions(live, manifest, {
     ignoreChanges,
+    withScaling,
     secrets: secretsToMask(managed),
     showSecrets: session.report.showSecrets,
   });
 }
+
+/** An addition as the change that would remove it. */
+export const asDrift = ({ path, value, manager, time }: Addition): Change => ({
+  path,
+  before: value,
+  drift: manager,
+  ...(time && { time }),
+});
 
 /** Lists additions that stay beside the step. Those that go are among its changes, with their authors. */
 export function withAdditions(
@@ -35,12 +47,12 @@ export function withAdditions(
   if (!removes && step.op !== "replace") return { ...action, steps: [{ ...step, additions }, ...others] };
   const attributed = (change: Change): Change => {
     const addition = additions.find(({ path }) => path === change.path);
-    return addition ? { ...change, drift: addition.manager } : change;
+    return addition ? { ...change, ...asDrift(addition) } : change;
   };
   const changes = (step.changes ?? []).map(attributed);
   // A replacement's new object has none of the additions.
   const lost =
     step.op === "replace" ? additions.filter(({ path }) => !changes.some((change) => change.path === path)) : [];
-  const all = [...changes, ...lost.map(({ path, value, manager }) => ({ path, before: value, drift: manager }))];
+  const all = [...changes, ...lost.map(asDrift)];
   return { ...action, steps: [all.length > 0 ? { ...step, changes: all } : step, ...others] };
 }

@@ -2,6 +2,7 @@ import type { KubeObject } from "@keelson/cluster";
 import { type ObjectBody, UNKNOWN } from "@keelson/core";
 import { configsReadBy } from "../../../features/config-digests/annotation";
 import { NO_CONFIGS, planRollout } from "../../../features/config-digests/plan";
+import type { Drift } from "../../../manifests/diff";
 import { secretsToMask } from "../../../manifests/masking";
 import { makesChanges } from "../../../model/actions";
 import { updatedEntry } from "../../../model/entry";
@@ -104,4 +105,10 @@ export async function definitionChanges({ planning, identity }: PlannedObject): 
 export async function hasNewDefinition({ planning, identity }: PlannedObject): Promise<boolean> {
   const definition = planning.program.declared.definition(identity);
   return definition !== undefined && makesChanges(await planning.action(definition.id));
+}
+
+/** What tells an object's drift from the program's changes. An object that has never been applied has no drift. */
+export function driftFrom({ previous, digest, manager }: PlannedObject): Drift | undefined {
+  if (previous?.declared === undefined) return undefined;
+  return { managers: [manager, previous.manager ?? manager], all: previous.declared === digest };
 }

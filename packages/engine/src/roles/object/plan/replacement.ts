@@ -16,7 +16,7 @@ import { type ManagedObject, servedAddress } from "../requests/managed-object";
 import { checkAgainstSchema, explainRefusal, notServed } from "../requests/refusals";
 import type { ObjectAction } from "../types";
 import { entryForNewObject } from "./creation";
-import { type PlannedObject, hasNewDefinition } from "./desired";
+import { type PlannedObject, driftFrom, hasNewDefinition } from "./desired";
 import { dryRunOptions, isInconclusive } from "./dry-run";
 import { checkServiceAddresses, withoutHeldPorts } from "./service-addresses";
 
@@ -137,7 +137,8 @@ export async function planReplacement(managed: PlannedObject, live: KubeObject, 
 
   const after = mergeLocally(live, manifest, (other) => other === manager);
   const regenerated = regeneratedPaths(managed, after);
-  const difference = diffObjects(live, after, secretsToMask(managed), session.report, { regenerated });
+  const drift = "asked" in cause ? undefined : driftFrom(managed);
+  const difference = diffObjects(live, after, secretsToMask(managed), session.report, { regenerated, drift });
   refuseLostValues(managed, difference.changes);
   const kept = Object.keys(node.generated?.kept ?? {});
   if (kept.length > 0 && "asked" in cause) {

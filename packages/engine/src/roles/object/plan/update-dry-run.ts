@@ -3,18 +3,18 @@ import { getPath } from "@keelson/core";
 import { withValue } from "../../../manifests/edits";
 import { isAppliedBy, ownedFields, union } from "../../../manifests/field-sets";
 import { answered, unless } from "../../../refusals/answers";
-import type { Conflict } from "../../../refusals/details";
 import { immutableFieldsIn } from "../../../refusals/immutability";
 import { withoutRefusedNulls } from "../fields/empty-values";
 import { REPLICAS, handedOver, managedFieldsAfter } from "../fields/handover";
 import { mergeLocally, strip } from "../fields/local-merge";
 import { withKnownValues } from "../fields/unknowns";
-import { type ApplyResult, applyResolvingConflicts } from "../requests/conflicts";
+import { applyResolvingConflicts } from "../requests/conflicts";
 import { type UpdateRequest, emptyingBefore } from "../requests/update-request";
 import type { PlannedObject } from "./desired";
 import { dryRunOptions } from "./dry-run";
 
-export interface DryRunResult extends ApplyResult {
+export interface DryRunResult {
+  result: KubeObject;
   verified: boolean;
 }
 
@@ -41,17 +41,16 @@ export async function dryRunUpdate(
   const options = dryRunOptions(managed);
   let body = withKnownValues(update.body, live);
   if (handover.giveUpReplicas) body = withValue(body, REPLICAS, getPath(live, REPLICAS));
-  const won: Conflict[] = [];
   const asWhole = async (object: KubeObject): Promise<DryRunResult> => {
     const result = await cluster.put(address, object, { ...options, fieldManager: manager }).catch(unless(403));
-    return { result: result ?? object, won, verified: result !== undefined };
+    return { result: result ?? object, verified: result !== undefined };
   };
 
   // An apply alone would not show what these remove.
   const empties = emptyingBefore(update, live).length > 0 || handover.edits !== undefined;
   let result: KubeObject;
   try {
-    ({ result } = await applyResolvingConflicts(applyTarget, body, options, won));
+    result = await applyResolvingConflicts(applyTarget, body, options);
   } catch (error) {
     const accepted = withoutRefusedNulls(error, update.body);
     if (accepted) return dryRunUpdate(managed, { ...update, body: accepted }, live);
@@ -65,7 +64,7 @@ export async function dryRunUpdate(
   }
   if (empties) return asWhole(estimate({ ...update, body }, live));
   const after = handover.from && managedFieldsAfter(result, manager, { from: handover.from });
-  if (!after) return { result, won, verified: true };
+  if (!after) return { result, verified: true };
   const kept = union([
     ownedFields(result, manager),
     ...after.filter((entry) => !isAppliedBy(entry, manager)).map(({ fieldsV1 }) => fieldsV1),

@@ -3,7 +3,7 @@ import { getPath, groupKind as toGroupKind, sameData } from "@keelson/core";
 import { isAutoscaled } from "../../../features/autoscalers";
 import { refuseLostValues, regeneratedPaths, regenerationNote } from "../../../features/chart-values";
 import { planGrowth } from "../../../features/volume-growth/plan";
-import { type Drift, creationPatch, diffObjects } from "../../../manifests/diff";
+import { creationPatch, diffObjects } from "../../../manifests/diff";
 import { ownedFields, ownedValues } from "../../../manifests/field-sets";
 import { secretsToMask } from "../../../manifests/masking";
 import { updatedEntry } from "../../../model/entry";
@@ -14,16 +14,18 @@ import { makeStep } from "../../../model/steps";
 import { answered } from "../../../refusals/answers";
 import { isMadeForState } from "../../../state/locked";
 import type { ObjectEntry } from "../entry";
+import { isScaledByHand } from "../fields/additions";
 import { withAssignedUnknown } from "../fields/assigned";
 import { REPLICAS } from "../fields/handover";
 import { withUnknowns } from "../fields/unknowns";
 import { completionRecord } from "../jobs";
+import { withoutFilledIn } from "../requests/conflicts";
 import { servedAddress } from "../requests/managed-object";
 import { checkAgainstSchema, notServed } from "../requests/refusals";
 import { type UpdateRequest, prepareUpdate } from "../requests/update-request";
 import type { ObjectAction, Ownership } from "../types";
 import { additionsTo, withAdditions } from "./additions";
-import { type PlannedObject, definitionChanges, toPlannedObject, withDesired } from "./desired";
+import { type PlannedObject, definitionChanges, driftFrom, toPlannedObject, withDesired } from "./desired";
 import { isInconclusive, isProvisional } from "./dry-run";
 import { planReplacement } from "./replacement";
 import { asksForReplacement, explainRefusedUpdate, replacementCauseIn } from "./replacement-causes";
@@ -118,16 +120,6 @@ function staysHeadless({ manager, isPatch }: PlannedObject, live: KubeObject, af
   return isHeadless && !isPatch && isDeclared(live) && !isDeclared(after);
 }
 
-function findDrift(
-  { previous, digest }: PlannedObject,
-  ownership: Ownership,
-  { body }: UpdateRequest,
-  dryRun?: DryRunResult,
-): Drift | undefined {
-  if (ownership === "adopt" || ownership === "borrow" || previous?.declared === undefined) return undefined;
-  return { authors: dryRun?.won ?? [], manifest: body, all: previous.declared === digest };
-}
-
 /** Turns the server's answer or, without one, an estimate into a step. */
 function decide(
   managed: PlannedObject,
@@ -140,9 +132,9 @@ function decide(
   const { session, inventory } = managed.planning;
   const after = dryRun
     ? withAssignedUnknown(withUnknowns(dryRun.result, update.body), manifest, live)
-    : estimate(update, live);
+    : estimate({ ...update, body: withoutFilledIn(update.body, update.applyTarget) }, live);
   const difference = diffObjects(live, after, secretsToMask(managed), session.report, {
-    drift: findDrift(managed, ownership, update, dryRun),
+    drift: ownership === "adopt" || ownership === "borrow" ? undefined : driftFrom(managed),
     regenerated: regeneratedPaths(managed, after),
   });
   const verified = Boolean(dryRun?.verified) && digest !== undefined;
@@ -249,7 +241,12 @@ export async function planUpdate(
     node.configs?.length && !previous?.rollout ? await toPlannedObject(node, planning, inputs, live) : object;
   const { options, report } = planning.session;
   const forced = planning.isReplaced(node);
-  const { additions, fields } = additionsTo(managed, live, ownership);
+  const { additions, fields } = additionsTo(
+    managed,
+    live,
+    ownership,
+    isScaledByHand(live) && !(await isAutoscaled(managed)),
+  );
   const removes = options.removeAdditions && additions.length > 0;
   const listed = (action: ObjectAction): ObjectAction =>
     additions.length > 0 ? withAdditions(action, additions, { removes }) : action;

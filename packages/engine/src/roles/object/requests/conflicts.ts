@@ -1,7 +1,9 @@
 import type { Address, Cluster, KubeObject, RequestOptions } from "@keelson/cluster";
-import { formatPath, getPath, isRecord, sameData } from "@keelson/core";
+import { type Path, formatPath, getPath, isRecord, sameData } from "@keelson/core";
 import { withValue } from "../../../manifests/edits";
+import { findTaker } from "../../../manifests/field-sets";
 import { pathBeside } from "../../../manifests/ignored";
+import { formatTime } from "../../../model/drift";
 import { DiagnosticErrors, type Issue, option } from "../../../model/errors";
 import { isBuiltIn } from "../../../model/identity";
 import { isRival } from "../../../model/managers";
@@ -13,37 +15,37 @@ export interface ApplyTarget {
   address: Address;
   manager: string;
   live: KubeObject;
-  /** Whether a conflict is ours to win. */
-  wins(conflict: Conflict): boolean;
-}
-
-export interface ApplyResult {
-  result: KubeObject;
-  /** The conflicts that were won. */
-  won: Conflict[];
+  /**
+   * Whether a conflict is ours to win.
+   * @param isPlaceholder whether the declared value is empty, and so may be meant for someone else to fill in
+   */
+  wins(conflict: Conflict, isPlaceholder: boolean): boolean;
 }
 
 const isBlank = (value: unknown): boolean => value === null || value === "";
 
 /** `caBundle: ""` and an aggregated role's `rules: []` only hold a place. Winning them would cause an outage. */
-function isFilledInByOthers(body: KubeObject, { path }: Conflict): boolean {
+function isFilledInByOthers(body: KubeObject, { path }: Pick<Conflict, "path">): boolean {
   const value = path && getPath(body, path);
   if (path?.at(-1) === "caBundle") return isBlank(value) || value === "Cg==";
   return path?.join() === "rules" && body.aggregationRule != null;
 }
 
 /** An empty text, such as a Secret's `tls.crt`, may be waiting for a controller. An empty list means what it says. */
-function isPlaceholder(body: KubeObject, { path }: Conflict): boolean {
+function isPlaceholder(body: KubeObject, { path }: Pick<Conflict, "path">): boolean {
   const value = path && getPath(body, path);
   return isBlank(value) || (isRecord(value) && Object.keys(value).length === 0);
 }
 
-function conflictIssue({ manager, field, path }: Conflict): Issue {
+function conflictIssue({ manager, field, path }: Conflict, { metadata }: KubeObject): Issue {
+  const time = metadata.managedFields?.find(
+    (entry) => entry.manager === manager && entry.subresource !== "status",
+  )?.time;
   const name = path ? formatPath(path) : field.replace(/^\./, "");
   return {
     severity: "error",
     code: "conflict",
-    message: `${name} is managed by ${manager}, which has set another value.`,
+    message: `${name} is managed by ${manager}, which has set another value${time ? ` (${formatTime(time)})` : ""}.`,
     hint: `Leave it to them with ignoreChanges: [${JSON.stringify(name)}], or take it with ${option(isRival(manager) ? "adopt" : "forceConflicts")}.`,
     path,
   };
@@ -67,21 +69,45 @@ export async function applyResolvingConflicts(
   applyTarget: ApplyTarget,
   body: KubeObject,
   options: RequestOptions & { dryRun?: boolean },
-  won: Conflict[] = [],
-): Promise<ApplyResult> {
+): Promise<KubeObject> {
   const { cluster, address, manager: fieldManager } = applyTarget;
   try {
-    return { result: await cluster.apply(address, body, { ...options, fieldManager }), won };
+    return await cluster.apply(address, body, { ...options, fieldManager });
   } catch (error) {
     const conflicts = conflictsIn(error, body);
     if (conflicts.length === 0) throw error;
     const respelt = withLiveSpellings(body, conflicts, applyTarget);
-    if (respelt !== body) return applyResolvingConflicts(applyTarget, respelt, options, won);
-    const contested = conflicts.filter((conflict) => isFilledInByOthers(body, conflict) || !applyTarget.wins(conflict));
+    if (respelt !== body) return applyResolvingConflicts(applyTarget, respelt, options);
+    const contested = conflicts.filter(
+      (conflict) => isFilledInByOthers(body, conflict) || !applyTarget.wins(conflict, isPlaceholder(body, conflict)),
+    );
     const lost = contested.filter((conflict) => !isFilledInByOthers(body, conflict) && !isPlaceholder(body, conflict));
-    if (lost.length > 0) throw new DiagnosticErrors(lost.map(conflictIssue));
+    if (lost.length > 0) throw new DiagnosticErrors(lost.map((conflict) => conflictIssue(conflict, applyTarget.live)));
     const yielding = contested.reduce((rest, { path }) => withValue(rest, path!, undefined), body);
-    won.push(...conflicts.filter((conflict) => !contested.includes(conflict)));
-    return { result: await cluster.apply(address, yielding, { ...options, fieldManager, force: won.length > 0 }), won };
+    return cluster.apply(address, yielding, { ...options, fieldManager, force: contested.length < conflicts.length });
   }
+}
+
+function* placeholdersIn(body: KubeObject, value: unknown, path: Path): Generator<Path> {
+  if (isPlaceholder(body, { path }) || isFilledInByOthers(body, { path })) yield path;
+  else if (typeof value === "object" && value !== null)
+    for (const [key, inner] of Array.isArray(value) ? value.entries() : Object.entries(value))
+      yield* placeholdersIn(body, inner, [...path, key]);
+}
+
+/** The body without the placeholders that others have filled in, for when the server can't be asked for its conflicts. */
+export function withoutFilledIn(body: KubeObject, { live, manager: ours, wins }: ApplyTarget): KubeObject {
+  return [...placeholdersIn(body, body, [])].reverse().reduce((rest, path) => {
+    const there = pathBeside(body, path, live);
+    const taker = there && findTaker(live, there, [ours]);
+    const conflict = taker && {
+      manager: taker.manager,
+      subresource: taker.subresource,
+      field: `.${formatPath(path)}`,
+      path,
+    };
+    return conflict && (isFilledInByOthers(body, conflict) || !wins(conflict, true))
+      ? withValue(rest, path, undefined)
+      : rest;
+  }, body);
 }

@@ -85,7 +85,7 @@ export async function prepareUpdate(
   // A patch that is new, or has changed, must ask before it takes a field from anybody.
   const repairs = ownership !== "patch" || (previous !== undefined && previous.declared === managed.digest);
   const forced = Boolean(forceConflicts || session.options.forceConflicts);
-  const wins = ({ manager: other, subresource, field, path }: Conflict): boolean => {
+  const wins = ({ manager: other, subresource, field, path }: Conflict, isPlaceholder: boolean): boolean => {
     if (from(other) || (takesOver && isRestore(other))) return true;
     // No force takes an object back from a stack that has adopted it since the plan.
     if (OWNERSHIP_FIELDS.test(field) && (ownership === "adopt" || other.startsWith("keelson/")))
@@ -93,9 +93,8 @@ export async function prepareUpdate(
     // The part that is theirs has its live value, and the field can be written only as a whole.
     if (path && repairs && ignoresPartOf(ignoreChanges ?? [], path)) return true;
     const leftByAutoscaler = subresource === "scale" && other === "kube-controller-manager";
-    return (
-      forced || (repairs && (isHandTool(other) || leftByAutoscaler)) || (ownership === "borrow" && isPredecessor(other))
-    );
+    const isDrift = isHandTool(other) || leftByAutoscaler || (session.takesBackDrift === true && !isPlaceholder);
+    return forced || (repairs && isDrift) || (ownership === "borrow" && isPredecessor(other));
   };
   // A stack of the same name with its state elsewhere has the same manager, so what it held looks like ours.
   const adoptsReplicas = ownership === "adopt" && getPath(manifest, REPLICAS) === undefined;
