@@ -354,6 +354,8 @@ export interface HookPhase {
   /** The hooks, in order, for a first installation and for a later one. The engine knows which this is. */
   install: Hook[];
   upgrade: Hook[];
+  /** The hooks for a return to this revision, if it has any. */
+  rollback?: Hook[] | undefined;
   /** The phase runs again only when this text changes. It must be the same for an install and an unchanged upgrade. */
   trigger: string;
   /** Set for a release that Helm installed. It tells whether Helm has run the hooks for this trigger. */

@@ -41,7 +41,7 @@ const RULES: Record<keyof AnyOptions, Rule> = {
   propagationPolicy: { type: "string", from: "group" },
   gracePeriodSeconds: { type: "number", from: "group" },
   waitUntil: { from: "group" },
-  deleteBeforeReplace: { type: "boolean", objectOnly: true },
+  deleteBeforeReplace: { type: "boolean", from: "group" },
   additionalSecretOutputs: { type: "list", objectOnly: true },
   import: { type: "string", objectOnly: true },
   id: { objectOnly: true },

@@ -81,6 +81,8 @@ export interface ResourceOptions<T = any> {
    * one that has finished needs no `--yes`. Inherited from components. @default false
    */
   rerun?: boolean;
+  /** When the object's name changes, deletes the old object before creating the new one. Inherited from components. @default false */
+  deleteBeforeReplace?: boolean;
   /**
    * Deploys a whole file that SOPS or age has encrypted as it is, for a pod that decrypts it. Inherited from components.
    * @default false
@@ -96,8 +98,6 @@ export interface ResourceOptions<T = any> {
 
 /** The options of a resource that stands for one Kubernetes object. */
 export interface CustomResourceOptions<T = any> extends ResourceOptions<T> {
-  /** When the object's name changes, deletes the old object before creating the new one. @default false */
-  deleteBeforeReplace?: boolean;
   /** Fields, such as `data` or `spec.password`, to treat as secret. */
   additionalSecretOutputs?: string[];
   /** Adopts the existing object with this id, `[namespace/]name`. The plan shows any difference. */

@@ -32,7 +32,13 @@ function describeExit(terminated: unknown): string {
   return `exit code ${numberAt(terminated, "exitCode") ?? "unknown"}${why ? ` (${why})` : ""}`;
 }
 
-function diagnose(status: unknown, spec: unknown, restartPolicy: string, notices: Notice[]): Diagnosis | undefined {
+function diagnose(
+  status: unknown,
+  spec: unknown,
+  restartPolicy: string,
+  notices: Notice[],
+  isInit: boolean,
+): Diagnosis | undefined {
   const last = at(status, "lastState.terminated");
   const reason = textAt(status, "state.waiting.reason") ?? "";
   if (reason === "CrashLoopBackOff") {
@@ -60,7 +66,9 @@ function diagnose(status: unknown, spec: unknown, restartPolicy: string, notices
   // A program that is slow to start fails its probes too, so these get the whole timeout.
   const probe = notices.findLast((notice) => notice.reason === "Unhealthy");
   if (probe) return { severity: "slow", cause: "running but not ready", detail: probe.message, previousLog: false };
-  return last ? { severity: "slow", cause: `restarted after ${describeExit(last)}`, previousLog: true } : undefined;
+  if (last) return { severity: "slow", cause: `restarted after ${describeExit(last)}`, previousLog: true };
+  const isMeantToEnd = isInit && textAt(spec, "restartPolicy") !== "Always";
+  return isMeantToEnd ? { severity: "slow", cause: "still running", previousLog: false } : undefined;
 }
 
 /** What is wrong with each of a pod's containers, init containers first. */
@@ -75,7 +83,7 @@ export function containerFindings(pod: Observed, notices: Notice[]): Finding[] {
       const container = textAt(status, "name") ?? "";
       const spec = listAt(pod, specs).find((entry) => textAt(entry, "name") === container);
       const own = notices.filter((notice) => (notice.container ?? container) === container);
-      const found = diagnose(status, spec, policy, own);
+      const found = diagnose(status, spec, policy, own, noun === "init container");
       if (!found) return [];
       const { severity, cause, detail, previousLog: previous } = found;
       return [

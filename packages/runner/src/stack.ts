@@ -56,7 +56,7 @@ export class Stack {
     return this.call({ command: "diff", operands: [first, second], options });
   }
 
-  /** Returns to a stored revision: by default, the last good one before the latest run. It reruns no Job or hook. */
+  /** Returns to a stored revision: by default, the last good one before the latest run. It reruns no Job, and of a chart's hooks only those for a rollback. */
   async rollback(revision?: number, options: DirectoryRunOptions = {}): Promise<Result> {
     return this.call({ command: "rollback", operands: [revision], options });
   }

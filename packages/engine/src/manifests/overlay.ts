@@ -12,7 +12,7 @@ export function overlay(base: unknown, top: unknown): unknown {
 /** The item of another list that corresponds to this one. */
 export function counterpart(list: readonly unknown[], item: unknown, index: number): unknown {
   const name = getField(item, "name");
-  if (typeof name !== "string") return list[index];
+  if (typeof name !== "string" || name === "") return list[index];
   // Not every name is a key: one volume may be mounted twice.
   return getField(list[index], "name") === name ? list[index] : list.find((other) => getField(other, "name") === name);
 }

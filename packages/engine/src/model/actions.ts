@@ -79,6 +79,10 @@ export interface Action<E extends Entry = Entry> extends PlanItem {
   readonly untargeted?: boolean;
   /** Set if the server refused the object in the plan, for a reason that an earlier step may cure. */
   readonly provisional?: boolean;
+  /** Set if that step is the deletion of objects that have left the program. */
+  readonly needsRoom?: boolean;
+  /** Set if the action starts once what it needs exists, and itself waits for that to be ready. */
+  readonly awaitsOwnNeeds?: boolean;
 }
 
 /** An action that writes nothing. With `observe`, Outputs read the resource's live object. */

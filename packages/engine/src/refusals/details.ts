@@ -41,8 +41,12 @@ export function schemaFaultsIn({ message }: ApiError): string[] {
   return lines.map((line) => withoutEchoes(line.trim().replace(/^\./, "")));
 }
 
-/** The fields, without list indexes, in which the server refuses a null. */
+/** The fields, without list indexes, in which the server refuses a null, or any value since it knows no such field. */
 export function refusedNullsIn(error: unknown): string[] {
+  if (answered(error, 500))
+    return [...error.message.matchAll(/(?:^|\s)\.(\S+): field not declared in schema/g)].map(([, field = ""]) =>
+      field.replace(/\[[^\]]*\]/g, ""),
+    );
   return (answered(error, 422) ? error.causes : [])
     .filter(({ message }) => /must be of type [\w,]+: "null"$/.test(message))
     .map(({ field = "" }) => field.replace(/\[\d+\]/g, ""));

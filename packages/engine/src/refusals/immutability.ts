@@ -1,7 +1,6 @@
 import type { KubeObject } from "@keelson/cluster";
 import { getPath } from "@keelson/core";
 import { holds } from "../manifests/field-sets";
-import type { Step } from "../model/events";
 import { answered } from "./answers";
 import { isRefusedFor } from "./reasons";
 import { pathIn } from "./server-paths";
@@ -33,13 +32,19 @@ export function leftoversIn(error: unknown, live: KubeObject, manifest: KubeObje
   });
 }
 
+/** Whether the server blames all of `spec`, or a field that no manifest has. */
+export const isVague = (field: string, objects: readonly KubeObject[]): boolean =>
+  field === "spec" || (/^spec\.\w+$/.test(field) && !objects.some((object) => pathIn(object, field)));
+
 /**
- * The fields that a refusal is about. For a StatefulSet the server blames all of `spec` and quotes the fields that
- * may change, so the culprits are the other changed fields.
+ * The culprits among the changed fields of `spec`, for a refusal that is vague. For a StatefulSet the server quotes the
+ * fields that may change.
  */
-export function blamedFields(field: string, message: string, patch: Step["patch"]): string[] {
-  if (field !== "spec" || !message.includes("fields other than '")) return [field];
-  const changed = new Set(patch.flatMap(({ path }) => /^\/spec\/(\w+)/.exec(path)?.[1] ?? []));
-  const culprits = [...changed].filter((name) => !message.includes(`'${name}'`));
-  return culprits.length > 0 ? culprits.map((name) => `spec.${name}`) : [field];
+export function blamedFields(message: string, changed: readonly string[]): string[] {
+  const listsMutable = message.includes("fields other than '");
+  const culprits = changed
+    .filter((name) => !listsMutable || !message.includes(`'${name}'`))
+    .map((name) => `spec.${name}`);
+  if (culprits.length === 0) return ["spec"];
+  return listsMutable || culprits.length === 1 ? culprits : [`one of ${culprits.join(", ")}`];
 }

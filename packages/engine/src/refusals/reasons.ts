@@ -28,6 +28,9 @@ const WORDINGS = {
   "limit-range": /usage per (Container|Pod)|ratio per (Container|Pod)|must be less than or equal to .* limit/,
   /** A container's requests or limits are invalid, perhaps only with the defaults of a LimitRange. */
   "container-resources": /\.resources\./,
+  /** A StatefulSet's name is too long for the label or the host name that its controller makes of it. */
+  "long-name": /(metadata\.labels|spec\.hostname): Invalid value: "[^"]*-0+": must be no more than 63/,
+  "stored-version": /status\.storedVersions\[\d+\]: Invalid value/,
   "no-default-account": /service account \S+\/default:/,
   "no-named-account": /serviceaccount "(?!default")[^"]*" not found/,
   "no-priority-class": /no PriorityClass/,

@@ -74,7 +74,7 @@ export const toRevisionSummary = ({
   ...summary
 }: RevisionRow): RevisionSummary => summary;
 
-export function lastGood(inventory: Inventory): RevisionRow | undefined {
+export function lastGood(inventory: Pick<Inventory, "facts">): RevisionRow | undefined {
   return inventory.facts.revisions.findLast(({ ok }) => ok);
 }
 
@@ -105,7 +105,11 @@ export async function readRevision(session: Session, inventory: Inventory, numbe
 }
 
 /** A revision that the inventory lists as good, as it was stored. */
-export async function readListedRevision(session: Session, inventory: Inventory, number: number): Promise<Revision> {
+export async function readListedRevision(
+  session: Session,
+  inventory: Pick<Inventory, "store">,
+  number: number,
+): Promise<Revision> {
   const found = await inventory.store.read(revisionName(session.owner, number), REVISION, { signal: session.signal });
   if (!found)
     throw new DiagnosticError(

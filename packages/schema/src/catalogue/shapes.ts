@@ -80,3 +80,9 @@ export function listKeys(apiVersion: string, kind: string, path: readonly string
   const shape = found && fieldAt(kindShape(found, lastMinor(found)), path)?.shape;
   return shape?.type === "list" && shape.keys?.length ? [...shape.keys] : undefined;
 }
+
+/** Whether a built-in kind has a struct, and not a map or a list, at a path of field names without indexes. */
+export function isStruct(apiVersion: string, kind: string, path: readonly string[]): boolean {
+  const found = builtInKind(apiVersion, kind);
+  return Boolean(found && fieldAt(kindShape(found, lastMinor(found)), path)?.shape.type === "object");
+}

@@ -66,7 +66,7 @@ export function walk(root: JsonObject, rootShape: ObjectShape, rules: WalkRules)
         const removal = rules.laterRemoval?.(shape, fieldNames);
         if (removal) findings.push(finding("warning", fieldPath, removal));
         visit(value, field.shape, fieldPath, fieldNames);
-      } else if (!shape.open) {
+      } else if (!shape.open && value !== null) {
         const hint = (): string => didYouMean(name, shape.fields.keys()) || betterPlace(name, shape, path);
         likelyError(fieldPath, rules.otherVersion?.(fieldNames) ?? `is not a field.${hint()}`);
       }

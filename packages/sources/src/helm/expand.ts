@@ -71,18 +71,20 @@ export async function expandChart(
   // Hooks belong to the release, so renaming the resource neither installs nor deletes anything.
   const release = `${namespace}/${request.name}`;
   const phase = (when: "pre" | "post", dependsOn: Resource[]): Resource[] => {
+    const rollback = hooksFor(`${when}-rollback`, hooks);
     const props: HookPhase = {
       id: `${release}/${when}`,
       when,
       namespace,
       install: hooksFor(`${when}-install`, hooks),
       upgrade: hooksFor(`${when}-upgrade`, hooks),
+      ...(rollback.length > 0 && { rollback }),
       trigger,
       adopted: adopted && { hooksHaveRun: adopted.inputs === trigger },
     };
     // A hook may be rendered for upgrades alone. Its phase must be there from the start, or it would look new.
     const expected = runsHooks && contents.mentions(new RegExp(`helm\\.sh/hook.*${when}-upgrade`));
-    return expected || props.install.length + props.upgrade.length > 0
+    return expected || props.install.length + props.upgrade.length + rollback.length > 0
       ? [declareAction(loading, { role: "hooks" }, `${when}-hooks`, props, { ...options, dependsOn })]
       : [];
   };

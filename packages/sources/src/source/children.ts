@@ -14,6 +14,7 @@ import {
 } from "@keelson/core";
 import type { Manifest, ManifestObject } from "../reader/manifests";
 import type { Loading } from "./loading";
+import { withoutRepeatedItems } from "./repeated-items";
 import type { Transformation } from "./source";
 
 /** An object from a file. It has no class of its own, so it gets the top-level fields that the server may fill in. */
@@ -44,7 +45,11 @@ export function transform<T extends Draft>(drafts: readonly T[], transformations
     for (const transformation of transformations) transformation(draft.object, options);
     const { kind, items } = draft.object;
     const objects = kind === "List" ? ((items ?? []) as ManifestObject[]) : [draft.object];
-    return objects.map((object) => ({ ...draft, object, options }));
+    // A chart's random values are on record by their places in its lists.
+    const isFixed = (getField(draft, "regenerated") as unknown[][] | undefined)?.some((path) =>
+      path.some((step) => typeof step === "number"),
+    );
+    return objects.map((object) => ({ ...draft, object: isFixed ? object : withoutRepeatedItems(object), options }));
   });
 }
 

@@ -1,5 +1,5 @@
 import type { ApiError, KubeObject } from "@keelson/cluster";
-import { containsUnknown, isUnknown } from "@keelson/core";
+import { containsUnknown, getPath, isUnknown } from "@keelson/core";
 import { pathsWhere, withValue } from "../../manifests/edits";
 import type { Effect } from "../../model/events";
 import { type RefusalReason, isRefusedFor } from "../../refusals/reasons";
@@ -17,6 +17,9 @@ export function makesNewPods(change: ObjectChange): boolean {
   );
 }
 
+/** The hash in the name of a revision has up to ten characters. With fewer than nine it is so rare that no name can count on it. */
+const HASH_LENGTH = 9;
+
 /** One pod as the workload's controller would ask for it, without what is not known yet. */
 export function samplePod(workload: KubeObject): KubeObject {
   const { metadata, spec } = podTemplate(workload) as Partial<KubeObject>;
@@ -27,16 +30,23 @@ export function samplePod(workload: KubeObject): KubeObject {
   }));
   const own = [(spec as { volumes?: unknown } | undefined)?.volumes ?? []].flat() as { name?: unknown }[];
   const volumes = [...claims, ...own.filter((volume) => !claims.some((claim) => claim.name === volume.name))];
+  // A StatefulSet's controller puts its name in the pod's labels and host name, and so limits its length.
+  const identity = workload.kind === "StatefulSet" && {
+    hostname: `${name}-0`,
+    subdomain: getPath(workload, ["spec", "serviceName"]),
+  };
   const pod = {
     apiVersion: "v1",
     kind: "Pod",
     metadata: {
       generateName: `${name.slice(0, 50)}-`,
       namespace,
-      labels: metadata?.labels,
+      labels: identity
+        ? { ...metadata?.labels, "controller-revision-hash": `${name}-${"0".repeat(HASH_LENGTH)}` }
+        : metadata?.labels,
       annotations: metadata?.annotations,
     },
-    spec: claims.length > 0 ? { ...(spec as object), volumes } : spec,
+    spec: identity ? { ...(spec as object), ...identity, volumes } : spec,
   };
   return pathsWhere(pod, isUnknown).reduce<object>(
     (known, path) => withValue(known, path, undefined),
@@ -69,7 +79,7 @@ export function changesAny(
 /** What the server's refusal of a sample pod means. A full quota is judged with the whole rollout, not here. */
 export function refusalEffects(
   change: ObjectChange,
-  error: Pick<ApiError, "message">,
+  error: Pick<ApiError, "message"> & Partial<Pick<ApiError, "status">>,
   changes: readonly Pick<ObjectChange, "identity">[],
 ): Effect[] {
   const words = error.message.replace(/^[Pp]ods? "[^"]*" is (forbidden|invalid): /, "").replace(/\n[^]*/, "");
@@ -82,6 +92,13 @@ export function refusalEffects(
   // Something that is being installed may yet make it.
   if (isRefusedFor(error, "no-named-account"))
     return changesAny(changes, change, ["/ServiceAccount"]) ? [] : effect("warning", "may");
+  const isAbsolute = error.status === 422 && !isRefusedFor(error, "container-resources");
+  if (isAbsolute && !containsUnknown(podTemplate(change.after)))
+    return effect("error", "would").map((one) =>
+      isRefusedFor(error, "long-name")
+        ? { ...one, message: `${one.message}. Give it a name of at most 52 characters` }
+        : one,
+    );
   const [, causes] = CAUSES.find(([reasons]) => isRefusedFor(error, ...reasons)) ?? [];
   if (!causes || changesAny(changes, change, causes)) return [];
   return containsUnknown(podTemplate(change.after)?.spec) && !isRefusedFor(error, "pod-security")

@@ -1,4 +1,5 @@
 import type { KubeObject } from "@keelson/cluster";
+import { withLiveIgnored } from "../../manifests/ignored";
 import { DiagnosticError } from "../../model/errors";
 import { owningStack } from "../../model/owner";
 import type { ApplyContext } from "../../pipeline/apply/context";
@@ -8,6 +9,7 @@ import { isRefusedFor } from "../../refusals/reasons";
 import type { ObjectEntry } from "../../roles/object/entry";
 import type { ManagedObject } from "../../roles/object/requests/managed-object";
 import { KNOWN } from "../../session/connection";
+import { withFieldsOf } from "./fixed-fields";
 import { copyOf, createAgain } from "./recreate";
 import { type Growth, claimsToGrow, resizePatch, withSizesOf } from "./sizes";
 
@@ -16,6 +18,7 @@ async function growClaims(
   { sizes }: Growth,
   work: ApplyContext<ObjectEntry>,
 ): Promise<void> {
+  if (Object.keys(sizes).length === 0) return;
   const collection = { resource: KNOWN.claims, namespace: identity.namespace };
   const claims = await connection.cluster.list(collection, { signal: session.signal });
   for (const { claim, size } of claimsToGrow(claims, identity, sizes))
@@ -27,18 +30,19 @@ async function growClaims(
     );
 }
 
-/** Grows a StatefulSet's claims, and creates it again with the new sizes while its pods run on. Resolves to the new object. */
+/** Grows a StatefulSet's claims, and creates it again with its new sizes and fields while its pods run on. Resolves to the new object. */
 export async function growVolumes(
   managed: ManagedObject,
   planned: KubeObject,
   growth: Growth,
   work: ApplyContext<ObjectEntry>,
 ): Promise<KubeObject> {
-  const { connection, identity, manifest, node } = managed;
+  const { connection, identity, node, manager } = managed;
+  const manifest = withLiveIgnored(managed.manifest, planned, manager, node.options.ignoreChanges ?? []);
   const changed = (): DiagnosticError =>
     new DiagnosticError(
       "changed-since-plan",
-      "It was changed or taken over while its volumes were growing.",
+      "It was changed or taken over before it could be created again.",
       "Run again.",
     );
   await growClaims(managed, growth, work);
@@ -46,7 +50,9 @@ export async function growVolumes(
   const live = await connection.read(identity);
   if (!live || live.metadata.uid !== planned.metadata.uid || owningStack(live) !== owningStack(planned))
     throw changed();
-  const copy = copyOf(withSizesOf(live, manifest, Object.keys(growth.sizes)));
+  const copy = copyOf(
+    withFieldsOf(withSizesOf(live, manifest, Object.keys(growth.sizes)), manifest, growth.fields ?? []),
+  );
   // The server answers that the name is taken only once the copy has passed validation and admission.
   await work
     .write((request) => createAgain(connection, copy, { ...request, dryRun: true }))

@@ -12,7 +12,7 @@ import { type ClusterConnection, KNOWN, addressIn } from "../../session/connecti
 import { untilObserved } from "../stuck-pods/revision";
 import { createAgain, isUnfinishedCopy } from "./recreate";
 
-// A run that dies while volumes grow may leave pods without their StatefulSet. The entry then holds a copy of it.
+// A run that dies during a recreation may leave pods without their StatefulSet. The entry then holds a copy of it.
 
 /** Returns the copy if the StatefulSet is gone, is going, or has been created again but not yet been given its managers. */
 export async function copyToRecreate(
@@ -37,7 +37,7 @@ export async function planRecreation(
 ): Promise<RecreateAction | undefined> {
   const recreating = previous?.recreating && (await copyToRecreate(previous, live, connection));
   if (!recreating) return undefined;
-  const note = "a run was cut short while its volumes were growing; its pods run on";
+  const note = "a run was cut short while it was being created again; its pods run on";
   const step = makeStep(live && !live.metadata.deletionTimestamp ? "update" : "create", node, {
     note,
     verified: false,

@@ -1,8 +1,12 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getPath } from "@keelson/core";
+import { type Path, formatPath, getPath, groupKind as toGroupKind } from "@keelson/core";
 import { diffObjects } from "../../manifests/diff";
+import { withValue } from "../../manifests/edits";
+import { overlaps, parsePattern } from "../../manifests/field-paths";
+import { withLiveIgnored } from "../../manifests/ignored";
 import { secretsToMask } from "../../manifests/masking";
 import { DiagnosticError } from "../../model/errors";
+import { PVC } from "../../model/identity";
 import { answered, unless } from "../../refusals/answers";
 import { isRefusedFor } from "../../refusals/reasons";
 import { type PlannedObject, withDesired } from "../../roles/object/plan/desired";
@@ -10,7 +14,8 @@ import { dryRunOptions } from "../../roles/object/plan/dry-run";
 import { asksForReplacement } from "../../roles/object/plan/replacement-causes";
 import type { ObjectAction } from "../../roles/object/types";
 import { KNOWN } from "../../session/connection";
-import { type Growth, SIZE, claimTemplates, claimsToGrow, largerSizes, resizePatch, withSizesOf } from "./sizes";
+import { asDeclared, asUpdateOf, changedFixedFields } from "./fixed-fields";
+import { type Growth, SIZE, amount, claimsToGrow, largerSizes, resizePatch, withSizesOf } from "./sizes";
 
 const refusal = (cause: string, hint: string): DiagnosticError =>
   new DiagnosticError("cannot-grow", `Its volumes can't grow: ${cause}`, hint, ["spec", "volumeClaimTemplates"]);
@@ -45,56 +50,87 @@ async function checkClaim(managed: PlannedObject, claim: KubeObject, size: strin
   }
 }
 
+/** Volumes never shrink, so a rollback leaves a claim's size as it is, and those of a StatefulSet's templates. */
+function withLiveSizes(managed: PlannedObject, live: KubeObject): PlannedObject {
+  const { manifest, session, node } = managed;
+  const isGrownClaim = toGroupKind(live) === PVC && amount(getPath(live, SIZE)) > amount(getPath(manifest, SIZE));
+  const templates = Object.keys(largerSizes(live, manifest));
+  if (!isGrownClaim && templates.length === 0) return managed;
+  const sizes = isGrownClaim ? [String(getPath(live, SIZE))] : Object.values(largerSizes(live, manifest));
+  session.report.say("info", `It stays at ${sizes.join(", ")}, since volumes can't shrink.`, node);
+  return withDesired(managed, {
+    manifest: isGrownClaim ? withValue(manifest, SIZE, getPath(live, SIZE)) : withSizesOf(manifest, live, templates),
+  });
+}
+
 /**
- * Plans a StatefulSet whose claim templates only grow. Templates can't change, and a new StatefulSet leaves the old
- * claims as they are. So the claims are resized, and the StatefulSet is created again over its running pods.
- * Resolves to undefined for any other change.
- * @param planUpdate plans the StatefulSet as an ordinary update
+ * Plans a StatefulSet whose claim templates grow, or whose other immutable fields change in ways that its pods can do
+ * without. The claims are resized, and the StatefulSet is created again over its running pods.
+ * Any other object, or change, is left to `planUpdate`.
+ * @param planUpdate plans the object as an ordinary update
  */
-export async function planGrowth(
+export async function planWithGrowth(
+  object: PlannedObject,
+  live: KubeObject,
+  planUpdate: (managed: PlannedObject) => Promise<ObjectAction>,
+): Promise<ObjectAction> {
+  if (object.isPatch) return planUpdate(object);
+  const managed = object.planning.isRollback ? withLiveSizes(object, live) : object;
+  return (await planGrowth(managed, live, planUpdate)) ?? planUpdate(managed);
+}
+
+async function planGrowth(
   managed: PlannedObject,
   live: KubeObject,
   planUpdate: (managed: PlannedObject) => Promise<ObjectAction>,
 ): Promise<ObjectAction | undefined> {
-  const { manifest, node, previous, identity, connection, session, planning } = managed;
-  if (managed.isPatch || claimTemplates(live).length === 0) return undefined;
-  if (node.options.ignoreChanges?.some((path) => /^(\*|spec$|spec\.(\*|volumeClaimTemplates))/.test(path)))
-    return undefined;
-  const atLiveSizes = (names: string[]): PlannedObject =>
-    withDesired(managed, { manifest: withSizesOf(manifest, live, names) });
-  // Volumes never shrink, so a rollback leaves their sizes as they are.
-  const shrunk = Object.keys(largerSizes(live, manifest));
-  if (planning.isRollback && shrunk.length > 0) return planUpdate(atLiveSizes(shrunk));
+  const { node, previous, identity, connection, session, manager } = managed;
+  if (toGroupKind(live) !== "apps/StatefulSet") return undefined;
+  const { ignoreChanges } = node.options;
+  const manifest = ignoreChanges ? withLiveIgnored(managed.manifest, live, manager, ignoreChanges) : managed.manifest;
   const sizes = largerSizes(manifest, live);
   const names = Object.keys(sizes);
-  if (names.length === 0 || shrunk.length > 0) return undefined;
-
-  const rest = await planUpdate(atLiveSizes(names));
+  const isIgnored = (path: Path): boolean =>
+    ignoreChanges?.some((text) => parsePattern(text).length <= path.length && overlaps(parsePattern(text), path)) ??
+    false;
+  const fields = changedFixedFields(manifest, live).filter((path) => !isIgnored(path));
+  if (names.length + fields.length === 0 || Object.keys(largerSizes(live, manifest)).length > 0) return undefined;
+  const rest = await planUpdate(
+    withDesired(managed, { manifest: asUpdateOf(live, withSizesOf(managed.manifest, live, names), fields) }),
+  );
   if (rest.type !== "update") return undefined;
-  const after = withSizesOf(rest.after, manifest, names);
+  const after = asDeclared(withSizesOf(rest.after, manifest, names), manifest, live, fields);
   const difference = diffObjects(live, after, secretsToMask(managed), session.report);
   if (asksForReplacement(managed, difference.patch)) return undefined;
   const { protect, retainOnDelete } = node.options.deletion;
   if (protect || previous?.deletion.protect || retainOnDelete)
-    throw refusal(
-      "that deletes the StatefulSet for a moment, though not its pods or claims, and it is not to be deleted.",
+    throw new DiagnosticError(
+      names.length > 0 ? "cannot-grow" : "replacement-refused",
+      `${names.length > 0 ? "Its volumes can't grow" : `${fields.map((path) => formatPath(path)).join(", ")} can't change`}: that deletes the StatefulSet for a moment, though not its pods or claims, and it is not to be deleted.`,
       `Run up with ${retainOnDelete ? "retainOnDelete" : "protect"}: false first.`,
     );
-  const claims = await connection.cluster
-    .list({ resource: KNOWN.claims, namespace: identity.namespace }, { signal: session.signal })
-    .catch(unless(403));
+  const claims =
+    names.length === 0
+      ? []
+      : await connection.cluster
+          .list({ resource: KNOWN.claims, namespace: identity.namespace }, { signal: session.signal })
+          .catch(unless(403));
   if (!claims) throw refusal("this user may not list its claims.", "Get the permission to list and patch claims.");
   const growing = claimsToGrow(claims, identity, sizes);
   const verdicts = await Promise.all(growing.map(({ claim, size }) => checkClaim(managed, claim, size)));
 
-  const growth: Growth = { sizes, claims: growing.map(({ claim }) => claim.metadata.name) };
+  const growth: Growth = {
+    sizes,
+    claims: growing.map(({ claim }) => claim.metadata.name),
+    ...(fields.length > 0 && { fields }),
+  };
   const [step] = rest.steps;
   const changes = difference.changes?.map(
     (change) => step?.changes?.find(({ path }) => path === change.path) ?? change,
   );
   return {
     ...rest,
-    desired: managed.desired,
+    desired: { ...managed.desired, staleDefaults: rest.desired.staleDefaults, keptFields: rest.desired.keptFields },
     entry: managed.entry,
     steps: [
       { ...step!, op: "update", patch: difference.patch, changes, verified: step!.verified && verdicts.every(Boolean) },

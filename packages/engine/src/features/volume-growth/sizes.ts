@@ -1,5 +1,5 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getPath, groupKind as toGroupKind } from "@keelson/core";
+import { type Path, getPath, groupKind as toGroupKind } from "@keelson/core";
 import { isNamedAfter } from "../../manifests/claims";
 import { withValue } from "../../manifests/edits";
 import { parseQuantity } from "../../manifests/quantities";
@@ -14,7 +14,7 @@ export function claimTemplates(set: KubeObject): KubeObject[] {
   return Array.isArray(templates) ? (templates as KubeObject[]) : [];
 }
 
-const amount = (size: unknown): number => (typeof size === "symbol" ? NaN : (parseQuantity(size) ?? NaN));
+export const amount = (size: unknown): number => (typeof size === "symbol" ? NaN : (parseQuantity(size) ?? NaN));
 
 /** By template: the sizes of one StatefulSet that are above those of another. */
 export function largerSizes(set: KubeObject, than: KubeObject): Record<string, string> {
@@ -50,10 +50,12 @@ export function claimsToGrow(
 export const resizePatch = ({ metadata: { uid } }: KubeObject, size: string): object =>
   withValue({ metadata: { uid } }, SIZE, size);
 
-/** How a StatefulSet's volumes grow. */
+/** How a StatefulSet's volumes grow, and what else it is created again for. */
 export interface Growth {
   /** By claim template: the new size. */
   readonly sizes: Readonly<Record<string, string>>;
   /** The names of the claims that are smaller. */
   readonly claims: readonly string[];
+  /** The other fields that only a new StatefulSet can change. */
+  readonly fields?: readonly Path[];
 }

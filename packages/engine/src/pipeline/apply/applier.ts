@@ -235,14 +235,27 @@ export class Applier implements Deployed {
     throw new Skipped();
   }
 
-  private async execute(action: Action, tracker: Tracker): Promise<Outcome> {
-    const { node } = action;
-    for (const edge of action.untargeted ? [] : node.needs) {
+  private async reachEach(edges: readonly Edge[], tracker?: Tracker): Promise<void> {
+    for (const edge of edges) {
       const need = this.actions.get(edge.id)?.node ?? this.tasks.get(edge.id)?.action.node;
-      if (edge.until === "ready" && need?.identity) tracker.blocked(need.title);
+      if (edge.until === "ready" && need?.identity) tracker?.blocked(need.title);
       if (need) await this.reach(edge);
     }
-    if (node.options.deleteBeforeReplace) await this.pruner.removePredecessors(node);
+  }
+
+  private async execute(action: Action, tracker: Tracker): Promise<Outcome> {
+    const { node } = action;
+    const edges = action.untargeted ? [] : node.needs;
+    await this.reachEach(
+      action.awaitsOwnNeeds
+        ? edgesTo(
+            edges.map(({ id }) => id),
+            "exists",
+          )
+        : edges,
+      tracker,
+    );
+    if (node.options.deleteBeforeReplace) await this.pruner.removePredecessors(action);
     this.session.signal.throwIfAborted();
     return executeAction(action, this.stage.planner.roles, this.workFor(tracker, node.key, node));
   }
@@ -268,6 +281,7 @@ export class Applier implements Deployed {
       inputs: async () => (node ? program.code.inputs(node, read) : NO_PROPERTIES),
 
       outcome: (id) => this.reach({ id, until: "exists" }),
+      needs: async () => void (await Promise.all((node?.needs ?? []).map((edge) => this.reachEach([edge])))),
       inTurn: (name, requests) => memo(this.turns, name, () => pLimit(1))(requests),
       store: (kind, document) => tracker.write((request) => inventory.store.add(kind, document, request)),
       checkpoint(update) {

@@ -21,6 +21,8 @@ export interface ApplyContext<E extends Entry = Entry> extends Progress {
 
   /** What a resource that this one needs has applied. */
   outcome(id: NodeId): Promise<Outcome>;
+  /** Waits for all that the resource needs, for an action with `awaitsOwnNeeds`. */
+  needs(): Promise<void>;
   /** Runs requests that write: within the concurrency limit, only while the lock is held, retried for up to `timeout`. */
   write<T>(action: (request: RequestOptions) => Promise<T>, timeout?: number): Promise<T>;
   /** Has a change to the entry stored at once, for a fact that must hold whatever happens next. */

@@ -1,9 +1,9 @@
-import type { Removal } from "../../model/actions";
+import type { Action, Removal } from "../../model/actions";
 import { memo } from "../../model/collections";
 import { Skipped } from "../../model/errors";
 import { formatTitle } from "../../model/identity";
-import type { ResolvedNode } from "../../model/nodes";
 import { reachableFrom } from "../../model/order";
+import { predecessorsAmong } from "../../model/predecessors";
 import { startInBatches } from "../../session/pacing";
 import type { Inventory } from "../../state/inventory";
 import type { Roles } from "../role";
@@ -32,9 +32,13 @@ export class Pruner {
     this.deleting = new Map(removals.flatMap((removal) => (removal.deletes ? [[removal.entry.key, removal]] : [])));
   }
 
-  /** Removes the objects that a resource had under other names, ahead of their turn. */
-  async removePredecessors({ urn, aliases }: ResolvedNode): Promise<void> {
-    const own = this.removals.filter(({ entry }) => entry.urn === urn || aliases.includes(entry.urn));
+  /** Removes the objects that a resource had under other names, ahead of their turn. Other objects go only for one that was refused. */
+  async removePredecessors({ node, needsRoom }: Action): Promise<void> {
+    const found = predecessorsAmong(
+      this.removals.map(({ entry }) => entry),
+      node,
+    );
+    const own = this.removals.filter(({ entry }) => (needsRoom ? found.likely : found.own).includes(entry));
     await Promise.all(
       [...reachableFrom(own, this.order.waitsFor)].map((removal) => this.remove(removal, { early: true })),
     );

@@ -20,11 +20,11 @@ import type { Program } from "../resolve/program";
 /** What the planner of one resource can ask. */
 export interface PlanContext {
   readonly session: Session;
-  readonly inventory: Pick<Inventory, "entries" | "facts" | "digest" | "digestFor" | "existed">;
+  readonly inventory: Pick<Inventory, "entries" | "facts" | "digest" | "digestFor" | "existed" | "store">;
   readonly program: Program;
   readonly liveObjects: LiveObjects;
   readonly command: Plan["command"];
-  /** A rollback, in which no Job or hook runs. */
+  /** A rollback, in which no Job runs. */
   readonly isRollback: boolean;
   inputs(node: ResolvedNode): Promise<Properties>;
   /** Rejects with `Skipped` if the node can't be planned, and with `NotYet` if it is pending. */

@@ -9,6 +9,8 @@ const LOOK_CLOSER_AFTER = 900;
 const LOOK_EVERY = 450;
 /** A container without a probe counts as ready between its crashes. Once one has crashed, readiness must last so long. */
 const STEADY_AFTER_CRASH = 3_000;
+/** A container that has not got ready in this time may be waiting for something. */
+const STALLED_AFTER = 10_000;
 
 /** The clock of one wait for readiness: when to look for problems, when to believe success, and when to give up. */
 export class ReadinessDeadline {
@@ -17,6 +19,7 @@ export class ReadinessDeadline {
   private readonly started = Date.now();
   private nextLook = this.started + LOOK_CLOSER_AFTER;
   private furthest = 0;
+  private advancedAt = this.started;
   /**
    * When the first problem that may heal was seen. It is never reset, since a crash loop seems to heal at each
    * restart.
@@ -40,6 +43,7 @@ export class ReadinessDeadline {
     this.crashed ||= this.problems.some(({ severity, log }) => severity === "healable" && log);
     const advanced = done > this.furthest;
     this.furthest = Math.max(this.furthest, done);
+    if (advanced) this.advancedAt = now;
     return advanced;
   }
 
@@ -47,6 +51,14 @@ export class ReadinessDeadline {
   trustsReadiness(): boolean {
     this.readySince ??= Date.now();
     return !this.crashed || Date.now() - this.readySince >= STEADY_AFTER_CRASH;
+  }
+
+  /** The problem of a container that runs, or lacks its configuration, and has been getting nowhere for a while. */
+  stall(): Problem | undefined {
+    if (Date.now() - this.advancedAt < Math.min(STALLED_AFTER, this.limits.patience / 2)) return undefined;
+    return this.problems.find(
+      ({ log, message, severity }) => log || (severity === "healable" && /Config|FailedMount/.test(message)),
+    );
   }
 
   /** @param progressAt when anything in the stack last got further */

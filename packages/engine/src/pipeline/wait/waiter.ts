@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Address, KubeObject } from "@keelson/cluster";
 import { groupKind as toGroupKind } from "@keelson/core";
-import type { Verdict } from "@keelson/readiness";
+import type { Problem, Verdict } from "@keelson/readiness";
 import { withValue } from "../../manifests/edits";
 import { formatDuration } from "../../model/durations";
 import { DiagnosticError } from "../../model/errors";
 import { JOB, isBuiltIn } from "../../model/identity";
-import type { ResolvedNode } from "../../model/nodes";
+import type { NodeId, ResolvedNode } from "../../model/nodes";
 import type { ClusterConnection } from "../../session/connection";
 import type { Session } from "../../session/session";
 import type { Progress } from "../apply/progress";
@@ -30,6 +30,10 @@ interface ReadinessOptions {
 /** Waits for objects to be ready, or gone, on watches that the whole run shares. */
 export class Waiter {
   private progressAt = Date.now();
+  /** How many steps are under way that may cure what others wait for. */
+  private cures = 0;
+  /** By node: the problem of an object whose containers don't get ready, while that lasts. */
+  readonly stalled = new Map<NodeId, Problem>();
   /** By UID: the last states of objects that were watched ahead and have gone. */
   private readonly ended = new Map<string | undefined, KubeObject>();
 
@@ -42,6 +46,12 @@ export class Waiter {
   /** Patience runs out only while nothing in the stack gets anywhere. */
   noteProgress(): void {
     this.progressAt = Date.now();
+  }
+
+  /** Patience doesn't run out during this work. */
+  async patiently<T>(work: () => Promise<T>): Promise<T> {
+    this.cures++;
+    return work().finally(() => (this.cures--, this.noteProgress()));
   }
 
   /** An object's states, for as long as the caller reads them. */
@@ -75,7 +85,10 @@ export class Waiter {
     options: ReadinessOptions = {},
   ): Promise<KubeObject> {
     const stop = this.session.onWait?.(inspectable(written, connection, this.session));
-    return this.untilReady(work, connection, written, options).finally(stop);
+    return this.untilReady(work, connection, written, options).finally(() => {
+      if (options.node) this.stalled.delete(options.node.id);
+      return stop?.();
+    });
   }
 
   private async untilReady(
@@ -129,7 +142,9 @@ export class Waiter {
         return object;
       }
       if (deadline.look(object, verdict.progress?.done)) this.noteProgress();
-      const reason = deadline.reasonToGiveUp(this.progressAt);
+      const stall = deadline.stall();
+      if (node && stall) this.stalled.set(node.id, stall);
+      const reason = deadline.reasonToGiveUp(this.cures > 0 ? Date.now() : this.progressAt);
       if (reason) throw await fail(object, `${reason}: ${verdict.message}`, remedy);
       work.waiting(verdict.message, verdict.progress, deadline.problems[0]?.message);
     }

@@ -13,7 +13,9 @@ import { createObject } from "../object/apply/create";
 import { awaitAddress, finalize } from "../object/apply/outcome";
 import { type ManagedObject, onlyIfAbsent } from "../object/requests/managed-object";
 import { explainRefusal } from "../object/requests/refusals";
+import { awaitTurn, isInInitContainer } from "./early-start";
 import { rethrowAbout } from "./embedded-manifests";
+import type { HooksEntry } from "./entry";
 import { isKept, isNeverDeleted, isVolume, makesRoom } from "./hook-objects";
 import type { HookPhaseAction, PlannedHook } from "./types";
 
@@ -61,6 +63,8 @@ interface HookRun {
   timeout?: number | undefined;
   /** No later run will clear up after these, so all go once they have succeeded. */
   last?: boolean;
+  /** The hooks start before what they need is ready. One that fails then gets its usual turn too. */
+  isEarly?: boolean;
 }
 
 /** @param onCreated told of the object's UID, before it is awaited */
@@ -100,7 +104,7 @@ async function runHook(
 export async function runHooks(
   work: ApplyContext,
   hooks: readonly PlannedHook[],
-  { declared, timeout, last = false }: HookRun,
+  { declared, timeout, last = false, isEarly = false }: HookRun,
 ): Promise<void> {
   const { report, signal, connections, owner } = work.session;
   const created = new Map<PlannedHook, string | undefined>();
@@ -115,7 +119,9 @@ export async function runHooks(
   for (const [index, hook] of hooks.entries()) {
     try {
       const inputs = async (): Promise<Properties> => propertiesAt(declared, [index, "manifest"]);
-      await runHook({ ...work, inputs }, hook, timeout, (uid) => created.set(hook, uid));
+      const run = (): Promise<void> => runHook({ ...work, inputs }, hook, timeout, (uid) => created.set(hook, uid));
+      const runAgain = (error: unknown): Promise<void> => work.needs().then(run, () => Promise.reject(error));
+      await (isEarly ? work.waiter.patiently(run).catch(runAgain) : run());
     } catch (error) {
       signal.throwIfAborted();
       await clear((one) => (one === hook ? hook.policies.includes("hook-failed") : goesOnSuccess(one))).catch(
@@ -128,16 +134,26 @@ export async function runHooks(
   await clear((hook) => goesOnSuccess(hook) || (last && !isKept(hook.desired.manifest)));
 }
 
+/** What a revision keeps of a phase. */
+function phaseRecord(trigger: string, inputs: Properties): Properties {
+  const { rollback, when, namespace } = inputs.value;
+  if (!rollback) return { value: { ran: trigger }, secrets: [] };
+  const secrets = propertiesAt(inputs, ["rollback"]).secrets.map((path) => ["rollback", ...path]);
+  return { value: { ran: trigger, when, namespace, rollback }, secrets };
+}
+
 /** A phase that runs nothing leaves the chart at this trigger all the same, so it is unchanged from then on. */
-export async function executeHookPhase(
-  { node, hooks, occasion, trigger }: HookPhaseAction,
-  work: ApplyContext,
-): Promise<Outcome> {
+export async function executeHookPhase(action: HookPhaseAction, work: ApplyContext<HooksEntry>): Promise<Outcome> {
+  const { node, hooks, occasion, trigger, entry } = action;
+  const inputs = await work.inputs();
   if (hooks.length > 0) {
     const timeout = node.options.timeouts?.[occasion === "install" ? "create" : "update"];
-    await runHooks(work, hooks, { declared: propertiesAt(await work.inputs(), [occasion]), timeout });
+    const stall = action.awaitsOwnNeeds ? await awaitTurn(action, work) : undefined;
+    await runHooks(work, hooks, { declared: propertiesAt(inputs, [occasion]), timeout, isEarly: stall !== undefined });
+    const data = stall && isInInitContainer(stall) ? { ...entry.data, isAwaitedByPods: true } : entry.data;
     // A crash later in the run must not make a migration run twice.
-    await work.checkpoint({ declared: trigger });
+    await work.checkpoint({ declared: trigger, data });
+    if (stall) await work.needs();
   }
-  return { properties: NO_PROPERTIES, entry: { declared: trigger }, record: { value: { ran: trigger }, secrets: [] } };
+  return { properties: NO_PROPERTIES, entry: { declared: trigger }, record: phaseRecord(trigger, inputs) };
 }

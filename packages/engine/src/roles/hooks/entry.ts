@@ -15,6 +15,8 @@ export const hooksEntrySchema = v.object({
       ...hookDataFields,
       /** The digest of the trigger that the hooks were last started for. */
       startedFor: v.optional(v.string()),
+      /** Set if an init container was seen to wait until these hooks had run. */
+      isAwaitedByPods: v.optional(v.boolean()),
     }),
   ),
 });

@@ -6,10 +6,11 @@ import { clearLeftovers, forgetLeftovers, planLeftovers, reassignLeftovers } fro
 import { planHookPhase } from "./plan";
 import type { ClearHooks } from "./types";
 
-/** One phase of a chart's install and upgrade hooks. */
+/** One phase of a chart's install, upgrade and rollback hooks. */
 export const hooksRole: Role<HooksEntry> = {
   ...internalResource("Hooks"),
-  embeddedManifests: (inputs) => ["install", "upgrade"].flatMap((list) => manifestsInList(inputs, list, "manifest")),
+  embeddedManifests: (inputs) =>
+    ["install", "upgrade", "rollback"].flatMap((list) => manifestsInList(inputs, list, "manifest")),
   entrySchema: hooksEntrySchema,
   key: keyById,
   plan: planHookPhase,

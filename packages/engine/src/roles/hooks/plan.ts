@@ -90,8 +90,8 @@ function warnOfLaterHooks(node: KeyedNode, entry: HooksEntry, restored: string, 
   session.report.warn(
     "hooks-not-undone",
     node,
-    "These hooks have run since that revision. Going back neither undoes them nor runs the earlier ones.",
-    `To run those, pass ${option("replace")} ${formatTarget(node.identity)} to the next up.`,
+    "These hooks have run since that revision. Going back doesn't undo them, and runs only the hooks for a rollback.",
+    `To run the earlier upgrade hooks, pass ${option("replace")} ${formatTarget(node.identity)} to the next up.`,
   );
 }
 
@@ -99,15 +99,18 @@ export async function planHookPhase(node: KeyedNode, planning: PlanContext): Pro
   const inputs = await planning.inputs(node);
   const entry = entryFor<HooksEntry>(planning, node);
   const phase = argumentsAs<HookPhase>(inputs);
-  // A revision keeps only the digest of the trigger, since a rollback runs no hook.
+  // A revision keeps the digest of the trigger, and of the hooks only those for a rollback.
   const stored = typeof inputs.value.ran === "string" ? inputs.value.ran : undefined;
   const trigger = stored ?? planning.inventory.digestFor(node.key)(phase.trigger);
-  const occasion = phase.adopted || isInstalled(node, planning) ? "upgrade" : "install";
-  const action = { type: "run-hooks", node, isSequence: true, occasion, trigger } as const;
+  const occasion = stored ? "rollback" : phase.adopted || isInstalled(node, planning) ? "upgrade" : "install";
+  const event = `${phase.when}-${occasion}`;
+  const action = { type: "run-hooks", node, isSequence: true, occasion, event, trigger } as const;
   if (stored) warnOfLaterHooks(node, entry, stored, planning);
   const hasRun = entry.declared === trigger || (phase.adopted?.hooksHaveRun === true && !entry.data?.startedFor);
-  if (stored || phase[occasion].length === 0 || (hasRun && !planning.isReplaced(node)))
-    return { ...action, hooks: [], steps: [], entry };
+  const isDue = stored ? planning.isRollback && !hasRun : !hasRun || planning.isReplaced(node);
+  // If the run fails before this phase, a rollback must still know that the chart has left its revision.
+  if (!isDue || !phase[occasion]?.length)
+    return { ...action, hooks: [], steps: [], entry: isDue && !stored ? { ...entry, declared: undefined } : entry };
 
   const connection = planning.session.connections.get(node.connectionKey);
   const holder = {
@@ -117,11 +120,7 @@ export async function planHookPhase(node: KeyedNode, planning: PlanContext): Pro
     adopted: phase.adopted !== undefined,
     planning,
   };
-  const { hooks, steps: unnamed } = await planHooks(
-    holder,
-    propertiesAt(inputs, [occasion]),
-    `${phase.when}-${occasion}`,
-  );
+  const { hooks, steps: unnamed } = await planHooks(holder, propertiesAt(inputs, [occasion]), event);
   const predecessors = hooks.flatMap(({ predecessor }) => predecessor ?? []);
   const uids = predecessors.map(({ live }) => live.metadata.uid);
   // Hooks with a new name on every run would otherwise make the list grow for ever.
@@ -129,7 +128,7 @@ export async function planHookPhase(node: KeyedNode, planning: PlanContext): Pro
   const lives = await Promise.all(left.map((identity) => connection.read(identity)));
   const data = {
     ...entry.data,
-    startedFor: trigger,
+    startedFor: stored ? entry.data?.startedFor : trigger,
     left: uniqueIdentities([...left.filter((_, index) => lives[index]), ...hookObjects(hooks)]),
   };
   const steps = withStepIds(node.key, unnamed);
@@ -145,6 +144,7 @@ export async function planHookPhase(node: KeyedNode, planning: PlanContext): Pro
     // Until the phase has succeeded, any later run must run it.
     entry: { ...entry, data, declared: undefined },
     inputs: [phase.trigger, withoutRandomValues(phase[occasion])],
+    awaitsOwnNeeds: phase.when === "post",
     alsoDeletes: predecessors,
     owned: uids,
     basis: uids,

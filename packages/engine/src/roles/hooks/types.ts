@@ -24,7 +24,10 @@ export type Leftover = DeletionTarget & { readonly stays: boolean };
 
 export interface HookPhaseAction extends Action<HooksEntry> {
   readonly hooks: readonly PlannedHook[];
-  readonly occasion: "install" | "upgrade";
+  readonly occasion: "install" | "upgrade" | "rollback";
+  /** `post-install`. */
+  readonly event: string;
+  readonly entry: HooksEntry;
   /** The digest that the phase has run for, once it has. */
   readonly trigger: string;
 }

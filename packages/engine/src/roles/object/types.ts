@@ -1,4 +1,5 @@
 import type { FieldSet, KubeObject } from "@keelson/cluster";
+import type { Path } from "@keelson/core";
 import type { HeldConfigs } from "../../features/config-digests/annotation";
 import type { RecordedRollout } from "../../features/config-digests/entry";
 import type { Growth } from "../../features/volume-growth/sizes";
@@ -16,6 +17,12 @@ export interface DesiredObject extends ObjectWrite {
   readonly heldConfigs: HeldConfigs;
   /** The hand-made additions that the plan has shown, and removes. */
   readonly removedAdditions?: FieldSet | undefined;
+  /** The server's defaults that no longer fit the object, and that it is to work out again. */
+  readonly staleDefaults?: FieldSet | undefined;
+  /** Immutable fields that admission changed at the object's creation, and that keep their live values. */
+  readonly keptFields?: readonly Path[] | undefined;
+  /** Reads the manifest as it was last applied. Resolves to undefined if that is not on record. */
+  readonly lastApplied?: (() => Promise<KubeObject | undefined>) | undefined;
 }
 
 /** On what footing the stack writes to an existing object. It `reclaim`s the fields of its own from a controller or a restore. */

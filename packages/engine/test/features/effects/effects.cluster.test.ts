@@ -177,3 +177,15 @@ test.concurrent("all the permissions that a run lacks are named at once, before 
     expect(errors).toContain(`${lacking} in ${namespace}`);
   expect((await list(namespace, "configmaps")).map(({ metadata }) => metadata.name)).not.toContain("new");
 });
+
+test.concurrent.each([
+  ["a name of 54 characters", "d".repeat(54), {}, "a name of at most 52 characters"],
+  ["a mount without a volume", "db", { volumeMounts: [{ name: "data", mountPath: "/data" }] }, 'Not found: "data"'],
+])("a StatefulSet with %s is refused, though only its controller would be", async (_, name, container, words) => {
+  const stack = await testStack();
+  const result = await stack
+    .with(() => new StatefulSet(name, { spec: workload("db", container, { serviceName: "db" }) }))
+    .up();
+  expect(result.errors.join()).toContain(words);
+  expect(await stack.get("StatefulSet", name)).toBeUndefined();
+});

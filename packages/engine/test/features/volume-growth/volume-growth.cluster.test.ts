@@ -1,4 +1,4 @@
-import { StatefulSet } from "keelson";
+import { ConfigMap, Deployment, PersistentVolumeClaim, StatefulSet } from "keelson";
 import { changes, claimSpec, expectSettled, failure, ok, other, workload } from "@test-support/objects";
 import { type ProxiedRequest, api, isWrite, stateful } from "@test-support/state";
 
@@ -115,3 +115,53 @@ test.concurrent(
     expect((await api("GET", `/api/v1/namespaces/${stack.namespace}/pods`)).items).toEqual([]);
   },
 );
+
+test.concurrent.each(["rollback", "atomic"])("%s restores a setting, and leaves a grown claim large", async (how) => {
+  const { stack } = await database();
+  const program =
+    (size: string, isBroken = false) =>
+    () => {
+      const claim = new PersistentVolumeClaim("files", { spec: claimSpec(size, { storageClassName: stack.name }) });
+      const settings = new ConfigMap("settings", { data: { size } });
+      if (isBroken)
+        new Deployment("web", { spec: workload("web", { image: "NOT A NAME" }) }, { dependsOn: [claim, settings] });
+    };
+  await ok(stack.with(program("1Gi")).up({ allowDataLoss: true }));
+  if (how === "atomic")
+    expect((await stack.with(program("2Gi", true)).up({ atomic: true })).warnings.join()).toContain(
+      "back at revision 2",
+    );
+  else {
+    await ok(stack.with(program("2Gi")).up());
+    await ok(stack.with().rollback());
+  }
+  expect((await stack.get("ConfigMap", "settings")).data.size).toBe("1Gi");
+  expect((await stack.get("PersistentVolumeClaim", "files")).spec.resources.requests.storage).toBe("2Gi");
+});
+
+test.concurrent("labels of a claim template, the pod management policy and a wider selector stop no pod", async () => {
+  const stack = await stateful();
+  const program =
+    (chart: string, more: object = {}) =>
+    () => {
+      const volumeClaimTemplates = [{ metadata: { name: "data", labels: { chart } }, spec: claimSpec() }];
+      const template = { ...workload("db").template, metadata: { labels: { app: "db", heritage: "Helm" } } };
+      const selector = { matchLabels: { app: "db", heritage: "Helm" } };
+      new StatefulSet("db", { spec: { serviceName: "db", selector, template, volumeClaimTemplates, ...more } });
+    };
+  await ok(stack.with(program("1")).up());
+  const { uid } = (await stack.get("Pod", "db-0")).metadata;
+  for (const more of [{}, { podManagementPolicy: "Parallel" }, { selector: { matchLabels: { app: "db" } } }]) {
+    expect(changes(await ok(stack.with(program("2", more)).up()))).toEqual(["update StatefulSet/db"]);
+    expect((await stack.get("StatefulSet", "db")).spec).toMatchObject(more);
+    await expectSettled(stack, program("2", more));
+  }
+  await ok(stack.with().rollback(2));
+  expect((await stack.get("Pod", "db-0")).metadata).toMatchObject({
+    uid,
+    ownerReferences: [{ uid: (await stack.get("StatefulSet", "db")).metadata.uid }],
+  });
+  expect(await failure(stack.with(program("2", { serviceName: "other" })).preview())).toContain(
+    "spec.serviceName cannot change",
+  );
+});

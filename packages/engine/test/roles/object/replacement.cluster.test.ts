@@ -38,7 +38,7 @@ test.concurrent.each<[string, string, string, (value: string) => object]>([
   ["RoleBinding", `${RBAC}/v1`, "roleRef", (name) => ({ roleRef: { apiGroup: RBAC, kind: "Role", name } })],
   ["StorageClass", "storage.k8s.io/v1", "parameters", (a) => ({ provisioner: "example.com/disks", parameters: { a } })],
   ["PriorityClass", "scheduling.k8s.io/v1", "value", (a) => ({ value: a.charCodeAt(0) })],
-  ["Pod", "v1", "spec", (a) => template({ args: [a] })],
+  ["Pod", "v1", "spec.containers", (a) => template({ args: [a] })],
   ["Job", "batch/v1", "spec.template", (a) => ({ spec: jobSpec(a) })],
   ["Deployment", "apps/v1", "spec.selector", (app) => ({ spec: workload(app) })],
   [

@@ -4,14 +4,16 @@ import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { createIdentity } from "../../../../sandbox/src/certificate";
 
+type Verdict = { patch?: object[]; denial?: string };
+
 /** A real admission webhook on loopback. `review` gives the answer's fields; while `up` is false, calls are cut. */
-export async function startWebhook(review: (object: any) => { patch?: object[]; denial?: string }) {
+export async function startWebhook(review: (object: any) => Verdict | Promise<Verdict>) {
   const identity = createIdentity();
   const state = { up: true, cut: 0 };
   const server = https.createServer(identity, async (request, response) => {
     if (!state.up) return void (state.cut++, response.writeHead(503).end());
     const { apiVersion, kind, request: asked } = (await json(request)) as any;
-    const { patch, denial } = review(asked.object);
+    const { patch, denial } = await review(asked.object);
     const answer = {
       uid: asked.uid,
       allowed: !denial,

@@ -54,7 +54,11 @@ export async function reassignOwned(
 export async function reassignObject(entry: ObjectEntry, reassignment: Reassignment): Promise<Partial<ObjectEntry>> {
   const { from, to, connection, request } = reassignment;
   if (entry.recreating)
-    throw new DiagnosticError("unfinished", "Its volumes are still being grown.", "Finish that with up first.");
+    throw new DiagnosticError(
+      "unfinished",
+      "It is still being created again over its pods.",
+      "Finish that with up first.",
+    );
   const fields = await reassignOwned(entry, reassignment);
   const target = { connection, object: entry, fieldManager: to.patchManager("shared") };
   if (entry.shared) await patchMetadata(target, (live) => successionPatch(live, from, to), request);

@@ -64,7 +64,14 @@ export async function updateObject(
       live = result;
     } catch (error) {
       // Any of these errors may only mean that the object is no longer what the plan saw.
-      if (!(error instanceof DiagnosticErrors || answered(error, 409, 422, 404)) || attempt === MAX_ATTEMPTS)
+      if (
+        !(
+          error instanceof DiagnosticErrors ||
+          answered(error, 409, 422, 404) ||
+          withoutRefusedNulls(error, manifest)
+        ) ||
+        attempt === MAX_ATTEMPTS
+      )
         throw await explainRefusal(managed, manifest, error);
       const current = await connection.read(identity);
       if (!current || current.metadata.uid !== planned.metadata.uid)

@@ -1,9 +1,11 @@
 import type { FieldSet, KubeObject } from "@keelson/cluster";
-import { getField } from "@keelson/core";
+import { type Path, getField } from "@keelson/core";
 import { isLeaf, memberFor, toFieldSet, union } from "../../../manifests/field-sets";
+import { pathBeside } from "../../../manifests/ignored";
 import { isHandTool } from "../../../model/managers";
 import { answered } from "../../../refusals/answers";
 import { immutableFieldsIn } from "../../../refusals/immutability";
+import { pathIn } from "../../../refusals/server-paths";
 
 /** The part of a set that lies at a path of fields, in every list item on the way that is declared too. */
 function partAt(set: FieldSet, declared: unknown, path: readonly string[]): FieldSet {
@@ -42,4 +44,33 @@ export function collidingHandEdits(error: unknown, live: KubeObject, manifest: K
   );
   const colliding = union(parents.filter((path) => path.length > 1).map((path) => partAt(edits, manifest, path)));
   return isLeaf(colliding) ? undefined : colliding;
+}
+
+/** The set that holds some fields of the value at a path. Returns undefined if the path leads through an item that is on no record. */
+function setAt(
+  set: FieldSet | undefined,
+  value: unknown,
+  [step, ...rest]: Path,
+  pick: (value: unknown, set: FieldSet) => FieldSet,
+): FieldSet | undefined {
+  if (!set || isLeaf(set)) return undefined;
+  if (step === undefined) return pick(value, set);
+  const inner = getField(value, step);
+  const member = typeof step === "number" ? memberFor(set, inner) : `f:${step}`;
+  const below = member && setAt(set[member], inner, rest, pick);
+  return below && !isLeaf(below) ? { [member]: below } : undefined;
+}
+
+/** The server's own defaults in a list item, beside a declared field that it forbids: `emptyDir`, for a volume that had no source. */
+export function collidingDefaults(error: unknown, live: KubeObject, manifest: KubeObject): FieldSet | undefined {
+  if (!answered(error, 422) || immutableFieldsIn(error).length > 0) return undefined;
+  const managed = union((live.metadata.managedFields ?? []).map(({ fieldsV1 }) => fieldsV1));
+  const unmanaged = (item: unknown, set: FieldSet): FieldSet =>
+    union(Object.keys(item ?? {}).map((field) => (set[`f:${field}`] ? {} : toFieldSet([field]))));
+  const found = error.causes.map(({ field = "", reason }) => {
+    const item = reason === "FieldValueForbidden" ? pathIn(manifest, field)?.slice(0, -1) : undefined;
+    const there = item && typeof item.at(-1) === "number" ? pathBeside(manifest, item, live) : undefined;
+    return there && setAt(managed, live, there, unmanaged);
+  });
+  return found.some(Boolean) ? union(found) : undefined;
 }

@@ -17,9 +17,10 @@ const isZero = (value: unknown): boolean => !value || (typeof value === "object"
 /** The value without what `ours` holds and `kept` doesn't. Returns undefined if nothing is left. */
 export function strip(value: unknown, ours: FieldSet | undefined, kept: FieldSet | undefined): unknown {
   if (!ours) return value;
-  if (isLeaf(ours) || typeof value !== "object" || value === null) return kept ? value : undefined;
-  const rest = merge(value, Array.isArray(value) ? [] : {}, ours, kept) as object;
-  return kept || Object.keys(rest).length > 0 ? rest : undefined;
+  // Like the server, it removes all of a value in which no other manager has anything, with the defaults in it.
+  if (!kept) return undefined;
+  if (isLeaf(ours) || typeof value !== "object" || value === null) return value;
+  return merge(value, Array.isArray(value) ? [] : {}, ours, kept);
 }
 
 function mergeLists(

@@ -16,7 +16,7 @@ import { type ManagedObject, applyNew, servedAddress } from "../requests/managed
 import { checkAgainstSchema, explainRefusal, isUnchecked, notServed } from "../requests/refusals";
 import type { ObjectAction } from "../types";
 import { type PlannedObject, definitionChanges, hasNewDefinition, namespaceIsNew } from "./desired";
-import { dryRunOptions, isInconclusive, isProvisional } from "./dry-run";
+import { dryRunOptions, explainInPlan, isCrowded, isInconclusive, isProvisional } from "./dry-run";
 
 /**
  * The namespace isn't there yet, but the server validates an object the same in any. Only that verdict is taken,
@@ -75,7 +75,7 @@ async function dryRunCreation(
       // An `up` makes the state namespace with its lock, before it plans.
       if (isMissingNamespace(error) && isStateNamespace(managed))
         return tryElsewhere(managed, address).then(() => undefined);
-      if (!(await isInconclusive(managed, error))) throw await explainRefusal(managed, manifest, error);
+      if (!(await isInconclusive(managed, error))) throw await explainInPlan(managed, error);
     }
   }
   if (!absent && !newNamespace && (await connection.read(identity))) return "exists";
@@ -151,5 +151,6 @@ export async function planCreation(
     newDefinition: await hasNewDefinition(managed),
     mayHaveRun,
     provisional: !result && (await isProvisional(managed)),
+    needsRoom: isCrowded(managed),
   };
 }

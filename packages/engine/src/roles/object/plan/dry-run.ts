@@ -1,14 +1,19 @@
 import type { ApiError, RequestOptions } from "@keelson/cluster";
 import { groupKind as toGroupKind } from "@keelson/core";
-import { formatTitle } from "../../../model/identity";
+import { DiagnosticErrors, option } from "../../../model/errors";
+import { formatTarget, formatTitle } from "../../../model/identity";
 import { type Node, isObjectNode, ownsObject } from "../../../model/nodes";
+import { predecessorsAmong } from "../../../model/predecessors";
 import { awaitsChanges, changingNodes, willChange } from "../../../pipeline/plan/context";
 import { answered } from "../../../refusals/answers";
 import { isPremature, isRefusedFor } from "../../../refusals/reasons";
 import type { ObjectEntry } from "../entry";
 import type { ManagedObject } from "../requests/managed-object";
-import { isUnchecked } from "../requests/refusals";
+import { explainRefusal, isUnchecked } from "../requests/refusals";
 import { type PlannedObject, definitionChanges } from "./desired";
+
+/** The nodes whose refusal the deletion of a predecessor is to cure. */
+const crowded = new WeakSet<Node>();
 
 export function dryRunOptions({ session, node }: ManagedObject): RequestOptions & { dryRun: true } {
   const { signal, report } = session;
@@ -57,12 +62,27 @@ async function awaitsLimits({ planning, node }: PlannedObject): Promise<boolean>
   );
 }
 
-/** The objects that it had under other names, and that `deleteBeforeReplace` deletes before it is written. */
-function predecessorsDeletedFirst({ planning, node }: PlannedObject): ObjectEntry[] {
-  if (!node.options.deleteBeforeReplace) return [];
-  return [...planning.inventory.entries.values()].filter(
-    (entry) =>
-      ownsObject(entry) && [node.urn, ...node.aliases].includes(entry.urn) && !planning.program.declared.object(entry),
+/** The objects that have left the program, and that may hold what this one asks for. */
+function predecessors({ planning, node }: PlannedObject): ReturnType<typeof predecessorsAmong<ObjectEntry>> {
+  const leaving = [...planning.inventory.entries.values()].filter(
+    (entry) => ownsObject(entry) && !planning.program.declared.object(entry),
+  );
+  return predecessorsAmong(leaving, node);
+}
+
+/** Whether the deletion of another object could cure this refusal. */
+const mayBeCrowded = (error: unknown): boolean => isRefusedFor(error, "denied", "allocated", "quota-exceeded");
+
+/** Words a refusal in the plan. One that the deletion of a predecessor may cure says so. */
+export async function explainInPlan(managed: PlannedObject, error: unknown): Promise<unknown> {
+  const explained = await explainRefusal(managed, managed.manifest, error);
+  const [old] = mayBeCrowded(error) ? predecessors(managed).likely : [];
+  if (!old) return explained;
+  const remedy =
+    `If ${formatTitle(old)} is in its way, which this run deletes only afterwards, set deleteBeforeReplace on it or on its chart. ` +
+    `Or delete that first, with destroy ${option("targets")} ${formatTarget(old)}.`;
+  return new DiagnosticErrors(
+    managed.session.report.issues(explained).map((issue) => ({ ...issue, hint: `${issue.hint ?? ""}\n  ${remedy}` })),
   );
 }
 
@@ -80,10 +100,11 @@ async function awaitedChanges({ planning, node, identity }: PlannedObject): Prom
 /** The earlier step that may cure a refusal: one that frees what the object asks for, or changes what admission sees. */
 async function findCure(managed: PlannedObject, error: ApiError): Promise<string | undefined> {
   const { planning, identity } = managed;
-  const [predecessor] = predecessorsDeletedFirst(managed);
+  const [predecessor] =
+    managed.node.options.deleteBeforeReplace && mayBeCrowded(error) ? predecessors(managed).likely : [];
   const isDenied = isRefusedFor(error, "denied");
-  if (predecessor && (isDenied || isRefusedFor(error, "allocated", "quota-exceeded")))
-    return `the deletion of ${formatTitle(predecessor)}`;
+  if (predecessor) crowded.add(managed.node);
+  if (predecessor) return `the deletion of ${formatTitle(predecessor)}`;
   const mayBeCured = isDenied || isRefusedFor(error, "pod-security");
   if (mayBeCured && planning.session.upstream?.bearsOn(managed.node)) return "the stacks that it needs";
   const namespace = planning.program.declared.namespace(identity);
@@ -94,5 +115,9 @@ async function findCure(managed: PlannedObject, error: ApiError): Promise<string
 
 /** Whether an earlier step may have a bearing on the server's verdict. Admission learns of a change a moment late. */
 export async function isProvisional(managed: PlannedObject): Promise<boolean> {
-  return predecessorsDeletedFirst(managed).length > 0 || (await awaitedChanges(managed)).length > 0;
+  const isRenamed = managed.node.options.deleteBeforeReplace && predecessors(managed).own.length > 0;
+  return isRenamed || isCrowded(managed) || (await awaitedChanges(managed)).length > 0;
 }
+
+/** Whether the server has refused the object, and `deleteBeforeReplace` is to make room for it. */
+export const isCrowded = ({ node }: PlannedObject): boolean => crowded.has(node);

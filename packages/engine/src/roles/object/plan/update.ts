@@ -1,8 +1,8 @@
-import type { KubeObject } from "@keelson/cluster";
+import type { FieldSet, KubeObject } from "@keelson/cluster";
 import { getPath, groupKind as toGroupKind, sameData } from "@keelson/core";
 import { isAutoscaled } from "../../../features/autoscalers";
 import { refuseLostValues, regeneratedPaths, regenerationNote } from "../../../features/chart-values";
-import { planGrowth } from "../../../features/volume-growth/plan";
+import { planWithGrowth } from "../../../features/volume-growth/plan";
 import { creationPatch, diffObjects } from "../../../manifests/diff";
 import { ownedFields, ownedValues } from "../../../manifests/field-sets";
 import { secretsToMask } from "../../../manifests/masking";
@@ -17,6 +17,7 @@ import type { ObjectEntry } from "../entry";
 import { isScaledByHand } from "../fields/additions";
 import { withAssignedUnknown } from "../fields/assigned";
 import { REPLICAS } from "../fields/handover";
+import { changedImmutableFields } from "../fields/immutable";
 import { withUnknowns } from "../fields/unknowns";
 import { completionRecord } from "../jobs";
 import { withoutFilledIn } from "../requests/conflicts";
@@ -26,9 +27,11 @@ import { type UpdateRequest, prepareUpdate } from "../requests/update-request";
 import type { ObjectAction, Ownership } from "../types";
 import { additionsTo, withAdditions } from "./additions";
 import { type PlannedObject, definitionChanges, driftFrom, toPlannedObject, withDesired } from "./desired";
-import { isInconclusive, isProvisional } from "./dry-run";
-import { planReplacement } from "./replacement";
-import { asksForReplacement, explainRefusedUpdate, replacementCauseIn } from "./replacement-causes";
+import { isCrowded, isInconclusive, isProvisional } from "./dry-run";
+import { findUnchanged, readLastApplied } from "./last-applied";
+import { type Cause, planReplacement } from "./replacement";
+import { asksForReplacement, explainRefusedUpdate, immutableCause, replacementCauseIn } from "./replacement-causes";
+import { findStaleDefaults } from "./stale-defaults";
 import { type DryRunResult, dryRunUpdate, estimate } from "./update-dry-run";
 
 /** How often an object that keeps changing is read again: when the server insists, and for an exact difference. */
@@ -83,6 +86,7 @@ async function updateAction(
         ? [ownedValues(live, manager), step.changes?.map(({ path, before }) => [path, before])]
         : undefined,
     provisional: !step.verified && (await isProvisional(managed)),
+    needsRoom: !step.verified && isCrowded(managed),
   };
 }
 
@@ -200,20 +204,35 @@ async function planByDryRun(
   const lookAgain = async (): Promise<ObjectAction> =>
     planByDryRun(managed, await readAgain(managed, live), ownership, look + 1);
 
+  const replaceFor = async (cause: Cause): Promise<ObjectAction> => {
+    const keptFields = "immutable" in cause ? await findUnchanged(managed, live, cause.immutable) : undefined;
+    return keptFields
+      ? planByDryRun(withDesired(managed, { keptFields }), live, ownership, look)
+      : planReplacement(managed, live, cause);
+  };
+
   let dryRun: DryRunResult | undefined;
+  let staleDefaults: FieldSet | undefined;
   try {
     dryRun = served && (await planning.session.limit(() => dryRunUpdate(managed, update, live)));
+    const result = dryRun?.verified && !managed.staleDefaults && ["own", "adopt"].includes(ownership) && dryRun.result;
+    if (result)
+      staleDefaults = await planning.session.limit(() => findStaleDefaults(managed, update.applyTarget, result));
   } catch (error) {
     if (answered(error, 409) && look < LOOKS.refused) return lookAgain();
-    const cause = replacementCauseIn(error, managed, live, update);
-    if (cause) return planReplacement(managed, live, cause);
+    const cause = await replacementCauseIn(error, managed, live, update);
+    if (cause) return replaceFor(cause);
     // The server was sent placeholders for what is unknown, and may object to just those.
     const incomplete = managed.digest === undefined && answered(error, 422, 500);
-    if (!incomplete && !(await isInconclusive(managed, error))) throw await explainRefusedUpdate(managed, live, error);
+    if (!incomplete && !(await isInconclusive(managed, error)))
+      throw await explainRefusedUpdate(managed, live, update, error);
   }
   // If the object changed between our reading and the dry run, the difference would not be ours alone.
   const moved = dryRun && dryRun.result.metadata.resourceVersion !== live.metadata.resourceVersion;
   if (moved && look < LOOKS.inexact) return lookAgain();
+  if (staleDefaults) return planByDryRun(withDesired(managed, { staleDefaults }), live, ownership, look);
+  const immutable = dryRun?.verified || managed.isPatch ? [] : changedImmutableFields(live, update.body);
+  if (immutable.length > 0) return replaceFor(immutableCause(immutable, managed, live, update));
   if (!dryRun) await checkAgainstSchema(managed);
 
   if (dryRun && staysHeadless(managed, live, dryRun.result))
@@ -257,7 +276,10 @@ export async function planUpdate(
 
   // A server's message may quote a secret that is on its way out.
   report.redactor.addSecrets({ value: live, secrets: secretsToMask(managed) });
-  if (removes) managed = withDesired(managed, { removedAdditions: fields });
+  managed = withDesired(managed, {
+    removedAdditions: removes ? fields : undefined,
+    lastApplied: () => readLastApplied(object),
+  });
   if (ownership === "borrow" || ownership === "adopt")
     managed = {
       ...managed,
@@ -265,5 +287,5 @@ export async function planUpdate(
     };
   if (forced) return listed(await planReplacement(managed, live, { asked: option("replace") }));
   const planned = (other: PlannedObject): Promise<ObjectAction> => planByDryRun(other, live, ownership);
-  return listed((await planGrowth(managed, live, planned)) ?? (await planned(managed)));
+  return listed(await planWithGrowth(managed, live, planned));
 }

@@ -4,7 +4,7 @@ import type { Identity } from "../../../model/identity";
 import type { LiveObjects } from "../../../pipeline/live/live-objects";
 import { type ClusterConnection, addressIn } from "../../../session/connection";
 import type { Session } from "../../../session/session";
-import { withoutRefusedNulls } from "../fields/empty-values";
+import { withoutNullFields, withoutRefusedNulls } from "../fields/empty-values";
 import type { DesiredObject } from "../types";
 
 /** A desired object, with what is needed to ask its cluster about it. The plan and the apply both do. */
@@ -46,10 +46,14 @@ export async function applyNew(
   options: WriteOptions,
 ): Promise<KubeObject> {
   try {
-    return await managed.connection.cluster.apply(address, onlyIfAbsent(manifest), {
-      ...options,
-      fieldManager: managed.manager,
-    });
+    return await managed.connection.cluster.apply(
+      address,
+      onlyIfAbsent(managed.isPatch ? manifest : withoutNullFields(manifest)),
+      {
+        ...options,
+        fieldManager: managed.manager,
+      },
+    );
   } catch (error) {
     const accepted = withoutRefusedNulls(error, manifest);
     if (!accepted) throw error;

@@ -1,17 +1,18 @@
 import type { Address, KubeObject } from "@keelson/cluster";
-import { getPath } from "@keelson/core";
+import { getPath, groupKind as toGroupKind } from "@keelson/core";
 import { isAutoscaled } from "../../../features/autoscalers";
 import { checkValuesUnchanged } from "../../../features/generated-values/secret-values";
 import { deletesClaims } from "../../../manifests/claims";
 import { withValue } from "../../../manifests/edits";
 import { holds, ownedFields, union } from "../../../manifests/field-sets";
 import { ignoresPartOf, withLiveIgnored } from "../../../manifests/ignored";
+import { isBuiltIn } from "../../../model/identity";
 import { isGitOps, isHandTool, isPredecessor, isRestore } from "../../../model/managers";
 import type { Conflict } from "../../../refusals/details";
 import { leftoversIn } from "../../../refusals/immutability";
 import type { Session } from "../../../session/session";
-import { collidingHandEdits } from "../fields/collisions";
-import { emptyingPatch } from "../fields/empty-values";
+import { collidingDefaults, collidingHandEdits } from "../fields/collisions";
+import { emptyingPatch, withEmptyStructsKept, withoutDroppedLists, withoutNullFields } from "../fields/empty-values";
 import { type Handover, REPLICAS, handedOver } from "../fields/handover";
 import { staleAccountFields } from "../fields/service-account";
 import type { Ownership } from "../types";
@@ -29,6 +30,7 @@ export interface UpdateRequest {
   remedyFor(error: unknown): Pick<Handover, "takeOver" | "edits"> | undefined;
 }
 
+const GRANTS = /^rbac\.authorization\.k8s\.io\/|NetworkPolicy$/;
 const OWNERSHIP_FIELDS = /^\.metadata\.(labels\.keelson\/stack|annotations\.keelson\/owner)$/;
 
 /** Pulumi creates an object under one of these, whichever manager it has on record for later changes. */
@@ -66,6 +68,9 @@ export async function prepareUpdate(
   let body = ignoreChanges
     ? withLiveIgnored(manifest, takesOver || earlierManager ? taken() : live, manager, ignoreChanges)
     : manifest;
+  if (!managed.isPatch) body = withoutNullFields(body);
+  if (!isBuiltIn(live) && previous?.declared === managed.digest) body = withoutDroppedLists(body, live) as KubeObject;
+  for (const path of managed.keptFields ?? []) body = withValue(body, path, getPath(live, path));
   if (yielded) body = withValue(body, REPLICAS, undefined);
   // Values copied from the live object, a decision to adopt and the check of a scale-down hold only for the state that was seen.
   const pinned =
@@ -78,15 +83,16 @@ export async function prepareUpdate(
   const account = staleAccountFields(live, body, (other) => other === manager || from(other), {
     ownsObject: ownership !== "patch" && ownership !== "borrow" && !ignoreChanges,
   });
-  const leaving =
-    account && managed.removedAdditions
-      ? union([account, managed.removedAdditions])
-      : (account ?? managed.removedAdditions);
+  const removed = [account, managed.removedAdditions, managed.staleDefaults].filter(Boolean);
+  const leaving = removed.length > 0 ? union(removed) : undefined;
+  body = withEmptyStructsKept(body, ownedFields(takesOver || earlierManager ? taken() : live, manager));
+
   // A patch that is new, or has changed, must ask before it takes a field from anybody.
   const repairs = ownership !== "patch" || (previous !== undefined && previous.declared === managed.digest);
   const forced = Boolean(forceConflicts || session.options.forceConflicts);
   const wins = ({ manager: other, subresource, field, path }: Conflict, isPlaceholder: boolean): boolean => {
-    if (from(other) || (takesOver && isRestore(other))) return true;
+    // Our own name is on record for what the server has filled in after an emptying patch.
+    if ((other === manager && !subresource) || from(other) || (takesOver && isRestore(other))) return true;
     // No force takes an object back from a stack that has adopted it since the plan.
     if (OWNERSHIP_FIELDS.test(field) && (ownership === "adopt" || other.startsWith("keelson/")))
       return ownership === "adopt";
@@ -96,6 +102,9 @@ export async function prepareUpdate(
     const isDrift = isHandTool(other) || leftByAutoscaler || (session.takesBackDrift === true && !isPlaceholder);
     return forced || (repairs && isDrift) || (ownership === "borrow" && isPredecessor(other));
   };
+  // An addition to a role, a binding or a network policy grants access, so it is never passed over.
+  const keepsEdits = ownership === "own" && !forced && !GRANTS.test(toGroupKind(live));
+  const lastApplied = keepsEdits ? managed.lastApplied : undefined;
   // A stack of the same name with its state elsewhere has the same manager, so what it held looks like ours.
   const adoptsReplicas = ownership === "adopt" && getPath(manifest, REPLICAS) === undefined;
   return {
@@ -106,11 +115,13 @@ export async function prepareUpdate(
       edits: leaving,
       giveUpReplicas: (yielded || adoptsReplicas) && ownsReplicas,
     },
-    applyTarget: { cluster: connection.cluster, address, manager, live, wins },
+    applyTarget: { cluster: connection.cluster, address, manager, live, wins, lastApplied },
     yielded,
     remedyFor(error) {
       const leftovers = leftoversIn(error, live, body);
-      const edits = ownership === "own" || ownership === "reclaim" ? collidingHandEdits(error, live, body) : undefined;
+      const byHand = ownership === "own" || ownership === "reclaim" ? collidingHandEdits(error, live, body) : undefined;
+      const edits =
+        byHand ?? (ownership === "patch" || ownership === "borrow" ? undefined : collidingDefaults(error, live, body));
       return leftovers.length > 0 || edits
         ? { takeOver: leftovers, edits: leaving ? union([edits, leaving]) : edits }
         : undefined;
