@@ -40,13 +40,14 @@ export class Multiplexer {
   private readonly links = new Set<Link>();
   private connecting: Promise<void> | undefined;
   private isSupported = true;
+  private hasWorked = false;
 
   constructor(
     private readonly url: URL,
     private readonly options: tls.ConnectionOptions,
   ) {}
 
-  /** Resolves to undefined if the request has to go by HTTP/1, which also words any failure to connect. */
+  /** Resolves to undefined if the request has to go by HTTP/1, which also words a failure of the first connection. */
   async open(path: string, headers: OutgoingHttpHeaders): Promise<OpenRequest | undefined> {
     while (this.isSupported) {
       for (const link of this.links) {
@@ -63,13 +64,13 @@ export class Multiplexer {
         return asRequest(stream);
       }
       this.connecting ??= this.connect().finally(() => (this.connecting = undefined));
-      if (
-        await this.connecting.then(
-          () => false,
-          () => true,
-        )
-      )
+      try {
+        await this.connecting;
+      } catch {
+        // While the server restarts, thousands of watches would each open a connection of their own, and keep it.
+        if (this.hasWorked) throw cut();
         break;
+      }
     }
     return undefined;
   }
@@ -89,6 +90,7 @@ export class Multiplexer {
       const [{ maxConcurrentStreams }] = (await once(session, "remoteSettings", { signal })) as [http2.Settings];
       if (maxConcurrentStreams === 0) throw cut();
       this.keep({ session, streams: 0 });
+      this.hasWorked = true;
     } catch (error) {
       socket.destroy();
       throw error;
