@@ -21,7 +21,7 @@ const SUMS: Record<Effect["type"], (count: number) => string> = {
   permission: (count) => `${plural(count, "step")} ${verb(count, "lacks", "lack")} permission`,
   restart: (count) => `${plural(count, "pod")} ${verb(count, "restarts", "restart")}`,
   grant: (count) => `${plural(count, "change")} ${verb(count, "grants", "grant")} permissions`,
-  grow: (count) => `the volumes of ${plural(count, "StatefulSet")} grow`,
+  grow: (count) => `${plural(count, "StatefulSet")} ${verb(count, "is", "are")} created again over running pods`,
 };
 
 /** Sums up a plan's effects: `Effects: 1 workload will be without pods; 4 pods restart.` Returns undefined if it has none. */
