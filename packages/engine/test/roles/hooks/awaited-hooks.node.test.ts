@@ -1,4 +1,4 @@
-import { chartOf, release, yamlOf } from "@test-support/helm";
+import { chartOf, messages, release, yamlOf } from "@test-support/helm";
 import { IMAGE, jobSpec, ok, template, testStack, workload } from "@test-support/objects";
 
 /** A chart whose pod waits in an init container, with a post hook. Both see one folder of the node. */
@@ -46,7 +46,7 @@ test.concurrent("pods that wait for a post-install Job are installed, and upgrad
   );
   for (const v of ["1", "2"]) {
     await ok(stack.with(release(chart, { v })).up(IMPATIENT));
-    expect(ended(stack)).toEqual(["migrate", "web"]);
+    expect(messages(stack).join()).toMatch(/hooks start now.*init container wait/);
   }
 });
 
