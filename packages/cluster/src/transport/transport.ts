@@ -17,6 +17,8 @@ import { type Exchange, Wire } from "./wire";
 const STRANGER_WINDOW = 2_000;
 /** A server that has just restarted refuses valid users until its caches of roles and accounts have filled. */
 const WARM_UP = 5_000;
+/** The authorizer reads roles and bindings from a cache, so a grant takes effect a moment after its write. */
+const GRANT_LAG = 2_000;
 /** How often one request is sent again after a 500 that says nothing of its cause. */
 const UNEXPLAINED_RETRIES = 4;
 
@@ -41,6 +43,8 @@ export class Transport {
   readonly channel: Channel;
   private readonly retryWindow: number;
   private refusedAt = -Infinity;
+  /** When a role or a binding was last written. */
+  private grantedAt = -Infinity;
   /** When the first request failed since the server last answered one. */
   private silentSince: number | undefined;
   /** The `Date` header of the latest answer, and when that came by the steady clock. */
@@ -114,14 +118,16 @@ export class Transport {
       if (writes) await this.options.beforeWrite?.();
       signal?.throwIfAborted();
       // The body is serialised only now, so that a long queue holds no copies.
+      const url = requestUrl(request);
       const answer = await this.authenticated({
         method,
-        url: requestUrl(request),
+        url,
         signal: (writes && signal === this.options.signal && this.options.sentWriteSignal) || signal,
         stallTimeout,
         ...encode(request),
       });
       this.silentSince = undefined;
+      if (writes && method !== "DELETE" && url.startsWith("/apis/rbac.authorization.k8s.io/")) this.grantedAt = Date.now();
       if (request.onWarning) for (const text of parseWarnings(answer)) request.onWarning(text);
       return parseBody(answer, this.profile.target.server, request.isExpected);
     } catch (error) {
@@ -192,7 +198,7 @@ export class Transport {
       if (!hasStatus(error)) return isTransient(error);
       if (isGatewayRefusal(error) && now >= (refusedSince ??= now) + GATEWAY_WINDOW) return false;
       if (error instanceof ApiError && (error.status === 401 || error.status === 403))
-        return now < this.refusedAt + WARM_UP;
+        return now < this.refusedAt + WARM_UP || (error.status === 403 && now < this.grantedAt + GRANT_LAG);
       if (isUnexplained(error)) return unexplained < UNEXPLAINED_RETRIES;
       return isTransient(error) && now + (error.retryAfter ?? 0) < until;
     };

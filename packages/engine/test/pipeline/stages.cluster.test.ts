@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
+import { startProxy } from "@test-support/proxy";
 import * as k from "keelson";
 import { chartOf, crd } from "@test-support/charts";
 import { api, broken, history, stateful } from "@test-support/state";
@@ -420,8 +421,14 @@ test.concurrent("a read that is forbidden until a dependency grants it is asked 
     });
     return { v: k.ConfigMap.get("theirs", "theirs", { dependsOn: grant }).data.v };
   };
-  const limited = stack.with(program, { kubeconfig, stateNamespace: namespace });
-  expect((await converges(limited)).outputs).toEqual({ v: "1" });
+  // The authorizer learns of a binding a moment after its write.
+  let boundAt = 0;
+  const lagging = await startProxy(kubeconfig, ({ method, url }) => {
+    if (method !== "GET" && url.includes("/rolebindings") && !url.includes("dryRun")) boundAt = Date.now();
+    if (url.includes("/configmaps/theirs") && Date.now() < boundAt + 300) return { status: 403, reason: "Forbidden" };
+  });
+  const limited = stack.with(program, { kubeconfig: lagging.kubeconfig, stateNamespace: namespace });
+  expect((await converges(limited).finally(lagging.close)).outputs).toEqual({ v: "1" });
 });
 
 test.concurrent("a Pod that Pod Security refuses is created once the run has relabelled its namespace", async () => {
