@@ -1,6 +1,7 @@
 /* eslint-disable @typescript-eslint/no-explicit-any -- A test reads whatever fields its objects have. */
 import { KeelsonError, type OutputInstance, apiGroup, mapFields } from "@keelson/core";
-import { runProgram } from "@keelson/program";
+import { type LoadedProgram, runProgram } from "@keelson/program";
+import { type Readiness, type ReadinessOptions, judgeWithRules } from "./judged";
 import { type PolicyOptions, policiesFor } from "./policy-options";
 import { flagName } from "./flags";
 import type { PendingResource } from "./model/events";
@@ -62,6 +63,8 @@ export interface Rendered {
   /** Every object of a kind. */
   all<R>(kind: KindClass<R>): ObjectOf<R>[];
   all(kind: string): RenderedObject[];
+  /** Judges a live object as `up` would, with the rules that the program gives to `defineReadiness`. */
+  judgeReadiness(object: Record<string, any>, options?: ReadinessOptions): Readiness;
 }
 
 type Kind = string | (KindClass<unknown> & { role?: string });
@@ -83,9 +86,10 @@ export async function render(program: () => unknown, options: RenderOptions = {}
     import("./model/identity"),
   ]);
   const { name = "project", stack, config, namespace, kubeVersion } = options;
+  let loaded: LoadedProgram | undefined;
   const { resources, outputs, pending, warnings, errors } = await offline.render(
     { name, stack, namespace, kubeVersion, nameOption: flagName, policies: await policiesFor(options) },
-    (redactor) => runProgram({ name, stack, config, program, isOffline: true }, true, redactor),
+    async (redactor) => (loaded = await runProgram({ name, stack, config, program, isOffline: true }, true, redactor)),
   );
   if (errors.length > 0) throw new KeelsonError(errors.join("\n"));
 
@@ -133,5 +137,6 @@ export async function render(program: () => unknown, options: RenderOptions = {}
     pending: pending.map(({ urn, waitsFor }) => ({ urn, waitsFor })),
     get,
     all,
+    judgeReadiness: (object, given = {}) => judgeWithRules(object, given, loaded!.graph.readinessRules),
   } as Rendered;
 }

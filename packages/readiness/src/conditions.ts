@@ -29,20 +29,26 @@ export function statusIsCurrent(object: Observed): boolean {
   return at(object, "status.observedGeneration") !== undefined && !statusIsStale(object);
 }
 
-/** The condition of this type, whose case doesn't matter, as with `kubectl wait`. */
-export function findCondition(object: Observed, type: string): Condition | undefined {
-  const found = listAt(object, "status.conditions").find(
-    (condition) => textAt(condition, "type")?.toLowerCase() === type.toLowerCase(),
-  );
-  if (!found) return undefined;
-  const observed = at(found, "observedGeneration");
-  return {
-    type: textAt(found, "type") ?? type,
-    status: String(at(found, "status") ?? "Unknown"),
-    reason: textAt(found, "reason"),
-    message: textAt(found, "message"),
-    stale: observed == null ? statusIsStale(object) : isBehind(observed, object),
-  };
+/** The conditions of an object, or of a part of its status that has its own. */
+export function listConditions(object: Observed, holder: unknown = object.status): Condition[] {
+  return listAt(holder, "conditions").flatMap((found) => {
+    const type = textAt(found, "type");
+    if (type === undefined) return [];
+    const observed = at(found, "observedGeneration");
+    return {
+      type,
+      // Some controllers give no status, and list a condition only while it holds.
+      status: String(at(found, "status") ?? "True"),
+      reason: textAt(found, "reason"),
+      message: textAt(found, "message"),
+      stale: observed == null ? statusIsStale(object) : isBehind(observed, object),
+    };
+  });
+}
+
+/** The latest condition of this type, whose case doesn't matter, as with `kubectl wait`. */
+export function findCondition(object: Observed, type: string, holder?: unknown): Condition | undefined {
+  return listConditions(object, holder).findLast((condition) => condition.type.toLowerCase() === type.toLowerCase());
 }
 
 export function hasStatus(condition: Condition, status: string): boolean {

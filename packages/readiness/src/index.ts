@@ -1,9 +1,11 @@
-export { expectsReady } from "./conventions";
+export { afterChange } from "./carried-over";
+export { statusHints } from "./conventions/hints";
 export { compileJsonPath } from "./json-path";
 export { podOwners } from "./owners";
 export { findProblems } from "./problems";
 export { stuckPods } from "./revision";
 export { hasRule, judgeReadiness } from "./rules";
 export { selectorMatches, type LabelSelector } from "./selector";
-export type { Facts, Observed, Problem, Surroundings, Verdict } from "./types";
+export type { Facts, Observed, Problem, StatusHints, Surroundings, Verdict } from "./types";
+export { withoutGrace } from "./verdicts";
 export { compileWait } from "./wait";

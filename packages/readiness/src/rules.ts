@@ -2,7 +2,7 @@ import { groupKind } from "@keelson/data";
 import { conventions } from "./conventions";
 import { numberAt } from "./fields";
 import { address, apiService, claim, definition, namespace, quota, secret, service, volume } from "./infrastructure";
-import { operatorRules } from "./operator-rule";
+import { findOperatorRule } from "./operators";
 import type { Facts, Observed, Verdict } from "./types";
 import { ready, waiting, type Rule } from "./verdicts";
 import { daemonSet, deployment, job, pod, replicaSet, statefulSet } from "./workloads";
@@ -47,7 +47,7 @@ export function hasRule(apiVersion: string, kind: string): boolean {
 
 /** What the object's own state says about its current generation. */
 export function judgeReadiness(object: Observed, facts: Facts = {}): Verdict {
-  const rule = rules.get(groupKind(object)) ?? operatorRules.get(groupKind(object)) ?? conventions;
+  const rule = rules.get(groupKind(object)) ?? findOperatorRule(object) ?? conventions;
   const verdict = rule(object, facts);
   if (!object.metadata.deletionTimestamp || verdict.state === "failed") return verdict;
   const expired =

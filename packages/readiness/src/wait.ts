@@ -2,7 +2,7 @@ import { groupKind } from "@keelson/data";
 import { findCondition, describeCondition, hasStatus, statusIsStale } from "./conditions";
 import { compileJsonPath } from "./json-path";
 import type { Observed, Verdict } from "./types";
-import { ready, unobserved, waiting } from "./verdicts";
+import { readyBy, unobserved, waiting } from "./verdicts";
 
 type Wait = (object: Observed) => Verdict;
 
@@ -11,7 +11,7 @@ function forCondition(type: string, status: string): Wait {
     const condition = findCondition(object, type);
     if (!condition) return waiting(`no ${type} condition yet`);
     if (condition.stale) return unobserved(object);
-    return hasStatus(condition, status) ? ready() : waiting(describeCondition(condition));
+    return hasStatus(condition, status) ? readyBy(describeCondition(condition)) : waiting(describeCondition(condition));
   };
 }
 
@@ -27,7 +27,7 @@ function forPath(path: string, expected: string | undefined): Wait {
     const seen = query(object)
       .filter((value) => value !== null)
       .map(spell);
-    if (expected === undefined ? seen.length > 0 : seen.includes(expected)) return ready();
+    if (expected === undefined ? seen.length > 0 : seen.includes(expected)) return readyBy(`${path} matches`);
     if (seen.length === 0) return waiting(`${path} has no value yet`);
     if (groupKind(object) === "/Secret") return waiting(`${path} is [secret], which is not the awaited value`);
     return waiting(`${path} is ${seen.map((value) => value || '""').join(", ")}, not ${expected}`);

@@ -58,7 +58,7 @@ test.each([
   ["jsonpath={.status.x}", "{.status.x} has no value yet"],
   ["jsonpath={.status.phase}=Done", "{.status.phase} is Running, not Done"],
 ])("waiting for %s says %s", (text, message) => {
-  expect(compileWait(text)(object)).toEqual(message ? { state: "waiting", message } : { state: "ready" });
+  expect(compileWait(text)(object)).toMatchObject(message ? { state: "waiting", message } : { state: "ready" });
 });
 
 test("a wait never shows what a Secret holds", () => {

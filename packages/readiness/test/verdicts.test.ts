@@ -1,4 +1,4 @@
-import { expectsReady, hasRule, judgeReadiness } from "../src";
+import { hasRule, judgeReadiness } from "../src";
 
 const make = (apiVersion, kind) => (spec, status?, metadata?) => ({
   apiVersion,
@@ -116,7 +116,6 @@ test.each<[string, string, any, any?]>([
   ["an HPA without metrics", "ready", make("autoscaling/v2", "HorizontalPodAutoscaler")({}, { observedGeneration: 1 })],
   ["a PDB without pods", "ready", make("policy/v1", "PodDisruptionBudget")({}, { observedGeneration: 0 })],
   ["a custom resource with no signal", "ready", widget({})],
-  ["a custom resource that owes a Ready", "waiting", widget({}), { expectsReady: true }],
   ["a Ready of the last generation", "waiting", widget({}, is("Ready", "True", { observedGeneration: 1 }))],
   ["a Ready in a status of the last generation", "waiting", widget({}, { observedGeneration: 1, ...is("Ready") })],
   ["a Ready after a label-only edit", "ready", widget({}, is("Ready", "True", { observedGeneration: 2 }))],
@@ -143,16 +142,4 @@ test("rules belong to a group and a kind, in any version", () => {
     true,
     false,
   ]);
-});
-
-test.each([
-  ['.status.conditions[?(@.type=="Ready")].status', "v1", true],
-  [".status.conditions[?(@.type == 'Ready')].reason", "v1", true],
-  ['.status.conditions[?(@.type=="Ready")].status', "v2", false],
-  ['.status.conditions[?(@.type=="PodsReady")].status', "v1", false],
-  [".status.readyReplicas", "v1", false],
-])("the column %s promises a Ready in %s: %s", (jsonPath, version, expected) => {
-  expect(expectsReady(crd({ versions: [{ name: "v1", additionalPrinterColumns: [{ jsonPath }] }] }), version)).toBe(
-    expected,
-  );
 });

@@ -1,4 +1,5 @@
 /** @module keelson/testing */
+export { type Readiness, type ReadinessOptions, judgeReadiness } from "../../engine/src/judged";
 export {
   type KindClass,
   type ObjectOf,

@@ -249,8 +249,7 @@ export class StackMonitor extends Monitor {
     return this.judgeOnce(live, async () => {
       const verdict = await liveObjects.judgeReadiness(this.session.connections.home, live, nodes.get(entry.key));
       if (verdict.state === "ready") return { state: "ready" };
-      const isOptional = verdict.state === "waiting" && verdict.optional;
-      return { state: isOptional ? "ready" : verdict.state, message: await this.cleaned(verdict.message, live) };
+      return { state: verdict.state, message: await this.cleaned(verdict.message, live) };
     });
   }
 

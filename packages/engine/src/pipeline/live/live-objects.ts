@@ -1,6 +1,6 @@
 import type { Address, ApiResource, KubeObject, Selection } from "@keelson/cluster";
 import { type ReadinessRule, getPath, groupKind as toGroupKind } from "@keelson/core";
-import { type Facts, type Verdict, expectsReady, hasRule, judgeReadiness } from "@keelson/readiness";
+import { type Facts, type Verdict, hasRule, judgeReadiness, statusHints, withoutGrace } from "@keelson/readiness";
 import { memo } from "../../model/collections";
 import type { Entry } from "../../model/entry";
 import type { Health } from "../../model/events";
@@ -13,10 +13,10 @@ import type { DeclaredObjects } from "../resolve/declared-objects";
 import type { Program } from "../resolve/program";
 import { diagnose } from "./diagnosis";
 import { Listings, Selections } from "./listings";
-import { compileRule, compileWaitUntil } from "./wait-until";
+import { type Judge, findOwnTest } from "./wait-until";
 
 const FORBIDDEN = "forbidden";
-/** The sandbox's name in its kubeconfig. No operator runs in its pods, so only there may a missing status be passed over. */
+/** The sandbox's name in its kubeconfig. No operator runs in its pods. */
 const SANDBOX = "keelson-sandbox";
 
 /** The answer to a request by name: the object, a refusal, or undefined if there is no such object. */
@@ -89,32 +89,23 @@ export class LiveObjects {
     connection: ClusterConnection,
     object: KubeObject,
     node: ResolvedNode | undefined,
-  ): Promise<(object: KubeObject) => Verdict> {
+  ): Promise<Judge> {
     const waitUntil = node && this.program.code.tests(node);
     if (!this.session.driver.canJudge(object, { hasOwnTest: waitUntil !== undefined }))
       return () => ({ state: "ready" });
-    if (waitUntil) return compileWaitUntil(waitUntil);
-    const { apiVersion, kind } = object;
-    const rule =
-      this.rules.get(`${apiVersion}/${kind}`) ??
-      this.rules.get(toGroupKind(object)) ??
-      this.rules.get(kind) ??
-      (isBuiltIn(object) ? undefined : this.rules.get("*"));
-    if (rule) return compileRule(rule);
+    const own = findOwnTest(object, waitUntil, this.rules);
+    if (own) return own;
     const facts = await this.readinessFacts(connection, object);
-    if (connection.cluster.target.cluster === SANDBOX) return (current) => judgeReadiness(current, facts);
-    return (current) => {
-      const verdict = judgeReadiness(current, facts);
-      return verdict.state === "waiting" ? { ...verdict, optional: false } : verdict;
-    };
+    return (current) => judgeReadiness(current, facts);
   }
 
+  /** The verdict on an object as it is, for a caller that doesn't wait. */
   async judgeReadiness(
     connection: ClusterConnection,
     object: KubeObject,
     node: ResolvedNode | undefined,
   ): Promise<Verdict> {
-    return (await this.readinessTest(connection, object, node))(object);
+    return withoutGrace((await this.readinessTest(connection, object, node))(object));
   }
 
   /** The verdict, with the causes if the object is not ready. */
@@ -126,7 +117,6 @@ export class LiveObjects {
     const verdict = await this.judgeReadiness(connection, object, node);
     if (verdict.state === "ready")
       return { state: "ready", ...(verdict.note && { message: this.session.report.clean(verdict.note) }) };
-    if (verdict.state === "waiting" && verdict.optional) return { state: "ready", message: verdict.message };
     return { state: verdict.state, message: await diagnose(this.session, connection, object, verdict.message) };
   }
 
@@ -148,8 +138,11 @@ export class LiveObjects {
     }
     if (toGroupKind(object) === "apps/Deployment") return { atStart: object };
     if (isBuiltIn(object) || hasRule(object.apiVersion, object.kind)) return {};
+    const withoutOperators = connection.cluster.target.cluster === SANDBOX;
     const definition = await this.findDefinition(connection, object);
-    return { expectsReady: definition && expectsReady(definition, object.apiVersion.split("/").at(-1)!) };
+    if (definition) return { withoutOperators, hints: statusHints(definition, object.apiVersion.split("/").at(-1)!) };
+    const hasStatus = (await connection.findResource(object))?.subresources?.some(({ name }) => name === "status");
+    return { withoutOperators, hints: { reported: hasStatus ? "perhaps" : "never" } };
   }
 
   private lookUp(connection: ClusterConnection, resource: ApiResource, name: string): Promise<Lookup> {

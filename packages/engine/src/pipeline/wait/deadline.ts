@@ -26,6 +26,8 @@ export class ReadinessDeadline {
    */
   private troubledSince = Infinity;
   private crashed = false;
+  /** Since when the object's controller has reported an error. */
+  private failingSince = Infinity;
   private readySince: number | undefined;
 
   constructor(
@@ -47,6 +49,10 @@ export class ReadinessDeadline {
     return advanced;
   }
 
+  noteFailing(isFailing: boolean): void {
+    this.failingSince = isFailing ? Math.min(this.failingSince, Date.now()) : Infinity;
+  }
+
   /** Takes note that the object is ready. Returns whether that can be believed yet. */
   trustsReadiness(): boolean {
     this.readySince ??= Date.now();
@@ -66,7 +72,8 @@ export class ReadinessDeadline {
     const { limits, timeout } = this;
     const now = Date.now();
     if (this.has("final")) return "It can't become ready";
-    if (this.has("healable") && now - Math.max(this.troubledSince, progressAt) >= limits.patience)
+    const troubledSince = Math.min(this.has("healable") ? this.troubledSince : Infinity, this.failingSince);
+    if (now - Math.max(troubledSince, progressAt) >= limits.patience)
       return `It is not ready, and nothing has made progress for ${formatDuration(limits.patience)} (${option("patience")})`;
     if (now - this.started < timeout) return undefined;
     const setting = timeout === limits.timeout ? option("timeout") : "customTimeouts";

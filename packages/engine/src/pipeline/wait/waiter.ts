@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Address, KubeObject } from "@keelson/cluster";
 import { groupKind as toGroupKind } from "@keelson/core";
-import type { Problem, Verdict } from "@keelson/readiness";
+import { type Problem, type Verdict, afterChange, withoutGrace } from "@keelson/readiness";
 import { withValue } from "../../manifests/edits";
 import { formatDuration } from "../../model/durations";
 import { DiagnosticError } from "../../model/errors";
@@ -16,7 +16,7 @@ import { ReadinessDeadline } from "./deadline";
 import { rerunHint, whatHolds } from "./hints";
 import { type Sighting, observe } from "./observer";
 
-/** How long after its creation a custom resource may still get its first status. */
+/** How long a controller that may have nothing to say is given, after an object's creation or change. */
 const CONTROLLER_GRACE = 10_000;
 
 interface ReadinessOptions {
@@ -25,6 +25,8 @@ interface ReadinessOptions {
   timeout?: number | undefined;
   /** A test of readiness that takes the place of every other. */
   judge?: ((object: KubeObject) => Verdict) | undefined;
+  /** Set if the write has changed the object's spec. */
+  isChanged?: boolean | undefined;
 }
 
 /** Waits for objects to be ready, or gone, on watches that the whole run shares. */
@@ -32,6 +34,8 @@ export class Waiter {
   private progressAt = Date.now();
   /** How many steps are under way that may cure what others wait for. */
   private cures = 0;
+  /** The objects that are on their way to being ready. What a controller reports as an error may only await them. */
+  private readonly underWay = new Set<KubeObject>();
   /** By node: the problem of an object whose containers don't get ready, while that lasts. */
   readonly stalled = new Map<NodeId, Problem>();
   /** By UID: the last states of objects that were watched ahead and have gone. */
@@ -87,6 +91,7 @@ export class Waiter {
     const stop = this.session.onWait?.(inspectable(written, connection, this.session));
     return this.untilReady(work, connection, written, options).finally(() => {
       if (options.node) this.stalled.delete(options.node.id);
+      this.underWay.delete(written);
       return stop?.();
     });
   }
@@ -95,9 +100,10 @@ export class Waiter {
     work: Progress,
     connection: ClusterConnection,
     written: KubeObject,
-    { node, timeout = this.session.limits.timeout, judge: given }: ReadinessOptions,
+    { node, timeout = this.session.limits.timeout, judge: given, isChanged }: ReadinessOptions,
   ): Promise<KubeObject> {
-    const judge = given ?? (await this.liveObjects.readinessTest(connection, written, node));
+    const test = given ?? (await this.liveObjects.readinessTest(connection, written, node));
+    const judge = isChanged && !isBuiltIn(written) ? afterChange(test, written) : test;
     const { report } = this.session;
     const accept = (object: KubeObject, { note }: { note?: string | undefined }): KubeObject => {
       if (note) report.say("info", report.clean(note), work.subject);
@@ -115,7 +121,8 @@ export class Waiter {
     if (!address) throw new DiagnosticError("changed-since-plan", "It was deleted while it was awaited.", "Run again.");
     const isJob = toGroupKind(written) === JOB;
     const created = Math.min(Date.now(), Date.parse(written.metadata.creationTimestamp ?? "") || Infinity);
-    const controllerDue = created + Math.min(CONTROLLER_GRACE, this.session.limits.patience, timeout);
+    const controllerDue =
+      (isChanged ? Date.now() : created) + Math.min(CONTROLLER_GRACE, this.session.limits.patience, timeout);
     const remedy = isBuiltIn(written)
       ? ""
       : "\nIf that is not how its kind says that it is ready, give it the option waitUntil, or skipAwait.";
@@ -123,25 +130,30 @@ export class Waiter {
       if (object.metadata.uid !== written.metadata.uid)
         throw new DiagnosticError("changed-since-plan", "Someone replaced it while it was awaited.", "Run again.");
       // A Job that its TTL removes is judged on what it last said, not on its being deleted.
-      const verdict = judge(isJob ? withValue(object, ["metadata", "deletionTimestamp"], undefined) : object);
+      const said = judge(isJob ? withValue(object, ["metadata", "deletionTimestamp"], undefined) : object);
+      const verdict = Date.now() >= controllerDue ? withoutGrace(said) : said;
       if (verdict.state === "failed")
         throw await fail(object, `It failed: ${verdict.message}`, rerunHint(object, node?.options));
       if (isJob && verdict.state === "ready") return accept(object, verdict);
       if (gone) throw new DiagnosticError("changed-since-plan", "It was deleted while it was awaited.", "Run again.");
+      if (verdict.state === "ready" && said.state === "waiting") {
+        const text = `It counts as ready, though ${said.message}.`;
+        if (verdict.note) report.warn("no-controller", work.subject, `${text} Is its operator running?`);
+        else report.say("info", text, work.subject);
+        return object;
+      }
       if (verdict.state === "ready") {
         if (deadline.trustsReadiness()) return accept(object, verdict);
         work.waiting("ready; making sure that it stays so");
         continue;
       }
-      if (verdict.optional && Date.now() >= controllerDue) {
-        report.warn(
-          "no-controller",
-          work.subject,
-          `It was not waited for, since ${verdict.message}. Is its operator running?`,
-        );
-        return object;
+      if (verdict.failing) this.underWay.delete(written);
+      else this.underWay.add(written);
+      deadline.noteFailing(verdict.failing === true && this.underWay.size === 0);
+      if (deadline.look(object, verdict.progress?.done)) {
+        this.noteProgress();
+        if (node) this.stalled.delete(node.id);
       }
-      if (deadline.look(object, verdict.progress?.done)) this.noteProgress();
       const stall = deadline.stall();
       if (node && stall) this.stalled.set(node.id, stall);
       const reason = deadline.reasonToGiveUp(this.cures > 0 ? Date.now() : this.progressAt);

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   ConfigMap,
   DaemonSet,
@@ -105,6 +106,61 @@ test.concurrent("a Ready condition counts only for the generation that it was wr
   expect(await failure(stack.with(program(2)).up({ timeout: "1s" }))).toContain("not ready after 1s");
   await report(2, "Stalled", "out of \x1b[31mdisks");
   expect(await failure(stack.with(program(2)).up())).toMatch(/It failed: .*out of disks/);
+});
+
+describe("a kind that has a phase and no observedGeneration", () => {
+  async function deployed(...names: string[]) {
+    const stack = await testStack();
+    const column = { name: "Phase", type: "string", jsonPath: ".status.phase" };
+    const { kind, definition, instance } = customKind({}, { additionalPrinterColumns: [column] });
+    const program = (size: number) => () =>
+      void [definition, ...names.map((name) => instance(name, { size }))].map((one) => declare(one));
+    const report = (name: string, phase: string) => other(stack).patch(kind, name, { status: { phase } }, "status");
+    const first = stack.with(program(1)).up();
+    for (const name of names) {
+      await until(async () =>
+        stack.events.some(
+          (event) =>
+            event.type === "step" && event.step.name === name && /no status.phase yet/.test(`${event.message}`),
+        ),
+      );
+      await report(name, "Running");
+    }
+    await ok(first);
+    return { stack, kind, program, report };
+  }
+
+  test.concurrent(
+    "is not ready on the status from before a change, and an error ends the wait with its patience",
+    async () => {
+      const { stack, kind, program, report } = await deployed("db");
+      const run = stack.with(program(2)).up({ patience: "5s" });
+      await waited(stack, /from before the change/);
+      await report("db", "UpdateFailed");
+      expect(await failure(run)).toMatch(/nothing has made progress for 5s.*status.phase is UpdateFailed/);
+
+      const mended = stack.with(program(3)).up();
+      await until(async () => (await stack.get(kind, "db")).spec.size === 3);
+      await report("db", "Running");
+      await ok(mended);
+    },
+  );
+
+  test.concurrent("is ready after a while if its controller has nothing new to say", async () => {
+    const { stack, program } = await deployed("db");
+    expect((await ok(stack.with(program(2)).up(IMPATIENT))).warnings).toEqual([]);
+  });
+
+  test.concurrent("may report an error for as long as another object is on its way", async () => {
+    const { stack, program, report } = await deployed("db", "user");
+    await Promise.all([report("db", "Creating"), report("user", "Error")]);
+    const run = stack.with(program(1)).up(IMPATIENT);
+    await waited(stack, /status.phase is Error/);
+    await sleep(2_500);
+    await report("user", "Running");
+    await report("db", "Running");
+    await ok(run);
+  });
 });
 
 describe("a Job that removes itself", () => {

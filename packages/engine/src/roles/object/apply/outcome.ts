@@ -25,6 +25,8 @@ import type { DesiredObject, ObjectAction } from "../types";
 export interface Written {
   object: KubeObject;
   entry?: Partial<ObjectEntry>;
+  /** Set if an update has raised the object's generation. */
+  isChanged?: boolean;
 }
 
 /** How long admission is given to learn of an earlier step, in milliseconds. */
@@ -118,12 +120,13 @@ export async function objectOutcome(
   // and logs need the time of the write.
   const object = op === "same" || work.session.onWait ? written.object : compactAnswer(written.object, manifest);
   const first = lazyProperties(object, secrets);
+  const { isChanged } = written;
   const ready = async (): ReturnType<NonNullable<Outcome<ObjectEntry>["ready"]>> => {
     let latest = object;
     const isPassedOver = op === "same" && !work.session.driver.awaitsUnchanged;
     if (!node.options.skipAwait && !work.session.options.skipAwait && !isPassedOver) {
       const timeout = node.options.timeouts?.[op === "create" ? "create" : "update"];
-      latest = await work.waiter.ready(work, connection, latest, { node, timeout });
+      latest = await work.waiter.ready(work, connection, latest, { node, timeout, isChanged });
     }
     const properties = latest === object ? first : lazyProperties(latest, secrets);
     if (toGroupKind(latest) !== CRD || op === "same") return { properties, entry: completionRecord(managed, latest) };

@@ -60,7 +60,11 @@ export async function updateObject(
       const result = await work.write((request) => send(update, live, request), node.options.timeouts?.update);
       // An object without a record of its managers gets one only in the first apply.
       if (!update.handover.from || !managedFieldsAfter(result, manager, update.handover) || attempt > 3)
-        return { object: result, entry: { yielded: update.yielded || undefined } };
+        return {
+          object: result,
+          entry: { yielded: update.yielded || undefined },
+          isChanged: result.metadata.generation !== planned.metadata.generation,
+        };
       live = result;
     } catch (error) {
       // Any of these errors may only mean that the object is no longer what the plan saw.
