@@ -1,6 +1,5 @@
-import { getPath } from "@keelson/core";
 import type { RenderedResource } from "@keelson/engine";
-import { type Adapted, type Printed, annotated, toPrinted } from "./manifests";
+import { type Adapted, type Printed, annotated, toPrinted, ttlWarning } from "./manifests";
 
 const PREFIX = "kustomize.toolkit.fluxcd.io";
 
@@ -17,7 +16,7 @@ function withAnnotations(printed: Printed): Printed {
 }
 
 /** What Flux would do otherwise than `up`. */
-function listDifferences({ resource, manifest }: Printed): string[] {
+function listDifferences({ resource }: Printed): string[] {
   const awaited = resource.needs
     .filter(
       ({ strength, resource: other }) =>
@@ -27,9 +26,6 @@ function listDifferences({ resource, manifest }: Printed): string[] {
   return [
     awaited.length > 0 &&
       `Flux applies a Kustomization's objects at once, so it won't wait for ${awaited.join(", ")}. For that, render two stacks, and join them with dependsOn.`,
-    manifest.kind === "Job" &&
-      getPath(manifest, ["spec", "ttlSecondsAfterFinished"]) != null &&
-      "Flux runs it anew each time that ttlSecondsAfterFinished has removed it. Leave that field out.",
     resource.policy.ignoreChanges?.length &&
       "No annotation can say ignoreChanges. Leave those fields out, or Flux resets them.",
   ].flatMap((text) => (text ? [`${resource.describe()}: ${text}`] : []));
@@ -45,5 +41,8 @@ export function forFlux(resources: readonly RenderedResource[]): Adapted {
         "Some objects name no namespace, which Flux refuses. Pass --namespace, or give the Kustomization a targetNamespace.",
       ]
     : [];
-  return { objects, warnings: [...objects.flatMap(listDifferences), ...placeless] };
+  return {
+    objects,
+    warnings: [...objects.flatMap((one) => [...listDifferences(one), ...ttlWarning(one, "Flux")]), ...placeless],
+  };
 }

@@ -1,5 +1,5 @@
 import type { KubeObject } from "@keelson/cluster";
-import { type Path, type SecretPath, replaceSecrets } from "@keelson/core";
+import { type Path, type SecretPath, getPath, replaceSecrets } from "@keelson/core";
 import type { RenderedResource } from "@keelson/engine";
 
 /** One object of the output: a resource's own, or one of its hooks. */
@@ -35,6 +35,15 @@ export function annotated(printed: Printed, annotations: Record<string, string |
   if (added.length === 0) return printed;
   const all = { ...Object.fromEntries(added), ...metadata.annotations };
   return { ...printed, manifest: { ...printed.manifest, metadata: { ...metadata, annotations: all } } };
+}
+
+/** A controller that keeps objects as they are declared can't let a Job remove itself. */
+export function ttlWarning({ manifest, resource }: Printed, controller: string): string[] {
+  return manifest.kind === "Job" && getPath(manifest, ["spec", "ttlSecondsAfterFinished"]) != null
+    ? [
+        `${resource.describe()}: ${controller} runs it anew each time that ttlSecondsAfterFinished has removed it. Leave that field out.`,
+      ]
+    : [];
 }
 
 /** What a GitOps controller gets. */
