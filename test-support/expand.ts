@@ -6,6 +6,7 @@ import {
   containsUnknown,
   getDeclaration,
   evaluate,
+  offlineExpansion,
   replaceSecrets,
   shortType,
   type Expansion,
@@ -45,25 +46,14 @@ export async function expand<T>(program: () => T, facts: Partial<Expansion> = {}
     if (declaration.body.role !== "deferred") continue;
     declaration.expanding = true;
     await declaration.body.expand({
+      ...offlineExpansion(scope, (message) => warnings.push(message)),
       async resolve(input, what) {
         const resolved = await evaluate(input, scope);
         if (containsUnknown(resolved.value)) throw new Error(`${what} is unknown`);
         return resolved as any;
       },
-      afterDependencies: async () => {},
       namespace: "ambient",
-      installed: false,
-      adopt: false,
-      automaticName: undefined,
-      inherited: undefined,
-      isReplaced: () => false,
-      maskNames: () => {},
-      toFiles: false,
       storedRelease: async () => ({ rendering: undefined, lastRevision: 0, installed: facts.installed ?? false }),
-      cluster: undefined,
-      kubeVersion: undefined,
-      signal: undefined,
-      warn: (message) => warnings.push(message),
       ...facts,
     });
   }

@@ -12,6 +12,7 @@ const PACKAGES = {
   actionlint: "actionlint",
   sops: "go-sops",
   age: "age",
+  crane: "crane",
 };
 type Tool = keyof typeof PACKAGES;
 

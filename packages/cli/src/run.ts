@@ -1,4 +1,4 @@
-import { KeelsonError } from "@keelson/core";
+import { KeelsonError, currentGraph } from "@keelson/core";
 import { type RunArgs, handoff, programRecord } from "@keelson/program";
 import { normalized } from "./launch/arguments";
 import { keepOutputClean } from "./launch/clean-output";
@@ -13,6 +13,8 @@ export type { RunArgs };
  */
 export function run(args: RunArgs): void {
   if (typeof args?.name !== "string") throw new KeelsonError('run() needs the program\'s name: run({ name: "shop" }).');
+  // A unit test has imported the program.
+  if (currentGraph().mocked) return;
   const record = programRecord();
   if (record.runArgs)
     throw new KeelsonError("run() was called twice. A program is one stack: drive several with the Stack class.");

@@ -70,7 +70,11 @@ test.concurrent(
     const byFolder = person();
     mkdirSync(path.dirname(byFolder.keyFile), { recursive: true });
     writeFileSync(byFolder.keyFile, `\ufeff# mine\r\n${identity}\r\n`);
-    for (const who of [byFolder, person({ SOPS_AGE_KEY_FILE: byFolder.keyFile })])
+    const byCommand = person({ SOPS_AGE_KEY_CMD: `sh -c 'cat "$0"' "${byFolder.keyFile}"` });
+    expect(await refused(person({ SOPS_AGE_KEY_CMD: "false hunter3" }).keelson("render", "stack.js"))).toContain(
+      "SOPS_AGE_KEY_CMD: its program ended with exit code 1",
+    );
+    for (const who of [byFolder, byCommand, person({ SOPS_AGE_KEY_FILE: byFolder.keyFile })])
       expect((await rendered(who, "--show-secrets"))[0].data).toEqual({
         url: "db://hunter2hunter2",
         host: "db.internal",

@@ -52,14 +52,14 @@ test.concurrent(
     expect(annotationsUnder("argocd", objects)).toEqual({
       shop: "sync-options=Prune=false,Delete=false sync-wave=0",
       settings: "sync-wave=1",
-      migrate: "sync-options=Force=true,Replace=true sync-wave=2",
+      migrate: "sync-options=Force=true,ServerSideApply=false sync-wave=2",
       // In an earlier wave, a claim that waits for its first pod would never be healthy.
       data: "sync-options=Validate=false,Prune=false,Delete=false sync-wave=3",
       web: "sync-wave=3",
       "early-b": hooked("PreSync", 1),
       "early-a": hooked("PreSync", 2),
-      early: "sync-wave=3",
-      "early-c": hooked("PostSync,PostDelete", 4),
+      early: "sync-wave=1",
+      "early-c": hooked("PostSync,PostDelete", 2),
       "late-b": hooked("Sync", 4),
       "late-a": hooked("Sync", 5),
       late: "sync-wave=6",

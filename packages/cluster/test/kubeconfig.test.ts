@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { scratchDirectory } from "@test-support/sandbox";
 import { loadKubeconfig } from "../src/kubeconfig/load";
-import { proxyFor } from "../src/transport/proxy";
+import { proxyFor } from "@keelson/http";
 
 const HOME = scratchDirectory();
 function file(name: string, content: string | Buffer) {

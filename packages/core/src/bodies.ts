@@ -19,8 +19,8 @@ export type Body =
   | { role: "node-state" }
   /** Props: a `Connection`. */
   | { role: "provider" }
-  /** Props: `{ name }`. Field: `outputs`. */
-  | { role: "stack-reference" }
+  /** Props: `{ name, stateNamespace?, file? }`. Fields: `outputs`, and `withheld`, the names of those that are not there. */
+  | { role: "stack-reference"; pulumi: PulumiSources }
   /** Props: a `Wait`. Field: `data`, the matches of each condition in order. */
   | { role: "wait" }
   /** Props: a `HookPhase`. */
@@ -31,6 +31,15 @@ export type Body =
   | ReleaseBody
   /** Props: `{ namespace, release, adopt }`. This role retires the records that Helm keeps of that release. */
   | { role: "helm-records" };
+
+/** Where the outputs of stacks that stay in Pulumi are found. */
+export interface PulumiSources {
+  /** The files of outputs, by the name of the stack. */
+  files: Fields;
+  /** The folder in which `pulumi` runs, and from which the files are named. */
+  directory: string;
+  project: string;
+}
 
 export interface Typed {
   apiVersion: string;
@@ -85,8 +94,11 @@ export interface ValueMaker {
   passive?: readonly string[];
   /** Checks the arguments, and fills in the defaults. The value is made anew whenever the result changes. */
   settings(args: Fields): Fields;
-  /** Makes the value. Returns its fields beside the settings, `id` among them. */
-  make(settings: Fields): Promise<Fields>;
+  /**
+   * Makes the value. Returns its fields beside the settings, `id` among them.
+   * @param previous the fields of the value that it replaces
+   */
+  make(settings: Fields, previous?: Fields): Promise<Fields>;
   /** Why the value must be made anew although its settings are unchanged, if it must. */
   whyRenew?(fields: Fields): string | undefined;
 }

@@ -27,6 +27,7 @@ export function registerCallback(result: unknown, source: unknown, code?: UserFu
   if (upstream) upstream.consumed = true;
   graph.callbacksByResult.set(result as object, callback);
   if (outer ? outer.state === "running" : graph.isOpen) siblings.push(callback);
+  graph.mocked?.applied(callback);
   return callback;
 }
 

@@ -53,7 +53,7 @@ function declaredSecrecy(): Scope {
  */
 export async function isSecret<T>(value: Output<T>): Promise<boolean> {
   if (currentInvocation()?.secrets.length) return true;
-  return (await evaluate(value, declaredSecrecy())).secrets.length > 0;
+  return (await (currentGraph().mocked?.evaluate(value) ?? evaluate(value, declaredSecrecy()))).secrets.length > 0;
 }
 
 function whenKnown<T>(input: unknown, change: (value: any) => T): Output<T> {

@@ -144,6 +144,7 @@ function register(resource: ResourceLike, { type, name, props, options, body, lo
   declaration.transforms = own.length > 0 ? [...own, ...graph.transforms] : graph.transforms;
   if (inCallback) invocation.declarations.push(declaration);
   else addToGraph(declaration);
+  graph.mocked?.declared(declaration);
   return declaration;
 }
 

@@ -1,5 +1,5 @@
 import type { Fields } from "@keelson/data";
-import type { Body } from "./bodies";
+import type { Body, PulumiSources } from "./bodies";
 import type { AnyOptions, ReadinessRule, ResourceTransform, ResourceTransformation } from "./options";
 import { type ProcessState, processState as untypedState } from "./process-state";
 import { awaitProgram } from "./promises";
@@ -117,7 +117,10 @@ export interface Settings {
   /** The project's folder. @default the working directory */
   rootDirectory?: string;
   /** One output of `name/stack`, for a program that awaits it. Absent where there is no cluster to ask. */
-  readStackOutput?(name: string, stateNamespace: string | undefined, output: string): Promise<Evaluated>;
+  readStackOutput?(
+    reference: { name: string; stateNamespace?: string; file?: string; pulumi: PulumiSources },
+    output: string,
+  ): Promise<Evaluated>;
 }
 
 export interface LogMessage {
@@ -162,6 +165,16 @@ export class Graph {
   readonly ownConfig = new Map<string, string>();
   /** Set once the program has finished. From then on, only an expansion or a callback may declare resources. */
   sealed = false;
+  /** Set if Keelson runs the program, as opposed to a unit test. */
+  isDeploying = false;
+  /** Set under `runtime.setMocks`. It is told of each resource and each callback, and answers for the cluster. */
+  mocked:
+    | {
+        evaluate(input: unknown): Promise<Evaluated>;
+        declared(declaration: Declaration): void;
+        applied(callback: Callback): void;
+      }
+    | undefined;
   /** The name that `getProject()` gave out, if it was asked. */
   projectAsked: string | undefined;
   /** How long a promise of the program is waited for, in milliseconds. */

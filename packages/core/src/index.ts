@@ -41,3 +41,5 @@ export * from "./stand-ins";
 export { snapshot } from "./snapshot";
 export { qualifiedTypeIn } from "./urn";
 export { UNKNOWN, callOnKnownParts, containsUnknown, isPartial, knownProperty, opened } from "./unknown";
+export { offlineExpansion } from "./mocks";
+export { withheldError } from "./stack-reference";

@@ -2,9 +2,10 @@ import { isRecord } from "@keelson/data";
 import { KeelsonError } from "./errors";
 import { EXPRESSION, type Expression, compute, evaluate, outputExpression } from "./evaluation";
 import { callbackRunner, registerCallback } from "./callbacks";
-import { currentGraph } from "./graph";
+import { type Graph, currentGraph } from "./graph";
 import { thrownOnSecret } from "./masking/callback-errors";
 import type { ApplyOptions, Input, Output as OutputType, Unwrap } from "./output-types";
+import { processState } from "./process-state";
 import { type Evaluated, WHOLLY_SECRET, secretParts, secretsOfMember } from "./secrecy";
 import { snapshot } from "./snapshot";
 import { UNKNOWN, knownProperty } from "./unknown";
@@ -78,6 +79,9 @@ const lifting: ProxyHandler<LazyOutput> = {
     if (typeof key === "symbol" || key in target) return Reflect.get(target, key);
     // `await` asks for `then`, and module loaders and test runners probe for markers.
     if (key === "then" || key.startsWith("__") || key === "$$typeof" || key === "asymmetricMatch") return undefined;
+    // Pulumi's tests await an Output through this method, which its types hide.
+    const mocked = key === "promise" && (processState.ambient as Graph | undefined)?.mocked;
+    if (mocked) return async () => (await mocked.evaluate(target)).value;
     return lazy(async (scope) => {
       const whole = await compute(target[EXPRESSION], scope);
       const value = knownProperty(whole.value, key);

@@ -92,6 +92,11 @@ export abstract class ProviderResource extends Resource {
     return fieldOutput(this, "id");
   }
 
+  /** The provider's package, as in Pulumi. */
+  getPackage(): string {
+    return "kubernetes";
+  }
+
   static override isInstance(value: unknown): value is ProviderResource {
     return getDeclaration(value)?.body.role === "provider";
   }

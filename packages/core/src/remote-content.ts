@@ -32,5 +32,7 @@ export interface RemoteRequest extends RemoteSource {
 export interface RemoteContent {
   /** Set while the lock file is being written, when only the places of sources matter. */
   readonly isRecording: boolean;
+  /** Set if there is a lock file, or one is being written. Nothing may then be fetched past it. */
+  readonly isLocking: boolean;
   fetch(request: RemoteRequest): Promise<Download>;
 }

@@ -1,9 +1,11 @@
 /* eslint-disable @typescript-eslint/no-explicit-any */
 import { configValue } from "./config";
 import { getDeclaration } from "./declare";
-import { KeelsonError, unsupported } from "./errors";
+import { KeelsonError } from "./errors";
 import { type LogMessage, currentGraph, currentInvocation } from "./graph";
 import { computedTokens } from "./masking/computed";
+import type * as mocks from "./mocks";
+import { setMocks } from "./mocks";
 import type { ReadinessRule, ResourceTransform, ResourceTransformation } from "./options";
 import type { Resource } from "./resource";
 
@@ -97,10 +99,8 @@ export const runtime = {
   registerResourceModule(_pkg: string, _module: string, _constructors: object): void {},
   /** Generated SDKs call this for their provider. It does nothing. */
   registerResourcePackage(_pkg: string, _constructors: object): void {},
-  /** Not supported. Use `render` from `keelson/testing`. */
-  setMocks(..._args: unknown[]): never {
-    throw unsupported("runtime.setMocks", 'Render the program to objects with render() from "keelson/testing".');
-  },
+  /** Answers for the cluster in a unit test that was written for Pulumi. A new test is simpler with `render`. */
+  setMocks,
 };
 
 /**
@@ -112,4 +112,13 @@ export function defineReadiness<T = any>(
   rule: ReadinessRule<T>,
 ): void {
   currentGraph().readinessRules.set(typeof kind === "string" ? kind : `${kind.apiVersion}/${kind.kind}`, rule);
+}
+
+// eslint-disable-next-line @typescript-eslint/no-namespace -- Pulumi's tests name these types through `runtime`.
+export declare namespace runtime {
+  export type Mocks = mocks.Mocks;
+  export type MockResourceArgs = mocks.MockResourceArgs;
+  export type MockResourceResult = mocks.MockResourceResult;
+  export type MockCallArgs = mocks.MockCallArgs;
+  export type MockCallResult = mocks.MockCallResult;
 }

@@ -1,9 +1,11 @@
 /* eslint-disable @typescript-eslint/no-explicit-any */
-import { getField } from "@keelson/data";
-import { noteDecrypted } from "./config";
+import { getField, isRecord } from "@keelson/data";
+import type { PulumiSources } from "./bodies";
+import { configValue, noteDecrypted } from "./config";
 import { DECLARATION, getDeclaration } from "./declare";
 import { KeelsonError, unsupported } from "./errors";
-import { evaluate } from "./evaluation";
+import { type Scope, evaluate } from "./evaluation";
+import { currentGraph } from "./graph";
 import type { CustomResourceOptions } from "./options";
 import { lazy, type Output } from "./output";
 import type { Input } from "./output-types";
@@ -20,13 +22,28 @@ export interface StackReferenceArgs {
   name?: Input<string>;
   /** @default this stack's state namespace */
   stateNamespace?: Input<string>;
+  /** A file that `pulumi stack output --json` has written. It is read in place of any stack. */
+  file?: Input<string>;
 }
 
-/** Reads the outputs that another stack's last `up` stored. Secret outputs stay secret. */
+function pulumiSources(): PulumiSources {
+  const { project, rootDirectory = process.cwd() } = currentGraph().settings;
+  const given = configValue("keelson:stackOutputs")?.value ?? {};
+  const files: unknown = typeof given === "string" && given.startsWith("{") ? JSON.parse(given) : given;
+  if (isRecord(files)) return { files, directory: rootDirectory, project };
+  throw new KeelsonError("The config keelson:stackOutputs must be a map from the names of stacks to files.");
+}
+
+/**
+ * Reads the outputs that another stack's last `up` stored. Secret outputs stay secret. For a stack that Keelson doesn't
+ * have, the `pulumi` program is asked.
+ */
 export class StackReference extends Resource {
   constructor(name: string, args?: StackReferenceArgs, opts?: CustomResourceOptions) {
     const props = { ...args, name: args?.name ?? name };
-    super("pulumi:pulumi:StackReference", name, props, opts, { body: { role: "stack-reference" } });
+    super("pulumi:pulumi:StackReference", name, props, opts, {
+      body: { role: "stack-reference", pulumi: pulumiSources() },
+    });
   }
 
   /** The other stack's name. */
@@ -37,7 +54,10 @@ export class StackReference extends Resource {
   /** All outputs of the other stack. */
   get outputs(): Output<Record<string, any>> {
     noteRead(this, "*");
-    return fieldOutput(this, "outputs");
+    return lazy(async (scope) => {
+      await checkPresent(this, scope);
+      return scope.read(this[DECLARATION], "outputs");
+    });
   }
 
   /** The names of the other stack's secret outputs. */
@@ -92,15 +112,21 @@ function noteRead(reference: StackReference, output: string): void {
 }
 
 function readNow(reference: StackReference, method: string, key: string): Promise<Details> {
-  const { graph, props } = reference[DECLARATION];
-  const { name, stateNamespace } = props;
-  if (!graph.settings.readStackOutput || typeof name !== "string" || typeof (stateNamespace ?? "") !== "string")
+  const { graph, props, body } = reference[DECLARATION];
+  const { readStackOutput } = graph.settings;
+  const isPlain = [props.name, props.stateNamespace ?? "", props.file ?? ""].every((part) => typeof part === "string");
+  noteRead(reference, key);
+  const found =
+    graph.mocked?.evaluate(reference.getOutput(key)) ??
+    (isPlain &&
+      body.role === "stack-reference" &&
+      readStackOutput?.({ ...(props as { name: string }), pulumi: body.pulumi }, key));
+  if (!found)
     throw unsupported(
       `StackReference.${method}`,
       "It works only under `keelson`, with a cluster and a plain name: use getOutput or requireOutput.",
     );
-  noteRead(reference, key);
-  return graph.settings.readStackOutput(name, stateNamespace as string | undefined, key).then(({ value, secrets }) => {
+  return found.then(({ value, secrets }) => {
     if (secrets.length === 0) return { value };
     graph.secrets.push(value);
     noteDecrypted(graph, value);
@@ -120,6 +146,19 @@ function sourceName({ [DECLARATION]: { name, props } }: StackReference): string 
   return typeof props.name === "string" ? props.name : name;
 }
 
+/** Refuses to read an output, or all of them, where a file has only the mask of a secret. */
+async function checkPresent(reference: StackReference, scope: Scope, key?: string): Promise<void> {
+  const { value } = await scope.read(reference[DECLARATION], "withheld");
+  const withheld = Array.isArray(value) ? value.filter((name) => key === undefined || name === key) : [];
+  if (withheld.length > 0) throw withheldError(sourceName(reference), withheld);
+}
+
+/** @internal */
+export const withheldError = (stack: string, outputs: readonly string[]): KeelsonError =>
+  new KeelsonError(
+    `The file of outputs of ${stack} has only a mask for ${outputs.join(", ")}. Write it with --show-secrets.`,
+  );
+
 function stackOutput(reference: StackReference, name: Input<string>, required: boolean): Output<any> {
   const declaration = reference[DECLARATION];
   return lazy(async (scope) => {
@@ -128,6 +167,7 @@ function stackOutput(reference: StackReference, name: Input<string>, required: b
     const outputs = await scope.read(declaration, "outputs");
     if (key === UNKNOWN || outputs.value === UNKNOWN)
       return { value: UNKNOWN, secrets: outputs.secrets.length > 0 ? WHOLLY_SECRET : [] };
+    await checkPresent(reference, scope, String(key));
     const value = getField(outputs.value, String(key));
     if (value === undefined && required) {
       const names = Object.keys(outputs.value as object).join(", ") || "none";

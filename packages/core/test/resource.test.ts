@@ -71,7 +71,6 @@ test.each<[string, () => unknown]>([
   ["dynamic.Resource is not supported", () => core.dynamic.Resource],
   ["automation.LocalWorkspace is not supported", () => core.automation.LocalWorkspace],
   ["ResourceHook is not supported", () => new core.ResourceHook("a", () => {})],
-  ["runtime.setMocks is not supported", () => core.runtime.setMocks({})],
   ["StackReference.getOutputValue is not supported", () => new StackReference("a").getOutputValue("b")],
 ])("a mistake is named: %s", (message, action) => {
   expect(() => inProgram(action)).toThrow(message);

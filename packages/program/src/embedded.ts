@@ -40,6 +40,7 @@ export async function runProgram(
       return getField(config, key) === undefined ? undefined : { value: getField(config, key) };
     },
   });
+  graph.isDeploying = true;
   redactor.watch(graph);
   const checkModuleScope = watchModuleScope(graph, runProgram);
   const checkRealPulumi = watchRealPulumi("now");

@@ -12,7 +12,7 @@ export { preloadCompiler, resolveImports } from "./modules/compiled";
 /** @internal */
 export { type ModuleRegistry, importedPackages, isOutdated, moduleDigests } from "./modules/registry";
 /** @internal */
-export { type ModuleAliases, nearestModule } from "./module-aliases";
+export { type ModuleAliases, nearestModule, redirectRequires } from "./module-aliases";
 /** @internal */
 export { entryPoint, importModule, loadProgram } from "./loader";
 /** @internal */

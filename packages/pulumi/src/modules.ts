@@ -10,6 +10,7 @@ import {
   isRecord,
   unsupported,
 } from "@keelson/core";
+import { explainingMissing } from "./missing";
 import { Component, CustomResource, GeneratedProvider, ProjectStackReference, otherProvider } from "./resources";
 
 /** What `@pulumi/pulumi` has in common with Keelson. */
@@ -60,10 +61,7 @@ function pulumiSdk(sdk: Fields): Fields {
 
 /** A package's exports, and those of each of its folders, by the name that imports them. */
 function* withSubpaths(specifier: string, exports: Fields, depth = 0): Generator<[string, object]> {
-  yield [
-    specifier,
-    Object.create(exports, { ...Object.getOwnPropertyDescriptors(exports), __esModule: { value: true } }) as object,
-  ];
+  yield [specifier, explainingMissing(exports, specifier.slice("@pulumi/".length).replaceAll("/", "."))];
   for (const [name, member] of Object.entries(exports))
     if (depth < 4 && /^[a-z]/.test(name) && isRecord(member))
       yield* withSubpaths(`${specifier}/${name}`, member, depth + 1);

@@ -20,7 +20,7 @@ export function readPulumiFile(folder: string, stem: string): PulumiFile | undef
   const file = findPulumiFile(folder, stem);
   if (!file) return undefined;
   const name = formatLocation({ file });
-  return { name, ...parseSettings(decode(readFileSync(file), name), name) };
+  return { name, ...parseSettings(decode(readFileSync(file), name), name, "pulumi") };
 }
 
 /** The Pulumi project that a folder is in. */

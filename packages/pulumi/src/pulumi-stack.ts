@@ -42,7 +42,9 @@ function chooseStack(
 /** @param given `[organization/[project/]]stack` */
 export function openPulumiStack(project: Project | undefined, given: string | undefined): PulumiStack {
   const { stack, organization } = chooseStack(given, project);
-  const files = project && readPulumiConfig(project, stack);
+  const files =
+    project &&
+    readPulumiConfig(project, stack, organization ? `${organization}/${projectName(project)}/${stack}` : stack);
   const settings = (own: Settings): Settings => {
     const name = project ? projectName(project) : own.project;
     const config = (key: string): ConfigValue | undefined => {

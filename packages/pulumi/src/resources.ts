@@ -94,6 +94,12 @@ export class GeneratedProvider extends Provider {
   }
 
   static override isInstance = ProviderResource.isInstance;
+
+  /** Pulumi's reference to a provider, which generated SDKs pass to their functions. */
+  static async register(provider: Provider | undefined): Promise<string | undefined> {
+    const declaration = getDeclaration(provider);
+    return declaration && `${declaration.qualifiedType}::${declaration.name}`;
+  }
 }
 
 /** Pulumi's ComponentResource. A component that lives in a plugin belongs to another provider. */
@@ -117,7 +123,9 @@ export class ProjectStackReference extends StackReference {
     const { settings, defaults } = currentGraph();
     const qualified = (text: unknown): unknown => {
       const parts = String(text).split("/");
-      return defaults && parts.length < 3 ? `organization/${settings.project}/${parts.at(-1)}` : text;
+      return defaults && parts.length < 3
+        ? `${parts.at(-2) ?? settings.organization ?? "organization"}/${settings.project}/${parts.at(-1)}`
+        : text;
     };
     const given = args?.name ?? name;
     super(

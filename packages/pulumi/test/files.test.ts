@@ -30,9 +30,18 @@ describe("a stack's config", () => {
     readPulumiConfig(open({ "Pulumi.yaml": `name: shop\nconfig: ${shared}`, "Pulumi.dev.yaml": own }), "dev");
 
   test.each([
-    ["{}", "{ shop:tag: 1.10 }", "1.10"],
+    ["{}", '{ shop:tag: "1.10" }', "1.10"],
+    // These values are what Pulumi 3.259 has given a program.
+    ["{}", "{ tag: 1.10 }", "1.1"],
+    ["{}", "{ tag: 017 }", "15"],
+    ["{}", "{ tag: True }", "true"],
+    ["{}", "{ tag: yes }", "yes"],
+    ["{}", "{ tag: 2024-01-02 }", "2024-01-02 00:00:00 +0000 UTC"],
+    ["{}", "{ tag: [1_000, 9223372036854775807, on] }", '[1000,9223372036854775807,"on"]'],
+    ["{}", '{ tag: { b: "<é>", a: 0x1F } }', '{"a":31,"b":"\\u003cé\\u003e"}'],
+    ["{ tag: { default: 1.50 } }", "{}", "1.5"],
     ["{}", "{ shop:config:tag: old }", "old"],
-    ["{}", "{ tag: [1, true] }", [1, true]],
+    ["{}", "{ tag: [1, true] }", "[1,true]"],
     ["{ tag: shared }", "{}", "shared"],
     ["{ tag: { default: usual } }", "{}", "usual"],
     ["{ tag: { value: shared } }", "{ tag: own }", "own"],

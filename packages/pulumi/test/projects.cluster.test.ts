@@ -1,7 +1,7 @@
-import { readFileSync, readdirSync } from "node:fs";
+import { readFileSync, readdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { BIN, project } from "@test-support/project";
-import { createNamespace, liveObject, testKubeconfig, uniqueName } from "@test-support/stacks";
+import { createNamespace, liveObject, scratchDirectory, testKubeconfig, uniqueName } from "@test-support/stacks";
 import recorded from "./fixtures/shop.json";
 import { PASSPHRASE } from "./shop";
 
@@ -51,7 +51,7 @@ test.concurrent(
   async () => {
     const user = await pulumiProject(
       {
-        "Pulumi.prod.yaml": "\ufeffconfig:\r\n  version: 1.10\r\n  other:size: 3\r\n  limits: { cpu: [1, 2] }\r\n",
+        "Pulumi.prod.yaml": "\ufeffconfig:\r\n  version: '1.10'\r\n  other:size: 3\r\n  limits: { cpu: [1, 2] }\r\n",
         "infra/note.txt": "beside",
         "infra/index.ts": `${IMPORTS} import { readFileSync } from "fs";
         const config = new pulumi.Config();
@@ -243,4 +243,87 @@ test.concurrent("a project with stacks must be told which", async () => {
   const user = await pulumiProject({ "index.ts": IMPORTS, "Pulumi.prod.yaml": "", "Pulumi.dev.yaml": "" });
   const { code, err } = await user.start(process.execPath, [BIN, "up", "--yes"]).ended;
   expect([code, err]).toEqual([1, expect.stringContaining("The project has: dev, prod")]);
+});
+
+test.concurrent.each([
+  ['new k8s.helm.v2.Chart("c", {});', "Keelson has no kubernetes.helm.v2.Chart. Use helm.v3.Chart"],
+  ['import { Chart } from "@pulumi/kubernetes/helm/v2"; new Chart("c", {});', "Use helm.v3.Chart"],
+  ['class Old extends k8s.extensions.v1beta1.Ingress {} new Old("i", {});', "no longer serves"],
+  ['new k8s.core.v1.ConfigMapList("l", {});', "Declare each item by itself"],
+  ["pulumi.runtime.getMonitor();", "belongs to Pulumi's engine"],
+  ['import * as tls from "@pulumi/tls"; tls.PrivateKey.get("k", "id");', "option import"],
+  ["pulumi.runtime.setMocks({});", "is for unit tests"],
+])("%s says what to do instead", async (code, message) => {
+  const user = project({ "Pulumi.yaml": "name: shop", "index.ts": IMPORTS + code });
+  expect((await user.keelson("render")).err).toContain(message);
+});
+
+test.concurrent("a Release that creates its namespace may read the name of a Secret there", async () => {
+  const namespace = uniqueName("released");
+  const user = await pulumiProject({
+    "chart/Chart.yaml": "apiVersion: v2\nname: chart\nversion: 1.0.0\n",
+    "chart/templates/map.yaml":
+      "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: map}\ndata: {login: {{ .Values.login }}}\n",
+    "index.ts": `${IMPORTS}
+      export const login = new k8s.core.v1.Secret("login", { metadata: { namespace: "${namespace}" } }).metadata.name;
+      new k8s.helm.v3.Release("app", { chart: "./chart", namespace: "${namespace}", createNamespace: true, values: { login } });
+      export const same = pulumi.ProviderResource.register(undefined);`,
+  });
+  const { outputs } = await user.run("up", "--yes");
+  expect((await liveObject("ConfigMap", "map", namespace)).data).toEqual({ login: outputs.login });
+  await user.run("preview", "--expect-no-changes");
+  await user.run("destroy", "--yes");
+});
+
+describe("with the pulumi program", () => {
+  // These are answers of Pulumi 3.259, by the arguments that it was given.
+  const PULUMI = `#!/bin/sh
+case "$*" in
+  "stack output --json --non-interactive --stack=acme/cloud/prod") echo '{"vpc": "vpc-1", "db": "[secret]"}' ;;
+  "stack output --json --non-interactive --stack=acme/cloud/prod --show-secrets") echo '{"vpc": "vpc-1", "db": {"password": "hunter2hunter2"}}' ;;
+  "config --json --show-secrets --non-interactive --stack=prod") echo '{"app:token": {"value": "opensesame", "secret": true}}' ;;
+  *) echo "error: no stack named 'other' found" >&2; exit 255 ;;
+esac`;
+  const reading = (name: string, more = "") => `${IMPORTS}
+    const cloud = new pulumi.StackReference("${name}");
+    export const vpc = cloud.requireOutput("vpc"), early = cloud.getOutputValue("vpc");
+    ${more}`;
+  const WITH_SECRETS = `export const password = cloud.getOutput("db").password;
+    new k8s.core.v1.ConfigMap("map", { metadata: { name: "map" }, data: { password } });`;
+  function installed() {
+    const folder = scratchDirectory();
+    writeFileSync(path.join(folder, "pulumi"), PULUMI, { mode: 0o755 });
+    return { KEELSON_ASSETS: folder };
+  }
+
+  test.concurrent("a stack that Keelson lacks is read from Pulumi, and config under any provider", async () => {
+    const more = `${WITH_SECRETS} export const token = new pulumi.Config("app").requireSecret("token");`;
+    const settings = "secretsprovider: awskms://key\nconfig: { app:token: { secure: AAAA } }";
+    const user = await pulumiProject(
+      { "index.ts": reading("acme/cloud/prod", more), "Pulumi.prod.yaml": settings },
+      "",
+      installed(),
+    );
+    const result = await user.run("up", "--yes");
+    expect(result.outputs).toEqual({ vpc: "vpc-1", early: "vpc-1", password: "[secret]", token: "[secret]" });
+    expect(JSON.stringify(result)).not.toMatch(/hunter2|opensesame/);
+    expect((await liveObject("ConfigMap", "map", user.namespace)).data).toEqual({ password: "hunter2hunter2" });
+    expect((await user.run("output", "--show-secrets")).outputs.token).toBe("opensesame");
+
+    user.write("index.ts", reading("acme/cloud/other"));
+    expect((await user.attempt("up", "--yes")).errors.join()).toMatch(/no stack cloud\/other.*no stack named 'other'/s);
+  });
+
+  test.concurrent("a file of outputs takes its place, and a mask is never deployed", async () => {
+    const user = await pulumiProject({
+      "index.ts": reading("acme/cloud/prod"),
+      "Pulumi.prod.yaml": "config: { keelson:stackOutputs: { acme/cloud/prod: cloud.json } }",
+    });
+    user.write("cloud.json", Buffer.from('\ufeff{"vpc": "vpc-1", "db": "[secret]"}\r\n', "utf16le"));
+    expect((await user.run("up", "--yes")).outputs).toEqual({ vpc: "vpc-1", early: "vpc-1" });
+    user.write("index.ts", reading("acme/cloud/prod", WITH_SECRETS).replace(/, early = .*;/, ";"));
+    expect((await user.attempt("up", "--yes")).errors.join()).toContain("has only a mask for db");
+    user.write("cloud.json", '{"vpc": "vpc-1", "db": {"password": "hunter2hunter2"}}');
+    expect((await user.run("up", "--yes")).outputs).toEqual({ vpc: "[secret]", password: "[secret]" });
+  });
 });

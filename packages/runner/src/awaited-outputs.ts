@@ -34,8 +34,9 @@ export function outputReader(
     awaited,
   }: { sharesProcess?: boolean; onNotice: (text: string) => void; awaited: AwaitedStacks },
 ): Settings["readStackOutput"] {
-  return async (reference, stateNamespace = options.stateNamespace ?? stackFile.stateNamespace, output) => {
-    const [name, other] = fullName(reference, stack);
+  return async (reference, output) => {
+    const { stateNamespace = options.stateNamespace ?? stackFile.stateNamespace } = reference;
+    const [name, other] = fullName(reference.name, stack);
     const refuse = (message: string, isPending: boolean): never => {
       throw (awaited.obstacle ??= { error: new KeelsonError(message), isPending }).error;
     };
@@ -46,7 +47,7 @@ export function outputReader(
     const context = options.sandbox ? undefined : (options.context ?? stackFile.context);
     const cluster = await chooseCluster({ ...options, context }, onNotice);
     const settings = { name, stack: other, stateNamespace, ...cluster };
-    const found = await awaitedOutput({ settings, options: {}, upstream: among?.upstream }, output);
+    const found = await awaitedOutput({ settings, options: {}, upstream: among?.upstream }, reference, output);
     return (
       found ?? refuse(`It awaits ${output} of ${name}/${other}, which is known only once that has been deployed.`, true)
     );

@@ -240,6 +240,7 @@ export async function loadStack(
     host.onNotice(`note: --skip-gate has no effect, since ${stack} comes after no other stack.`);
 
   const graph = openGraph(settings, host);
+  graph.isDeploying = true;
   redactor.watch(graph);
   // The policies are loaded first, so that the program can't get between.
   const policies = file ? await graph.enter(() => loadPolicies(request, stackFile, modules)) : undefined;

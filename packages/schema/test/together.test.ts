@@ -65,3 +65,17 @@ test("replicas are left to an autoscaler", () => {
     expect.stringContaining("0: spec.replicas is also set by HorizontalPodAutoscaler web"),
   ]);
 });
+
+test("an autoscaler's utilization needs a request", () => {
+  const scaleTargetRef = { apiVersion: "apps/v1", kind: "Deployment", name: "web" };
+  const metrics = [{ type: "Resource", resource: { name: "cpu", target: { type: "Utilization" } } }];
+  const autoscaler = named("autoscaling/v2", "HorizontalPodAutoscaler", { spec: { scaleTargetRef, metrics } });
+  const requesting = (resources: unknown) =>
+    named("apps/v1", "Deployment", { spec: { template: { spec: { containers: [{ name: "main", resources }] } } } });
+  expect(check(requesting({ requests: { memory: "1Gi" } }), autoscaler)).toEqual([
+    expect.stringContaining("1: spec.metrics[0].resource needs a request for cpu, which the container main lacks"),
+  ]);
+  expect(check(requesting({}), autoscaler, named("v1", "LimitRange", {}))).toEqual([]);
+  for (const resources of [{ limits: { cpu: 1 } }, unknown])
+    expect(check(requesting(resources), autoscaler)).toEqual([]);
+});

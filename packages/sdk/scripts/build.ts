@@ -62,6 +62,7 @@ async function bundle(): Promise<void> {
       index: "packages/sdk/src/index.ts",
       testing: "packages/sdk/src/testing.ts",
       policy: "packages/sdk/src/policy.ts",
+      register: "packages/sdk/src/register.ts",
       patterns: "packages/sdk/src/patterns/index.ts",
       bin: "packages/sdk/src/bin.ts",
       runner: "packages/runner/src/runner-process.ts",

@@ -8,6 +8,7 @@ const ENTRIES = [
   "sdk/src/index",
   "sdk/src/testing",
   "sdk/src/policy",
+  "sdk/src/register",
   "sdk/src/patterns/index",
   "kinds/src/types/input",
   "kinds/src/types/output",

@@ -19,3 +19,5 @@ export { asSopsFile } from "./sops/detection";
 export { decryptSync } from "./sops/program";
 /** @internal */
 export { mapEncrypted, withoutMetadata } from "./sops/values";
+/** @internal */
+export { findProgram, runProgram } from "./source/programs";

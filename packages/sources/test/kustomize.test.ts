@@ -7,6 +7,7 @@ import { findIn } from "../../sandbox/src/programs/cache";
 import { programPath } from "@test-support/programs";
 import { kustomize } from "../src";
 import { configMap, expand, folderOf } from "@test-support/expand";
+import { parseGitFolder } from "../src/kustomize/git";
 
 const chart = (folder: string) => ({
   [`${folder}/Chart.yaml`]: "apiVersion: v2\nname: demo\nversion: 1.0.0\n",
@@ -157,3 +158,28 @@ test.each([
 ])("the arguments %j are refused", async (args: any, message) => {
   await expect(expand(() => new kustomize.v2.Directory("k", { directory: folder, ...args }))).rejects.toThrow(message);
 });
+
+test.each([
+  ["https://github.com/org/repo/deploy/base?ref=v1", "https://github.com/org/repo", "deploy/base", "v1"],
+  ["github.com/org/repo/base?version=v1", "https://github.com/org/repo", "base", "v1"],
+  ["https://git.example.com/a/b/c.git//base", "https://git.example.com/a/b/c.git", "base", undefined],
+  ["https://git.example.com/a/b/c.git/base", "https://git.example.com/a/b/c.git", "base", undefined],
+  ["git::https://git.example.com/a/b//base?ref=x/y", "https://git.example.com/a/b", "base", "x/y"],
+  ["git@git.example.com:org/repo/base", "git@git.example.com:org/repo", "base", undefined],
+  ["ssh://git@git.example.com:2222/org/repo.git", "ssh://git@git.example.com:2222/org/repo.git", "", undefined],
+  [
+    "https://dev.example.com/org/project/_git/repo/base",
+    "https://dev.example.com/org/project/_git/repo",
+    "base",
+    undefined,
+  ],
+  ["file:///srv/repo//base", "file:///srv/repo", "base", undefined],
+])("%s is a folder of a git repository", (target, repository, folder, ref) => {
+  expect(parseGitFolder(target)).toMatchObject({ repository, folder, ref });
+});
+
+test.each([
+  "https://github.com/org/repo/releases/download/v1/install.yaml",
+  "https://raw.example.com/org/repo/main/crds.yml?token=1",
+  "https://example.com/install",
+])("%s is a file", (target) => expect(parseGitFolder(target)).toBeUndefined());

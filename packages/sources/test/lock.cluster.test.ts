@@ -1,20 +1,27 @@
+import { execFile, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { promisify } from "node:util";
+import { programPath, provideProgram } from "@test-support/programs";
 import { yaml } from "keelson";
-import { configMap } from "@test-support/expand";
+import { configMap, folderOf } from "@test-support/expand";
 import { startRepository } from "@test-support/chart-repository";
 import { project } from "@test-support/project";
 import { failure, scratchDirectory, testKubeconfig, testStack } from "@test-support/stacks";
 import { chartOf } from "@test-support/helm";
 
 const chartWith = (text: string) =>
-  chartOf({ "templates/a.yaml": configMap("{{ .Release.Name }}", `data: {v: "${text} {{ .Chart.Version }}"}`) });
+  chartOf({
+    "values.yaml": "{}",
+    "templates/a.yaml": configMap("{{ .Release.Name }}", `data: {v: "${text} {{ .Chart.Version }}"}`),
+  });
 
 async function setUp(body: (url: string, host: string) => string) {
   const [stack, repository, cache] = [await testStack(), await startRepository(), scratchDirectory()];
   repository.publish(chartWith("first"), "1.0.0");
   repository.routes.set("/app.yaml", Buffer.from(configMap("plain")));
-  const program = `import { Config, ConfigMap, Service, helm, run, yaml } from "keelson";\n${body(repository.url, repository.host)}\nrun({ name: "${stack.name}" });`;
+  const program = `import { Config, ConfigMap, Service, helm, kustomize, run, yaml } from "keelson";\n${body(repository.url, repository.host)}\nrun({ name: "${stack.name}" });`;
   const user = project({ "stack.ts": program }, { KUBECONFIG: testKubeconfig(), XDG_CACHE_HOME: cache });
   const succeeds = async (...args: string[]) => {
     const { code, out, err } = await user.keelson(...args, "--namespace", stack.namespace);
@@ -150,4 +157,96 @@ test.concurrent.each([
   expect(await failure(stack.preview())).toContain("There is no lock file");
   writeFileSync(lockFile, text);
   expect(await failure(stack.preview())).toContain(cause);
+});
+
+test.concurrent("a kustomization's remote bases, files and charts are locked, however deep they lie", async () => {
+  const { stack, repository, user, succeeds, fails, locked, clearCache } = await setUp(
+    () => `new kustomize.v2.Directory("app", { directory: "overlay" });`,
+  );
+  const origin = folderOf({
+    "common/kustomization.yaml": "configMapGenerator: [{name: made, envs: [made.env]}]\n",
+    "common/made.env": "v=first\n",
+    "base/kustomization.yaml": `resources: [../common, "${repository.url}/app.yaml"]\n`,
+    "escape/kustomization.yaml": "resources: [../../elsewhere.yaml]\n",
+  });
+  const git = (words: string) =>
+    execFileSync("git", `-c user.name=test -c user.email=test@example.com ${words}`.split(" "), { cwd: origin })
+      .toString()
+      .trim();
+  ["init -q -b main", "add .", "commit -qm first"].forEach(git);
+  const overlay = (folder: string) =>
+    user.write(
+      "overlay/kustomization.yaml",
+      `resources: ["file://${origin}//${folder}?ref=main"]
+configMapGenerator: [{name: made, behavior: merge, literals: [more=1], options: {disableNameSuffixHash: true}}]
+helmCharts: [{name: demo, releaseName: charted, repo: "${repository.url}", version: "^1"}]\n`,
+    );
+  const values = () =>
+    Promise.all(["made", "charted"].map(async (name) => (await stack.get("ConfigMap", name)).data.v));
+  overlay("base");
+  await succeeds("lock");
+  expect(locked().sources).toMatchObject([
+    { source: `file://${origin}//base`, requested: "main", version: git("rev-parse HEAD") },
+    { source: `${repository.url}/app.yaml` },
+    { source: `${repository.url}/demo`, requested: "^1", version: "1.0.0" },
+  ]);
+
+  writeFileSync(`${origin}/common/made.env`, "v=second\n");
+  git("commit -qam second");
+  repository.publish(chartWith("second"), "1.1.0");
+  clearCache();
+  await succeeds("up");
+  expect(await values()).toEqual(["first", "first 1.0.0"]);
+  await succeeds("lock", "--update");
+  repository.close();
+  await succeeds("up");
+  expect(await values()).toEqual(["second", "second 1.1.0"]);
+  expect(readdirSync(join(user.folder, "overlay"))).toEqual(["kustomization.yaml"]);
+
+  overlay("escape");
+  expect(await fails("preview")).toContain("is not in keelson.lock");
+  expect(await fails("lock")).toContain("outside its repository");
+});
+
+test.concurrent("a chart whose tag differs from its version is fetched again from a real registry", async () => {
+  const crane = await provideProgram("crane");
+  const registry = spawn(crane, ["registry", "serve", "--address", "127.0.0.1:0"]);
+  try {
+    const [banner] = await once(registry.stderr, "data");
+    const host = `127.0.0.1:${/port (\d+)/.exec(String(banner))![1]}`;
+    registry.stderr.resume();
+    const { repository, succeeds, clearCache, locked } = await setUp(() =>
+      ["1.0.0", "^1", "v2.0.0"]
+        .map(
+          (version, index) =>
+            `new helm.v4.Chart("c${index}", { chart: "oci://${host}/charts/demo", version: "${version}", plainHttp: true });`,
+        )
+        .join("\n"),
+    );
+    const run = promisify(execFile);
+    for (const [version, tag] of [
+      ["v1.0.0", "1.0.0"],
+      ["2.0.0", "v2.0.0"],
+    ]) {
+      repository.publish(chartWith("tagged"), version);
+      await run(programPath("helm"), [
+        "push",
+        "--plain-http",
+        `${repository.folder}/demo-${version}.tgz`,
+        `oci://${host}/built`,
+      ]);
+      await run(crane, ["copy", `${host}/built/demo:${version}`, `${host}/charts/demo:${tag}`]);
+    }
+    repository.close();
+    await succeeds("lock");
+    expect(
+      locked()
+        .sources.map(({ version }) => version)
+        .sort(),
+    ).toEqual(["1.0.0", "1.0.0", "v2.0.0"]);
+    clearCache();
+    await succeeds("preview");
+  } finally {
+    registry.kill();
+  }
 });

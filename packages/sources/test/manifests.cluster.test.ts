@@ -3,11 +3,12 @@ import { join } from "node:path";
 import { createJiti } from "jiti";
 import { Stack, yaml } from "keelson";
 import * as keelson from "keelson";
+import { WebService } from "keelson/patterns";
 import { type Sandbox, startSandbox } from "../../sandbox/src";
 import { writeCrdClasses } from "../../schema/src";
 import { describeWithShared } from "@test-support/shared-data";
 import { parseManifests } from "../src";
-import { changes, kubectl, ok, scratchDirectory } from "@test-support/stacks";
+import { IMAGE, changes, kubectl, ok, scratchDirectory } from "@test-support/stacks";
 
 /** An object without our marks, and without what the server or a controller makes up anew each time. */
 function comparable({ status: _, metadata, ...object }) {
@@ -95,6 +96,8 @@ describeWithShared("manifests", "release manifests", (folder) => {
       const { HTTPRoute } = jiti(join(classes, "gateway.networking.k8s.io/v1/HTTPRoute.ts"));
       const stack = stackOf("route", () => {
         const spec = { parentRefs: [{ name: "edge" }], rules: [{ backendRefs: [{ name: "web", port: 80 }] }] };
+        const route = { host: "shop.example.com", path: "/api", gateway: { name: "edge", sectionName: "https" } };
+        new WebService("shop", { image: IMAGE, port: 8080, route });
         return { weight: new HTTPRoute("web", { spec }).spec.rules[0].backendRefs[0].weight };
       });
       await lifeCycle("gateway-api", 12, {

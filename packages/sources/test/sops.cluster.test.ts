@@ -1,7 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { chmodSync, readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { programPath, scratchDirectory, testKubeconfig, testStack } from "@test-support/objects";
 import { json, program, refused, succeeds, team } from "@test-support/age-project";
+import { loadAll } from "js-yaml";
 
 async function deployable(body: string, env = {}) {
   const stack = await testStack();
@@ -82,7 +84,7 @@ test.concurrent(
     ]);
     expect(readFileSync(`${cache}/seen`, "utf8")).toContain("--values=-");
     for (const entry of readdirSync(cache, { recursive: true, withFileTypes: true }).filter((one) => one.isFile()))
-      expect(readFileSync(path.join(entry.parentPath, entry.name), "latin1")).not.toMatch(/canary/i);
+      expect(readFileSync(path.join(entry.parentPath, entry.name), "latin1")).not.toMatch(/canary-/i);
     await succeeds(insider.keelson("preview", "stack.js", "--expect-no-changes"));
 
     expect(await refused(outsider.keelson("up", "stack.js"))).toMatch(
@@ -127,25 +129,19 @@ test.concurrent("ciphertext is never deployed", async () => {
   const stack = await deployable("");
   const { sops, write, insider } = stack;
   const encrypted = sops("k/token.yaml", SECRET, "--encrypted-regex", "^stringData$");
-  write("k/kustomization.yaml", "resources: [token.yaml]\n");
-  sops("g/app.yaml", "a: b\n");
-  write("g/kustomization.yaml", "secretGenerator: [{name: g, files: [app.yaml]}]\n");
   write("changed.yaml", encrypted.replace("name: token", "name: other"));
   write("stripped.yaml", encrypted.replace(/^sops:[^]*/m, ""));
   const token = /ENC\[.*?\]/.exec(encrypted)![0];
   write(
     "stack.js",
     program(
-      `for (const directory of ["k", "g"]) new k.kustomize.Directory(directory, { directory });
-       for (const file of ["changed.yaml", "stripped.yaml"]) new k.yaml.ConfigFile(file, { file });
+      `for (const file of ["changed.yaml", "stripped.yaml"]) new k.yaml.ConfigFile(file, { file });
        new k.Secret("pasted", { data: { a: btoa("x:${token}") } });`,
       stack.name,
     ),
   );
   const errors = (await refused(insider.keelson("up", "stack.js"))).match(/^error: .*/gm);
   expect(errors).toEqual([
-    expect.stringMatching(/Secret token is encrypted by SOPS, and can't be decrypted once kustomize/),
-    expect.stringMatching(/Secret g-\w+ is encrypted by SOPS/),
     expect.stringMatching(/changed.yaml fails the integrity check/),
     expect.stringMatching(/data.a is still encrypted by SOPS/),
     expect.stringMatching(/stringData.token is still encrypted by SOPS/),
@@ -189,3 +185,43 @@ test.concurrent(
     expect(await stack.get("Secret", "s")).toBeUndefined();
   },
 );
+
+test.concurrent("the encrypted files of a kustomization are decrypted before it is built", async () => {
+  const stack = await deployable(`new k.kustomize.Directory("app", { directory: "overlay" });`);
+  const { sops, write, insider, outsider, folder } = stack;
+  const plain = {
+    "base/token.yaml": SECRET,
+    "base/db.env": "PASSWORD=canary-env\n",
+    "base/key.pem": "canary-file\n",
+    "overlay/patch.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: map}\ndata: {url: canary-patch}\n",
+  };
+  for (const root of ["", "plain/"]) {
+    write(`${root}base/map.yaml`, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: map}\ndata: {open: visible}\n");
+    write(
+      `${root}base/kustomization.yaml`,
+      "resources: [token.yaml, map.yaml]\nsecretGenerator: [{name: db, envs: [db.env], files: [tls.key=key.pem]}]\n",
+    );
+    write(
+      `${root}overlay/kustomization.yaml`,
+      "namePrefix: prod-\nresources: [../base]\npatches: [{path: patch.yaml}]\n",
+    );
+  }
+  for (const [name, text] of Object.entries(plain)) {
+    sops(name, text, ...(name.endsWith(".yaml") ? ["--encrypted-regex", "^(data|stringData)$"] : []));
+    write(`plain/${name}`, text);
+  }
+  const { out, err } = await succeeds(insider.keelson("up", "stack.js"));
+  expect(out + err).not.toMatch(/canary|ENC\[/);
+  expect(await refused(insider.keelson("render", "stack.js"))).toMatch(/ConfigMap \S*prod-map.*holds secret values/);
+  const expected = loadAll(
+    execFileSync(programPath("kustomize"), ["build", "plain/overlay"], { cwd: folder }).toString(),
+  ) as any[];
+  expect(expected).toHaveLength(3);
+  for (const { kind, metadata, data = { token: btoa("canary-manifest") } } of expected)
+    expect((await stack.get(kind, metadata.name)).data).toEqual(data);
+
+  expect(await refused(outsider.keelson("up", "stack.js"))).toContain("none of this user's keys opens it");
+  sops("base/db.env", "PASSWORD=canary-env\n");
+  sops("overlay/patch.yaml", "canary: canary-broken\n");
+  expect(await refused(insider.keelson("preview", "stack.js"))).not.toMatch(/canary-|keelson-kustomize/);
+});

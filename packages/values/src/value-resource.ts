@@ -15,6 +15,7 @@ import {
   isRecord,
   mapFields,
   secret,
+  unsupported,
 } from "@keelson/core";
 
 /** The options of a value. */
@@ -47,6 +48,11 @@ export abstract class ValueResource extends Resource {
       { body: { role: "value", maker } },
     );
     defineFields(this, fields);
+  }
+
+  /** Not supported: a value exists only in its stack. */
+  static get(..._args: unknown[]): never {
+    throw unsupported(`${this.name}.get`, "Give the existing value to the constructor, in the option import.");
   }
 
   /** The id, as in Pulumi: the value, a digest of it, or `none` if it is secret. */
@@ -155,7 +161,7 @@ export function defineMaker<Settings extends Fields>(
     secretFields?: string[];
     settings(args: ValueArguments): Settings;
     /** @param existing the text of the option `import`, which the fields are then to follow from */
-    make(settings: Settings, existing: string | undefined): Fields | Promise<Fields>;
+    make(settings: Settings, existing: string | undefined, previous?: Fields): Fields | Promise<Fields>;
   },
 ): ValueMaker {
   return {
@@ -167,7 +173,8 @@ export function defineMaker<Settings extends Fields>(
       args.end();
       return settings;
     },
-    make: async ({ import: existing, ...settings }) => parts.make(settings as Settings, existing as string | undefined),
+    make: async ({ import: existing, ...settings }, previous) =>
+      parts.make(settings as Settings, existing as string | undefined, previous),
   };
 }
 

@@ -1,4 +1,4 @@
-import { X509Certificate, createPrivateKey } from "node:crypto";
+import { X509Certificate, createPrivateKey, hash } from "node:crypto";
 import type { ValueMaker } from "@keelson/core";
 import * as random from "../src/random/makers";
 import * as tls from "../src/tls/makers";
@@ -72,4 +72,36 @@ test.each([
 ])("a certificate with %i hours left and earlyRenewalHours %i is renewed: %s", (hours, earlyRenewalHours, expected) => {
   const validityEndTime = new Date(Date.now() + hours * 3_600_000).toISOString();
   expect(tls.selfSigned.whyRenew!({ validityEndTime, earlyRenewalHours }) !== undefined).toBe(expected);
+});
+
+describe("a certificate, as the tls provider makes it", () => {
+  const selfSigned = async (args: object) => {
+    const { privateKeyPem } = await make("privateKey", { algorithm: "ECDSA", ecdsaCurve: "P256" });
+    return make("selfSigned", { privateKeyPem, validityPeriodHours: 1, subject: { commonName: "a" }, ...args });
+  };
+
+  test.each([
+    [{ isCaCertificate: true, subject: undefined }, "An authority needs a subject"],
+    [{ isCaCertificate: true, subject: { commonName: "" } }, "An authority needs a subject"],
+    [{ dnsNames: ["é.example"] }, "Punycode"],
+    [{ uris: ["spiffe://a/%zz"] }, "is not a URI"],
+    [{ maxPathLength: 1 }, "only for an authority"],
+  ])("is refused with %j", (args, message) => expect(selfSigned(args)).rejects.toThrow(message));
+
+  test("has its addresses and URIs in their plain forms", async () => {
+    const { certPem } = await selfSigned({ ipAddresses: ["::ffff:1.2.3.4", "::1"], uris: ["HTTP://x/a b"] });
+    expect(new X509Certificate(certPem).subjectAltName).toBe(
+      "IP Address:1.2.3.4, IP Address:0:0:0:0:0:0:0:1, URI:http://x/a%20b",
+    );
+  });
+
+  test("identifies its key by the key's digest, and keeps another identifier when it is renewed", async () => {
+    const first = await selfSigned({ isCaCertificate: true });
+    const { raw, publicKey } = new X509Certificate(first.certPem);
+    const id = hash("sha1", publicKey.export({ type: "spki", format: "der" }).subarray(-65));
+    expect(raw.toString("hex")).toContain(id);
+    const earlier = new X509Certificate(Buffer.from(raw.toString("hex").replace(id, "ab".repeat(20)), "hex"));
+    const renewed = await tls.selfSigned.make(first, { certPem: earlier.toString() });
+    expect(new X509Certificate(String(renewed.certPem)).raw.toString("hex")).toContain("ab".repeat(20));
+  });
 });

@@ -1,13 +1,12 @@
-import http from "node:http";
-import https from "node:https";
+import type http from "node:http";
+import type https from "node:https";
 import { isIP } from "node:net";
 import { checkServerIdentity, createSecureContext } from "node:tls";
+import { agentFor, bareHost, systemRoots } from "@keelson/http";
 import { firstLine, KubeconfigError } from "../errors";
 import type { Credential } from "../kubeconfig/credential";
 import type { Environment } from "../kubeconfig/load";
 import type { Profile } from "../kubeconfig/profile";
-import { bareHost } from "./proxy";
-import { systemRoots } from "./system-roots";
 
 /** A pool of keep-alive connections. The limiter bounds requests, so the pool itself has no bound. */
 export async function createAgent(
@@ -18,15 +17,7 @@ export async function createAgent(
 ): Promise<http.Agent> {
   const secure = profile.url.protocol === "https:";
   const options = { keepAlive: true, noDelay: true, ...(secure ? tlsOptions(profile, credential, env) : {}) };
-  if (!proxy) return secure ? new https.Agent(options) : new http.Agent(options);
-  if (proxy.protocol.startsWith("socks")) {
-    const { SocksProxyAgent } = await import("socks-proxy-agent");
-    // kubectl leaves name resolution to the proxy, which this library does only for socks5h.
-    return new SocksProxyAgent(proxy.href.replace(/^socks5:/, "socks5h:"), options);
-  }
-  const { HttpProxyAgent, HttpsProxyAgent } = await import("hpagent");
-  const proxyRequestOptions = proxy.protocol === "https:" ? { ca: systemRoots(env) } : {};
-  return new (secure ? HttpsProxyAgent : HttpProxyAgent)({ ...options, proxy: proxy.href, proxyRequestOptions });
+  return agentFor(profile.url, proxy, options, env);
 }
 
 export function tlsOptions({ cluster, url }: Profile, { cert, key }: Credential, env: Environment): https.AgentOptions {

@@ -1,6 +1,7 @@
 import { stringifyJson } from "@keelson/data";
+import { proxyFor } from "@keelson/http";
 import pRetry from "p-retry";
-import { ApiError, ConnectionError, GatewayError, hasStatus } from "../errors";
+import { ApiError, ConnectionError, GatewayError, KubeconfigError, hasStatus } from "../errors";
 import { escapeForYaml } from "../json";
 import { Credentials } from "../kubeconfig/credentials";
 import type { Profile } from "../kubeconfig/profile";
@@ -9,7 +10,6 @@ import type { ConnectOptions, Request } from "../types";
 import { abortable, onAbort, pause } from "./abort";
 import { type Answer, parseBody, toApiError, parseWarnings } from "./answers";
 import { Limiter } from "./limiter";
-import { proxyFor } from "./proxy";
 import { isGatewayRefusal, isSilence, isTransient, isUnexplained } from "./transient";
 import { type Exchange, Wire } from "./wire";
 
@@ -61,7 +61,7 @@ export class Transport {
     this.channel = shared ?? {
       credentials: new Credentials(profile, env),
       limiter: new Limiter(concurrency),
-      wire: new Wire(profile, proxyFor(profile.url, profile.cluster["proxy-url"], env), this.closed, env),
+      wire: new Wire(profile, findProxy(profile, env), this.closed, env),
     };
   }
 
@@ -127,7 +127,8 @@ export class Transport {
         ...encode(request),
       });
       this.silentSince = undefined;
-      if (writes && method !== "DELETE" && url.startsWith("/apis/rbac.authorization.k8s.io/")) this.grantedAt = Date.now();
+      if (writes && method !== "DELETE" && url.startsWith("/apis/rbac.authorization.k8s.io/"))
+        this.grantedAt = Date.now();
       if (request.onWarning) for (const text of parseWarnings(answer)) request.onWarning(text);
       return parseBody(answer, this.profile.target.server, request.isExpected);
     } catch (error) {
@@ -230,6 +231,14 @@ export class Transport {
     } finally {
       for (const unsubscribe of subscriptions) unsubscribe();
     }
+  }
+}
+
+function findProxy({ url, cluster }: Profile, env: NodeJS.ProcessEnv): URL | undefined {
+  try {
+    return proxyFor(url, cluster["proxy-url"], env);
+  } catch (error) {
+    throw new KubeconfigError((error as Error).message);
   }
 }
 

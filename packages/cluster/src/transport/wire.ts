@@ -4,6 +4,7 @@ import { performance } from "node:perf_hooks";
 import type { Readable } from "node:stream";
 import type { ConnectionOptions } from "node:tls";
 import { createGunzip } from "node:zlib";
+import { bareHost, isLoopback } from "@keelson/http";
 import { ConnectionError, firstLine } from "../errors";
 import type { Environment } from "../kubeconfig/load";
 import type { Credential } from "../kubeconfig/credential";
@@ -13,7 +14,6 @@ import { onAbort } from "./abort";
 import { createAgent, tlsOptions } from "./agent";
 import type { Answer } from "./answers";
 import type { Multiplexer, OpenRequest } from "./multiplexer";
-import { bareHost, isLoopback } from "./proxy";
 import { isRedirect, redirectTarget } from "./redirect";
 
 export interface Exchange {

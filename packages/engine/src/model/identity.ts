@@ -73,3 +73,10 @@ export function listSome(items: readonly string[], limit = 10): string {
   const rest = items.length > limit ? [`and ${items.length - limit} more`] : [];
   return [...items.slice(0, limit), ...rest].map((item) => `\n  ${item}`).join("");
 }
+
+/** The first few of some names, on one line. A chart may stand for hundreds. */
+export function nameSome(names: readonly string[], limit = 3): string {
+  return names.length > limit + 1
+    ? `${names.slice(0, limit).join(", ")} and ${names.length - limit} more`
+    : names.join(", ");
+}

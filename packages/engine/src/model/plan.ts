@@ -1,6 +1,7 @@
 import { type Action, type Removal, isChange } from "./actions";
 import type { Change, PendingEvent, Step } from "./events";
 import type { Identity } from "./identity";
+import { nameSome } from "./identity";
 import type { Edge, StackOutputs } from "./nodes";
 
 /** A resource, a callback or an entry that has to wait for a later stage. */
@@ -39,7 +40,7 @@ export function pendingResources(pending: readonly Postponed[]): PendingEvent[] 
     urn,
     title,
     waitsFor: waitsFor.map((other) => other.urn),
-    note: `after ${waitsFor.map((other) => other.title).join(", ")}`,
+    note: `after ${nameSome(waitsFor.map((other) => other.title))}`,
   }));
 }
 

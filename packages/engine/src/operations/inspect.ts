@@ -1,4 +1,4 @@
-import { type Evaluated, KeelsonError, isPartial } from "@keelson/core";
+import { type Evaluated, KeelsonError, isPartial, withheldError } from "@keelson/core";
 import { shownOutputs } from "../manifests/masking";
 import { propertiesAt } from "../manifests/properties";
 import type { Result } from "../model/events";
@@ -7,7 +7,8 @@ import { ownsObject } from "../model/nodes";
 import type { Repair } from "../model/repairs";
 import type { RevisionSummary } from "../model/revision-summary";
 import type { StackSettings } from "../model/settings";
-import { deniedError, readSource } from "../roles/stack-reference/source";
+import { type Reference, readReference } from "../roles/stack-reference/reference";
+import { deniedError } from "../roles/stack-reference/source";
 import { Inventory } from "../state/inventory";
 import { toRevisionSummary } from "../state/revisions";
 import { type Invocation, command } from "./command";
@@ -27,10 +28,19 @@ export function outputs(invocation: Invocation): Promise<Result> {
  * One output of the invocation's stack, for another program that awaits it. A failure is thrown. Resolves to undefined if
  * that stack's plan can't tell the output yet.
  */
-export async function awaitedOutput(invocation: Invocation, name: string): Promise<Evaluated | undefined> {
+export async function awaitedOutput(
+  invocation: Invocation,
+  reference: Reference,
+  name: string,
+): Promise<Evaluated | undefined> {
   let found: Evaluated | undefined;
   const { errors } = await command(invocation, async (session) => {
-    const { outputs: all, denied } = await readSource(session.connections.home, session.owner, session);
+    const {
+      outputs: all,
+      denied,
+      withheld = [],
+    } = await readReference(reference, session.connections.home, session.owner, session);
+    if (withheld.includes(name)) throw withheldError(reference.name, [name]);
     if (denied.includes(name)) throw deniedError(session.owner, [name]);
     found = all && propertiesAt(all, [name]);
   });

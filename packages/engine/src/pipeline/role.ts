@@ -22,7 +22,7 @@ export type Naming = Pick<ResolvedNode, "identity" | "key" | "namespaceImported"
 /** What is known of a resource before it is planned. */
 export type DeclaredResource = Pick<
   ResolvedNode,
-  "identity" | "inputs" | "supplied" | "secretOutputs" | "connectionKey"
+  "body" | "identity" | "inputs" | "supplied" | "secretOutputs" | "connectionKey"
 >;
 
 /** How one entry goes from one stack to another. */

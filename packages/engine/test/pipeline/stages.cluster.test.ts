@@ -443,3 +443,19 @@ test.concurrent("a Pod that Pod Security refuses is created once the run has rel
   expect(await failure(stack.with(program("restricted", true)).preview())).toContain("violates PodSecurity");
   await converges(stack.with(program("baseline", true)));
 });
+
+test.concurrent("what waits for many objects names only the first few", async () => {
+  const stack = await testStack();
+  const program = () => {
+    const services = Array.from(
+      { length: 30 },
+      (_, index) => new k.Service(`m${index}`, { spec: { ports: [{ port: 80 }] } }),
+    );
+    k.all(services.map(({ spec }) => spec.clusterIP)).apply(() => new k.ConfigMap("late"));
+  };
+  const planned = stack.with(program);
+  expect((await ok(planned.preview())).pending[0].waitsFor).toHaveLength(30);
+  expect(stack.events.find(({ type }) => type === "plan")).toMatchObject({
+    pending: [{ note: expect.stringMatching(/m2 and 27 more$/) }],
+  });
+});

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import path from "node:path";
-import { KeelsonError, MissingValue } from "@keelson/core";
+import { KeelsonError, MissingValue, getField } from "@keelson/core";
 import type { Decrypted } from "./cipher";
 import { type Keys, findKeys } from "./keys";
 
@@ -16,9 +16,9 @@ function decryptInChild(armored: readonly string[], { identities }: Keys): Decry
   throw new KeelsonError(`The process that decrypts secrets failed: ${error?.message ?? `exit code ${status}`}.`);
 }
 
-/** Decrypts texts with the user's keys. The returned function gives one of them, or throws why it can't. */
-export function decryptNow(armored: readonly string[]): (text: string, what: string) => string {
-  const keys = findKeys();
+/** Decrypts texts of a settings file with the user's keys. The returned function gives one of them, or throws why it can't. */
+export function decryptNow(armored: readonly string[], settings: unknown): (text: string, what: string) => string {
+  const keys = findKeys([getField(settings, "recipients")].flat().filter((one) => typeof one === "string"));
   const results = keys.identities.length > 0 ? decryptInChild(armored, keys) : [];
   return (text, what) => {
     const result = results[armored.indexOf(text)] ?? { failure: "no-key" };

@@ -1,8 +1,10 @@
+import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
 import { errorMessage, plural } from "@keelson/core";
 import { decode } from "@keelson/sources";
+import { split } from "shlex";
 
 /** The user's private keys, from the places where sops looks. */
 export interface Keys {
@@ -18,8 +20,18 @@ export function defaultKeyFile(): string {
   return path.join(process.platform === "win32" ? APPDATA : XDG_CONFIG_HOME || usual, "sops", "age", "keys.txt");
 }
 
-export function findKeys(): Keys {
-  const { SOPS_AGE_KEY, SOPS_AGE_KEY_FILE } = process.env;
+/** What a command prints. Like sops, this runs no shell. An error quotes neither the command nor its output. */
+function runKeyCommand(command: string, recipient: string | undefined): string {
+  const [program = "", ...args] = split(command);
+  const env = { ...process.env, ...(recipient && { SOPS_AGE_RECIPIENT: recipient }) };
+  const { status, stdout, error } = spawnSync(program, args, { env, stdio: ["ignore", "pipe", "inherit"] });
+  if (status === 0) return decode(stdout, "SOPS_AGE_KEY_CMD");
+  throw new Error(error ? "its program can't be started" : `its program ended with exit code ${status}`);
+}
+
+/** @param recipients the public keys that a key command is asked for in turn, until it gives a key */
+export function findKeys(recipients: readonly string[] = []): Keys {
+  const { SOPS_AGE_KEY, SOPS_AGE_KEY_FILE, SOPS_AGE_KEY_CMD } = process.env;
   const keys: Keys = { identities: [], searched: [] };
   const look = (place: string, read: () => string | undefined): void => {
     try {
@@ -40,6 +52,11 @@ export function findKeys(): Keys {
       throw new Error("it holds a key, which belongs in SOPS_AGE_KEY");
     return SOPS_AGE_KEY_FILE ? readKeyFile(SOPS_AGE_KEY_FILE) : undefined;
   });
+  const before = keys.identities.length;
+  for (const recipient of SOPS_AGE_KEY_CMD && recipients.length > 0 ? recipients : [undefined]) {
+    if (keys.identities.length === before)
+      look("SOPS_AGE_KEY_CMD", () => (SOPS_AGE_KEY_CMD ? runKeyCommand(SOPS_AGE_KEY_CMD, recipient) : undefined));
+  }
   look(defaultKeyFile(), () => readKeyFile(defaultKeyFile()));
   return keys;
 }

@@ -30,6 +30,9 @@ export const messageOf = ({ messageText }: ts.Diagnostic): string => ts.flattenD
 /** The codes of an unknown option, which may be a newer TypeScript's, and of a project without files. */
 const HARMLESS = [5023, 5025, 18002, 18003];
 
+/** The codes of a file that is not there. */
+const UNREADABLE = [5083, 6053];
+
 export interface Project {
   options: ts.CompilerOptions;
   fileNames: string[];
@@ -51,7 +54,9 @@ function readProjects(config: string, host: Host, seen = new Set<string>()): Pro
     .getConfigFileParsingDiagnostics(parsed)
     .find((one) => !HARMLESS.includes(one.code) && !messageOf(one).includes("'--lib'"));
   const line = fault?.file && `:${fault.file.getLineAndCharacterOfPosition(fault.start ?? 0).line + 1}`;
-  const error = fault && `${fault.file?.fileName ?? config}${line ?? ""}: ${messageOf(fault)}`;
+  const remedy =
+    fault && UNREADABLE.includes(fault.code) ? ' Correct "extends", or install the package that it names.' : "";
+  const error = fault && `${fault.file?.fileName ?? config}${line ?? ""}: ${messageOf(fault)}${remedy}`;
   const referenced = new Set(others.flatMap(({ fileNames }) => fileNames));
   return [{ options: parsed.options, fileNames: parsed.fileNames, referenced, error }, ...others];
 }

@@ -11,7 +11,7 @@ import { type LockedSource, readLockFile, sourceKey } from "./lock-file";
 
 /** Matches the errors with which helm and Node say that a server is down, and not that it has refused. */
 const UNREACHABLE =
-  /ECONN|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|dial tcp|connection reset|other side closed|time(d )?out|\bEOF\b|\b(50[0234]|429)\b[: ]/i;
+  /ECONN|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|dial tcp|connection reset|socket hang up|: aborted|time(d )?out|\bEOF\b|\b(50[0234]|429)\b[: ]/i;
 
 const describeSource = ({ source, requested }: Pick<LockedSource, "source" | "requested">): string =>
   requested ? `${source} (${requested})` : source;
@@ -67,6 +67,7 @@ export function lockedContent(file: string | undefined, { required = false } = {
   const byKey = new Map(sources?.map((one) => [sourceKey(one), one]));
   return {
     isRecording: false,
+    isLocking: sources !== undefined,
     async fetch(request) {
       if (!sources || file === undefined) return fetchUnlocked(request);
       const locked = byKey.get(sourceKey(request));

@@ -13,6 +13,7 @@ export interface LockChange extends Omit<LockedSource, "usedBy"> {
 /** Notes what one stack of a program fetches, and then writes the lock file. What other stacks use stays in it. */
 export class LockRecorder implements RemoteContent {
   readonly isRecording = true;
+  readonly isLocking = true;
   private readonly before: Map<string, LockedSource>;
   private readonly fetched = new Map<string, Omit<LockedSource, "usedBy">>();
 

@@ -9,18 +9,18 @@ export interface Parsed {
   spelled: unknown;
 }
 
-export function parseSettings(text: string, name: string): Parsed {
+export function parseSettings(text: string, name: string, dialect: "core" | "pulumi" = "core"): Parsed {
   // A tag would drop a part of a password, and a repeated key a whole setting.
   const refuse = (warning: string): void => {
     if (!warning.includes("no-break space"))
       throw new KeelsonError(warning.replace("The last one wins.", "Remove one.").replace(", and is dropped", ""));
   };
-  const load = (scalars: "core" | "text"): unknown => {
+  const load = (scalars: typeof dialect | "text"): unknown => {
     const documents = parseDocuments(text, name, refuse, scalars);
     if (documents.length > 1) throw new KeelsonError(`${name} holds several YAML documents. Join them into one.`);
     return documents[0]?.value;
   };
-  return { typed: load("core"), spelled: load("text") };
+  return { typed: load(dialect), spelled: load("text") };
 }
 
 export interface OpenedFile extends Parsed {
@@ -56,7 +56,7 @@ function withAgeValues({ typed, spelled }: Parsed, name: string): Parsed {
       if (!isAgeText(leaf)) return leaf;
       armored.add(leaf);
       const key = formatPath(path.slice(path.indexOf("config") + 1));
-      return new Encrypted(() => (decrypted ??= decryptNow([...armored]))(leaf, `${key} in ${name}`));
+      return new Encrypted(() => (decrypted ??= decryptNow([...armored], typed))(leaf, `${key} in ${name}`));
     });
   return { typed: wrapped(typed), spelled: wrapped(spelled) };
 }

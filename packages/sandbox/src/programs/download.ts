@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { mkdir, open, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { promisify } from "node:util";
+import { get } from "@keelson/http";
 import { SandboxError } from "../types";
 import type { Setting } from "./cache";
 
@@ -65,11 +66,11 @@ async function receive(url: string, consume: (chunk: Uint8Array, total: number) 
   const stalled = new AbortController();
   const timer = setTimeout(() => stalled.abort(new Error("the download stalled")), STALL_TIMEOUT);
   try {
-    const response = await fetch(url, { signal: stalled.signal });
-    if (!response.ok || !response.body) throw new Error(`the server answered ${response.status}`);
+    const response = await get(url, stalled.signal);
+    if (response.status >= 300) throw new Error(`the server answered ${response.status}`);
     for await (const chunk of response.body) {
       timer.refresh();
-      await consume(chunk as Uint8Array, Number(response.headers.get("content-length")));
+      await consume(chunk as Uint8Array, response.length);
     }
   } catch (error) {
     const { cause, message } = error as Error & { cause?: Error };

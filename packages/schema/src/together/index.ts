@@ -1,9 +1,16 @@
 import type { Finding } from "../validate/finding";
 import { Program } from "./program";
-import { ingressPortsExist, keysExist, replicasAreLeftToAutoscalers } from "./references";
+import { autoscaledRequestsExist, ingressPortsExist, keysExist, replicasAreLeftToAutoscalers } from "./references";
 import { selectorsMatch, workloadsSelectTheirPods } from "./selectors";
 
-const rules = [selectorsMatch, workloadsSelectTheirPods, keysExist, ingressPortsExist, replicasAreLeftToAutoscalers];
+const rules = [
+  selectorsMatch,
+  workloadsSelectTheirPods,
+  keysExist,
+  ingressPortsExist,
+  replicasAreLeftToAutoscalers,
+  autoscaledRequestsExist,
+];
 
 /** Warns of mistakes that show only across whole objects. `index` is the position of the object to change. */
 export function checkTogether(

@@ -61,14 +61,47 @@ export function ingressPortsExist(program: Program): Rule {
   };
 }
 
+const AUTOSCALER = "autoscaling/HorizontalPodAutoscaler";
+
+function scaleTarget(program: Program, { object, namespace }: Member): Member | undefined {
+  const target = (field: string): string | undefined => program.text(object, "spec", "scaleTargetRef", field);
+  return program.find(`${apiGroup(target("apiVersion") ?? "apps/v1")}/${target("kind")}`, namespace, target("name"));
+}
+
+/** Finds an autoscaler that aims at a share of a request which a container doesn't make. */
+export function autoscaledRequestsExist(program: Program): Rule {
+  const defaulted = new Set(
+    program.members.filter(({ type }) => type === "/LimitRange").map(({ namespace }) => namespace),
+  );
+  return function* (member) {
+    const target =
+      member.type === AUTOSCALER && !defaulted.has(member.namespace) ? scaleTarget(program, member) : undefined;
+    const pod = target && podPath(target);
+    if (!pod) return;
+    for (const [metric, path] of each(member.object, "spec.metrics.*.resource")) {
+      const name = program.text(metric, "name");
+      if (!name || program.text(metric, "target", "type") !== "Utilization") continue;
+      const has = (container: unknown, list: string): boolean =>
+        dig(container, "resources", list, name) != null || program.unknownAt(container, "resources", list);
+      const lacking = listAt(dig(target.object, ...pod, "spec", "containers")).find(
+        (one) => !has(one, "requests") && !has(one, "limits"),
+      );
+      if (isObject(lacking))
+        yield finding(
+          "warning",
+          path,
+          `needs a request for ${name}, which the container ${program.text(lacking, "name")} lacks. Without one it never scales.`,
+        );
+    }
+  };
+}
+
 /** Finds a workload that declares the replicas which an autoscaler sets. */
 export function replicasAreLeftToAutoscalers(program: Program): Rule {
   const autoscalers = new Map<Member | undefined, string | undefined>();
-  for (const { type, object, namespace } of program.members) {
-    if (type !== "autoscaling/HorizontalPodAutoscaler") continue;
-    const target = (field: string): string | undefined => program.text(object, "spec", "scaleTargetRef", field);
-    const targetType = `${apiGroup(target("apiVersion") ?? "apps/v1")}/${target("kind")}`;
-    autoscalers.set(program.find(targetType, namespace, target("name")), program.text(object, "metadata", "name"));
+  for (const member of program.members) {
+    if (member.type !== AUTOSCALER) continue;
+    autoscalers.set(scaleTarget(program, member), program.text(member.object, "metadata", "name"));
   }
   return function* (member) {
     if (!autoscalers.has(member) || dig(member.object, "spec", "replicas") == null) return;

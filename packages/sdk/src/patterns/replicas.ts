@@ -3,6 +3,7 @@ import {
   HorizontalPodAutoscaler,
   PodDisruptionBudget,
   log,
+  output,
   type CustomResourceOptions,
   type types,
 } from "../index";
@@ -37,6 +38,28 @@ export function makeBudget(parts: Parts, replicas: Replicas): PodDisruptionBudge
   return areSeveral(replicas) ? parts.make("disruptionBudget", PodDisruptionBudget, { spec }) : undefined;
 }
 
+/** An autoscaler aims at a share of the pod's request, so every container needs one. A limit stands in for a request. */
+function checkCpuRequests(parts: Parts): void {
+  const { resources, overrides } = parts.args;
+  const main = parts.override("container", { name: parts.name, resources });
+  const given = [{ name: main.name, resources: main.resources }, overrides?.pod?.containers ?? []];
+  void output(given).apply(
+    (containers) => {
+      const lacking = (
+        containers.flat() as { name: string; resources?: Record<string, { cpu?: unknown } | undefined> }[]
+      )
+        .filter(({ resources }) => !resources?.requests?.cpu && !resources?.limits?.cpu)
+        .map(({ name }) => name);
+      if (lacking.length > 0)
+        void log.warn(
+          `It will never scale, unless a LimitRange gives it a CPU request. Set resources.requests.cpu for ${lacking.join(" and ")}.`,
+          parts.component,
+        );
+    },
+    { declares: false },
+  );
+}
+
 export function makeDeployment(
   parts: Parts,
   replicas: Replicas,
@@ -50,11 +73,7 @@ export function makeDeployment(
   };
   const deployment = parts.make("deployment", Deployment, { spec }, opts);
   if (typeof replicas !== "object") return [deployment, undefined];
-  if (!parts.args.resources && !parts.args.overrides?.container?.resources)
-    void log.warn(
-      "It scales by CPU, which needs resources.requests.cpu, unless a LimitRange gives one.",
-      parts.component,
-    );
+  checkCpuRequests(parts);
   const autoscaler = parts.make("autoscaler", HorizontalPodAutoscaler, {
     spec: {
       scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name: deployment.metadata.name },

@@ -105,3 +105,22 @@ test("a variable that turns out to be secret only during the deployment is not w
   expect(await failure(stack.with(program).up())).toMatch(/URL has turned out to be secret. Wrap it in secret\(\)/);
   expect(await stack.get("Deployment", "w")).toBeUndefined();
 });
+
+test("a hardened workload passes the restricted standard, and its account has its permissions and no others", async () => {
+  const stack = await testStack();
+  await stack.kubectl(["label", "namespace", stack.namespace, "pod-security.kubernetes.io/enforce=restricted"]);
+  const permissions = [{ apiGroups: [""], resources: ["configmaps"], verbs: ["get"] }];
+  const common = { image, hardened: true, user: 1000, files: { "/etc/own": k.secret("x") } };
+  const program = () => {
+    const overrides = { pod: { terminationGracePeriodSeconds: 1 } };
+    new WebService("web", { ...common, command: ["httpd", "-f", "-p", "8080"], port: 8080, permissions, overrides });
+    new Task("task", { ...common, command: ["sh", "-c", 'test "$(id -u) $(cat /etc/own)" = "1000 x"'], retries: 0 });
+  };
+  expect((await ok(stack.with(program).up())).warnings).toEqual([]);
+  const account = (await stack.get("Deployment", "web")).spec.template.spec.serviceAccountName;
+  const asPod = (kind: string) =>
+    stack.kubectl(["get", kind, "none", `--as=system:serviceaccount:${stack.namespace}:${account}`]);
+  await expect(asPod("configmap")).rejects.toThrow("NotFound");
+  await expect(asPod("secret")).rejects.toThrow("Forbidden");
+  await ok(stack.with(program).preview({ expectNoChanges: true, verify: true }));
+});

@@ -162,3 +162,16 @@ test.each<[() => unknown, string]>([
 ])("a mistake is refused, case %#", async (program, words) => {
   await expect(render(() => void program())).rejects.toThrow(words);
 });
+
+test.each([
+  [{ resources: { requests: { memory: "1Gi" } } }, "for w."],
+  [{ resources: Promise.resolve({ limits: { memory: "1Gi" } }) }, "for w."],
+  [{ resources: { requests: { cpu: "1" } }, overrides: { pod: { containers: [{ name: "side" }] } } }, "for side."],
+  [{ resources: { limits: { cpu: "1" } } }, undefined],
+  [{ overrides: { container: { resources: { requests: { cpu: "1" } } } } }, undefined],
+])("an autoscaler needs a CPU request of every container: case %#", async (args: object, lacking) => {
+  const { warnings } = await render(
+    () => new Worker("w", { image: "w", replicas: { min: 1, max: 3, cpu: 70 }, ...args }),
+  );
+  expect(warnings).toEqual(lacking ? [expect.stringContaining(`Set resources.requests.cpu ${lacking}`)] : []);
+});

@@ -28,7 +28,7 @@ export interface Contents {
 export type Entry = [name: string, content: Buffer];
 
 /** The files of a `.tgz`, without the folder around them. */
-async function unpack(archive: Buffer): Promise<Entry[]> {
+export async function unpack(archive: Buffer): Promise<Entry[]> {
   const entries = await unpackTar(gunzipSync(archive, { maxOutputLength: 2 * limits.bytes }), { strict: true });
   return entries
     .filter(({ header }) => header.type === "file")

@@ -93,23 +93,29 @@ async function fetchRemote(
   fetcher: Fetcher,
 ): Promise<string> {
   const { chart, repositoryOpts: { repo } = {}, version, devel, verify } = request;
+  const isOci = (/^\w+:\/\//.test(chart) ? chart : (repo ?? "")).startsWith("oci://");
+  const isExact = /^v?\d+\.\d+\.\d+\S*$/.test(version ?? "");
   let pulled: string | undefined;
   const download = async (locked: string | undefined): Promise<Download> => {
-    // A reference with a tag or a digest says its own version.
-    const isPinned = /^oci:\/\/.*\/[^/]*:[^/]*$/.test(chart);
-    const archive = await pull(workspace, { ...request, version: isPinned ? version : (locked ?? version) }, keyring);
+    // A reference with a tag or a digest says its own version. So does an exact request, as the registry spells it.
+    const isPinned = /^oci:\/\/.*\/[^/]*:[^/]*$/.test(chart) || (isOci && isExact);
+    // helm matches a range only with tags that have no "v".
+    const wanted = isPinned ? version : ((isOci ? locked?.replace(/^v/, "") : locked) ?? version);
+    const archive = await pull(workspace, { ...request, version: wanted }, keyring);
+    // A registry knows a chart by its tag, which may differ from the version in Chart.yaml.
+    const tag = isOci ? /-(v?\d+\.\d+\.\d+\S*)\.tgz$/.exec(path.basename(archive))?.[1] : undefined;
     const signature = verify ? await readFile(`${archive}.prov`, "utf8") : undefined;
     pulled = archive;
     return {
       content: await readFile(archive),
-      version: (await readContents(archive, sourceName(chart))).version,
+      version: tag ?? (await readContents(archive, sourceName(chart))).version,
       provenance: signature === undefined ? undefined : { name: path.basename(archive), text: signature },
     };
   };
   const { content, provenance } = await fetcher.fetch({
     source: repo && !/^\w+:\/\//.test(chart) ? `${sourceName(repo).replace(/\/$/, "")}/${chart}` : sourceName(chart),
     requested: version ?? (devel ? ">0.0.0-0" : undefined),
-    exact: /^v?\d+\.\d+\.\d+\S*$/.test(version ?? "") || /\d\.\d+\.\d+[^/]*\.tgz$|@sha256:/.test(chart),
+    exact: isExact || /\d\.\d+\.\d+[^/]*\.tgz$|@sha256:/.test(chart),
     download,
     suffices: (cached) => !verify || cached.provenance !== undefined,
   });

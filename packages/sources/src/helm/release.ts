@@ -6,7 +6,9 @@ import {
   afterExpansion,
   apiGroup,
   type asset,
+  defineFields,
   derive,
+  getDeclaration,
   fieldOutput,
   getField,
   hasType,
@@ -252,6 +254,8 @@ export class Release extends ListedSource {
       }
       return names;
     });
+    if (getDeclaration(this)!.graph.mocked)
+      defineFields(this, ["id", "name", "namespace", "chart", "version", "status", "resourceNames"]);
   }
 
   /** Not supported: there is no release record to read. */

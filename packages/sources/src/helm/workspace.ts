@@ -1,10 +1,11 @@
 import { mkdtempSync } from "node:fs";
-import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdir, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { KeelsonError, awaitProgram, type asset } from "@keelson/core";
 import type { SourceFile } from "../reader/locations";
 import type { Fetcher } from "../source/loading";
+import { makePrivateFolder } from "../source/private-folder";
 import { findProgram, notInstalled, runProgram, type RunOptions } from "../source/programs";
 import type { Entry } from "./contents";
 import type { FileSource } from "./request";
@@ -14,9 +15,6 @@ export function flag(name: string, value: string | boolean | undefined): string[
   if (value === undefined || value === false || value === "") return [];
   return [value === true ? `--${name}` : `--${name}=${value}`];
 }
-
-/** The path of Linux's file system in memory. */
-const MEMORY = "/dev/shm";
 
 /** A private folder in which helm runs. No value or credential reaches helm as an argument. */
 export class Workspace {
@@ -48,9 +46,9 @@ export class Workspace {
     return (this.madeFolder ??= mkdtempSync(path.join(tmpdir(), "keelson-helm-")));
   }
 
-  /** The absolute path for a file with a login, which helm takes in no other way. It is in memory where that can be. */
+  /** The absolute path for a file with a login, which helm takes in no other way. */
   async loginPath(name: string): Promise<string> {
-    this.loginFolder ??= mkdtemp(path.join(MEMORY, "keelson-helm-")).catch(() => this.folder);
+    this.loginFolder ??= makePrivateFolder("keelson-helm-");
     return path.join(await this.loginFolder, name);
   }
 

@@ -5,6 +5,7 @@ import { errorMessage } from "@keelson/core";
 import { withoutCredentials } from "../reader/download";
 import { errorAt } from "../reader/errors";
 import { findProgram, notInstalled, runProgram } from "../source/programs";
+import { isRemote } from "./git";
 import { knowsOnlyHelm3, withHelmAdapter } from "./helm-adapter";
 
 export type LoadRestrictor = "LoadRestrictionsRootOnly" | "LoadRestrictionsNone";
@@ -16,8 +17,6 @@ export interface BuildRequest {
 }
 
 export const NEEDS_HELM = "the kustomization uses helmCharts, which runs helm. Allow that with `enableHelm: true`.";
-
-const remote = /^([a-z+:]+:\/\/|[\w.]+@[\w.-]+:|github\.com[/:])/i;
 
 /**
  * The environment for a build, without a cluster. A chart must render alike for everyone, so helm may not take its
@@ -41,17 +40,23 @@ function explain(complaint: string, { directory, loadRestrictor }: BuildRequest)
   const [, file, folder] = /security; file '(.*?)' is not in or below '(.*?)'/.exec(complaint) ?? [];
   if (!file) return complaint;
   const remedy =
-    loadRestrictor === "LoadRestrictionsNone" || remote.test(directory)
+    loadRestrictor === "LoadRestrictionsNone" || isRemote(directory)
       ? "Kustomize never allows that in what it fetches with git. Clone the repository, and name the folder."
       : 'Allow that with `loadRestrictor: "LoadRestrictionsNone"`.';
   return `the kustomization in ${folder} reads ${file}, which is outside its folder. ${remedy}`;
 }
 
-/** What `kustomize build` prints, or else `kubectl kustomize`. */
-export async function build(request: BuildRequest, signal: AbortSignal | undefined): Promise<string> {
+/**
+ * What `kustomize build` prints, or else `kubectl kustomize`.
+ * @param copy a folder that is built in the directory's place
+ */
+export async function build(
+  request: BuildRequest,
+  copy: string | undefined,
+  signal: AbortSignal | undefined,
+): Promise<string> {
   const { directory, enableHelm, loadRestrictor } = request;
-  const isRemote = remote.test(directory);
-  if (!isRemote && !(await stat(directory).catch(() => undefined))?.isDirectory()) {
+  if (!isRemote(directory) && !(await stat(directory).catch(() => undefined))?.isDirectory()) {
     throw errorAt(directory, undefined, `there is no such folder. Paths are relative to ${process.cwd()}.`);
   }
   const kustomize = findProgram("kustomize");
@@ -64,7 +69,7 @@ export async function build(request: BuildRequest, signal: AbortSignal | undefin
       `--load-restrictor=${loadRestrictor}`,
       ...(enableHelm ? ["--enable-helm", `--helm-command=${helmCommand}`] : []),
     ];
-    const target = isRemote ? directory : path.resolve(directory);
+    const target = copy ?? (isRemote(directory) ? directory : path.resolve(directory));
     return runProgram(program, [kustomize ? "build" : "kustomize", ...flags, "--", target], {
       env: withoutCluster(),
       signal,

@@ -1,12 +1,4 @@
-import {
-  DECRYPTED_IN_CLUSTER,
-  KeelsonError,
-  SOPS_VALUE,
-  errorMessage,
-  someLeaf,
-  type Input,
-  type Regenerated,
-} from "@keelson/core";
+import { DECRYPTED_IN_CLUSTER, KeelsonError, SOPS_VALUE, someLeaf, type Input, type Regenerated } from "@keelson/core";
 import { withoutCredentials } from "../reader/download";
 import { errorAt } from "../reader/errors";
 import { type Manifest, parseManifests } from "../reader/manifests";
@@ -15,7 +7,7 @@ import { declareObject, transform, type Draft } from "../source/children";
 import type { Loading } from "../source/loading";
 import type { Transformation } from "../source/source";
 import type { SourceArgs } from "../yaml/args";
-import { NEEDS_HELM, build, type BuildRequest } from "./build";
+import type { BuildRequest } from "./build";
 
 /** The arguments of `kustomize.Directory`. */
 export interface DirectoryArgs extends SourceArgs {
@@ -49,10 +41,7 @@ const signature = {
   required: ["directory"],
 };
 
-/**
- * Refuses SOPS ciphertext. Kustomize reorders and changes what it reads, after which sops can't check a file's
- * integrity.
- */
+/** Refuses SOPS ciphertext that kustomize has fetched itself. After its changes, sops can't check a file's integrity. */
 function refuseCiphertext(manifests: readonly Manifest[], file: string): void {
   const encrypted = manifests.find(({ object }) => {
     const isEncrypted = (leaf: unknown): boolean =>
@@ -66,7 +55,7 @@ function refuseCiphertext(manifests: readonly Manifest[], file: string): void {
     file,
     undefined,
     `${kind} ${metadata.name} is encrypted by SOPS, and can't be decrypted once kustomize has changed it. ` +
-      "Take its file out of the kustomization, and load that with yaml.ConfigFile or dataFromFiles.",
+      "Run `keelson lock`, so that Keelson fetches the remote files and decrypts them first.",
   );
 }
 
@@ -86,21 +75,16 @@ export async function expandDirectory(loading: Loading, naming: "older" | "newer
     "LoadRestrictionsNone",
   ]);
   const file = withoutCredentials(directory);
-  const { signal } = loading.expansion;
-  const run = (withHelm: boolean): Promise<string> =>
-    build({ directory, enableHelm: withHelm, loadRestrictor }, signal);
-  let usesHelm = false;
-  const built = await run(false).catch((error: unknown) => {
-    usesHelm = enableHelm && errorMessage(error).includes(NEEDS_HELM);
-    if (!usesHelm) throw error;
-    return run(true);
-  });
-  const manifests = parseManifests(built, `${file} (built)`, { warn: loading.warn });
+  const { buildDirectory } = await import("./prepare");
+  const { first, second, mark } = await buildDirectory(loading, { directory, enableHelm, loadRestrictor });
+  const manifests = parseManifests(first, `${file} (built)`, { warn: loading.warn });
   refuseCiphertext(manifests, file);
   // The lines of the built text are in no file that the user could open.
   const drafts = manifests.map(({ object }) => ({ object, file }));
-  const second = usesHelm ? parseManifests(await run(true), file) : [];
-  const marked = second.length > 0 ? (await import("./random-values")).markRandomValues(drafts, second) : drafts;
+  const compared = second
+    ? (await import("./random-values")).markRandomValues(drafts, parseManifests(second, file))
+    : drafts;
+  const marked = compared.map((draft) => ({ ...draft, object: mark(draft.object) }));
   for (const draft of transform<Draft & { random?: Regenerated }>(marked, transformations))
     declareObject(loading, draft, { namespace, body: { regenerated: draft.random } });
 }

@@ -1,7 +1,7 @@
 import { decode, lineAt } from "./decode";
 import { errorAt, throwTogether } from "./errors";
 import { limits } from "./limits";
-import { resolveCore, resolvePlain } from "./scalars";
+import { resolveCore, resolvePlain, resolvePulumi } from "./scalars";
 import { parseSyntax } from "./syntax";
 import { buildValue, type Reading } from "./values";
 
@@ -50,8 +50,13 @@ function segments(path: FieldPath): string[] {
   return [...path.matchAll(/\["((?:[^"\\]|\\.)*)"\]|[^.[\]]+/g)].map(([bare, quoted]) => quoted ?? bare);
 }
 
-/** What scalars without quotes mean: as to kubectl, as in YAML 1.2, or nothing but their text. */
-const SCALARS = { kubectl: resolvePlain, core: resolveCore, text: (text: string): string => text };
+/** What scalars without quotes mean: as to kubectl, as in YAML 1.2, as to Pulumi, or nothing but their text. */
+const SCALARS = {
+  kubectl: resolvePlain,
+  core: resolveCore,
+  pulumi: resolvePulumi,
+  text: (text: string): string => text,
+};
 
 /** The documents of a YAML or JSON file, with the meaning that they have to kubectl. Empty ones are left out. */
 export function parseDocuments(

@@ -23,18 +23,13 @@ export function sourceName(location: string): string {
 }
 
 /** The body of a URL. A server's passing failure is retried. */
-export async function download(location: string, signal?: AbortSignal): Promise<AsyncIterable<Uint8Array> | []> {
-  const url = new URL(location);
-  const login = decodeURIComponent(`${url.username}:${url.password}`);
-  url.username = url.password = "";
-  const headers: Record<string, string> =
-    login === ":" ? {} : { authorization: `Basic ${Buffer.from(login).toString("base64")}` };
-
+export async function download(location: string, signal?: AbortSignal): Promise<AsyncIterable<Uint8Array>> {
+  const { get } = await import("@keelson/http");
   for (let attempt = 1; ; attempt++) {
     const deadline = AbortSignal.timeout(timeout);
-    const response = await fetch(url, { headers, signal: signal ? AbortSignal.any([signal, deadline]) : deadline });
-    if (response.ok) return response.body ?? [];
-    await response.body?.cancel();
+    const response = await get(location, signal ? AbortSignal.any([signal, deadline]) : deadline);
+    if (response.status < 300) return response.body;
+    response.body.destroy();
     if (attempt === attempts || (response.status < 500 && response.status !== 429)) {
       throw errorAt(
         withoutCredentials(location),

@@ -67,3 +67,14 @@ export function resolveCore(text: string): Typed {
     ? (jsYaml().load(text, { schema: jsYaml().CORE_SCHEMA }) as Typed)
     : text;
 }
+
+const TIME = /^(\d{4})-(\d\d?)-(\d\d?)(?:[Tt ](\d\d?):(\d\d?):(\d\d?)(\.\d*[1-9])?\.?0*Z?)?$/;
+
+/** What an unquoted scalar means in Pulumi's config: numbers as in Go, `yes` as text, and a date as Go prints a time. */
+export function resolvePulumi(text: string): Typed {
+  const [, year, ...rest] = TIME.exec(text) ?? [];
+  const [month, day, hour, minute, second] = rest.map((part = "0") => part.padStart(2, "0"));
+  if (year) return `${year}-${month}-${day} ${hour}:${minute}:${second}${rest[5] ?? ""} +0000 UTC`;
+  const typed = resolvePlain(text);
+  return typeof typed === "boolean" && !/^(true|false)$/i.test(text) ? text : typed;
+}

@@ -44,7 +44,7 @@ export async function decryptDocuments(
   }
 }
 
-const isIdentity = (path: Path): boolean =>
+export const isIdentity = (path: Path): boolean =>
   /^(items\.\d+\.)*(apiVersion|kind|metadata\.(name|namespace))$/.test(path.join("."));
 
 /**

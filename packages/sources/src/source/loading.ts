@@ -163,6 +163,10 @@ export class Loading {
     if ((await this.remoteContent())?.isRecording) await this.expansion.resolve(UNKNOWN, "values");
   }
 
+  async isLocking(): Promise<boolean> {
+    return (await this.remoteContent())?.isLocking ?? false;
+  }
+
   private async remoteContent(): Promise<RemoteContent | undefined> {
     return this.graph?.settings.remoteContent?.();
   }

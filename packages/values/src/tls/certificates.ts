@@ -1,13 +1,5 @@
 import "reflect-metadata";
-import {
-  type KeyObject,
-  X509Certificate,
-  createHash,
-  createPublicKey,
-  randomBytes,
-  sign,
-  webcrypto,
-} from "node:crypto";
+import { type KeyObject, X509Certificate, createPublicKey, randomBytes, sign, webcrypto } from "node:crypto";
 import { type Fields, KeelsonError } from "@keelson/core";
 import * as x509 from "@peculiar/x509";
 import { refuseImport } from "../value-resource";
@@ -16,6 +8,7 @@ import {
   type CertificateSettings,
   EXTENDED_USAGES,
   KEY_USAGES,
+  NAMELESS_AUTHORITY,
   type RequestSettings,
   SUBJECT_PARTS,
 } from "./vocabulary";
@@ -64,20 +57,37 @@ function subjectName({ subject = {} }: RequestSettings): x509.Name {
       : /^[A-Za-z0-9 '()+,./:=?-]*$/.test(text)
         ? { printableString: text }
         : { utf8String: text };
-  const parts = Object.entries(SUBJECT_PARTS).flatMap(([part, oid]) =>
-    [subject[part] ?? []].flat().map((text) => ({ [oid]: [encoded(String(text), part)] })),
-  );
+  const parts = Object.entries(SUBJECT_PARTS).flatMap(([part, oid]) => {
+    // Several values of one part are a set, which DER orders by length and then by content.
+    const texts = [subject[part] || []]
+      .flat()
+      .map(String)
+      .sort((a, b) => Buffer.byteLength(a) - Buffer.byteLength(b) || Buffer.compare(Buffer.from(a), Buffer.from(b)));
+    return texts.length > 0 ? [{ [oid]: texts.map((text) => encoded(text, part)) }] : [];
+  });
   return new x509.Name(parts as x509.JsonNameParams);
 }
 
-function alternativeNames({ dnsNames = [], ipAddresses = [], uris = [], subject }: RequestSettings): x509.Extension[] {
+const isNameless = (name: x509.Name): boolean => name.toJSON().length === 0;
+
+/** An address in the one form that the X.509 library reads well. An IPv4 address within IPv6 is that IPv4 address. */
+function plainAddress(address: string): string {
+  if (!address.includes(":")) return address;
+  const short = new URL(`http://[${address}]`).hostname.slice(1, -1);
+  const halves = /^::ffff:(\w+):(\w+)$/.exec(short)?.slice(1);
+  return halves ? [...Buffer.from(halves.map((half) => half.padStart(4, "0")).join(""), "hex")].join(".") : short;
+}
+
+const plainUri = (uri: string): string =>
+  uri.replace(/^[a-z][\w+.-]*:/i, (scheme) => scheme.toLowerCase()).replace(/[^!-~]+/g, encodeURI);
+
+function alternativeNames({ dnsNames = [], ipAddresses = [], uris = [] }: RequestSettings): x509.Extension[] {
   const names: x509.JsonGeneralNames = [
     ...dnsNames.map((value) => ({ type: "dns" as const, value })),
-    ...ipAddresses.map((value) => ({ type: "ip" as const, value })),
-    ...uris.map((value) => ({ type: "url" as const, value })),
+    ...ipAddresses.map((value) => ({ type: "ip" as const, value: plainAddress(value) })),
+    ...uris.map((value) => ({ type: "url" as const, value: plainUri(value) })),
   ];
-  // Without a subject, the alternative names are critical: RFC 5280, section 4.2.1.6.
-  return names.length > 0 ? [new x509.SubjectAlternativeNameExtension(names, !subject)] : [];
+  return names.length > 0 ? [new x509.SubjectAlternativeNameExtension(names)] : [];
 }
 
 export async function makeRequest(settings: RequestSettings, existing: string | undefined): Promise<Fields> {
@@ -109,13 +119,23 @@ export async function makeRequest(settings: RequestSettings, existing: string | 
 interface Parties {
   subject: x509.Name;
   publicKey: x509.PublicKey;
+  keyId: string;
   names: x509.Extension[];
   issuer: x509.Name;
   issuerKey: KeyObject;
   issuerKeyId: string | undefined;
 }
 
-const keyId = ({ rawData }: x509.PublicKey): string => createHash("sha1").update(new Uint8Array(rawData)).digest("hex");
+/**
+ * A key's identifier, by which clients find the authority of a certificate. So a key keeps the one that it had in the
+ * certificate that is being replaced. A new one is a digest of the key: RFC 5280, section 4.2.1.2.
+ */
+async function keyId(publicKey: x509.PublicKey, previous: Fields | undefined): Promise<string> {
+  const earlier = typeof previous?.certPem === "string" ? new x509.X509Certificate(previous.certPem) : undefined;
+  const isSameKey = earlier && Buffer.from(earlier.publicKey.rawData).equals(Buffer.from(publicKey.rawData));
+  const kept = isSameKey ? earlier.getExtension(x509.SubjectKeyIdentifierExtension)?.keyId : undefined;
+  return kept ?? Buffer.from(await publicKey.getKeyIdentifier(webcrypto as Crypto)).toString("hex");
+}
 
 /** The fields of a certificate that exists, if it is for these keys. */
 function importCertificate(pem: string, { publicKey, issuerKey }: Parties): Fields {
@@ -136,6 +156,7 @@ async function issue(settings: CertificateSettings, parties: Parties, existing: 
   if (existing) return importCertificate(existing, parties);
   const { subject, publicKey, names, issuer, issuerKey, issuerKeyId } = parties;
   const { allowedUses, isCaCertificate, setSubjectKeyId, maxPathLength, validityPeriodHours } = settings;
+  if (isCaCertificate && isNameless(subject)) throw new KeelsonError(NAMELESS_AUTHORITY);
   const usages = KEY_USAGES.reduce((bits, use, bit) => (allowedUses.includes(use) ? bits | (1 << bit) : bits), 0);
   const extended = allowedUses.flatMap((use) => EXTENDED_USAGES[use] ?? []);
   const extensions = [
@@ -146,9 +167,10 @@ async function issue(settings: CertificateSettings, parties: Parties, existing: 
       isCaCertificate && maxPathLength >= 0 ? maxPathLength : undefined,
       true,
     ),
-    ...(isCaCertificate || setSubjectKeyId ? [new x509.SubjectKeyIdentifierExtension(keyId(publicKey))] : []),
+    ...(isCaCertificate || setSubjectKeyId ? [new x509.SubjectKeyIdentifierExtension(parties.keyId)] : []),
     ...(issuerKeyId ? [new x509.AuthorityKeyIdentifierExtension(issuerKeyId)] : []),
-    ...names,
+    // Without a subject, the alternative names are critical: RFC 5280, section 4.2.1.6.
+    ...names.map(({ type, value }) => new x509.Extension(type, isNameless(subject), value)),
   ];
   const serialNumber = `4${randomBytes(16).toString("hex").slice(1)}`;
   const notBefore = new Date(Math.floor(Date.now() / 1000) * 1000);
@@ -180,11 +202,21 @@ async function issue(settings: CertificateSettings, parties: Parties, existing: 
 export async function makeSelfSigned(
   settings: RequestSettings & CertificateSettings & { setAuthorityKeyId: boolean },
   existing: string | undefined,
+  previous?: Fields,
 ): Promise<Fields> {
   const issuerKey = parsePrivateKey(settings.privateKeyPem, "privateKeyPem");
   const [subject, publicKey] = [subjectName(settings), new x509.PublicKey(publicKeyOf(issuerKey))];
-  const issuerKeyId = settings.setAuthorityKeyId ? keyId(publicKey) : undefined;
-  const parties = { subject, publicKey, names: alternativeNames(settings), issuer: subject, issuerKey, issuerKeyId };
+  const id = await keyId(publicKey, previous);
+  const issuerKeyId = settings.setAuthorityKeyId ? id : undefined;
+  const parties = {
+    subject,
+    publicKey,
+    keyId: id,
+    names: alternativeNames(settings),
+    issuer: subject,
+    issuerKey,
+    issuerKeyId,
+  };
   return { ...(await issue(settings, parties, existing)), keyAlgorithm: algorithmOf(issuerKey) };
 }
 
@@ -199,6 +231,7 @@ function parsed<T>(parse: () => T, problem: string): T {
 export async function makeLocallySigned(
   settings: CertificateSettings & Record<"certRequestPem" | "caCertPem" | "caPrivateKeyPem", string>,
   existing: string | undefined,
+  previous?: Fields,
 ): Promise<Fields> {
   const issuerKey = parsePrivateKey(settings.caPrivateKeyPem, "caPrivateKeyPem");
   const request = parsed(
@@ -211,6 +244,7 @@ export async function makeLocallySigned(
   const parties = {
     subject: request.subjectName,
     publicKey: request.publicKey,
+    keyId: await keyId(request.publicKey, previous),
     names: request.getExtensions("2.5.29.17"),
     issuer: authority.subjectName,
     issuerKey,

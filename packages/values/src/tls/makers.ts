@@ -4,6 +4,7 @@ import { type ValueArguments, defineMaker } from "../value-resource";
 import {
   EXTENDED_USAGES,
   KEY_USAGES,
+  NAMELESS_AUTHORITY,
   SUBJECT_PARTS,
   type CertificateSettings,
   type RequestSettings,
@@ -16,12 +17,17 @@ function requestSettings(args: ValueArguments): RequestSettings {
   const ipAddresses = args.list("ipAddresses");
   const wrong = ipAddresses?.find((address) => !isIP(address));
   if (wrong !== undefined) args.refuse(`"${wrong}" in ipAddresses is not an IP address.`);
+  const [dnsNames, uris] = [args.list("dnsNames"), args.list("uris")];
+  const foreign = dnsNames?.find((name) => /[^ -~]/.test(name));
+  if (foreign !== undefined) args.refuse(`"${foreign}" in dnsNames is not ASCII. Write it in Punycode, as xn--….`);
+  const malformed = uris?.find((uri) => /%(?![\da-f]{2})/i.test(uri));
+  if (malformed !== undefined) args.refuse(`"${malformed}" in uris is not a URI. Write a percent sign as %25.`);
   return {
     privateKeyPem: args.requiredText("privateKeyPem"),
     subject: Object.keys(subject).length > 0 ? subject : undefined,
-    dnsNames: args.list("dnsNames"),
+    dnsNames,
     ipAddresses,
-    uris: args.list("uris"),
+    uris,
   };
 }
 
@@ -30,6 +36,8 @@ function certificateSettings(args: ValueArguments): CertificateSettings & { earl
   const known = [...KEY_USAGES, ...Object.keys(EXTENDED_USAGES)];
   const stray = allowedUses.find((use) => !known.includes(use));
   if (stray !== undefined) args.refuse(`"${stray}" in allowedUses is none of ${known.join(", ")}.`);
+  if (!args.flag("isCaCertificate", false) && args.whole("maxPathLength", { min: -1, fallback: -1 }) > 0)
+    args.refuse("maxPathLength is only for an authority. Set isCaCertificate, or remove it.");
   return {
     allowedUses,
     validityPeriodHours: args.whole("validityPeriodHours", { min: 0, max: 60_000_000 }),
@@ -71,12 +79,22 @@ export const request = defineMaker({
 export const selfSigned = defineMaker({
   ...renewal,
   secretFields: ["privateKeyPem"],
-  settings: (args) => ({
-    ...requestSettings(args),
-    ...certificateSettings(args),
-    setAuthorityKeyId: args.flag("setAuthorityKeyId", false),
-  }),
-  make: async (settings, existing) => (await import("./certificates")).makeSelfSigned(settings, existing),
+  settings(args) {
+    const settings = {
+      ...requestSettings(args),
+      ...certificateSettings(args),
+      setAuthorityKeyId: args.flag("setAuthorityKeyId", false),
+    };
+    if (
+      settings.isCaCertificate &&
+      Object.values(settings.subject ?? {})
+        .flat()
+        .every((part) => !part)
+    )
+      args.refuse(NAMELESS_AUTHORITY);
+    return settings;
+  },
+  make: async (...args) => (await import("./certificates")).makeSelfSigned(...args),
 });
 
 export const locallySigned = defineMaker({
@@ -88,5 +106,5 @@ export const locallySigned = defineMaker({
     caPrivateKeyPem: args.requiredText("caPrivateKeyPem"),
     ...certificateSettings(args),
   }),
-  make: async (settings, existing) => (await import("./certificates")).makeLocallySigned(settings, existing),
+  make: async (...args) => (await import("./certificates")).makeLocallySigned(...args),
 });

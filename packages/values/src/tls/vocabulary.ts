@@ -47,3 +47,6 @@ export const SUBJECT_PARTS: Record<string, string> = {
   serialNumber: "2.5.4.5",
   emailAddress: "1.2.840.113549.1.9.1",
 };
+
+export const NAMELESS_AUTHORITY =
+  "An authority needs a subject, such as { commonName }. Clients refuse what a nameless one signs.";

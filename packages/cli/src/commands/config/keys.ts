@@ -110,7 +110,10 @@ function listSecrets(settings: unknown, { path: start }: Target): { path: Path; 
 async function encryptAnew(settings: unknown, target: Target): Promise<Edit[]> {
   const [{ encrypt }, recipients] = await Promise.all([loadCipher(), recipientsFor(target)]);
   const secrets = listSecrets(settings, target);
-  const reveal = decryptNow(secrets.map(({ text }) => text));
+  const reveal = decryptNow(
+    secrets.map(({ text }) => text),
+    settings,
+  );
   const plain = secrets.map(({ path, text }) => reveal(text, `${formatPath(path)} in ${target.name}`));
   return Promise.all(
     secrets.map(async ({ path }, index) => ({

@@ -2,7 +2,16 @@ import { groupKind as toGroupKind, qualifiedTypeIn, shortType } from "@keelson/c
 import { groupBy } from "../../model/collections";
 import { type Entry, recordedComponents } from "../../model/entry";
 import { DiagnosticError, Skipped, issuesIn, option } from "../../model/errors";
-import { CRD, NAMESPACE, formatTitle, identityKey, isBuiltIn, listSome, namespaceIdentity } from "../../model/identity";
+import {
+  CRD,
+  NAMESPACE,
+  formatTitle,
+  identityKey,
+  isBuiltIn,
+  listSome,
+  nameSome,
+  namespaceIdentity,
+} from "../../model/identity";
 import {
   type Edge,
   type Node,
@@ -180,7 +189,7 @@ export function checkTargetedRemovals(
     if (unseen.length === 0) continue;
     const lines = unseen.map(({ title, waitsFor }) => {
       const awaited = waitsFor.flatMap(({ id }) => program.node(id)?.title ?? []);
-      return `${title}, which waits for ${[...new Set(awaited)].join(", ")}`;
+      return `${title}, which waits for ${nameSome([...new Set(awaited)])}`;
     });
     throw new DiagnosticError(
       "still-pending",

@@ -73,9 +73,12 @@ class Linker {
       }
     }
     const parent = this.byDeclaration.get(declaration.parent);
-    if (parent && isGroup(parent.body))
+    if (parent && isGroup(parent.body)) {
       for (const [target, strength] of this.needs(parent)) this.add(draft, target, strength);
-    else if (parent) this.add(draft, parent, "exists");
+      // A release may need an object in the very namespace that it creates.
+      if (draft.body.role === "object" && draft.body.ifExists === "leave")
+        this.optional.set(draft, new Set(this.needs(draft).keys()));
+    } else if (parent) this.add(draft, parent, "exists");
   }
 
   /**

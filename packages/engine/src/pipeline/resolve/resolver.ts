@@ -209,7 +209,7 @@ export class Resolver implements DraftReader {
 
   private async declaredProperties(draft: Draft): Promise<Properties> {
     const { resolved, inputs, placement, needs } = draft;
-    const resource = Object.assign({ inputs, connectionKey: placement.connectionKey }, resolved);
+    const resource = Object.assign({ body: draft.body, inputs, connectionKey: placement.connectionKey }, resolved);
     const isIndependent = [...needs.keys()].every(isProvider);
     return (
       this.extensions.roles(draft).declaredProperties?.(resource, this.context, isIndependent) ?? unknownProperties()

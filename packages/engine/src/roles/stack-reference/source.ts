@@ -30,6 +30,9 @@ export function sourceNamedBy(
   return new Owner(namespace, name, stack);
 }
 
+/** The cluster has said for certain that it has no such stack. */
+export class NoSuchStack extends DiagnosticError {}
+
 export function renamedError(former: Owner, renamedTo: string): DiagnosticError {
   const { stateNamespace, stateName, id } = former;
   return new DiagnosticError(
@@ -71,7 +74,7 @@ async function read(connection: ClusterConnection, source: Owner, session: Sessi
   if (planned) return { outputs: planned === "unknown" ? undefined : planned, denied: [], digests: {} };
 
   const missing = (also: string): DiagnosticError =>
-    new DiagnosticError(
+    new (also ? DiagnosticError : NoSuchStack)(
       "no-state",
       `There is no stack ${source.title} with its state in the namespace ${source.stateNamespace}${also}.`,
       "Deploy it first, or look up its name and stateNamespace with `keelson stacks`.",

@@ -35,7 +35,7 @@ async function keepOrMake(
       `Its ${changed?.join(", ")} changed during this run, and it keeps its value.`,
       "Run again.",
     );
-  return holding({ ...settings, ...(await maker.make(settings)) });
+  return holding({ ...settings, ...(await maker.make(settings, valueData(entry)?.state.value)) });
 }
 
 const isSameValue = (a: StoredValue, b: StoredValue): boolean =>

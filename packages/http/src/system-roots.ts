@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, readdirSync, statSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import tls from "node:tls";
-import type { Environment } from "../kubeconfig/load";
+import type { Environment } from "./proxy";
 
 /** Where kubectl, like every Go program, looks on Linux and the BSDs. Of the bundles it takes the first that exists. */
 const BUNDLES = [
@@ -30,7 +30,7 @@ function certificatesAt(path: string): string[] {
   }
 }
 
-/** The authorities to trust where a kubeconfig names none: the system's, and those that Node trusts by itself. */
+/** The authorities to trust where none is named: the system's, and those that Node trusts by itself. */
 export function systemRoots({ SSL_CERT_FILE, SSL_CERT_DIR, NODE_EXTRA_CA_CERTS }: Environment): string[] {
   const paths = [
     SSL_CERT_FILE || BUNDLES.find(existsSync),

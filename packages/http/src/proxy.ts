@@ -1,6 +1,6 @@
 import { BlockList, isIP } from "node:net";
-import { KubeconfigError } from "../errors";
-import type { Environment } from "../kubeconfig/load";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** The URL's host, without the brackets of an IPv6 address. */
 export function bareHost(url: URL): string {
@@ -11,7 +11,7 @@ export function isLoopback(url: URL): boolean {
   return /^(localhost|127(\.\d+){3}|::1)$/.test(bareHost(url));
 }
 
-/** The proxy through which kubectl would reach the server, if any. */
+/** The proxy through which kubectl or helm would reach the server, if any. */
 export function proxyFor(server: URL, configured: string | undefined, env: Environment): URL | undefined {
   const variable = (name: string): string | undefined => env[name] || env[name.toLowerCase()];
   const source = configured ? "proxy-url" : server.protocol === "https:" ? "HTTPS_PROXY" : "HTTP_PROXY";
@@ -22,7 +22,7 @@ export function proxyFor(server: URL, configured: string | undefined, env: Envir
     return undefined;
   const text = proxy.includes("://") ? proxy : `http://${proxy}`;
   if (/^(https?|socks5h?):\/\//i.test(text) && URL.canParse(text)) return new URL(text);
-  throw new KubeconfigError(`${source} is not an http, https or socks5 URL.`);
+  throw new Error(`${source} is not an http, https or socks5 URL.`);
 }
 
 function exempts(entry: string, server: URL): boolean {
