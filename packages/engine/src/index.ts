@@ -7,7 +7,7 @@ export { type OptionNamer, nameOptions } from "./model/errors";
 export { dangerRank, isDestructive, summarizeSteps } from "./model/events";
 export { type Conditions, countConditions, describeAuthor, describeDrift, formatTime, hasDrifted } from "./model/drift";
 export { Owner } from "./model/owner";
-export { HOME, listSome, formatTitle } from "./model/identity";
+export { HOME, listSome, nameSome, formatTitle } from "./model/identity";
 export type { StackSettings } from "./model/settings";
 export * from "./operations";
 export type { Inspectable } from "./session/session";

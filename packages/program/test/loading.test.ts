@@ -93,7 +93,7 @@ test.concurrent("the cached code follows each file that it depends on", async ()
   user.write("node_modules/typescript/package.json", '{ "version": "6.0.2" }');
   expect(await dataOf(user)).toMatchObject({ host: "undefined.example.com" });
   user.write("base.json", '{ "extends": "./missing.json" }');
-  expect(await dataOf(user)).toMatch(/stack.ts can't be compiled.*missing.json/);
+  expect(await dataOf(user)).toMatch(/stack.ts can't be compiled.*missing.json.* Correct "extends"/);
 });
 
 test.concurrent.each<[string, Record<string, string>, unknown]>([

@@ -21,7 +21,7 @@ import {
 export function otherProvider(what: string, provider: string): KeelsonError {
   return new KeelsonError(
     `${what} needs the provider ${provider}, and Keelson has only kubernetes, random and tls. ` +
-      "Keep those resources in a Pulumi project of their own, and pass what this one needs of them as config.",
+      "Keep those resources in a Pulumi project of their own, and read its outputs with a StackReference.",
   );
 }
 

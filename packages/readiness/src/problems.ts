@@ -2,7 +2,7 @@ import { groupKind, plural } from "@keelson/data";
 import { trueCondition } from "./conditions";
 import type { Finding } from "./container-problems";
 import { indexEvents, warningLines, type History } from "./events";
-import { line, numberAt, textAt } from "./fields";
+import { at, line, listAt, numberAt, textAt } from "./fields";
 import { claimFindings, podFindings } from "./pod-problems";
 import { revisionFinder, type Revision } from "./revision";
 import { judgeReadiness } from "./rules";
@@ -57,6 +57,14 @@ function workloadFindings(object: Observed, revision: Revision, around: Surround
   ];
 }
 
+/** When an object's spec was last written. An earlier warning is about another spec. */
+function lastChange(object: Observed): number {
+  const writes = listAt(object, "metadata.managedFields").filter(
+    (entry) => at(entry, "fieldsV1.f:spec") && !at(entry, "fieldsV1.f:status"),
+  );
+  return Math.max(0, ...writes.map((entry) => Date.parse(textAt(entry, "time") ?? "") || 0));
+}
+
 function collectFindings(object: Observed, around: Surroundings): Finding[] {
   const history = indexEvents(around.events);
   const findRevision = revisionFinder(object);
@@ -71,7 +79,7 @@ function collectFindings(object: Observed, around: Surroundings): Finding[] {
     return over ? findings.map((finding) => ({ ...finding, severity: "final" })) : findings;
   }
   // Nothing is known about how this kind heals, so its warnings explain a wait and never shorten it.
-  const events = warningLines(history(object));
+  const events = warningLines(history(object).filter(({ time }) => time >= lastChange(object)));
   const message = events.at(-1);
   return message === undefined ? [] : [{ severity: "slow", cause: message, message, events }];
 }

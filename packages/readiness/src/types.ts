@@ -56,6 +56,8 @@ export interface StatusHints {
 export interface Facts {
   /** The object as it was when the wait began, to tell what its status has merely carried over. */
   atStart?: Observed | undefined;
+  /** The object that a Flux Kustomization applies, as it was when the wait began. */
+  source?: Observed | undefined;
   /** Set for a custom resource. */
   hints?: StatusHints;
   /** Set on a cluster whose pods run no containers, so that no operator can write a status. */

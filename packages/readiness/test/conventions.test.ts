@@ -4,7 +4,7 @@ import { conditions, sample, startingWith, verdict } from "./samples";
 const widget = (status?: object | string, spec = {}) => sample("example.com/Widget", spec, status);
 
 test.each<[object | string | undefined, string, object?]>([
-  [undefined, "brief: no controller has written its status"],
+  [undefined, "brief: no controller has reported on it"],
   [{ conditions: [], id: 7 }, "brief"],
   [{ revision: 0 }, "brief"],
   [{ lastSync: "today" }, "ready"],
@@ -100,6 +100,7 @@ describe("a CRD", () => {
     [{ ...open, subresources: { status: {} } }, undefined, "brief"],
     [schema({ bindings: {} }), undefined, "ready"],
     [schema({ conditions: {} }), undefined, "brief"],
+    [schema({ conditions: {}, id: {} }), { id: 7, observedGeneration: 2 }, "brief"],
     [column("Ready", condition("Ready")), "Synced=True", "waiting: no Ready condition yet; is its controller running?"],
     [column("Up", condition("AllReplicasReady")), undefined, "waiting: no AllReplicasReady condition yet"],
     [column("Up", condition("AllReplicasReady"), { priority: 1 }), undefined, "ready"],

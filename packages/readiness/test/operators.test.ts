@@ -36,13 +36,26 @@ const GATEWAY = "gateway.networking.k8s.io/Gateway";
 test.each<[string, object, object | string | undefined, string]>([
   ["cert-manager.io/Certificate", {}, "Issuing=True", "waiting"],
   ["cert-manager.io/Certificate", {}, "Ready=True@1", "waiting"],
-  ["cert-manager.io/Certificate", {}, undefined, "waiting: no controller has written its status"],
+  ["cert-manager.io/Certificate", {}, undefined, "waiting: no controller has reported on it"],
   ["cert-manager.io/CertificateRequest", {}, "Denied=True", "failed"],
   ["source.toolkit.fluxcd.io/HelmRepository", { type: "oci" }, { observedGeneration: -1 }, "ready"],
   ["source.toolkit.fluxcd.io/HelmRepository", {}, { observedGeneration: -1 }, "waiting"],
   ["helm.toolkit.fluxcd.io/HelmRelease", { suspend: true }, "Ready=False", "ready: It is paused"],
   ["helm.toolkit.fluxcd.io/HelmRelease", {}, "Stalled=True", "failed"],
   ["kustomize.toolkit.fluxcd.io/Kustomization", {}, "Reconciling=True Ready=False/BuildFailed", "failing"],
+  [
+    "kustomize.toolkit.fluxcd.io/Kustomization",
+    {},
+    { observedGeneration: 1, ...conditions("Ready=False/ArtifactFailed@2") },
+    "failing",
+  ],
+  [
+    "kustomize.toolkit.fluxcd.io/Kustomization",
+    {},
+    { observedGeneration: 1, ...conditions("Ready=True@2") },
+    "waiting",
+  ],
+  ["argoproj.io/Rollout", {}, { observedGeneration: "2", currentPodHash: "a" }, "waiting: no status.phase yet"],
   ["flagger.app/Canary", {}, { phase: "Finalising" }, "waiting"],
   ["flagger.app/Canary", {}, { phase: "Failed" }, "failing"],
 
@@ -151,4 +164,15 @@ test("where no operator can run, only a promised Ready condition is awaited to t
   expect(verdict(sample("cert-manager.io/Certificate", {}), { withoutOperators: true, hints })).toEqual(
     startingWith("waiting"),
   );
+});
+
+test.each([
+  ["v1", "waiting: status.lastAppliedRevision is not v2 yet"],
+  ["v2", "ready"],
+  ["v3", "ready"],
+])("a Kustomization that has applied %s, and whose source has gone from v1 to v2, is %s", (revision, expected) => {
+  const at = (lastAppliedRevision: string) =>
+    sample("kustomize.toolkit.fluxcd.io/Kustomization", {}, { lastAppliedRevision, ...conditions("Ready=True") });
+  const source = sample("source.toolkit.fluxcd.io/GitRepository", {}, { artifact: { revision: "v2" } });
+  expect(verdict(at(revision), { atStart: at("v1"), source })).toEqual(startingWith(expected));
 });

@@ -25,6 +25,8 @@ interface Row {
   kind: string;
   /** For a ConfigMap or Secret: where, beside the name, the reference lists the keys that it needs. */
   keys?: "." | "items.*";
+  /** Set if an object is ready only once it has taken up what the named one offers now. */
+  isSource?: true;
 }
 
 const named = (kind: string, ...paths: string[]): Row[] => paths.map((at) => ({ at, kind }));
@@ -115,6 +117,9 @@ const OF_KINDS: Record<string, Row[]> = {
     ...named(`${GATEWAY}/GatewayClass`, "spec.gatewayClassName"),
     ...named("/Secret", "spec.listeners.*.tls.certificateRefs.*.name"),
   ],
+  "kustomize.toolkit.fluxcd.io/Kustomization": [
+    { at: "spec.sourceRef.name", kind: "source.toolkit.fluxcd.io/GitRepository", isSource: true },
+  ],
   ...Object.fromEntries(
     ["HTTP", "GRPC", "TLS", "TCP", "UDP"].map((protocol) => [`${GATEWAY}/${protocol}Route`, ROUTE]),
   ),
@@ -131,6 +136,7 @@ export interface Reference {
   holder: object;
   path: Path;
   keys: Row["keys"];
+  isSource?: Row["isSource"];
 }
 
 interface Type {
@@ -194,6 +200,7 @@ function referenceAt(holder: object, field: string, row: Row, path: Path): Refer
     holder,
     path: [...path],
     keys: row.keys,
+    ...(row.isSource && { isSource: true }),
   };
 }
 

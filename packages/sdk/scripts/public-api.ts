@@ -34,8 +34,12 @@ export function publicNames(): PublicName[] {
   function visit(name: string, exported: ts.Symbol): void {
     const symbol = exported.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(exported) : exported;
     const isNamespace = (symbol.flags & ts.SymbolFlags.Module) !== 0 && !(symbol.flags & ts.SymbolFlags.Class);
-    if (isNamespace)
-      return checker.getExportsOfModule(symbol).forEach((member) => visit(`${name}.${member.name}`, member));
+    if (isNamespace) {
+      for (const member of checker.getExportsOfModule(symbol)) visit(`${name}.${member.name}`, member);
+      // A constant may share its name with a namespace of types.
+      if (symbol.flags & ts.SymbolFlags.Variable) names.push({ name, documented: isDocumented(symbol) });
+      return;
+    }
     // The fields of generated types follow the catalogue, which only grows, and their text is upstream's.
     const generated = symbol.declarations?.every((declaration) =>
       declaration.getSourceFile().fileName.includes("/generated/"),

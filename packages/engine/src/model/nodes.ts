@@ -140,6 +140,10 @@ export const isDeferred = (subject: HasRole): boolean => roleName(subject) === "
 
 export const isGroupNode = (subject: HasRole): boolean => roleName(subject) === "component" || isDeferred(subject);
 
+/** Whether a node only makes sure that its object exists, as a release does with its namespace. */
+export const isCreatedOnlyIfAbsent = ({ body }: { readonly body: NodeBody }): boolean =>
+  body.role === "object" && body.ifExists === "leave";
+
 export const isProvider = (subject: HasRole): boolean => roleName(subject) === "provider";
 
 /** Whether a resource is left as it is, because its cluster doesn't answer. */

@@ -29,6 +29,7 @@ import {
   type Properties,
   type ResolvedNode,
   type Strength,
+  isCreatedOnlyIfAbsent,
   isGroupNode,
   isObjectNode,
 } from "../model/nodes";
@@ -200,7 +201,7 @@ function renderResources(program: Program, report: Report, graph: Graph, namespa
       unknown: manifest ? pathsWhere(manifest, isUnknown) : [],
       random: regeneratedIn(node)?.paths ?? [],
       policy: node.options,
-      onlyIfAbsent: body.role === "object" && body.ifExists === "leave",
+      onlyIfAbsent: isCreatedOnlyIfAbsent({ body }),
       hooks: renderHooks(node),
     };
   };

@@ -451,7 +451,9 @@ test.concurrent("what waits for many objects names only the first few", async ()
       { length: 30 },
       (_, index) => new k.Service(`m${index}`, { spec: { ports: [{ port: 80 }] } }),
     );
-    k.all(services.map(({ spec }) => spec.clusterIP)).apply(() => new k.ConfigMap("late"));
+    k.all(services.map(({ spec }) => spec.clusterIP)).apply(
+      (addresses) => new k.ConfigMap("late", { data: { all: addresses.join() } }),
+    );
   };
   const planned = stack.with(program);
   expect((await ok(planned.preview())).pending[0].waitsFor).toHaveLength(30);

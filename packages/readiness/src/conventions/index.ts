@@ -1,14 +1,14 @@
 import { someLeaf } from "@keelson/data";
-import { statusIsStale } from "../conditions";
 import { at } from "../fields";
+import { ifCurrent } from "../generation";
 import { judgeAttachments } from "../operators/gateway-api";
 import type { Facts, Observed, Verdict } from "../types";
-import { type Rule, gravest, ready, unobserved, unreported } from "../verdicts";
+import { type Rule, gravest, ready, unreported } from "../verdicts";
 import { currentConditions, isSummary, judgeConditions, judgePaused } from "./conditions";
 import { judgeCounts } from "./counts";
-import { judgeErrors, judgeFlags, judgePhases } from "./phases";
+import { isHealthField, judgeErrors, judgeFlags, judgePhases } from "./phases";
 
-const NO_STATUS = "no controller has written its status";
+const NO_STATUS = "no controller has reported on it";
 
 /** The verdict on an object whose spec tells its controller to leave it alone. */
 export function judgeSuspended(object: Observed): Verdict | undefined {
@@ -26,22 +26,22 @@ export function hasController(object: Observed): boolean {
 
 /** The verdict on a status that says nothing of health. */
 function judgeSilence(object: Observed, facts: Facts): Verdict {
-  const { reported = "never", phases = [] } = facts.hints ?? {};
+  const { reported = "never", phases = [], fields = {} } = facts.hints ?? {};
   if (reported === "never") return ready();
   const shown = phases.find((path) => at(object, path));
   if (shown) return ready(`${shown} is ${String(at(object, shown))}, which Keelson takes to mean ready.`);
   if (reported === "promised") return unreported(`no ${phases[0]} yet`, facts);
-  const isBlank = !someLeaf(object.status, Boolean) || at(object, "status.conditions.length") === 0;
+  // A controller may write other fields first. Where the schema has a place for health, that is given time to fill.
+  const isBlank =
+    !someLeaf({ ...(object.status as object), observedGeneration: undefined }, Boolean) ||
+    at(object, "status.conditions.length") === 0 ||
+    (Object.keys(fields).some(isHealthField) && !Object.keys(object.status ?? {}).some(isHealthField));
   return isBlank ? { state: "waiting", message: NO_STATUS, otherwise: ready(NO_STATUS) } : ready();
 }
 
-/** The rule for kinds that have none of their own: the gravest of all that the status says. */
-export const conventions: Rule = (given, facts) => {
-  const object = hasController(given) ? given : { ...given, status: undefined };
+/** The gravest of all that an object's status says. */
+function judgeStatus(object: Observed, facts: Facts): Verdict {
   const conditions = currentConditions(object);
-  const suspended = judgeSuspended(object);
-  if (suspended) return suspended;
-  if (statusIsStale(object)) return unobserved(object);
   const paused = judgePaused(conditions);
   if (paused) return paused;
 
@@ -65,4 +65,11 @@ export const conventions: Rule = (given, facts) => {
   const owed = has("Ready") ? undefined : facts.hints?.conditions?.find((type) => !has(type));
   if (owed && (owed === "Ready" || !hasGoodPhase)) return unreported(`no ${owed} condition yet`, facts);
   return verdict ?? judgeSilence(object, facts);
-};
+}
+
+/** The rule for kinds that have none of their own. */
+export const conventions: Rule = (object, facts) =>
+  judgeSuspended(object) ??
+  ifCurrent(hasController(object) ? object : { ...object, status: undefined }, (current) =>
+    judgeStatus(current, facts),
+  );

@@ -1,5 +1,5 @@
 import { isRecord, sameData } from "@keelson/data";
-import { listConditions, statusIsStale } from "../conditions";
+import { findCondition, listConditions, statusIsStale } from "../conditions";
 import { conventions } from "../conventions";
 import { judgeAbnormal } from "../conventions/conditions";
 import { at, line, listAt, numberAt, textAt } from "../fields";
@@ -53,7 +53,8 @@ function awaitsPromotion(object: Observed, reason: string | undefined): boolean 
 
 export const rollout: Rule = (object, facts) => {
   const [phase, words] = [textAt(object, "status.phase"), textAt(object, "status.message")];
-  if (!phase) return conventions(object, facts);
+  // Before 1.0 a Rollout had no phase. A later one lacks it for a moment.
+  if (!phase) return findCondition(object, "Available") ? conventions(object, facts) : waiting("no status.phase yet");
   if (statusIsStale(object)) return unobserved(object);
   const workload = object.metadata.annotations?.["rollout.argoproj.io/workload-generation"];
   if (workload && workload !== (textAt(object, "status.workloadObservedGeneration") ?? workload))

@@ -4,8 +4,10 @@ import { conventions, hasController, judgeSuspended } from "../conventions";
 import { judgeAbnormal, judgePaused, judgeRequired } from "../conventions/conditions";
 import { judgeBadPhase } from "../conventions/phases";
 import { at, line, textAt } from "../fields";
+import { ifCurrent } from "../generation";
 import type { Facts, Observed, Verdict } from "../types";
-import { type Rule, failed, gravest, ready, readyBy, unobserved, unreported, waiting } from "../verdicts";
+import { type Rule, failed, gravest, ready, readyBy, unreported, waiting } from "../verdicts";
+import { behindSource } from "./flux";
 import { OPERATORS, type OperatorRow } from "./table";
 
 const conditionAt = (object: Observed, path: string): ReturnType<typeof findCondition> =>
@@ -24,14 +26,15 @@ function explanation(object: Observed, path: string | undefined): string | undef
 
 /** The verdict by the conditions and fields that a row names. */
 function judgeByRow(object: Observed, { conditions = [], fields = {}, unless = [], message }: OperatorRow): Verdict {
-  if (statusIsStale(object)) return unobserved(object);
   const words = explanation(object, message);
   const all = listConditions(object);
   const abnormal = all.filter(({ type, stale }) => !stale && ["Stalled", "Reconciling", ...unless].includes(type));
   const required = conditions.map((type) => {
     const condition = findCondition(object, type);
     const verdict = condition ? judgeRequired(object, condition) : waiting(`no ${type} condition yet`);
-    return verdict.state === "ready" ? verdict : { ...verdict, message: line(verdict.message, words) };
+    return verdict.state === "ready"
+      ? verdict
+      : { ...verdict, message: line(verdict.message, words && !verdict.message.includes(words) ? words : undefined) };
   });
   const values = Object.entries(fields).map(([path, good]) =>
     good.includes(at(object, path))
@@ -47,10 +50,13 @@ function judge(object: Observed, row: OperatorRow, facts: Facts): Verdict {
   const failure = Object.entries(row.failed ?? {}).find(([path, value]) => holds(object, path, value));
   if (failure) return failed(line(explanation(object, failure[0]), explanation(object, row.message)));
   if (row.reported) return conventions(object, { hints: { reported: row.reported } });
-  const rule: Rule = row.rule ?? (row.conditions || row.fields ? () => judgeByRow(object, row) : conventions);
+  const rule: Rule =
+    row.rule ??
+    (row.conditions || row.fields ? () => ifCurrent(object, (current) => judgeByRow(current, row)) : conventions);
   const verdict = (!row.rule && judgeSuspended(object)) || rule(object, facts);
   const isIdle = verdict.state === "ready" && verdict.note !== undefined;
-  return isIdle || hasController(object) ? verdict : unreported("no controller has written its status", facts);
+  if (verdict.state === "ready" && !isIdle && hasController(object)) return behindSource(object, facts) ?? verdict;
+  return isIdle || hasController(object) ? verdict : unreported("no controller has reported on it", facts);
 }
 
 const rows = new Map(OPERATORS.flatMap((row) => (row.kinds ?? ["*"]).map((kind) => [`${row.group}/${kind}`, row])));

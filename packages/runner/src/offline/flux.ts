@@ -1,5 +1,6 @@
-import type { RenderedResource } from "@keelson/engine";
-import { type Adapted, type Printed, annotated, toPrinted, ttlWarning } from "./manifests";
+import { type RenderedResource, nameSome } from "@keelson/engine";
+import { kindFacts, podTemplatePath } from "@keelson/schema";
+import { type Adapted, type Printed, annotated, controllerDifferences, toPrinted } from "./manifests";
 
 const PREFIX = "kustomize.toolkit.fluxcd.io";
 
@@ -15,20 +16,18 @@ function withAnnotations(printed: Printed): Printed {
   });
 }
 
-/** What Flux would do otherwise than `up`. */
-function listDifferences({ resource }: Printed): string[] {
+/** The workloads and Jobs that `up` would wait for before it starts this object's pods. */
+function lostWaits({ resource, manifest }: Printed): string[] {
   const awaited = resource.needs
     .filter(
       ({ strength, resource: other }) =>
         strength === "ready" && /^(Job|Deployment|StatefulSet|DaemonSet)$/.test(other.manifest?.kind ?? ""),
     )
     .map((need) => need.resource.title);
+  if (awaited.length === 0 || !(podTemplatePath(manifest) ?? !kindFacts(manifest.apiVersion, manifest.kind))) return [];
   return [
-    awaited.length > 0 &&
-      `Flux applies a Kustomization's objects at once, so it won't wait for ${awaited.join(", ")}. For that, render two stacks, and join them with dependsOn.`,
-    resource.policy.ignoreChanges?.length &&
-      "No annotation can say ignoreChanges. Leave those fields out, or Flux resets them.",
-  ].flatMap((text) => (text ? [`${resource.describe()}: ${text}`] : []));
+    `${resource.describe()}: Flux applies a Kustomization's objects at once, so it won't wait for ${nameSome(awaited)}. For that, render two stacks, and join them with dependsOn.`,
+  ];
 }
 
 /** Gives each object the Flux annotations that match its options. */
@@ -43,6 +42,12 @@ export function forFlux(resources: readonly RenderedResource[]): Adapted {
     : [];
   return {
     objects,
-    warnings: [...objects.flatMap((one) => [...listDifferences(one), ...ttlWarning(one, "Flux")]), ...placeless],
+    warnings: [
+      ...objects.flatMap((one) => [
+        ...lostWaits(one),
+        ...controllerDifferences(one, "Flux", "Leave those fields out, or Flux resets them."),
+      ]),
+      ...placeless,
+    ],
   };
 }

@@ -37,13 +37,16 @@ export function annotated(printed: Printed, annotations: Record<string, string |
   return { ...printed, manifest: { ...printed.manifest, metadata: { ...metadata, annotations: all } } };
 }
 
-/** A controller that keeps objects as they are declared can't let a Job remove itself. */
-export function ttlWarning({ manifest, resource }: Printed, controller: string): string[] {
-  return manifest.kind === "Job" && getPath(manifest, ["spec", "ttlSecondsAfterFinished"]) != null
-    ? [
-        `${resource.describe()}: ${controller} runs it anew each time that ttlSecondsAfterFinished has removed it. Leave that field out.`,
-      ]
-    : [];
+/** What any GitOps controller does otherwise than `up`. */
+export function controllerDifferences({ manifest, resource }: Printed, controller: string, toIgnore: string): string[] {
+  // A Task ignores a label of its own, which never differs in what is rendered.
+  const ignores = resource.policy.ignoreChanges?.length && !resource.parent?.includes("keelson:patterns:Task::");
+  return [
+    manifest.kind === "Job" &&
+      getPath(manifest, ["spec", "ttlSecondsAfterFinished"]) != null &&
+      `${controller} runs it anew each time that ttlSecondsAfterFinished has removed it. Leave that field out.`,
+    ignores && `No annotation can say ignoreChanges. ${toIgnore}`,
+  ].flatMap((text) => (text ? `${resource.describe()}: ${text}` : []));
 }
 
 /** What a GitOps controller gets. */

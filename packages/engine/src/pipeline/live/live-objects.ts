@@ -1,6 +1,7 @@
 import type { Address, ApiResource, KubeObject, Selection } from "@keelson/cluster";
 import { type ReadinessRule, getPath, groupKind as toGroupKind } from "@keelson/core";
 import { type Facts, type Verdict, hasRule, judgeReadiness, statusHints, withoutGrace } from "@keelson/readiness";
+import { findReferences } from "@keelson/schema";
 import { memo } from "../../model/collections";
 import type { Entry } from "../../model/entry";
 import type { Health } from "../../model/events";
@@ -138,11 +139,28 @@ export class LiveObjects {
     }
     if (toGroupKind(object) === "apps/Deployment") return { atStart: object };
     if (isBuiltIn(object) || hasRule(object.apiVersion, object.kind)) return {};
-    const withoutOperators = connection.cluster.target.cluster === SANDBOX;
+    const known = {
+      atStart: object,
+      withoutOperators: connection.cluster.target.cluster === SANDBOX,
+      source: await this.findSource(connection, object),
+    };
     const definition = await this.findDefinition(connection, object);
-    if (definition) return { withoutOperators, hints: statusHints(definition, object.apiVersion.split("/").at(-1)!) };
+    if (definition) return { ...known, hints: statusHints(definition, object.apiVersion.split("/").at(-1)!) };
     const hasStatus = (await connection.findResource(object))?.subresources?.some(({ name }) => name === "status");
-    return { withoutOperators, hints: { reported: hasStatus ? "perhaps" : "never" } };
+    return { ...known, hints: { reported: hasStatus ? "perhaps" : "never" } };
+  }
+
+  /** The object whose content a custom resource must have taken up, if it names one that this user may read. */
+  private async findSource(connection: ClusterConnection, object: KubeObject): Promise<KubeObject | undefined> {
+    const reference = findReferences(object, object).find(({ isSource }) => isSource);
+    if (!reference) return undefined;
+    const { groupKind, name, namespace = object.metadata.namespace } = reference;
+    const [group = "", kind = ""] = groupKind.split("/");
+    const resource = await connection.cluster.discovery.findAnyVersion(group, kind);
+    return (
+      resource &&
+      connection.cluster.get({ resource, namespace, name }, { signal: this.session.signal }).catch(unless(403))
+    );
   }
 
   private lookUp(connection: ClusterConnection, resource: ApiResource, name: string): Promise<Lookup> {

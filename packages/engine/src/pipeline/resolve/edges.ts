@@ -1,7 +1,15 @@
 import { type Declaration, groupKind as toGroupKind, isGroup, selfAndAncestors } from "@keelson/core";
 import { findReferences } from "@keelson/schema";
 import { NONE, groupBy, memo } from "../../model/collections";
-import { type Edge, type Node, NotYet, type Strength, isDeferred, ownsObject } from "../../model/nodes";
+import {
+  type Edge,
+  type Node,
+  NotYet,
+  type Strength,
+  isCreatedOnlyIfAbsent,
+  isDeferred,
+  ownsObject,
+} from "../../model/nodes";
 import { orderBreakingCycles, reachableFrom } from "../../model/order";
 import type { Report } from "../../session/report";
 import { DeclaredObjects } from "./declared-objects";
@@ -76,8 +84,7 @@ class Linker {
     if (parent && isGroup(parent.body)) {
       for (const [target, strength] of this.needs(parent)) this.add(draft, target, strength);
       // A release may need an object in the very namespace that it creates.
-      if (draft.body.role === "object" && draft.body.ifExists === "leave")
-        this.optional.set(draft, new Set(this.needs(draft).keys()));
+      if (isCreatedOnlyIfAbsent(draft)) this.optional.set(draft, new Set(this.needs(draft).keys()));
     } else if (parent) this.add(draft, parent, "exists");
   }
 
@@ -96,9 +103,9 @@ class Linker {
     if (owner) this.add(draft, owner, "exists");
     for (const reference of traits.arguments === "manifest" ? findReferences(identity, inputs.value) : []) {
       const target = this.declared.referenced(reference, identity);
-      if (!target || target === draft || this.needs(draft).has(target)) continue;
-      this.add(draft, target, "exists");
-      memo(this.optional, draft, () => new Set()).add(target);
+      if (!target || target === draft) continue;
+      if (!this.needs(draft).has(target)) memo(this.optional, draft, () => new Set()).add(target);
+      this.add(draft, target, reference.isSource ? "ready" : "exists");
     }
   }
 

@@ -1,6 +1,6 @@
 import { groupKind, stringifyJson } from "@keelson/core";
 import type { RenderedHooks, RenderedResource } from "@keelson/engine";
-import { type Adapted, type Printed, annotated, toPrinted, ttlWarning } from "../manifests";
+import { type Adapted, type Printed, annotated, controllerDifferences, toPrinted } from "../manifests";
 import { isCustom } from "./needs";
 import { WAVE, assignWaves } from "./waves";
 
@@ -87,11 +87,9 @@ export function forArgoCd(resources: readonly RenderedResource[]): Adapted {
       wave: wave(resource) + index,
     }));
   });
-  for (const { resource } of objects.filter((one) => one.resource.policy.ignoreChanges?.length))
-    warnings.push(
-      `${resource.describe()}: No annotation can say ignoreChanges. Give the Application ignoreDifferences.`,
-    );
-  warnings.push(...objects.flatMap((object) => ttlWarning(object, "Argo CD")));
+  warnings.push(
+    ...objects.flatMap((one) => controllerDifferences(one, "Argo CD", "Give the Application ignoreDifferences.")),
+  );
   const order = new Map(resources.map((resource, index) => [resource, index]));
   return {
     objects: [...objects, ...mergeHooks(hooks)].sort((a, b) => order.get(a.resource)! - order.get(b.resource)!),
