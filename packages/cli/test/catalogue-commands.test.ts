@@ -59,7 +59,10 @@ test.each([
   [() => ["explain", "pod", "--kubeconfig", `${folder}/missing`], "missing"],
   [() => ["import", "crd", "--out", folder], "or use --from-cluster"],
   [() => ["import", "crd", fileOf("none.yaml", deployment()), "--out", folder], "no CustomResourceDefinition"],
-  [() => ["import", "crd", fileOf("one.yaml", widgetCrd(widgetSpec)), "--out", `${folder}/one.yaml`], "Can't write to"],
+  [
+    () => ["import", "crd", fileOf("one.yaml", widgetCrd(widgetSpec)), "--out", `${folder}/one.yaml`],
+    "can't be written",
+  ],
 ])("a mistake is the user's error, not a crash: %#", async (args, message) => {
   await expect(keelson(...args())).rejects.toMatchObject({
     name: "KeelsonError",

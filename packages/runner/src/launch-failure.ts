@@ -25,7 +25,9 @@ export function describeFailure(
 ): { message: string; trace: string | undefined } {
   const isExpected =
     KeelsonError.isInstance(error) ||
-    /^(Sandbox|Schema|Kubeconfig|Connection|Gateway)Error$/.test((error as Error)?.name);
+    /^(Sandbox|Schema|Kubeconfig|Connection|Gateway|File)Error$/.test((error as Error)?.name) ||
+    // The system's refusal names the call and the path, and is no fault in the code.
+    (error as NodeJS.ErrnoException)?.syscall !== undefined;
   const cause = isExpected ? verbose && (error as Error).cause : error;
   return {
     message: mask(errorMessage(error), { foreign: !isExpected }),

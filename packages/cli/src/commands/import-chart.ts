@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { KeelsonError, errorMessage } from "@keelson/core";
+import { KeelsonError, replaceFiles } from "@keelson/core";
 import type { Terminal } from "../terminal";
 import { withSchema } from "./catalogue/load";
 
@@ -15,14 +15,9 @@ interface ChartFlags {
 const withoutLogin = (location: string): string => location.replace(/(?<=^\w+:\/\/)[^/]*@/, "");
 
 function writeModule(file: string, text: string, marker: string): void {
-  try {
-    if (existsSync(file) && !readFileSync(file, "utf8").includes(marker))
-      throw new KeelsonError(`${file} was not written by keelson import chart. Move it, or choose another --out.`);
-    mkdirSync(path.dirname(file), { recursive: true });
-    writeFileSync(file, `${text}\n`);
-  } catch (error) {
-    throw KeelsonError.isInstance(error) ? error : new KeelsonError(`Can't write to ${file}: ${errorMessage(error)}`);
-  }
+  if (existsSync(file) && !readFileSync(file, "utf8").includes(marker))
+    throw new KeelsonError(`${file} was not written by keelson import chart. Move it, or choose another --out.`);
+  replaceFiles([{ path: file, text: `${text}\n` }]);
 }
 
 export async function importChart(

@@ -30,14 +30,7 @@ export async function importCrds(sources: string[], flags: CrdFlags, terminal: T
   const crds = wantsCluster(flags)
     ? await withCluster(flags, terminal, (cluster) => clusterCrds(cluster, sources))
     : await readCrds(sources);
-  const written = await withSchema(({ writeCrdClasses }) => {
-    try {
-      return writeCrdClasses(crds, flags.out);
-    } catch (error) {
-      if (!(error as NodeJS.ErrnoException).syscall) throw error;
-      throw new KeelsonError(`Can't write to ${flags.out}: ${(error as Error).message}`);
-    }
-  });
+  const written = await withSchema(({ writeCrdClasses }) => writeCrdClasses(crds, flags.out));
   if (flags.json) {
     const classes = written.map(({ group, version, kind }) => ({ group, version, kind }));
     return terminal.out(JSON.stringify({ ok: true, classes }, undefined, 2));

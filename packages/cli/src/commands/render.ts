@@ -1,7 +1,7 @@
 import { plural, stringifyJson } from "@keelson/core";
 import type { Flags } from "@keelson/runner";
 import { formatManifests } from "@keelson/sources";
-import { prepareFolder } from "../../../runner/src/offline/folder";
+import { prepareFolder, writeFolders } from "../../../runner/src/offline/folder";
 import { renderManifests } from "../../../runner/src/offline/render";
 import type { OmittedSecret, Rendered } from "../../../runner/src/offline/rendered";
 import type { Context } from "../context";
@@ -29,7 +29,7 @@ export async function render(context: Context, operands: string[], flags: Flags)
   const { rendered, warnings, errors } = await renderManifests(resolved, flags);
   const ok = conclude(context, { warnings, errors });
   if (ok) printOmitted(rendered.omitted, context);
-  if (ok && out) prepareFolder(out, rendered.files, rendered.stillBusy)();
+  if (ok && out) writeFolders([prepareFolder(out, rendered.files, rendered.stillBusy)]);
   if (flags.json)
     terminal.out(
       stringifyJson({ ok, ...renderedFields(rendered, flags), warnings, errors, ...pendingField(resolved) }, 2),

@@ -18,7 +18,7 @@ import { undo } from "./atomic";
 import { type Invocation, command } from "./command";
 import { extensions } from "./extensions";
 import { checkNothingIsDeployed } from "./lost-state";
-import { loadRevision, prepareProgram, prepareProviders, readInventory, revisionSource } from "./preparation";
+import { loadRevision, prepareProgram, reachOtherClusters, readInventory, revisionSource } from "./preparation";
 import { checkSameProgram, findProvenance, gateOverride, isJustRenamed, revisionCheckout } from "./provenance";
 
 /** Plans, and writes nothing. */
@@ -84,7 +84,7 @@ export async function prepareDestroy(
   // Another run may have extended the expiry while this one waited for the lock.
   if (session.options.expired && !hasExpired(storedExpiry(inventory)?.time, session.connections.home.cluster))
     return void session.report.say("info", "It has not expired, so it stays.");
-  await Promise.all([prepareProviders(session, inventory, loaded), checkSameProgram(session, inventory, loaded)]);
+  await Promise.all([reachOtherClusters(session, inventory, loaded), checkSameProgram(session, inventory, loaded)]);
   if (!inventory.existed) await checkNothingIsDeployed(session, inventory);
   return inventory;
 }
@@ -132,7 +132,7 @@ export function rollback(invocation: Invocation, number?: number): Promise<Resul
       const session = aroundHolds(opened, inventory);
       const wanted = number ?? defaultRollbackTarget(inventory.facts.revisions);
       if (wanted === undefined) throw noEarlierRevision();
-      await Promise.all([prepareProviders(session, inventory, loaded), checkSameProgram(session, inventory, loaded)]);
+      await Promise.all([reachOtherClusters(session, inventory, loaded), checkSameProgram(session, inventory, loaded)]);
 
       const revision = await loadRevision(session, inventory, wanted, loaded?.graph);
       session.report.say("info", `Going back to revision ${wanted}.`);

@@ -21,7 +21,7 @@ import type { Session } from "../session/session";
 import type { Inventory } from "../state/inventory";
 import { type HeldLock, locked } from "../state/locked";
 import { type Invocation, command } from "./command";
-import { prepareProviders, readInventory } from "./preparation";
+import { reachOtherClusters, readInventory } from "./preparation";
 import { checkSameProgram } from "./provenance";
 
 /** The removal that gives an entry's objects up. Nothing is deleted, so the entry's edges don't matter. */
@@ -99,7 +99,7 @@ export function forget(invocation: Invocation, targets: readonly string[], { toH
       checkNotSuspended(inventory);
       if (inventory.facts.transfer) throw unfinishedError(inventory.facts.transfer);
       const named = [...matchTargets("forget", targets, [...inventory.entries.values()], { roles })];
-      await Promise.all([prepareProviders(session, inventory, loaded), checkSameProgram(session, inventory, loaded)]);
+      await Promise.all([reachOtherClusters(session, inventory, loaded), checkSameProgram(session, inventory, loaded)]);
       const handOvers = toHelm ? await planHandOvers(named, inventory, session) : [];
       const entries = toHelm ? handOvers.flatMap((one) => one.entries) : named;
       const showsAll = entries.every((entry) => roles(entry).isBookkeeping);

@@ -167,6 +167,21 @@ export async function prepareProviders(
   await new Resolver(loaded.graph, undefined, resolveContext(session, inventory), extensions).connectProviders();
 }
 
+/**
+ * Connects to a stack's other clusters for a command. Without a program there are no providers, but the state knows
+ * which context last led to each cluster. A context counts only if it still leads to that very cluster.
+ */
+export async function reachOtherClusters(
+  session: Session,
+  inventory: Inventory,
+  loaded: LoadedProgram | undefined,
+): Promise<void> {
+  if (loaded) return prepareProviders(session, inventory, loaded);
+  const used = new Set([...inventory.entries.values()].map(({ cluster }) => cluster));
+  for (const [id, context] of Object.entries(inventory.facts.contexts))
+    if (used.has(id)) await session.connections.reach(id, context);
+}
+
 /** A stored revision in place of a program. Without one, a program that declares nothing. */
 export function revisionSource(revision: Revision | undefined, session: Session): ProgramSource {
   const program = revisionProgram(revision, session);

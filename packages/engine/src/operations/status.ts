@@ -18,6 +18,7 @@ import { listCertificates } from "../state/inventory-format";
 import { type Invocation, command } from "./command";
 import { shownHolds } from "./holds";
 import { statusSteps, withHolds } from "./measure";
+import { reachOtherClusters } from "./preparation";
 import { readDeployedOrSummary, summaryOutputs, summarySteps } from "./without-secrets";
 
 type Condition = NonNullable<RunOptions["failOn"]>[number];
@@ -82,9 +83,7 @@ export function status(invocation: Invocation, { byRevision = false } = {}): Pro
     const { running, suspended, reconcile } = isWhole ? state.facts : state;
     const holds = isWhole ? currentHolds(state, session) : activeHolds(state.holds, connections.home.cluster);
     const certificates = isWhole ? listCertificates(state.entries.values(), roles) : state.certificates;
-    // Without a program there are no providers, but the state knows which context last led to each cluster.
-    for (const [id, context] of Object.entries(isWhole && !loaded ? state.facts.contexts : {}))
-      await connections.reach(id, context);
+    if (isWhole && !loaded) await reachOtherClusters(session, state, loaded);
 
     const steps = isWhole
       ? await statusSteps(session, state, loaded, byRevision)

@@ -11,6 +11,7 @@ import type { CheckContext } from "./check/context";
 import type { WriteCheck } from "./check/write-checks";
 import type { Planner } from "./plan/planner";
 import type { ResolveExtensions } from "./resolve/steps";
+import type { Program } from "./resolve/program";
 
 /** What a run is, for the features that take part in it. */
 export interface RunContext {
@@ -47,6 +48,8 @@ export interface RunResult {
 
 /** Something that concerns a whole run, and no single kind of resource. Every part is optional. */
 export interface Feature extends WriteCheck {
+  /** Throws if a resolved program is not worth planning. It is asked before the first dry run. */
+  admit?(program: Program): Promise<void>;
   /** Changes a stage's plan, before it is checked. */
   revise?(plan: Plan, stage: StageContext): Plan | Promise<Plan>;
   /** Finds what is wrong with a stage's plan. An error stops the run before that stage's first write. */

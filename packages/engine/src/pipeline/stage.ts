@@ -52,7 +52,12 @@ export class StagePlanner {
   async plan(earlier?: { deployed: Deployed; steps: readonly Step[] }): Promise<PlannedStage> {
     const { session, inventory, spec, features } = this;
     const options = { ...spec, roles: spec.extensions.roles, deployed: earlier?.deployed };
-    const planned = await planProgram(session, inventory, spec.source, options);
+    const source: ProgramSource = async (known) => {
+      const program = await spec.source(known);
+      for (const feature of earlier ? [] : features) await feature.admit?.(program);
+      return program;
+    };
+    const planned = await planProgram(session, inventory, source, options);
     const { planner } = planned;
     let plan = await makePlan(planned, options);
 

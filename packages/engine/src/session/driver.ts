@@ -1,6 +1,6 @@
-import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
+import { readFile, rm } from "node:fs/promises";
 import { type Cluster, type ConnectOptions, type KubeObject, connect } from "@keelson/cluster";
+import { replaceFiles } from "@keelson/core";
 import type { Problem } from "@keelson/readiness";
 import type { PendingEvent } from "../model/events";
 
@@ -26,10 +26,7 @@ export interface Driver {
 export const liveDriver: Driver = {
   connect,
   readFile: (path) => readFile(path, "utf8"),
-  async writeFile(path, text, mode) {
-    await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, text, { mode });
-  },
+  writeFile: async (path, text, mode) => replaceFiles([{ path, text, mode }]),
   removeFile: (path) => rm(path, { force: true }),
   canJudge: () => true,
   weighProblems: (problems) => problems,

@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
-import { ComponentResource, ConfigMap, Provider, Secret } from "keelson";
+import { ComponentResource, ConfigMap, GeneratedSecret, Provider, Secret, random } from "keelson";
 import { type Sandbox, startSandbox } from "keelson/testing";
-import { changes, failure, kubectl, ok, startProxy, testKubeconfig, testStack } from "@test-support/stacks";
+import { changes, failure, kubectl, ok, startProxy, testKubeconfig, testStack, until } from "@test-support/stacks";
+import { project } from "@test-support/project";
 import { runExample } from "@test-support/examples";
 
 let second: Sandbox;
@@ -117,4 +118,55 @@ test.concurrent("destroy reaches a cluster whose provider is declared inside app
   expect(await existsThere(stack.name)).toBe(true);
   await ok(stack.with(program).destroy());
   expect(await existsThere(stack.name)).toBe(false);
+});
+
+test.concurrent("destroy --expired reaches a second cluster by its context, if that still leads there", async () => {
+  const stack = await testStack();
+  const view = async (kubeconfig: string) =>
+    JSON.parse(await kubectl(["config", "view", "--raw", "-o=json"], { kubeconfig }));
+  const [near, far] = await Promise.all([view(testKubeconfig()), view(second.kubeconfig)]);
+  const withEdge = ({ clusters: [cluster], users: [user] }) =>
+    JSON.stringify({
+      ...near,
+      clusters: [...near.clusters, { ...cluster, name: "edge" }],
+      users: [...near.users, { ...user, name: "edge" }],
+      contexts: [...near.contexts, { name: "edge", context: { cluster: "edge", user: "edge" } }],
+    });
+  const user = project({ both: withEdge(far), repointed: withEdge(near) });
+  const kubeconfig = `${user.folder}/both`;
+  const program = () =>
+    new ConfigMap(
+      stack.name,
+      {},
+      { provider: new Provider("edge", { kubeconfig, context: "edge", namespace: "default" }) },
+    );
+  await ok(stack.with(program, { kubeconfig }).up({ ttl: "1s" }));
+
+  const destroy = (file: string) =>
+    user.keelson("destroy", "--expired", "--yes", "--name", stack.name, "--kubeconfig", file);
+  await until(async () => (await destroy("repointed")).code === 1);
+  expect(await existsThere(stack.name)).toBe(true);
+  expect(await destroy("both")).toMatchObject({ code: 0 });
+  expect(await existsThere(stack.name)).toBe(false);
+});
+
+// The steps of docs/backup.md.
+test.concurrent("a backup of the state brings a stack back in a new cluster, with its passwords", async () => {
+  const stack = await testStack();
+  const { namespace } = stack;
+  const program = () => {
+    const generated = new GeneratedSecret("generated", { keys: { password: {} } }).stringData.password;
+    new Secret("both", { stringData: { generated, random: new random.RandomPassword("db", { length: 20 }).result } });
+  };
+  const settings = { stateNamespace: namespace };
+  await ok(stack.with(program, settings).up());
+  const backup = await stack.kubectl(["get", "secrets,configmaps", "-l", "keelson/state", "-o", "yaml"]);
+
+  await there("create", "namespace", namespace);
+  await kubectl(["create", "-f", "-"], { kubeconfig: second.kubeconfig, input: backup });
+  const restored = stack.with(program, { ...settings, kubeconfig: second.kubeconfig });
+  await ok(restored.rollback(1));
+  expect(changes(await ok(restored.up()))).toEqual([]);
+  const copy = JSON.parse(await there("get", "secret", "both", "-n", namespace, "-o", "json"));
+  expect(copy.data).toEqual((await stack.get("Secret", "both")).data);
 });

@@ -111,11 +111,12 @@ test.concurrent("the names of chunks are keyed, so two stacks with the same cont
   expect([ours!.length > 2, ours!.filter((name) => theirs!.includes(name))]).toEqual([true, []]);
 });
 
-test("a run that would take the state past its limit is refused before its first write", async () => {
+test("a run that would take the state past its limit is refused before its first dry run", async () => {
   const stack = await stateful();
   const text = "x".repeat(1_000_000);
   const program = maps(Object.fromEntries(Array.from({ length: 505 }, (_, index) => [`file-${index}`, text])));
-  const { diagnostics } = await stack.with(program).up({ skipPreview: true });
+  const { diagnostics } = await stack.with(program).up();
+  expect(stack.events.filter((one) => one.type === "request" && one.url.includes("dryRun"))).toEqual([]);
   expect(diagnostics).toMatchObject([
     { severity: "error", code: "state-size", message: expect.stringContaining("up to 505 MB") },
   ]);

@@ -197,7 +197,7 @@ describe("forget", () => {
 });
 
 describe("permissions", () => {
-  // The rules of docs/rbac.md.
+  // The rules of docs/access.md.
   const state = [
     { apiGroups: [""], resources: ["secrets"], verbs: ["get", "list", "create", "update", "delete"] },
     { apiGroups: ["coordination.k8s.io"], resources: ["leases"], verbs: ["get", "create", "update", "delete"] },

@@ -1,5 +1,13 @@
-import { readFileSync, renameSync, writeFileSync } from "node:fs";
-import { KeelsonError, type RemoteSource, conform, errorMessage, formatLocation, getField } from "@keelson/core";
+import { readFileSync } from "node:fs";
+import {
+  KeelsonError,
+  type RemoteSource,
+  conform,
+  errorMessage,
+  formatLocation,
+  getField,
+  replaceFiles,
+} from "@keelson/core";
 import { decode } from "@keelson/sources";
 import * as v from "valibot";
 
@@ -63,11 +71,5 @@ export function readLockFile(file: string): LockedSource[] | undefined {
 
 export function writeLockFile(file: string, sources: readonly LockedSource[]): void {
   const sorted = sources.toSorted((a, b) => (sourceKey(a) < sourceKey(b) ? -1 : 1));
-  const partial = `${file}.${process.pid}`;
-  try {
-    writeFileSync(partial, `${JSON.stringify({ format: FORMAT, sources: sorted }, undefined, 2)}\n`);
-    renameSync(partial, file);
-  } catch (error) {
-    throw new KeelsonError(`${formatLocation({ file })} can't be written: ${errorMessage(error)}`);
-  }
+  replaceFiles([{ path: file, text: `${JSON.stringify({ format: FORMAT, sources: sorted }, undefined, 2)}\n` }]);
 }

@@ -1,6 +1,6 @@
-import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync } from "node:fs";
 import path from "node:path";
-import { KeelsonError } from "@keelson/core";
+import { KeelsonError, type NewFile, replaceFiles } from "@keelson/core";
 import { type RenderedResource, listSome } from "@keelson/engine";
 import { formatManifests, formatYaml } from "@keelson/sources";
 import { type Printed, holdsSecret } from "./manifests";
@@ -56,12 +56,19 @@ export async function toFiles(
   return kustomization ? [...files, { name: INDEX, text: MARK + formatYaml(index), isSecret: false }] : files;
 }
 
-/** Checks that files can replace those of an earlier render, and returns the function that does it. */
+/** The files to write, and the paths of those that an earlier render has left and that go. */
+interface FolderChange {
+  folder: string;
+  files: NewFile[];
+  going: string[];
+}
+
+/** Checks that files can replace those of an earlier render. */
 export function prepareFolder(
   folder: string,
   files: readonly RenderedFile[],
   stillBusy: string | undefined,
-): () => void {
+): FolderChange {
   const names = files.map(({ name }) => name);
   const kustomization = names.includes(INDEX);
   const present = existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : [];
@@ -86,10 +93,22 @@ export function prepareFolder(
     throw new KeelsonError(
       `The program may not have declared everything, so these files are not removed, and none is written:${listSome(going)}`,
     );
-  return () => {
-    mkdirSync(folder, { recursive: true });
-    for (const { name } of ours) rmSync(path.join(folder, name));
-    for (const { name, text, isSecret } of files)
-      writeFileSync(path.join(folder, name), text, { mode: isSecret ? 0o600 : 0o666 });
+  return {
+    folder,
+    files: files.map(({ name, text, isSecret }) => ({
+      path: path.join(folder, name),
+      text,
+      mode: isSecret ? 0o600 : 0o666,
+    })),
+    going: going.map((name) => path.join(folder, name)),
   };
+}
+
+/** Changes all the folders, or none. */
+export function writeFolders(changes: readonly FolderChange[]): void {
+  replaceFiles(changes.flatMap(({ files }) => files));
+  for (const { folder, going } of changes) {
+    mkdirSync(folder, { recursive: true });
+    for (const file of going) rmSync(file);
+  }
 }

@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, readdirSync } from "node:fs";
 import path from "node:path";
+import { type NewFile, replaceFiles } from "@keelson/data";
 import { compareVersions } from "../catalogue/kinds";
 import { customKinds, type CustomKind } from "../crd";
 import { SchemaError } from "../errors";
@@ -95,11 +96,13 @@ export function writeCrdClasses(crds: readonly object[], folder: string): Import
     }
   }
 
-  const write = (name: string, lines: string[]): void => {
-    mkdirSync(path.dirname(path.join(folder, name)), { recursive: true });
-    writeFileSync(path.join(folder, name), [marker, "/* eslint-disable */", ...lines, ""].join("\n"));
-  };
-  for (const { file, lines } of modules) write(file, lines);
-  write("index.ts", indexModule(classesIn(folder), importExtension(path.resolve(folder))));
+  const toFile = ({ file, lines }: (typeof modules)[number]): NewFile => ({
+    path: path.join(folder, file),
+    text: [marker, "/* eslint-disable */", ...lines, ""].join("\n"),
+  });
+  replaceFiles(modules.map(toFile));
+  replaceFiles([
+    toFile({ file: "index.ts", lines: indexModule(classesIn(folder), importExtension(path.resolve(folder))) }),
+  ]);
   return [...kinds.values()].map(({ group, version, kind }) => ({ group, version, kind }));
 }

@@ -3,7 +3,7 @@ import { plural, stringifyJson } from "@keelson/core";
 import { isPattern } from "@keelson/program";
 import type { Outcome, ProgramStack, Relations } from "@keelson/repository";
 import type { Flags } from "@keelson/runner";
-import { prepareFolder } from "../../../../runner/src/offline/folder";
+import { prepareFolder, writeFolders } from "../../../../runner/src/offline/folder";
 import type { Context } from "../../context";
 import { GRAPH_FORMATS, type GraphNode } from "../../render/graph";
 import { merge } from "../../render/repository/merged";
@@ -78,12 +78,12 @@ const graph: Ending = async (context, outcome, { json, format }) => {
 };
 
 /** Writes each stack's files to a folder of its own, once all the folders are known to take them. Returns how many there are. */
-function writeFolders(stacks: readonly ProgramStack[], out: string, { stack: typed = "" }: Flags): number {
-  const writers = stacks.map(({ result, stack }) => {
+function writeStacks(stacks: readonly ProgramStack[], out: string, { stack: typed = "" }: Flags): number {
+  const changes = stacks.map(({ result, stack }) => {
     const { files, stillBusy } = result!.rendered!;
     return prepareFolder(path.join(out, isPattern(typed) ? stack : "", result!.name), files, stillBusy);
   });
-  for (const write of writers) write();
+  writeFolders(changes);
   return stacks.reduce((sum, { result }) => sum + result!.rendered!.files.length, 0);
 }
 
@@ -96,7 +96,7 @@ const render: Ending = async (context, outcome, flags) => {
     all.flatMap(({ omitted }) => omitted),
     context,
   );
-  const written = ok && flags.out ? writeFolders(outcome.stacks, flags.out, flags) : undefined;
+  const written = ok && flags.out ? writeStacks(outcome.stacks, flags.out, flags) : undefined;
   if (flags.json) printDocument(context, outcome, (stack) => renderedFields(renderedOf(stack), flags));
   else if (written === undefined)
     await printManifests(

@@ -1,5 +1,5 @@
-import { readFile, writeFile } from "node:fs/promises";
-import { type Path, conform, decodeText, errorMessage } from "@keelson/core";
+import { readFile } from "node:fs/promises";
+import { type Path, conform, decodeText, errorMessage, replaceFiles } from "@keelson/core";
 import * as v from "valibot";
 import { DiagnosticError, option } from "../../model/errors";
 import { stringsSchema } from "../../model/schemas";
@@ -51,9 +51,11 @@ export const readSavedPlan = (file: string): Promise<SavedPlan> => readPlanFile(
 export const readSavedPlans = (file: string): Promise<SavedPlans> => readPlanFile(file, plansSchema);
 
 export async function writePlanFile(file: string, plan: SavedPlan | SavedPlans): Promise<void> {
-  await writeFile(file, `${JSON.stringify(plan, undefined, 2)}\n`).catch((error: unknown) => {
-    throw new DiagnosticError("saved-plan", `The plan can't be saved to ${file}: ${errorMessage(error)}`);
-  });
+  try {
+    replaceFiles([{ path: file, text: `${JSON.stringify(plan, undefined, 2)}\n` }]);
+  } catch (error) {
+    throw new DiagnosticError("saved-plan", `The plan can't be saved. ${errorMessage(error)}`);
+  }
 }
 
 async function readPlanFile<T>(file: string, schema: v.GenericSchema<unknown, T>): Promise<T> {
