@@ -1,13 +1,20 @@
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import { version } from "../../../package.json";
 import { COMMANDS, type CommandDescription, type CommandName, flagsOf, isGroup } from "../../runner/src/commands";
-import { FLAGS, type Flag } from "../../runner/src/flags";
+import { FLAGS, FLAG_GROUPS, type Flag } from "../../runner/src/flags";
 import { ACTIONS } from "./actions";
 import type { Context } from "./context";
 import { keepMasking } from "./launch/masking";
 
 /** The value of a misspelt `--config=key=value` may be a secret. */
 export const withoutValues = (text: string): string => text.replace(/(unknown option '[^=\n]*)=.*'/, "$1'");
+
+/** Leads from another tool's name for a command to Keelson's, in place of the guess at a misspelling. */
+function withPointer(error: string, invocation: string): string {
+  const [refusal, typed = ""] = /^error: unknown command '(.*)'/.exec(error) ?? [];
+  const [name, meant] = Object.entries(COMMANDS).find(([, { knownAs }]) => knownAs?.includes(typed)) ?? [];
+  return meant ? `${refusal}\nRun \`${invocation} ${name}\` to ${meant.description}.\n` : error;
+}
 
 const NUMBERS = {
   count: { least: 1, most: Infinity, remedy: "Give a whole number above 0." },
@@ -33,11 +40,24 @@ function toOption({ usage, description, value, choices, conflicts = [], required
   });
 }
 
+/** A help with more flags than this has them under headings. */
+const FEW_FLAGS = 10;
+
+/** Gives the options of a long help their headings, and puts the common ones first. */
+function inGroups(options: Option[]): Option[] {
+  if (options.length <= FEW_FLAGS) return options;
+  const [common, ...others] = Object.entries(FLAG_GROUPS).map(([heading, names]) =>
+    names.flatMap((name) => options.find((one) => one.attributeName() === name)?.helpGroup(heading) ?? []),
+  );
+  const own = options.filter(({ helpGroupHeading }) => helpGroupHeading === undefined);
+  return [...common!, ...own, ...others.flat()];
+}
+
 /** Adds the flags that a command uses, and those that it passes over with a note. */
 function addFlags(command: Command, description: CommandDescription, { terminal }: Context): void {
   const used = flagsOf(description);
   const idle = (description.passesOver ?? []).filter((name) => !used.some(({ usage }) => usage === FLAGS[name].usage));
-  for (const flag of used) command.addOption(toOption(flag));
+  for (const option of inGroups(used.map(toOption))) command.addOption(option);
   for (const name of idle) command.addOption(toOption(FLAGS[name]).hideHelp());
   command.hook("preAction", () => {
     for (const option of command.options.filter(({ hidden }) => hidden)) {
@@ -88,7 +108,7 @@ export function commandsFor(context: Context): Command {
     .enablePositionalOptions()
     .showSuggestionAfterError()
     .exitOverride()
-    .configureOutput({ outputError: (text, write) => write(withoutValues(text)) })
+    .configureOutput({ outputError: (text, write) => write(withPointer(withoutValues(text), invocation)) })
     .addHelpText("after", `\nExample:\n  ${invocation} preview${context.script ? "" : " stack.ts"} --sandbox`);
   let group = program;
   for (const name of Object.keys(COMMANDS) as CommandName[]) {

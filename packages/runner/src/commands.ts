@@ -6,6 +6,8 @@ export interface CommandDescription {
   /** The heading above it in the help. @default "Others:" */
   heading?: string;
   alias?: string;
+  /** What other tools call it. Typing one of these is an error that names this command. */
+  knownAs?: readonly string[];
   /** The operands of a command that takes no program. */
   arguments?: readonly Pick<Flag, "usage" | "description" | "choices" | "default">[];
   /** The operands beside the program's file. */
@@ -75,6 +77,7 @@ const OFFLINE = {
 
 const ON_STATE = { ...ON_STACK, program: "name", needsListedStack: true, changes: "state" } as const;
 const STATE_FLAGS = [...WHERE, "lockTimeout", "json", "verbose"] as const;
+const STARTING = "To start:";
 const ACROSS_STACKS = "Across stacks:";
 const STACK_NAME = "NAME, NAME/STACK or STATE-NAMESPACE/NAME/STACK";
 const REFACTORING = { heading: ACROSS_STACKS, program: "providers", changes: "state", passesOver: TUNING } as const;
@@ -146,9 +149,27 @@ const CONTROLLER_RUN = [
 
 /** Every command, in the order of the help. A subcommand follows its group, and has the group's name before its own. */
 const TABLE = {
+  init: {
+    heading: STARTING,
+    knownAs: ["new", "create"],
+    description: "start a project, overwriting nothing",
+    arguments: [{ usage: "[folder]", description: "where to put it", default: "." }],
+    examples: ["shop"],
+    flags: [{ usage: "--no-install", description: "don't install the dependencies" }, "json"],
+  },
+  sandbox: { heading: STARTING, description: "a local cluster to try things on", examples: ["start"] },
+  "sandbox start": {
+    description: "start it, unless it is running",
+    examples: ["--kube-version 1.30.3"],
+    flags: ["json", worded("kubeVersion", "the Kubernetes version, such as 1.30.3")],
+  },
+  "sandbox stop": { description: "stop it, and delete all that is in it", examples: [""], flags: ["json"] },
+  "sandbox status": { description: "say whether it is running, and where", examples: [""], flags: ["json"] },
+
   preview: {
     ...ON_STACK,
     description: "show what up would change, and change nothing",
+    knownAs: ["plan", "dry-run"],
     examples: ["--save-plan plan.json"],
     flags: [
       ...([
@@ -176,6 +197,7 @@ const TABLE = {
   up: {
     ...ON_STACK,
     description: "deploy the program, and wait until it is ready",
+    knownAs: ["apply", "deploy", "install", "upgrade", "update", "sync"],
     examples: ["--stack staging --atomic"],
     flags: [
       ...([
@@ -200,6 +222,7 @@ const TABLE = {
   destroy: {
     ...ON_STACK,
     description: "delete all the stack's objects, and its state",
+    knownAs: ["down", "delete", "uninstall"],
     examples: ["--yes"],
     flags: [
       ...([
@@ -223,6 +246,7 @@ const TABLE = {
   status: {
     ...ON_STACK,
     description: "show each object's health and drift",
+    knownAs: ["refresh", "drift", "health"],
     examples: ["--fail-on drift,stale,expiring"],
     flags: [
       ...MANY,
@@ -265,6 +289,7 @@ const TABLE = {
   output: {
     ...ON_STACK,
     description: "print the outputs of the last up, or just one",
+    knownAs: ["outputs"],
     operands: { usage: "[name]", most: 1 },
     examples: ["ip"],
     flags: [...WHERE, "showSecrets", "json", "verbose"],
@@ -289,6 +314,7 @@ const TABLE = {
   rollback: {
     ...ON_STACK,
     description: "return to a stored revision; by default, the one before",
+    knownAs: ["undo", "revert"],
     operands: { usage: "[revision]", most: 1 },
     examples: ["3"],
     flags: [...WHERE, ...PLANNING, ...WRITING, ...SHOWING],
@@ -387,6 +413,7 @@ const TABLE = {
   render: {
     ...OFFLINE,
     description: "print the program's manifests, in apply order",
+    knownAs: ["template", "synth", "build"],
     examples: ["--for argocd --omit-secrets --out manifests"],
     flags: [
       ...([...MANY, ...RENDERING, "policy", "showSecrets", "json", "out", "omitSecrets", "omitCallbacks"] as const),
@@ -398,6 +425,7 @@ const TABLE = {
   check: {
     ...OFFLINE,
     description: "check a program or YAML against a Kubernetes version",
+    knownAs: ["validate", "lint"],
     operands: { usage: "[YAML files, folders, globs or URLs]", most: Infinity },
     examples: ["--kube-version 1.28"],
     flags: [
@@ -434,11 +462,12 @@ const TABLE = {
   },
 
   ui: {
-    description: "look at stacks, the plan and schemas in a browser",
+    description: "look at the repository, stacks, plans and schemas in a browser",
     examples: ["--sandbox"],
     flags: [
       { usage: "--port <number>", description: "the port on loopback (default: any free one)", value: "port" },
       { usage: "--no-open", description: "print the address, and open no browser" },
+      worded("all", "the repository that keelson.yaml lists, and no single program", { conflicts: ["name"] }),
       ...([...CLUSTER, "stack", ...OF_PROGRAM] as const),
     ],
     passesOver: TUNING,
@@ -503,20 +532,6 @@ const TABLE = {
     arguments: [{ usage: "<shell>", description: "", choices: ["bash", "zsh", "fish"] }],
     examples: ["bash >> ~/.bashrc"],
   },
-  init: {
-    description: "start a project, overwriting nothing",
-    arguments: [{ usage: "[folder]", description: "where to put it", default: "." }],
-    examples: ["shop"],
-    flags: [{ usage: "--no-install", description: "don't run npm install" }, "json"],
-  },
-  sandbox: { description: "a local cluster to try things on", examples: ["start"] },
-  "sandbox start": {
-    description: "start it, unless it is running",
-    examples: ["--kube-version 1.30.3"],
-    flags: ["json", worded("kubeVersion", "the Kubernetes version, such as 1.30.3")],
-  },
-  "sandbox stop": { description: "stop it, and delete all that is in it", examples: [""], flags: ["json"] },
-  "sandbox status": { description: "say whether it is running, and where", examples: [""], flags: ["json"] },
   controller: {
     description: "keep stacks as they were deployed, between runs",
     examples: ["install", "run --sandbox"],
@@ -550,6 +565,7 @@ const TABLE = {
   },
   stacks: {
     description: "list the stacks in a cluster, or those of a repository",
+    knownAs: ["list", "ls", "stack"],
     examples: ["--context prod", "--all"],
     flags: [
       worded("all", "the repository's programs against their stacks, across clusters", { conflicts: ["context"] }),

@@ -180,6 +180,28 @@ export const FLAGS = {
 
 export type FlagName = keyof typeof FLAGS;
 
+/** The headings of a long help, each with its flags. A flag that is not here follows those of the first. */
+export const FLAG_GROUPS: Record<string, readonly FlagName[]> = {
+  "Options:": ["stack", "yes", "config", "sandbox", "message", "watch", "atomic", "logs"],
+  "Which cluster and stack:": ["context", "kubeconfig", "namespace", "stateNamespace", "name"],
+  "What to include:": ["all", "affected", "allStacks", "expired", "target", "exclude", "replace"],
+  "Review and checks:": ["savePlan", "plan", "expectNoChanges", "policy", "maxDeletes", "verify", "rehearse"],
+  "Overriding a refusal:": [
+    ...(["adopt", "forceConflicts", "removeAdditions", "allowDataLoss"] as const),
+    ...(["ignoreReaders", "moved", "skipGate", "fromPulumi"] as const),
+  ],
+  "Waiting and speed:": [
+    "timeout",
+    "patience",
+    "lockTimeout",
+    "programTimeout",
+    "skipAwait",
+    "skipPreview",
+    "parallel",
+  ],
+  "Output:": ["json", "full", "showSecrets", "verbose"],
+};
+
 type FlagValue<F> = F extends { value: "list" }
   ? string[]
   : F extends { value: string }

@@ -26,16 +26,22 @@ export const TSX: Toolchain = {
 
 const CHECKS = { strict: true, esModuleInterop: true, skipLibCheck: true, types: ["node"] };
 
-/** The files of a new project, by name. */
-export function projectFiles(name: string, { runner, modules }: Toolchain): Record<string, string> {
+/** The files that any project needs, by name. */
+export function toolFiles({ modules }: Toolchain): Record<string, string> {
   const tsconfig = { compilerOptions: { target: "es2022", ...modules, ...CHECKS } };
+  return { "tsconfig.json": `${JSON.stringify(tsconfig, undefined, 2)}\n`, ".gitignore": "node_modules/\n" };
+}
+
+/**
+ * The files of a first program, by name.
+ * @param module the name of the file that declares the resources, without its ending
+ */
+export function sampleFiles(name: string, module: string, { runner }: Toolchain): Record<string, string> {
   return {
-    "tsconfig.json": `${JSON.stringify(tsconfig, undefined, 2)}\n`,
-    ".gitignore": "node_modules/\n",
     "keelson.default.yaml": `# A plan that deletes or replaces more objects than this is refused. For one run, pass --max-deletes.
 maxDeletes: 2
 `,
-    "app.ts": `import { Config, Deployment, Namespace, Service } from "keelson";
+    [`${module}.ts`]: `import { Config, Deployment, Namespace, Service } from "keelson";
 
 /** Declares the resources, and returns the stack's outputs. */
 export function app() {
@@ -62,7 +68,7 @@ export function app() {
 `,
     "stack.ts": `// npx ${runner} stack.ts preview | up | destroy     (add --sandbox for a local cluster)
 import { run } from "keelson";
-import { app } from "./app";
+import { app } from "./${module}";
 
 run({ name: ${JSON.stringify(name)}, outputs: app() });
 `,
@@ -70,7 +76,7 @@ run({ name: ${JSON.stringify(name)}, outputs: app() });
 import { test } from "node:test";
 import { Deployment } from "keelson";
 import { render } from "keelson/testing";
-import { app } from "./app";
+import { app } from "./${module}";
 
 test("the number of replicas comes from the config", async () => {
   const rendered = await render(app, { config: { replicas: 3 } });

@@ -1,9 +1,10 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, lstatSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readFileSync } from "node:fs";
 import path from "node:path";
-import { KeelsonError, decodeText, isRecord } from "@keelson/core";
+import { KeelsonError, decodeText, isRecord, replaceFiles } from "@keelson/core";
+import { type Agent, detect, getUserAgent, resolveCommand } from "package-manager-detector";
 import type { Terminal } from "../terminal";
-import { TSX, TS_NODE, type Toolchain, projectFiles } from "./init-files";
+import { TSX, TS_NODE, type Toolchain, sampleFiles, toolFiles } from "./init-files";
 
 interface PackageJson {
   type?: string;
@@ -27,29 +28,34 @@ function readPackage(file: string): { content: PackageJson; indent: string } | u
 /** Where the running copy was installed from, so that the new project gets the same one. */
 function ownSource(): string {
   const root = path.dirname(__dirname);
-  const host = path.dirname(path.dirname(root));
-  const { dependencies, devDependencies } =
-    (path.basename(path.dirname(root)) === "node_modules" && readPackage(path.join(host, "package.json"))?.content) ||
-    {};
+  // pnpm keeps a package in a second node_modules, inside the project's.
+  const [host = root, inside] = root.split(`${path.sep}node_modules${path.sep}`);
+  const { dependencies, devDependencies } = (inside && readPackage(path.join(host, "package.json"))?.content) || {};
   const source = dependencies?.keelson ?? devDependencies?.keelson ?? `file:${root}`;
   return source.startsWith("file:") ? `file:${path.resolve(host, source.slice("file:".length))}` : source;
 }
 
 /** Writes package.json, or adds to the one that is there what it lacks. Nothing in it is changed. */
-function completePackage(folder: string, name: string, toolchain: Toolchain, terminal: Terminal): void {
+function completePackage(
+  folder: string,
+  name: string,
+  toolchain: Toolchain,
+  hasTest: boolean,
+  terminal: Terminal,
+): void {
   const file = path.join(folder, "package.json");
   const existing = readPackage(file);
   const { content, indent } = existing ?? { content: { name, private: true } as PackageJson, indent: "  " };
   const present = { ...content.dependencies, ...content.devDependencies };
   const tools = Object.entries(toolchain.tools).filter(([tool]) => !present[tool]);
   // `npm init` leaves a test script that only says that there is none.
-  const tested = content.scripts?.test && !content.scripts.test.includes("no test specified");
+  const tested = !hasTest || (content.scripts?.test && !content.scripts.test.includes("no test specified"));
   if (present.keelson && tools.length === 0 && tested) return terminal.out("  kept     package.json");
 
   if (!present.keelson) content.dependencies = { ...content.dependencies, keelson: ownSource() };
   if (tools.length > 0) content.devDependencies = { ...content.devDependencies, ...Object.fromEntries(tools) };
   if (!tested) content.scripts = { ...content.scripts, test: toolchain.testScript };
-  writeFileSync(file, `${JSON.stringify(content, undefined, indent)}\n`);
+  replaceFiles([{ path: file, text: `${JSON.stringify(content, undefined, indent)}\n` }]);
   terminal.out(existing ? "  added to package.json" : "  wrote    package.json");
   if (toolchain === TS_NODE && present.typescript && !/^[~^]?5\./.test(present.typescript)) {
     terminal.err(
@@ -69,27 +75,58 @@ function projectName(folder: string): string {
   return !name || name === "default" || name.startsWith("kube-") ? "my-app" : name;
 }
 
-export function init(folder: string, { install, json }: { install: boolean; json?: boolean }, given: Terminal): void {
+/** In CI, pnpm and Yarn would refuse to add the new dependencies to the lock file. */
+const INSTALL_FLAGS: Partial<Record<Agent, string[]>> = {
+  npm: ["--no-fund", "--no-audit"],
+  pnpm: ["--no-frozen-lockfile"],
+  "yarn@berry": ["--no-immutable"],
+};
+
+/** The package manager of the project or of the workspace around it, or else the one that has started this command. */
+async function packageManager(folder: string): Promise<Agent> {
+  const stopDir = (above: string): boolean => existsSync(path.join(above, ".git"));
+  return (await detect({ cwd: folder, stopDir }))?.agent ?? getUserAgent() ?? "npm";
+}
+
+export async function init(
+  folder: string,
+  { install, json }: { install: boolean; json?: boolean },
+  given: Terminal,
+): Promise<void> {
   const terminal = json ? { ...given, out: given.err } : given;
   const name = projectName(folder);
+  const isTaken = (file: string): boolean =>
+    lstatSync(path.join(folder, file), { throwIfNoEntry: false }) !== undefined;
   mkdirSync(folder, { recursive: true });
   const toolchain = readPackage(path.join(folder, "package.json"))?.content.type === "module" ? TSX : TS_NODE;
-  completePackage(folder, name, toolchain, terminal);
-  for (const [file, content] of Object.entries(projectFiles(name, toolchain))) {
-    const taken = lstatSync(path.join(folder, file), { throwIfNoEntry: false });
-    if (!taken) writeFileSync(path.join(folder, file), content, { flag: "wx" });
-    terminal.out(`  ${taken ? "kept " : "wrote"}    ${file}`);
-  }
+  // A project that has a program gets no sample, which nothing would deploy, and no settings, which would bind that program.
+  const hasProgram = isTaken("stack.ts");
+  const module = ["app", "resources", "stack-resources"].find((one) => !isTaken(`${one}.ts`) && !isTaken(one));
+  if (!hasProgram && !module)
+    throw new KeelsonError(`${folder} has no free name for the sample. Run init in a new folder.`);
+  completePackage(folder, name, toolchain, !hasProgram, terminal);
+  const files = Object.entries({
+    ...toolFiles(toolchain),
+    ...(hasProgram ? { "stack.ts": "" } : sampleFiles(name, module!, toolchain)),
+  });
+  const kept = files.map(([file]) => file).filter(isTaken);
+  replaceFiles(files.flatMap(([file, text]) => (kept.includes(file) ? [] : { path: path.join(folder, file), text })));
+  for (const [file] of files) terminal.out(`  ${kept.includes(file) ? "kept " : "wrote"}    ${file}`);
 
+  const agent = await packageManager(folder);
+  const manager = agent.replace(/@.*/, "");
+  const run = resolveCommand(agent, "execute-local", [toolchain.runner, "stack.ts", hasProgram ? "preview" : "up"])!;
   const options = { cwd: folder, stdio: [0, json ? 2 : 1, 2], shell: process.platform === "win32" };
-  if (install && spawnSync("npm", ["install", "--no-fund", "--no-audit"], options).status !== 0) {
-    throw new KeelsonError("The files are written, but npm install failed. Fix the cause, and run it again.");
-  }
+  const installed = install ? spawnSync(manager, ["install", ...(INSTALL_FLAGS[agent] ?? [])], options) : undefined;
+  if (installed && installed.status !== 0)
+    throw new KeelsonError(
+      `The files are written, but ${installed.error ? `${manager}, which this project uses, can't be started` : `${manager} install failed`}. Fix the cause, and run ${manager} install.`,
+    );
   const next = [
     ...(folder === "." ? [] : [`cd ${/^[\w./-]+$/.test(folder) ? folder : JSON.stringify(folder)}`]),
-    ...(install ? [] : ["npm install"]),
-    `npx ${toolchain.runner} stack.ts up --sandbox`,
-    "npm test",
+    ...(install ? [] : [`${manager} install`]),
+    [run.command, ...run.args, "--sandbox"].join(" "),
+    ...(hasProgram ? [] : [manager === "bun" ? "bun run test" : `${manager} test`]),
   ];
   if (json) given.out(JSON.stringify({ ok: true, folder: path.resolve(folder), next }, undefined, 2));
   else terminal.out(["", "Next:", ...next.map((step) => `  ${step}`)].join("\n"));
