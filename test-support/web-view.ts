@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { request } from "node:http";
-import { type Browser, type Page, chromium } from "playwright-core";
+import { type Browser, type Locator, type Page, chromium } from "playwright-core";
 import { findIn } from "../packages/sandbox/src/programs/cache";
 import { BIN, eventually, type project } from "./project";
 
@@ -76,3 +76,33 @@ export async function accessibilityFaults(page: Page): Promise<string[]> {
   }
   return faults;
 }
+
+export const NARROW = { width: 400, height: 800 };
+
+/** What makes a page hard to read in a narrow window: text beyond the screen, squeezed into a column, or over other text. */
+export function layoutFaults(page: Page): Promise<string[]> {
+  return page.evaluate<string[]>(`(() => {
+    const faults = [], walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), lines = [];
+    for (let node; (node = walker.nextNode()); ) {
+      const [text, holder] = [node.data.trim(), node.parentElement];
+      if (!text || !holder.checkVisibility() || holder.closest("pre, select, .graph, .skip, .troubles, .revisions")) continue;
+      const range = document.createRange();
+      range.selectNode(node);
+      const boxes = [...range.getClientRects()];
+      if (boxes.some(({ right }) => right > innerWidth + 1)) faults.push("beyond the screen: " + text);
+      if (boxes.length > 2 && text.length / boxes.length < 9) faults.push("squeezed: " + text);
+      const overlaps = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 4 && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 6;
+      if (!holder.closest("main")) continue;
+      if (boxes.some((box) => lines.slice(-40).some((other) => overlaps(box, other)))) faults.push("over other text: " + text);
+      lines.push(...boxes);
+    }
+    return faults;
+  })()`);
+}
+
+/** Whether an element is in the window, with nothing over its middle. */
+export const isInSight = (locator: Locator): Promise<boolean> =>
+  locator.evaluate((element: any) => {
+    const { left, top, width, height } = element.getBoundingClientRect();
+    return element.contains(element.ownerDocument.elementFromPoint(left + width / 2, top + Math.min(height, 20) / 2));
+  });

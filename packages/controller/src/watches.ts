@@ -1,30 +1,19 @@
 import type { Cluster, Discovery, KubeObject, Mirror, Selection } from "@keelson/cluster";
 import { apiGroup, errorMessage } from "@keelson/core";
-import { judgeReadiness } from "@keelson/readiness";
-import {
-  STACK_LABEL,
-  type WatchedObject,
-  canonical,
-  editMark,
-  memo,
-  shortHash,
-  without,
-} from "../../engine/src/controlling";
+import { judgeReadiness, needsSurroundings } from "@keelson/readiness";
+import { STACK_LABEL, type WatchedObject, contentMark, memo, shortHash } from "../../engine/src/controlling";
 import type { Access } from "./access";
 
 /** What changes when someone edits an object or its health changes, and not with each report of its status. */
 export function changeMark(object: KubeObject): string {
-  const { metadata } = object;
-  const content = metadata.generation
-    ? editMark(object)
-    : canonical({ ...without(object, ["status"]), metadata: without(metadata, ["resourceVersion", "managedFields"]) });
   let state = "";
   try {
-    state = judgeReadiness(object).state;
+    const verdict = judgeReadiness(object);
+    state = `${verdict.state} ${needsSurroundings(object, verdict)}`;
   } catch {
     // A custom resource's status may have any shape.
   }
-  return shortHash(content + state);
+  return shortHash(contentMark(object) + state);
 }
 
 /** All that is kept of a watched object. No Secret's data stays in memory. */

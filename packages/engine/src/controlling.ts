@@ -2,7 +2,7 @@
 
 export { accountName } from "./features/reconcile/setting";
 export { flagName } from "./flags";
-export { editMark, without } from "./manifests/manifest";
+export { contentMark } from "./manifests/manifest";
 export { memo } from "./model/collections";
 export { canonical } from "./model/digest";
 export { NO_MANAGER, describeAuthor } from "./model/drift";

@@ -4,7 +4,7 @@ export { groupBy, memo } from "./model/collections";
 export { parseDurationMs } from "./model/durations";
 export { type OptionNamer, nameOptions } from "./model/errors";
 
-export { dangerRank, isDestructive, summarizeSteps } from "./model/events";
+export { countRetained, dangerRank, isDestructive, summarizeSteps } from "./model/events";
 export { type Conditions, countConditions, describeAuthor, describeDrift, formatTime, hasDrifted } from "./model/drift";
 export { Owner } from "./model/owner";
 export { HOME, listSome, nameSome, formatTitle } from "./model/identity";
@@ -18,7 +18,9 @@ export type { Invocation } from "./operations/command";
 export type { RenderSettings, RenderedResource, Rendering } from "./operations/render";
 export type { RenderedHooks } from "./roles/hooks/render";
 export type { StackSummary } from "./operations/stacks";
-export type { ClusterMonitor, StackMonitor } from "./monitor";
+export type { ChangeMonitor, ClusterMonitor, StackMonitor } from "./monitor";
+export type { StackStanding } from "./model/standing";
+export type { Observations } from "./monitor/types";
 export type * from "./monitor/types";
 
 /** What keeps an eye on live stacks. It is loaded on demand. */

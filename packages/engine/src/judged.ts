@@ -15,6 +15,7 @@ export interface Readiness {
   brief?: true;
 }
 
+/** What `judgeReadiness` goes by, beside the object. */
 export interface ReadinessOptions {
   /** The resource's option of this name, or a rule such as `defineReadiness` takes. */
   waitUntil?: WaitUntil | ReadinessRule | readonly WaitUntil[];

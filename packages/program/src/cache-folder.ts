@@ -12,10 +12,14 @@ export function attempt<T>(action: () => T): T | undefined {
   }
 }
 
+/** The folder of all that Keelson caches for this user. */
+export const cacheRoot = (): string =>
+  path.join(process.env.XDG_CACHE_HOME || path.join(homedir(), ".cache"), "keelson");
+
 /** Compiled code is executed, and may hold secrets: so it is cached only in a folder that is this user's alone. */
 export function privateCache(name: string): string | undefined {
   return attempt(() => {
-    const folder = path.join(process.env.XDG_CACHE_HOME || path.join(homedir(), ".cache"), "keelson", name);
+    const folder = path.join(cacheRoot(), name);
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const { uid, mode } = lstatSync(folder);
     return process.getuid === undefined || (uid === process.getuid() && (mode & 0o077) === 0) ? folder : undefined;

@@ -40,7 +40,7 @@ export {
 /** @internal */
 export { Encrypted, isAgeText } from "./stack-file/encrypted";
 /** @internal */
-export { listSettingsFiles, settingsFolders } from "./stack-file/find";
+export { listSettingsFiles } from "./stack-file/find";
 /** @internal */
 export { parseSettings, revealed } from "./stack-file/parse";
 /** @internal */
@@ -71,7 +71,7 @@ export { programCheckout, programFolder } from "./provenance/program-checkout";
 export type { Exemption } from "./policy-settings";
 /** @internal */
 export { type PolicyListing, policiesFromEnvironment, readExemptions } from "./policy-settings";
-export { privateCache, readCacheFile, writeCacheFile } from "./cache-folder";
+export { attempt, cacheRoot, privateCache, readCacheFile, writeCacheFile } from "./cache-folder";
 export type { Reconcile } from "./reconcile";
 /** @internal */
 export { RECONCILE, SHARD_NAME } from "./reconcile-schema";

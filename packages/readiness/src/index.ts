@@ -1,5 +1,6 @@
 export { afterChange } from "./carried-over";
 export { statusHints } from "./conventions/hints";
+export { type Assessment, assess, needsSurroundings } from "./health";
 export { compileJsonPath } from "./json-path";
 export { podOwners } from "./owners";
 export { findProblems } from "./problems";

@@ -58,7 +58,7 @@ function workloadFindings(object: Observed, revision: Revision, around: Surround
 }
 
 /** When an object's spec was last written. An earlier warning is about another spec. */
-function lastChange(object: Observed): number {
+export function lastChange(object: Observed): number {
   const writes = listAt(object, "metadata.managedFields").filter(
     (entry) => at(entry, "fieldsV1.f:spec") && !at(entry, "fieldsV1.f:status"),
   );

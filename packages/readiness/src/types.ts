@@ -72,6 +72,8 @@ export interface Surroundings {
   replicaSets: readonly Observed[];
   claims: readonly Observed[];
   events: readonly Observed[];
+  /** Around a CronJob. */
+  jobs?: readonly Observed[];
 }
 
 /** One reason why an object is not ready. */

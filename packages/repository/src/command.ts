@@ -28,6 +28,7 @@ export interface RepositoryListener {
   /** Told of each stack as its run of the current phase ends. */
   onResult(stack: ProgramStack, result: Result): void;
   onPodLog?: RunListener["onPodLog"];
+  onInput?: RunListener["onInput"];
   /** Told of the plan of all the stacks, before anything is written. */
   onPlan(outcome: Outcome): void;
   /** @param stack set if that stack has come to need steps which the plan did not show */
@@ -42,6 +43,8 @@ export interface RepositoryRequest {
   base: string;
   /** Whether a person confirms the plan. */
   mayAsk: boolean;
+  /** Whether what the programs print is dropped. @default it goes to standard error */
+  isSilent?: boolean | undefined;
 }
 
 /** One command on several stacks. */

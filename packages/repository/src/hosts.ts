@@ -27,7 +27,7 @@ export type Start = (
   listener?: Pick<RunListener, "confirm">,
 ) => Promise<MemberResult>;
 
-interface Listener extends Pick<RunListener, "signal" | "onNotice" | "onPodLog"> {
+interface Listener extends Pick<RunListener, "signal" | "onNotice" | "onPodLog" | "onInput"> {
   onEvent(stack: ProgramStack, event: StackEvent): void;
 }
 
@@ -53,6 +53,7 @@ export class Hosts {
       flags: Flags;
       base: string;
       mayAsk: boolean;
+      isSilent?: boolean | undefined;
     },
     private readonly listener: Listener,
   ) {}
@@ -107,7 +108,7 @@ export class Hosts {
   }
 
   private startRunner(directory: string, shared: boolean): Runner {
-    return new Runner({ directory, shared, output: "stderr" });
+    return new Runner({ directory, shared, output: this.setup.isSilent ? "none" : "stderr" });
   }
 
   private async loadIn(
@@ -151,7 +152,7 @@ export class Hosts {
   ): Promise<MemberResult> {
     const { signal, onNotice, onPodLog } = this.listener;
     const onEvent = (event: StackEvent): void => {
-      if (event.type === "start") stack.details = { context: event.context };
+      if (event.type === "start") stack.details = { context: event.context, stateNamespace: event.stateNamespace };
       if (event.type === "plan") stack.details.pending = event.pending;
       this.listener.onEvent(stack, event);
     };

@@ -1,5 +1,5 @@
 export { type Command, type Outcome, type Phase, type RepositoryListener, hasFailed, withCommand } from "./command";
-export { type StackStanding, overview } from "./overview";
+export { environmentsOf, overview } from "./overview";
 export { type Repository, findRepository, loneProgram, requireRepository } from "./programs";
 export { type PromoteRequest, promote } from "./promote";
 export { requestTransfer } from "./refactoring";

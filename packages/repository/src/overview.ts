@@ -1,24 +1,11 @@
 import { sameData } from "@keelson/core";
-import { type RunningVersion, groupBy, orderBreakingCycles } from "@keelson/engine";
+import { type StackStanding, countConditions, groupBy, orderBreakingCycles } from "@keelson/engine";
 import { git, listNamedStacks } from "@keelson/program";
 import { earlierStacks } from "@keelson/runner";
 import type { Command } from "./command";
 import { status } from "./inspect";
+import type { Program, Repository } from "./programs";
 import { type ProgramStack, selectStacks } from "./stacks";
-
-/** How one stack of one program stands. */
-export interface StackStanding {
-  program: string;
-  name: string;
-  stack: string;
-  context?: string | undefined;
-  /** `unknown` is for a stack that can't be looked at, and `errors` says why. */
-  health: "healthy" | "unhealthy" | "not deployed" | "unknown";
-  running?: RunningVersion | undefined;
-  /** The stacks before this one that run a later commit, or other values of the `promote` keys. */
-  behind: string[];
-  errors: string[];
-}
 
 function healthOf({ result }: ProgramStack): StackStanding["health"] {
   const codes = result!.diagnostics.filter(({ severity }) => severity === "error").map(({ code }) => code);
@@ -36,13 +23,29 @@ async function isBehind(own: ProgramStack, earlier: ProgramStack, root: string):
   return (await git(root, "merge-base", "--is-ancestor", ...commits)) === undefined;
 }
 
+/** The stacks that a program's settings name or, if they name none, the default one. */
+function stackNames({ file }: Program): string[] {
+  const names = listNamedStacks(file);
+  return names.length > 0 ? names : ["default"];
+}
+
+/** The names of the stacks that some program is deployed to, the first in the order of promotion first. */
+export function environmentsOf({ programs }: Repository): string[] {
+  const depths = new Map<string, number>();
+  for (const program of programs) {
+    for (const { stack, settings } of selectStacks(
+      [program],
+      stackNames(program).filter((name) => !depths.has(name)),
+    ))
+      depths.set(stack, earlierStacks(stack, settings, program.file).size);
+  }
+  return [...depths.keys()].sort((a, b) => depths.get(a)! - depths.get(b)!);
+}
+
 /** Every program against every stack that its settings name, across their clusters. The stacks come in the order of promotion. */
 export async function overview(command: Command): Promise<StackStanding[]> {
   const { root, programs } = command.repository;
-  const stacks = programs.flatMap((program) => {
-    const names = listNamedStacks(program.file);
-    return selectStacks([program], names.length > 0 ? names : ["default"]);
-  });
+  const stacks = programs.flatMap((program) => selectStacks([program], stackNames(program)));
   await status(command, stacks, { byRevision: true });
   const byProgram = groupBy(stacks, ({ program }) => program);
   const before = new Map(
@@ -59,15 +62,16 @@ export async function overview(command: Command): Promise<StackStanding[]> {
   )) {
     const behind: string[] = [];
     for (const earlier of before.get(own)!) if (await isBehind(own, earlier, root)) behind.push(earlier.stack);
-    const { name, running, errors } = own.result!;
+    const { name, running, errors, steps, holds, suspended } = own.result!;
+    const { drifted, unchecked } = countConditions(steps);
     const health = healthOf(own);
     standings.push({
       program: own.program.path,
       name,
       stack: own.stack,
       context: own.details.context,
-      health,
-      running,
+      stateNamespace: own.details.stateNamespace,
+      ...{ health, running, drifted, unchecked, holds, suspended },
       behind,
       errors: health === "not deployed" ? [] : errors,
     });

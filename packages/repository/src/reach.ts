@@ -1,9 +1,8 @@
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import path from "node:path";
-import { decodeText } from "@keelson/core";
 import { memo } from "@keelson/engine";
 import { packageAround } from "@keelson/program";
-import type { FileTrace } from "@keelson/runner";
+import { type FileTrace, INDEX_FILES, pathsNamedIn } from "@keelson/runner";
 
 /** The places in which a change can alter what a program declares. All paths are absolute. */
 export interface Reach {
@@ -17,9 +16,6 @@ export interface Reach {
 /** The files that decide how the code in their folder, and below it, is installed and compiled. */
 export const PROJECT_FILE =
   /^(package(-lock)?\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-(lock|workspace)\.yaml|bun\.lockb?|\.npmrc|[jt]sconfig.*\.json)$/;
-
-/** The files by which Helm and Kustomize come to read other folders. */
-const INDEX_FILES = ["Chart.yaml", "requirements.yaml", "kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 export const isInside = (file: string, folder: string): boolean =>
   file === folder || file.startsWith(folder + path.sep);
@@ -43,14 +39,6 @@ function linkedDependencies(folder: string): string[] {
     )
     .map((place) => realpathSync(place))
     .filter((place) => !isInstalled(place));
-}
-
-/** The paths that a chart's or a kustomization's index may name: each word that could be one. */
-function pathsNamedIn(folder: string): string[] {
-  return INDEX_FILES.map((name) => path.join(folder, name))
-    .filter(existsSync)
-    .flatMap((file) => decodeText(readFileSync(file)).match(/\.\.\/[^\s"',\]}]*|\.\.(?=[\s"',\]]|$)/g) ?? [])
-    .map((word) => path.resolve(folder, word));
 }
 
 /** Works out what programs can be reached through. It remembers what it has read, since programs share most of it. */

@@ -13,7 +13,12 @@ export class ProgramStack {
   /** What its latest plan means for other stacks. */
   footprint: Footprint | undefined;
   /** What the events of its latest run have told. */
-  details: { context?: string; pending?: readonly PendingEvent[]; locations?: Record<string, string> } = {};
+  details: {
+    context?: string;
+    stateNamespace?: string;
+    pending?: readonly PendingEvent[];
+    locations?: Record<string, string>;
+  } = {};
 
   constructor(
     readonly program: Program,

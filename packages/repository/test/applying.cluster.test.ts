@@ -1,6 +1,6 @@
 import { BIN } from "@test-support/project";
 import { api, latch, proxy, until, writes } from "@test-support/state";
-import { allChanges, map, read, repository } from "./repository";
+import { allChanges, map, read, repository } from "@test-support/repository";
 
 const BROKEN = `new k.Pod("broken", { spec: { containers: [{ name: "a", image: "NOT A NAME" }] } });`;
 

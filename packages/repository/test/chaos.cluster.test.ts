@@ -3,7 +3,7 @@ import { type Dice, dice } from "@test-support/dice";
 import { count, runFaulty, tally } from "@test-support/faulty-run";
 import { BIN } from "@test-support/project";
 import { api } from "@test-support/state";
-import { allChanges, allErrors, map, programText, read, repository } from "./repository";
+import { allChanges, allErrors, map, programText, read, repository } from "@test-support/repository";
 
 const SEEDS = Number(process.env.KEELSON_CHAOS_SEEDS ?? 3);
 const FIRST = Number(process.env.KEELSON_CHAOS_FIRST ?? 1);

@@ -1,5 +1,5 @@
 import { api, limitedUser, until } from "@test-support/state";
-import { allChanges, map, read, repository } from "./repository";
+import { allChanges, map, read, repository } from "@test-support/repository";
 
 test.concurrent("an output that is read can't go, unless its readers let go in the same run", async () => {
   const repo = await repository({

@@ -6,7 +6,7 @@ import { type Sandbox, startSandbox } from "keelson/testing";
 import { BIN, ROOT, project } from "@test-support/project";
 import { kubectl, scratchDirectory, testKubeconfig, uniqueName } from "@test-support/stacks";
 import { provideProgram } from "@test-support/programs";
-import { allChanges, allErrors, map, repository } from "./repository";
+import { allChanges, allErrors, map, repository } from "@test-support/repository";
 
 let second: Sandbox;
 beforeAll(

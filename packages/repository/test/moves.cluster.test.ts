@@ -1,5 +1,5 @@
 import { api, until, useHelm } from "@test-support/state";
-import { allChanges, map, read, repository } from "./repository";
+import { allChanges, map, read, repository } from "@test-support/repository";
 
 beforeAll(() => useHelm(4));
 

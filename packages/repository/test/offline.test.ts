@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, symlinkSync } from "node:fs";
 import path from "node:path";
 import { useHelm } from "@test-support/programs";
-import { map, read, repository, widget, widgetCrd } from "./repository";
+import { map, read, repository, widget, widgetCrd } from "@test-support/repository";
 
 const offline = (programs: Record<string, string>, files?: Record<string, string>) =>
   repository(programs, files, { isOffline: true });

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
 import { api, proxy } from "@test-support/state";
-import { allChanges, map, read, repository, widget, widgetCrd } from "./repository";
+import { allChanges, map, read, repository, widget, widgetCrd } from "@test-support/repository";
 
 const names = ({ stacks }: any) => stacks.map(({ name }) => name);
 const named = ({ stacks }: any, name: string) => stacks.find((one) => one.name === name);

@@ -1,5 +1,5 @@
 import { api, until } from "@test-support/state";
-import { repository } from "./repository";
+import { repository } from "@test-support/repository";
 
 const SETTINGS = `promote: [imageTag]
 config: { imageTag: "1" }

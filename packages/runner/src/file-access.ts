@@ -9,35 +9,32 @@ import { callSites, handoff } from "@keelson/program";
 // A process has one working directory, and the programs that share it each need their own. So the functions that take a
 // path are wrapped, and resolve it by the program whose code is running. The same wrappers tell what a program reads.
 
-/** What a program has read, as absolute paths. */
-export interface FileTrace {
-  /** The files that it has read or looked for. */
-  files: Set<string>;
-  /** The folders that it has listed. */
-  listed: Set<string>;
-  /** The paths that were handed to Helm or Kustomize. */
-  handedOver: Set<string>;
-  /** The files of the installed packages that it imports. */
-  packages: Set<string>;
-  /** Whether it has started a process whose reading can't be followed. */
-  hasSpawned: boolean;
+/** Is told what a program does with the file system. Every path is absolute. */
+export interface FileObserver {
+  /** The program is about to read a file, or to look for it. */
+  reads(file: string): void;
+  lists(folder: string): void;
+  /** Keelson is about to list a folder, to find the settings. */
+  findsSettings?(folder: string): void;
+  /** Helm or Kustomize is about to be given a path. */
+  handsOver(place: string): void;
+  writes?(place: string): void;
+  /**
+   * The program starts a process whose reading can't be followed.
+   * @param named the words of its command line, taken as paths
+   * @returns what to call when the process has ended
+   */
+  spawns(named: string[]): (() => void) | void;
 }
 
 /** How one program sees the file system. */
 export interface FileAccess {
-  directory: string;
-  trace?: FileTrace | undefined;
+  /** The program's working directory, if that is not the process's. */
+  directory?: string | undefined;
+  observer?: FileObserver | undefined;
   /** Whether the program's own code has begun. Before that, Keelson lists folders to find the settings. */
   hasBegun?: boolean;
 }
-
-export const emptyTrace = (): FileTrace => ({
-  files: new Set(),
-  listed: new Set(),
-  handedOver: new Set(),
-  packages: new Set(),
-  hasSpawned: false,
-});
 
 const current = new AsyncLocalStorage<FileAccess>();
 
@@ -48,40 +45,57 @@ type Call = (...args: unknown[]) => unknown;
 function wrap(
   holder: object,
   name: string,
-  around: (call: Call, args: unknown[], access: FileAccess) => unknown,
+  around: (call: Call, args: unknown[], access: FileAccess, self: unknown) => unknown,
 ): void {
   const original = (holder as Holder)[name];
   if (typeof original !== "function") return;
   (holder as Holder)[name] = new Proxy(original, {
     apply(target, self, args: unknown[]) {
       const [access, call] = [current.getStore(), (...given: unknown[]): unknown => Reflect.apply(target, self, given)];
-      return access ? around(call, args, access) : call(...args);
+      return access ? around(call, args, access, self) : call(...args);
     },
   });
 }
 
-const READING = "access createReadStream exists lstat open openAsBlob readFile readlink realpath stat statfs watch";
+const READING = "access createReadStream exists lstat openAsBlob readFile readlink realpath stat statfs watch";
 const WRITING = "appendFile chmod chown createWriteStream mkdir mkdtemp rm rmdir truncate unlink utimes writeFile";
-/** The functions of `fs`, with the positions of their paths. */
-const FUNCTIONS: [names: string, paths: number[], notes?: "files" | "listed"][] = [
-  [READING, [0], "files"],
-  ["readdir opendir", [0], "listed"],
-  [WRITING, [0]],
-  ["copyFile cp link rename", [0, 1], "files"],
-  ["symlink", [1]],
+
+type Use = "reads" | "lists" | "writes" | "opens";
+
+/** The functions of `fs`, with what each does to the path in each of its first arguments. */
+const FUNCTIONS: [names: string, ...uses: (Use | undefined)[]][] = [
+  [READING, "reads"],
+  ["open", "opens"],
+  ["readdir opendir", "lists"],
+  [WRITING, "writes"],
+  ["copyFile cp link rename", "reads", "writes"],
+  ["symlink", undefined, "writes"],
 ];
 
+function opensToWrite(flags: unknown): boolean {
+  const { O_WRONLY, O_RDWR } = fs.constants;
+  return typeof flags === "number"
+    ? (flags & (O_WRONLY | O_RDWR)) !== 0
+    : typeof flags === "string" && /[wa+]/.test(flags);
+}
+
+/** Tells an observer of something. What the observer itself reads is not observed. */
+const unobserved = <T>(tell: () => T): T => current.run({}, tell);
+
 function wrapFileSystem(): void {
-  for (const [names, positions, notes] of FUNCTIONS) {
-    const around: Parameters<typeof wrap>[2] = (call, args, { directory, trace, hasBegun }) => {
-      for (const position of positions) {
+  for (const [names, ...uses] of FUNCTIONS) {
+    const around: Parameters<typeof wrap>[2] = (call, args, { directory, observer, hasBegun }) => {
+      uses.forEach((use, position) => {
         const given = args[position];
-        if (typeof given === "string" && given && !path.isAbsolute(given))
+        if (use && directory && typeof given === "string" && given && !path.isAbsolute(given))
           args[position] = directory + path.sep + given;
-      }
-      const file = args[0] instanceof URL ? fileURLToPath(args[0]) : args[0];
-      const isNoted = notes === "files" || (notes === "listed" && hasBegun && !handoff.isCompiling);
-      if (trace && isNoted && typeof file === "string") trace[notes].add(path.resolve(file));
+        const place = given instanceof URL ? fileURLToPath(given) : args[position];
+        if (!use || !observer || typeof place !== "string") return;
+        if (use === "lists" && handoff.isCompiling) return;
+        if (use === "lists" && !hasBegun) return unobserved(() => observer.findsSettings?.(path.resolve(place)));
+        const method = use !== "opens" ? use : opensToWrite(args[1]) ? "writes" : "reads";
+        unobserved(() => observer[method]?.(path.resolve(place)));
+      });
       return call(...args);
     };
     for (const name of names.split(" ")) {
@@ -100,47 +114,53 @@ function isStartedByKeelson(): boolean {
   return caller !== undefined && path.dirname(caller) === __dirname;
 }
 
-function noteProcess({ trace, directory }: FileAccess, words: readonly unknown[], isOwn: boolean): void {
-  if (!trace) return;
+/** Returns what to call when the process has ended. */
+function noteProcess(observer: FileObserver, folder: string, words: unknown[], isOwn: boolean): (() => void) | void {
   const [program = "", ...rest] = words.map(String);
   // A post-renderer is the user's own program, though Keelson starts it.
   const isKnown =
     program === process.execPath || /^(helm|kustomize|kubectl|sops|git)(\.exe)?$/.test(path.basename(program));
-  if (!isOwn || !isKnown || rest.some((word) => word.startsWith("--post-renderer"))) trace.hasSpawned = true;
-  else for (const word of rest) if (/^[./]/.test(word)) trace.handedOver.add(path.resolve(directory, word));
+  if (isOwn && isKnown && !rest.some((word) => word.startsWith("--post-renderer"))) {
+    for (const word of rest) if (/^[./]/.test(word)) unobserved(() => observer.handsOver(path.resolve(folder, word)));
+    return;
+  }
+  const named = [program, ...rest].flatMap((word) => word.match(/[^\s"'=;|&<>()]+/g) ?? []);
+  const ended = unobserved(() => observer.spawns(named.map((word) => path.resolve(folder, word))));
+  if (ended) return () => unobserved(ended);
 }
 
 function wrapProcesses(): void {
   const [cwd, chdir] = [process.cwd.bind(process), process.chdir.bind(process)];
-  wrap(process, "cwd", (_call, _args, { directory }) => directory);
-  wrap(process, "chdir", (_call, [folder], access) => void (access.directory = fs.realpathSync(folder as string)));
+  wrap(process, "cwd", (call, _args, { directory }) => directory ?? call());
+  wrap(process, "chdir", (call, [folder], access) =>
+    access.directory ? void (access.directory = fs.realpathSync(folder as string)) : call(folder),
+  );
   // Every asynchronous way to start a process ends in this method.
-  wrap(childProcess.ChildProcess.prototype, "spawn", (call, [given], access) => {
+  wrap(childProcess.ChildProcess.prototype, "spawn", (call, [given], { directory = cwd(), observer }, child) => {
     const options = given as { cwd?: string; args?: unknown[] };
-    noteProcess(access, options.args ?? [], access.trace !== undefined && isStartedByKeelson());
-    return call({ ...options, cwd: path.resolve(access.directory, options.cwd ?? ".") });
+    const folder = path.resolve(directory, options.cwd ?? ".");
+    const ended = observer && noteProcess(observer, folder, options.args ?? [], isStartedByKeelson());
+    if (ended) (child as childProcess.ChildProcess).once("exit", ended);
+    return call({ ...options, cwd: folder });
   });
   for (const name of ["spawnSync", "execSync", "execFileSync"])
-    wrap(childProcess, name, (call, args, access) => {
-      const [program, words] = args;
-      noteProcess(
-        access,
-        [program, ...(Array.isArray(words) ? (words as unknown[]) : [])],
-        access.trace !== undefined && isStartedByKeelson(),
-      );
+    wrap(childProcess, name, (call, args, { directory = cwd(), observer }) => {
+      const words = [args[0], ...(Array.isArray(args[1]) ? (args[1] as unknown[]) : [])];
+      const ended = observer && noteProcess(observer, directory, words, isStartedByKeelson());
       const real = cwd();
-      chdir(access.directory);
+      chdir(directory);
       try {
         return call(...args);
       } finally {
         chdir(real);
+        ended?.();
       }
     });
 }
 
 let isWrapped = false;
 
-/** Runs code, and all that it starts, with a working directory of its own. */
+/** Runs code, and all that it starts, with its own view of the file system. */
 export function withFileAccess<T>(access: FileAccess, action: () => T): T {
   if (!isWrapped) {
     isWrapped = true;

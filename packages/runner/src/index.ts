@@ -12,6 +12,7 @@ export { readSettings } from "./settings";
 export { INTERRUPTED, failedResult } from "./launch-failure";
 export { resolvePaths } from "./paths";
 export { earlierStacks, expandStacks } from "./promotion";
-export type { FileTrace } from "./file-access";
+export { type FileTrace, INDEX_FILES, pathsNamedIn } from "./file-trace";
+export type { Input } from "./inputs";
 export type { Among, LoadFacts, MemberResult } from "./request";
 export type { RemoteStack } from "./runner";

@@ -6,8 +6,10 @@ import { type ModuleRegistry, importedPackages, moduleDigests, shareGitAnswers }
 import { type AwaitedStacks, namedSources } from "./awaited-outputs";
 import { COMMANDS } from "./commands";
 import { execute } from "./execute";
-import { type FileAccess, emptyTrace, withFileAccess } from "./file-access";
+import { type FileAccess, withFileAccess } from "./file-access";
+import { type FileTrace, emptyTrace, traceInto } from "./file-trace";
 import { becomesIdle } from "./idle";
+import { reportInputs } from "./inputs";
 import { describeFailure, failedResult, maskWith } from "./launch-failure";
 import { withOwnLibraries } from "./libraries";
 import { loadStack } from "./load";
@@ -29,17 +31,21 @@ export class Member {
   private readonly redactor = new Redactor();
   private readonly modules: ModuleRegistry = new Map();
   private readonly access: FileAccess | undefined;
+  private readonly trace: FileTrace | undefined;
   private loaded: Awaited<ReturnType<typeof loadStack>> | undefined;
 
   constructor(
     private readonly request: RunRequest,
     private readonly sharesProcess: boolean,
     private readonly onNotice: (text: string) => void,
+    onInput?: RunListener["onInput"],
   ) {
     const { among, base } = request;
     if (among && base) showLocationsFrom(base);
-    if (among && (sharesProcess || among.tracesFiles))
-      this.access = { directory: among.directory, trace: among.tracesFiles ? emptyTrace() : undefined };
+    this.trace = among?.tracesFiles ? emptyTrace() : undefined;
+    const observer = this.trace ? traceInto(this.trace) : onInput && reportInputs(onInput);
+    if (observer || (among && sharesProcess))
+      this.access = { directory: sharesProcess ? among?.directory : undefined, observer };
   }
 
   async load(): Promise<{ facts: LoadFacts; stack: string | undefined; failure: Result | undefined }> {
@@ -89,7 +95,7 @@ export class Member {
         : execute(stack, listener),
     ).catch((error: unknown) => this.failure(error));
     if (!among) return result;
-    const files = this.access?.trace;
+    const files = this.trace;
     for (const file of this.modules.keys()) files?.files.add(file);
     for (const { file } of importedPackages(this.modules)) files?.packages.add(file);
     return { ...result, files, askedKeys: [...(loaded.program?.graph.askedKeys ?? [])] };

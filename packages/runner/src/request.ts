@@ -2,9 +2,10 @@ import type { MoveRequest, Review, ReviewRequest, Upstream } from "@keelson/engi
 import type { Exemption, Reconcile } from "@keelson/program";
 import type { RunOptions, StackEvent, Step } from "../../engine/src/public";
 import type { CommandName } from "./commands";
-import type { FileTrace } from "./file-access";
+import type { FileTrace } from "./file-trace";
 import type { Flags } from "./flags";
 import type { Rendered } from "./offline/rendered";
+import type { Input } from "./inputs";
 
 /** The flags of a command line, or the options of a `Stack` and its method. */
 export interface RequestOptions
@@ -80,5 +81,7 @@ export interface RunListener {
   onPodLog?: ((line: { source: string; text: string }) => void) | undefined;
   /** In a preview: told where each resource is declared, by its URN. Finding that out takes time. */
   onLocations?: ((locations: Record<string, string>) => void) | undefined;
+  /** Told of each path that the program depends on, as it comes to it. A `Runner` does that. */
+  onInput?: ((input: Input) => void) | undefined;
   confirm?: ((steps: Step[]) => boolean | Promise<boolean>) | undefined;
 }

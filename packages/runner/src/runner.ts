@@ -1,9 +1,13 @@
 import { type ChildProcess, fork } from "node:child_process";
 import path from "node:path";
+import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
 import { errorMessage } from "@keelson/core";
+import { attempt } from "@keelson/program";
 import type { Result, StackEvent, Step } from "../../engine/src/public";
+import type { Input } from "./inputs";
 import { CUT_SHORT, INTERRUPTED, failedResult } from "./launch-failure";
-import { type Envelope, GRACE, type Order, type Reply } from "./protocol";
+import { type Envelope, GRACE, INPUTS_FD, type Order, type Reply } from "./protocol";
 import type { Among, LoadFacts, MemberResult, RunListener, RunRequest } from "./request";
 
 export interface RunnerOptions {
@@ -65,6 +69,7 @@ export class Runner {
   private readonly child: ChildProcess;
   /** The runs that are being loaded or executed. */
   private readonly runs = new Map<number, Run>();
+  private readonly inputListeners = new Map<number, RunListener["onInput"]>();
   private readonly closed: Promise<void>;
   private lastId = 0;
   /** Why the process has ended, or is about to. */
@@ -78,8 +83,13 @@ export class Runner {
       // The caller's loader and debugger are not for the programs.
       execArgv: [],
       serialization: "advanced",
-      stdio: [...STDIO[options.output], "ipc"],
+      stdio: [...STDIO[options.output], "ipc", "pipe"],
     });
+    const inputs = this.child.stdio?.[INPUTS_FD] as Readable | undefined;
+    if (inputs)
+      createInterface(inputs)
+        .on("line", (line) => this.receiveInput(line))
+        .on("error", () => {});
     this.child.on("message", (message: Envelope | null) => message?.keelson && this.receive(message.keelson));
     this.child.on("error", ({ message }) => (this.end ??= { message: `The program can't be started: ${message}` }));
     this.closed = new Promise((resolve) => {
@@ -109,13 +119,14 @@ export class Runner {
   /** Runs a stack's program. Aborting the signal meanwhile ends the process at once, with all its runs. */
   async load(
     request: RunRequest,
-    { signal, onNotice }: Pick<RunListener, "signal" | "onNotice"> = {},
+    { signal, onNotice, onInput }: Pick<RunListener, "signal" | "onNotice" | "onInput"> = {},
   ): Promise<RemoteStack> {
     const id = ++this.lastId;
     const { name, stack } = request.options;
+    this.inputListeners.set(id, onInput);
     const sharesProcess = this.options.shared ?? false;
     const loaded = await this.exchange(
-      { type: "load", id, request, sharesProcess },
+      { type: "load", id, request, sharesProcess, reportsInputs: onInput !== undefined },
       { name, stack },
       { signal, onNotice },
     );
@@ -200,6 +211,12 @@ export class Runner {
       signal?.removeEventListener("abort", cancel);
       clearTimeout(timer);
     }
+  }
+
+  private receiveInput(line: string): void {
+    // A process that is killed may leave half a line.
+    const report = attempt(() => JSON.parse(line) as { id: number; input: Input });
+    if (report) this.inputListeners.get(report.id)?.(report.input);
   }
 
   private receive(reply: NonNullable<Envelope["keelson"]>): void {

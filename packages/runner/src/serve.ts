@@ -1,14 +1,15 @@
+import { writeFileSync } from "node:fs";
 import { createSecureContext } from "node:tls";
 import { Worker } from "node:worker_threads";
 import { KeelsonError } from "@keelson/core";
 import type { StackEvent, Step } from "@keelson/engine";
-import { entryPoint, preloadCompiler } from "@keelson/program";
+import { attempt, entryPoint, preloadCompiler } from "@keelson/program";
 import { builtInKinds } from "@keelson/schema";
 import { forwardUncaught } from "./failures";
 import { keepHeapSmall } from "./heap";
 import { failedResult } from "./launch-failure";
 import { Member } from "./member";
-import { type Envelope, GRACE, type Order, type Reply } from "./protocol";
+import { type Envelope, GRACE, INPUTS_FD, type Order, type Reply } from "./protocol";
 import type { RunListener } from "./request";
 
 /** Runs on a thread of its own, since a program in an endless loop would never notice that its caller has gone. */
@@ -47,13 +48,20 @@ function close(): void {
   updateChannel();
 }
 
-async function load({ id, request, sharesProcess }: Extract<Order, { type: "load" }>): Promise<void> {
+async function load({ id, request, sharesProcess, reportsInputs }: Extract<Order, { type: "load" }>): Promise<void> {
   if (!sharesProcess && id > 1)
     return reply(id, {
       type: "result",
       result: failedResult("A runner that is not shared runs only one program.", request.options),
     });
-  const member = new Member(request, sharesProcess, (value) => reply(id, { type: "onNotice", value }));
+  const member = new Member(
+    request,
+    sharesProcess,
+    (value) => reply(id, { type: "onNotice", value }),
+    reportsInputs
+      ? (input) => attempt(() => writeFileSync(INPUTS_FD, `${JSON.stringify({ id, input })}\n`))
+      : undefined,
+  );
   const outcome = await member.load();
   if (!outcome.failure) loaded.set(id, { member, isVerbose: request.options.verbose === true || !request.among });
   reply(id, { type: "loaded", ...outcome });

@@ -1,8 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { gzipSync } from "node:zlib";
-import { fieldsFile, type Descriptions } from "../src/catalogue/files";
-import { catalogueFormat } from "../src/catalogue/format";
+import { digestsFile, fieldsFile, kindsFile, type Descriptions } from "../src/catalogue/files";
+import { catalogueFormat, valueAt } from "../src/catalogue/format";
+import { minorsBetween } from "../src/catalogue/versions";
+import { descriptionDigest } from "./openapi";
 
 /** A field's name as letters alone, for comparison. client-node renames some fields, such as `from` to `_from`. */
 const letters = (name: string): string => name.replace(/[^a-z0-9]/gi, "").toLowerCase();
@@ -39,11 +41,25 @@ export function hoverText(): Descriptions {
   return descriptions;
 }
 
+/** The Kubernetes version that the hover text is from: the one with which most of its descriptions agree. */
+function describedMinor(types: Descriptions): number {
+  const digests = Object.entries(types).flatMap(([type, texts]) =>
+    Object.entries(texts).map(([field, text]) => ({
+      timeline: digestsFile().types[type]?.[field],
+      digest: descriptionDigest(text),
+    })),
+  );
+  const agreeing = (minor: number): number =>
+    digests.filter(({ timeline, digest }) => valueAt(timeline, minor) === digest).length;
+  const { first, last } = kindsFile();
+  return minorsBetween(first, last).reduce((best, minor) => (agreeing(minor) > agreeing(best) ? minor : best));
+}
+
 /** Writes the hover text where `explain` looks for it. */
 export function writeHoverText(folder: string, types: Descriptions): void {
   mkdirSync(folder, { recursive: true });
   writeFileSync(
     path.join(folder, "descriptions.json.gz"),
-    gzipSync(JSON.stringify({ format: catalogueFormat, types })),
+    gzipSync(JSON.stringify({ format: catalogueFormat, minor: describedMinor(types), types })),
   );
 }

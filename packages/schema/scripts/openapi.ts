@@ -1,6 +1,9 @@
 import { createHash } from "node:crypto";
 import type { FieldFacts, ResourceFacts } from "../src/catalogue/format";
 
+export const descriptionDigest = (text: string): string =>
+  createHash("sha256").update(text).digest("base64url").slice(0, 8);
+
 interface GroupVersionKind {
   group: string;
   version: string;
@@ -115,7 +118,7 @@ export function readOpenApi(document: OpenApi): VersionFacts {
         ...(deprecation.test(description) && { deprecated: true }),
         ...(keys && { keys }),
       };
-      digests[field] = createHash("sha256").update(description).digest("base64url").slice(0, 8);
+      digests[field] = descriptionDigest(description);
     }
   }
   return facts;

@@ -53,6 +53,10 @@ export interface Named {
   shortNames?: readonly string[];
 }
 
+/** A kind's plural and its short names. */
+export const aliasesOf = (kind: Named): string[] =>
+  [kind.plural, ...(kind.shortNames ?? shortNames.get(kind.kind) ?? [])].filter(Boolean);
+
 /** The kinds that a query can mean, in the order given, each with the field names that follow it. */
 export function matchKinds<K extends Named>(query: string, kinds: readonly K[]): { kind: K; path: string[] }[] {
   const slash = query.lastIndexOf("/");
@@ -65,7 +69,7 @@ export function matchKinds<K extends Named>(query: string, kinds: readonly K[]):
     .filter(Boolean);
 
   const matches = kinds.flatMap((kind) => {
-    const names = [kind.kind.toLowerCase(), kind.plural, ...(kind.shortNames ?? shortNames.get(kind.kind) ?? [])];
+    const names = [kind.kind.toLowerCase(), ...aliasesOf(kind)];
     if (!name || !names.includes(name.toLowerCase())) return [];
     const version = kind.apiVersion.split("/").at(-1)!;
     const qualifiers = [kind.apiVersion, kind.group, `${kind.group.split(".")[0]}/${version}`];

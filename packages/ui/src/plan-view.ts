@@ -4,10 +4,10 @@ import {
   type PendingEvent,
   type Result,
   type Step,
+  countRetained,
   dangerRank,
   describeAuthor,
   describeDrift,
-  formatTitle,
 } from "@keelson/engine";
 import { formatYaml } from "@keelson/sources";
 import { diffArrays } from "diff";
@@ -112,15 +112,11 @@ export function toPlanView(
     ...more
   }: { locations: Record<string, string>; pending: readonly PendingEvent[] } & Pick<PlanView, "context" | "effects">,
 ): PlanView {
-  const titles = new Map(steps.map((step) => [step.urn, formatTitle(step)]));
   return {
-    ...{ name, stack, summary, rehearsal, ...more },
+    ...{ name, stack, summary, rehearsal, diagnostics, ...more },
     time: new Date().toISOString(),
+    retained: countRetained(steps),
     steps: toStepViews(steps, locations),
-    diagnostics: diagnostics.map((one) => ({
-      ...one,
-      about: one.resource && (titles.get(one.resource) ?? one.resource.split("::").at(-1)),
-    })),
     outputChanges: outputChanges.map(toChangeView),
     outputs: Object.keys(outputs).length > 0 ? formatYaml(outputs) : undefined,
   };

@@ -1,17 +1,13 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { KeelsonError } from "@keelson/core";
 import * as engine from "@keelson/engine";
 import { formatYaml } from "@keelson/sources";
 import { HttpError } from "./access";
-import type { ObjectView, PlanStatus, RevisionDiff, StackHistory, StackList } from "./api";
+import type { ObjectView, RevisionDiff, SiteFacts, StackHistory, StackList } from "./api";
 import { Monitors } from "./monitors";
 import { toAdditionViews, toChangeView, toStepViews } from "./plan-view";
-import { catalogue, clusterKinds, describeKind } from "./schema";
-
-export interface SiteOptions {
-  cluster: Pick<engine.StackSettings, "kubeconfig" | "context" | "stateNamespace">;
-  /** The latest plan of the program, and where each of its resources is declared, by URN. */
-  program(): { status: PlanStatus; locations: Record<string, string> };
-}
+import { catalogue, clusterKinds, describeKind, searchFields } from "./schema";
+import type { AnswerSource, SiteOptions } from "./sources";
 
 function required(query: URLSearchParams, name: string): string {
   const value = query.get(name);
@@ -33,6 +29,8 @@ function succeeded<T extends engine.Result>(result: T): T {
 export class Routes {
   private readonly clusters = new Monitors<engine.ClusterMonitor>();
   private readonly stacks = new Monitors<engine.StackMonitor>();
+  /** The contexts that the repository's stacks have been seen on. */
+  private readonly contexts = new Set<string | undefined>();
 
   constructor(private readonly options: SiteOptions) {
     // The first request pays for loading the engine and setting up TLS, so it is made while the browser starts.
@@ -42,15 +40,42 @@ export class Routes {
   }
 
   async get(path: string, query: URLSearchParams): Promise<unknown> {
-    const [, stateNamespace, name, stack, part] =
-      /^stacks\/([\w.-]+)\/([\w.-]+)\/([\w.-]+)(?:\/(\w+))?$/.exec(path) ?? [];
-    if (name) return this.ofStack({ ...this.options.cluster, stateNamespace, name, stack }, part, query);
+    try {
+      return await this.route(path, query);
+    } catch (error) {
+      if (error instanceof HttpError) throw error;
+      if (error instanceof (await engine.loadMonitors()).GoneError) throw new HttpError(404, error.message);
+      const obstacle = await this.options.obstacle?.();
+      throw obstacle ? new HttpError(410, obstacle) : error;
+    }
+  }
+
+  private async route(path: string, query: URLSearchParams): Promise<unknown> {
+    const { program, repository } = this.options;
+    const [, context, stateNamespace, name, stack, part] =
+      /^(?:contexts\/([^/]+)\/)?stacks\/([\w.-]+)\/([\w.-]+)\/([\w.-]+)(?:\/(\w+))?$/.exec(path) ?? [];
+    if (name) return this.ofStack({ ...(await this.clusterOf(context)), stateNamespace, name, stack }, part, query);
     const cluster = async (): Promise<engine.ClusterMonitor["cluster"]> => (await this.clusterMonitor()).cluster;
+    const read = (source: AnswerSource<unknown> | undefined): Promise<unknown> => {
+      if (!source)
+        throw new HttpError(404, "ui was started without that. Start it in a program's folder, or in a repository.");
+      return source.read(query.has("replacing") ? Number(query.get("replacing")) : undefined);
+    };
     switch (path) {
+      case "site":
+        return { file: program?.file, environments: repository?.environments() } satisfies SiteFacts;
       case "stacks":
         return this.stackList();
       case "plan":
-        return this.options.program().status;
+        return read(program?.plan);
+      case "repository":
+        return read(repository?.overview());
+      case "repository/graph":
+        return read(repository?.graph(this.environment(query)));
+      case "repository/plan":
+        return read(repository?.plan(this.environment(query)));
+      case "schema/fields":
+        return searchFields(required(query, "q"), query.get("release") || undefined, cluster);
       case "schema":
         return catalogue(query.get("release") || undefined);
       case "schema/cluster":
@@ -63,6 +88,23 @@ export class Routes {
 
   async close(): Promise<void> {
     await Promise.all([this.clusters.closeAll(), this.stacks.closeAll()]);
+  }
+
+  private environment(query: URLSearchParams): string {
+    const name = required(query, "stack");
+    if (this.options.repository!.environments().includes(name)) return name;
+    throw new HttpError(404, `The repository's settings name no stack "${name}".`);
+  }
+
+  /** The site's own cluster, or another that the repository deploys to. No other context of the kubeconfig is shown. */
+  private async clusterOf(encoded: string | undefined): Promise<SiteOptions["cluster"]> {
+    const { cluster, repository } = this.options;
+    if (encoded === undefined) return cluster;
+    const [context, overview] = [decodeURIComponent(encoded), repository?.overview()];
+    while (overview?.latest.attempt === 0) await Promise.all([overview.read(), sleep(100)]);
+    for (const standing of overview?.latest.value?.standings ?? []) this.contexts.add(standing.context);
+    if (this.contexts.has(context)) return { ...cluster, context };
+    throw new HttpError(404, `No stack of the repository is on the context "${context}".`);
   }
 
   private clusterMonitor(): Promise<engine.ClusterMonitor> {
@@ -121,7 +163,7 @@ export class Routes {
       manifest: manifest === undefined ? undefined : formatYaml(manifest),
       drift: drift.map(toChangeView),
       additions: toAdditionViews(additions),
-      location: (rest.urn && this.options.program().locations[rest.urn]) ?? rest.location,
+      location: (rest.urn && this.options.program?.locate(rest.urn)) ?? rest.location,
     };
   }
 }

@@ -2,7 +2,7 @@ import type { Cluster } from "@keelson/cluster";
 import { apiGroup } from "@keelson/core";
 import * as schema from "@keelson/schema";
 import { HttpError } from "./access";
-import type { Catalogue, ClusterKinds, KindView } from "./api";
+import type { Catalogue, ClusterKinds, FieldMatch, KindName, KindView } from "./api";
 
 /** The options of a request that gives up soon, so that a page which needs no cluster doesn't wait for one. */
 const briefly = (): { signal: AbortSignal; retryUntil: number } => ({
@@ -19,12 +19,18 @@ function lookUp<T>(read: () => T): T {
   }
 }
 
+const toKindName = (one: Parameters<typeof schema.aliasesOf>[0]): KindName => ({
+  apiVersion: one.apiVersion,
+  kind: one.kind,
+  aliases: schema.aliasesOf(one),
+});
+
 /** The built-in kinds of a Kubernetes version, by default the newest. */
 export function catalogue(asked: string | undefined): Catalogue {
   const versions = schema.knownVersions();
   const minor = lookUp(() => schema.knownMinor(asked ?? versions[0]!));
   const served = schema.builtInKinds().filter((kind) => schema.isServed(kind, minor));
-  return { versions, version: `1.${minor}`, kinds: served.map(({ apiVersion, kind }) => ({ apiVersion, kind })) };
+  return { versions, version: `1.${minor}`, kinds: served.map(toKindName) };
 }
 
 /** The cluster's Kubernetes version, and the kinds of its CRDs. */
@@ -40,7 +46,7 @@ export async function clusterKinds(cluster: Cluster): Promise<ClusterKinds> {
   const custom = resources.filter(({ plural, group }) => names.has(`${plural}.${group}`));
   return {
     version: schema.nearestVersion(version),
-    kinds: custom.map(({ apiVersion, kind }) => ({ apiVersion, kind })),
+    kinds: custom.map(toKindName),
   };
 }
 
@@ -86,4 +92,24 @@ export async function describeKind(
   if (!cluster || !resource) throw new HttpError(404, schema.noSuchKind(id, schema.builtInKinds()));
   const path = `/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${resource.plural}.${resource.group}`;
   return explain({ crds: [await cluster.request<object>({ method: "GET", path })] });
+}
+
+/** How long a cluster's CRDs are searched before they are read again, in milliseconds. */
+const CRDS_LIFETIME = 60_000;
+let definitions: { read: number; crds: Promise<object[]> } | undefined;
+
+/** Finds fields by name, in the built-in kinds of a version and, if the cluster answers, in its CRDs. */
+export async function searchFields(
+  words: string,
+  version: string | undefined,
+  connect: () => Promise<Cluster>,
+): Promise<FieldMatch[]> {
+  const list = async (): Promise<object[]> => {
+    const path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+    return (await (await connect()).request<{ items: object[] }>({ method: "GET", path, ...briefly() })).items;
+  };
+  if (!definitions || Date.now() - definitions.read > CRDS_LIFETIME)
+    definitions = { read: Date.now(), crds: list().catch(() => []) };
+  const crds = await definitions.crds;
+  return lookUp(() => schema.findFields(words, { version, crds }));
 }

@@ -6,7 +6,8 @@ import { KeelsonError, errorMessage } from "@keelson/core";
 import { HttpError, SECURITY_HEADERS, checkRequest, checkToken, isSameSecret } from "./access";
 import { findAsset } from "./assets";
 import { toPageJson } from "./json";
-import { Routes, type SiteOptions } from "./routes";
+import { Routes } from "./routes";
+import type { SiteOptions } from "./sources";
 
 export interface Site {
   /** The site's address, with the token. */

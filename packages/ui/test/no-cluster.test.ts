@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { eventually, project } from "@test-support/project";
-import { accessibilityFaults, browserTest, startUi, visit } from "@test-support/web-view";
+import { NARROW, accessibilityFaults, browserTest, layoutFaults, startUi, visit } from "@test-support/web-view";
 
 // An index.ts is not run unless it is named.
 const folder = project({
@@ -26,12 +26,12 @@ test("it listens on 127.0.0.1 alone", () => {
 });
 
 test("the API needs the token, the right Host and Origin, and a method that reads", async () => {
-  const [route, { origin, port }] = [`/api/plan?token=${ui.token}`, ui.url];
+  const [route, { origin, port }] = [`/api/site?token=${ui.token}`, ui.url];
   const cases: [string, object, number][] = [
     [route, {}, 200],
     [route, { headers: { origin } }, 200],
     [route, { headers: { host: "localhost:8080" } }, 200],
-    ["/api/plan", { headers: { authorization: `Bearer ${ui.token}` } }, 200],
+    ["/api/site", { headers: { authorization: `Bearer ${ui.token}` } }, 200],
     ...["plan", "stacks", "schema", "nothing", "plan?token=", `plan?token=${ui.token}x`].map(
       (one): [string, object, number] => [`/api/${one}`, {}, 401],
     ),
@@ -56,7 +56,7 @@ test("the API needs the token, the right Host and Origin, and a method that read
     expect(headers["content-security-policy"]).toMatch(/^default-src 'none'; script-src 'self';/);
     expect(text).not.toContain(ui.token);
   }
-  expect(await ui.api("plan")).toEqual({ planning: false });
+  expect(await ui.api("site")).toEqual({});
 });
 
 test("the browser's command line gets a link that works once, and not the token", async () => {
@@ -81,7 +81,7 @@ browserTest("the schema can be searched, linked to and compared, and the other p
 
   await page.getByRole("link", { name: "Schema" }).click();
   await page.getByLabel("Kubernetes version").selectOption("1.10");
-  await page.getByLabel("Search the kinds").fill("horizontal v2");
+  await page.getByLabel("Search kinds and fields").fill("horizontal v2");
   await page.getByRole("link", { name: "HorizontalPodAutoscaler v2beta1 autoscaling" }).click();
   await page.getByText("removed in 1.25; use autoscaling/v2").waitFor();
 
@@ -103,6 +103,50 @@ browserTest("the schema can be searched, linked to and compared, and the other p
   await page.goto(ui.url.origin);
   await page.getByText("The token is missing").waitFor();
   expect(faults).toEqual([]);
+});
+
+browserTest(
+  "the first search finds short names and fields, and the keyboard gets from a kind to its fields",
+  async () => {
+    const { page } = await visit(`${ui.url}#/schema?release=1.34`);
+    const [search, links] = [page.getByLabel("Search kinds and fields"), page.locator(".kinds a")];
+    await search.fill("sts");
+    await links.first().getByText("StatefulSet").waitFor();
+    await search.fill("cj backoffLimit");
+    await links.first().getByText("spec.jobTemplate.spec.backoffLimit", { exact: true }).click();
+    expect(await page.locator(".field[aria-current]").innerText()).toMatch(/^backoffLimit/);
+
+    await search.fill("");
+    await links.first().getByText("APIService").waitFor();
+    for (const key of ["Tab", "ArrowDown", "ArrowDown", "Home", "Enter"]) await page.keyboard.press(key);
+    await page.getByRole("heading", { name: "APIService" }).waitFor();
+    await page.getByLabel("Search the fields").waitFor();
+    for (let press = 0; press < 3; press++) await page.keyboard.press("Tab");
+    expect(await page.locator(":focus").getAttribute("aria-label")).toBe("Search the fields");
+  },
+);
+
+browserTest("a description says which release it is from, if that one words it differently", async () => {
+  const { page } = await visit(ui.url.href);
+  const field = async (release: string, path: string) => {
+    await page.goto(`${ui.url}#/schema?release=${release}&kind=v1/Pod&field=${path}`);
+    await page.getByText(`Kubernetes ${release}`).last().waitFor();
+    return page.locator(".field[aria-current]", { hasText: path.split(".").at(-1) }).innerText();
+  };
+  expect(await field("1.20", "spec.containers.resources")).toContain("text of 1.34");
+  expect(await field("1.33", "spec.hostPID")).not.toContain("text of");
+  expect(await field("1.34", "spec.containers.resources")).not.toContain("text of");
+});
+
+browserTest("at 400 px, deep fields have room and nothing runs off the screen", async () => {
+  const path =
+    "spec.jobTemplate.spec.template.spec.affinity.podAffinity.preferredDuringSchedulingIgnoredDuringExecution.podAffinityTerm.labelSelector";
+  const { page } = await visit(`${ui.url}#/schema?kind=batch/v1/CronJob&field=${path}`);
+  await page.setViewportSize(NARROW);
+  expect((await page.locator(".field[aria-current]").boundingBox())!.width).toBeGreaterThan(280);
+  expect(await layoutFaults(page)).toEqual([]);
+  await page.getByRole("link", { name: "All kinds" }).click();
+  await page.getByRole("link", { name: /^ConfigMap/ }).click();
 });
 
 test("Ctrl-C ends it with 0", async () => {

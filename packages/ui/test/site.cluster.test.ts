@@ -21,7 +21,7 @@ new k.Deployment("web", { spec: { replicas: ${replicas}, selector: { matchLabels
   template: { metadata: { labels, annotations }, spec: { containers } } } }, options);
 new k.CustomResourceDefinition("crd", { metadata: { name: "gizmos.${group}" }, spec: { group: "${group}", scope: "Namespaced",
   names: { plural: "gizmos", kind: "Gizmo" }, versions: [{ name: "v1", served: true, storage: true, schema: { openAPIV3Schema:
-  { type: "object", properties: { size: { type: "integer", description: ${JSON.stringify(MARKUP)} } } } } }] } });
+  { type: "object", properties: { size: { type: "integer", minimum: 1, description: ${JSON.stringify(MARKUP)} } } } } }] } });
 ${more}
 k.run({ name: "${name}", outputs: { password } });
 `;
@@ -46,7 +46,7 @@ beforeAll(async () => {
 test("no route gives a secret away, also not one that was pasted or applied by hand", async () => {
   await inNamespace("annotate", "configmap", "flags", `pasted=${PASSWORD}`);
   await inNamespace("annotate", "secret", "db", `copy={"password":"${btoa(PASSWORD)}"}`);
-  await eventually(async () => !(await ui.api("plan")).planning && (await ui.api(route)).drift.state === "measured");
+  await eventually(async () => !(await ui.api("plan")).isBusy && (await ui.api(route)).drift.state === "measured");
   const { objects } = await ui.api(route);
   const details = await Promise.all(objects.map(({ id }: any) => ui.api(`${route}/object`, { id })));
   const log = await ui.api(`${route}/log`, {
@@ -132,7 +132,12 @@ browserTest("from the list of stacks to an object's drift, manifest and log, liv
 
   await page.getByLabel("State").selectOption("unready");
   await inNamespace("delete", "secret", "db");
-  await page.getByRole("link", { name: /^db Secret · missing/ }).waitFor();
+  await page.getByRole("link", { name: /^db Secret · missing/ }).click();
+  await panel.getByText("It has been deleted.").waitFor();
+  await inNamespace("create", "secret", "generic", "db");
+  await panel.getByText("ready", { exact: true }).waitFor();
+  expect(await panel.innerText()).not.toContain("deleted");
+  await inNamespace("delete", "secret", "db");
 
   await page.getByRole("link", { name: "History" }).click();
   await page.getByText(MARKUP, { exact: true }).waitFor();
@@ -142,6 +147,7 @@ browserTest("from the list of stacks to an object's drift, manifest and log, liv
   await page.goto(`${ui.url}#/schema?kinds=${group}`);
   await page.getByRole("link", { name: /^Gizmo/ }).click();
   await page.getByText(MARKUP).waitFor();
+  await page.getByText("minimum: 1").waitFor();
   expect([await page.locator("main img").count(), faults]).toEqual([0, []]);
 });
 
@@ -171,14 +177,14 @@ test("a run in progress is shown with its holder, and its failure afterwards", a
 
 browserTest("the plan follows each save, also one that breaks the program", async () => {
   const { page, faults } = await visit(`${ui.url}#/plan`);
-  await page.getByRole("heading", { name: /^Policy findings/ }).waitFor();
+  await page.getByRole("heading", { name: /^Errors/ }).waitFor();
   folder.write(
     "stack.ts",
     program({
       more: 'console.error(process.env.KEELSON_CONFIG_PASSWORD); throw new Error("no " + process.env.KEELSON_CONFIG_PASSWORD);',
     }),
   );
-  expect(await page.getByRole("alert").innerText()).toMatch(/^stack.ts failed[^]*no \[secret\]/);
+  expect(await page.getByRole("alert").innerText()).toMatch(/^The plan of stack.ts has failed[^]*no \[secret\]/);
   expect(await page.content()).not.toContain(PASSWORD);
 
   const later =

@@ -1,16 +1,20 @@
 import { type VNode, render } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import type { SiteFacts } from "../src/api";
 import { type Address, useAddress } from "./address";
 import { Tabs } from "./parts/controls";
-import { Empty } from "./parts/states";
+import { Await, Empty } from "./parts/states";
 import { PlanPage } from "./plan/page";
+import { RepositoryPage } from "./repository/page";
 import { SchemaPage } from "./schema/page";
 import { StackPage } from "./stack/page";
 import { StacksPage } from "./stacks";
+import { useApi } from "./use-api";
 import "./styles/base.css";
 import "./styles/parts.css";
 import "./styles/graph.css";
 import "./styles/schema.css";
+import "./styles/narrow.css";
 
 function ThemeChoice(): VNode {
   const [theme, setTheme] = useState(localStorage.getItem("theme") ?? "light dark");
@@ -27,13 +31,14 @@ function ThemeChoice(): VNode {
   );
 }
 
-function Page({ path, query }: Address): VNode {
-  const [section = "stacks"] = path;
-  if (section === "plan") return <PlanPage query={query} />;
+function Page({ site, path, query }: Address & { site: SiteFacts }): VNode {
+  const [section] = path;
+  if (section === "repository" && site.environments) return <RepositoryPage {...{ site, path, query }} />;
+  if (section === "plan") return <PlanPage site={site} query={query} />;
   if (section === "schema") return <SchemaPage query={query} />;
   if (section === "stacks" && path.length < 2) return <StacksPage query={query} />;
   if (section === "stacks" && path.length >= 4)
-    return <StackPage key={path.slice(0, 4).join("/")} path={path} query={query} />;
+    return <StackPage key={[query.get("context"), ...path.slice(0, 4)].join("/")} path={path} query={query} />;
   return (
     <div class="page">
       <h1>Not found</h1>
@@ -43,9 +48,15 @@ function Page({ path, query }: Address): VNode {
 }
 
 function App(): VNode {
-  const address = useAddress();
-  const [section = "stacks", , name, stack] = address.path;
-  const tabs = ["Stacks", "Plan", "Schema"].map((text) => ({
+  const site = useApi<SiteFacts>("site", 5_000);
+  const { environments, file } = site.data ?? {};
+  const typed = useAddress();
+  const address = {
+    ...typed,
+    path: typed.path.length > 0 ? typed.path : [environments && !file ? "repository" : "stacks"],
+  };
+  const [section, , name, stack] = address.path;
+  const tabs = [...(environments ? ["Repository"] : []), "Stacks", "Plan", "Schema"].map((text) => ({
     text,
     href: `#/${text.toLowerCase()}`,
     isCurrent: text.toLowerCase() === section,
@@ -66,11 +77,20 @@ function App(): VNode {
         </a>
         <Tabs label="Sections" tabs={tabs} />
         <span class="grow" />
-        <span class="muted">Read-only</span>
+        <span class="muted read-only">Read-only</span>
         <ThemeChoice />
       </header>
       <main tabIndex={-1}>
-        <Page {...address} />
+        {site.data ? (
+          <Page {...address} site={site.data} />
+        ) : (
+          <div class="page">
+            <h1>Keelson</h1>
+            <Await what="the site" from={site}>
+              {() => null}
+            </Await>
+          </div>
+        )}
       </main>
     </div>
   );

@@ -5,8 +5,8 @@ import { Badge, HealthCounts } from "./parts/badges";
 import { Search } from "./parts/controls";
 import { Table } from "./parts/lists";
 import { Await, Empty, Notice } from "./parts/states";
-import { Expiry, LastRun, Running } from "./stack/facts";
-import { matchesSearch, noDrift } from "./text";
+import { Drift, Expiry, LastRun, Running } from "./stack/facts";
+import { matchesSearch } from "./text";
 import { useApi } from "./use-api";
 
 function Condition({ objects, condition, error, running }: StackOverview): VNode {
@@ -31,11 +31,7 @@ function Condition({ objects, condition, error, running }: StackOverview): VNode
         <HealthCounts counts={condition.health} />
       </td>
       <td>
-        {condition.drifted > 0 ? (
-          <Badge tone="info" icon="drift">{`${condition.drifted} drifted`}</Badge>
-        ) : (
-          <span class="muted">{noDrift(condition.unchecked, objects)}</span>
-        )}
+        <Drift {...condition} total={objects} />
       </td>
     </>
   );
@@ -52,12 +48,13 @@ function Row({ one }: { one: StackOverview }): VNode {
           <Badge tone="warn" icon="warning">
             suspended
           </Badge>
-        )}
+        )}{" "}
+        {Boolean(one.held) && <Badge tone="warn" icon="warning">{`${one.held} held`}</Badge>}
       </th>
-      <td>{objects?.toLocaleString("en")}</td>
+      <td data-label="Objects">{objects?.toLocaleString("en")}</td>
       <Condition {...one} />
       <td>{running ? <Running {...running} /> : lastRun && <LastRun {...lastRun} />}</td>
-      <td>{expires ? <Expiry time={expires} /> : <span class="muted">never</span>}</td>
+      <td data-label="Expires">{expires ? <Expiry time={expires} /> : <span class="muted">never</span>}</td>
     </tr>
   );
 }

@@ -9,7 +9,14 @@ export interface Loaded<T> {
 }
 
 const GONE = "keelson ui doesn't answer. If it has been stopped, start it again and open the new address.";
-const RETRY_AFTER = 5_000;
+const SILENT = "There has been no answer for some seconds. The cluster may be unreachable.";
+const [RETRY_AFTER, SILENCE] = [5_000, 5_000];
+
+export const ask = (path: string, more?: { tag: string; signal: AbortSignal }): Promise<Response> =>
+  fetch(`/api/${path}`, {
+    headers: { authorization: `Bearer ${token}`, "if-none-match": more?.tag ?? "" },
+    signal: more?.signal,
+  });
 
 /**
  * Reads a route under `/api/`.
@@ -22,21 +29,23 @@ export function useApi<T>(path: string | undefined, every?: number): Loaded<T> {
     const stopper = new AbortController();
     const { signal } = stopper;
     let [data, tag, timer]: [T | undefined, string, number | undefined] = [undefined, "", undefined];
+    let error: string | undefined;
+    const show = (): void =>
+      setLoaded((old) => (old.path === path && old.data === data && old.error === error ? old : { path, data, error }));
+    async function read(): Promise<string | undefined> {
+      const response = await ask(path!, { tag, signal });
+      if (response.ok) [data, tag] = [(await response.json()) as T, response.headers.get("etag") ?? ""];
+      // What has gone is not shown as it last was.
+      if (response.status === 404 || response.status === 410) [data, tag] = [undefined, ""];
+      return response.ok || response.status === 304 ? undefined : ((await response.json()) as { error: string }).error;
+    }
     async function load(): Promise<void> {
-      let error: string | undefined;
       if (!document.hidden || data === undefined) {
-        try {
-          const headers = { authorization: `Bearer ${token}`, "if-none-match": tag };
-          const response = await fetch(`/api/${path}`, { headers, signal });
-          if (response.ok) [data, tag] = [(await response.json()) as T, response.headers.get("etag") ?? ""];
-          else if (response.status !== 304) ({ error } = (await response.json()) as { error: string });
-        } catch {
-          error = GONE;
-        }
+        timer = window.setTimeout(() => ((error ??= SILENT), show()), SILENCE);
+        error = await read().catch(() => GONE);
+        clearTimeout(timer);
         if (signal.aborted) return;
-        setLoaded((old) =>
-          old.path === path && old.data === data && old.error === error ? old : { path, data, error },
-        );
+        show();
       }
       if (every ?? error) timer = window.setTimeout(load, every ?? RETRY_AFTER);
     }

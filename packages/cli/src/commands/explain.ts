@@ -42,7 +42,12 @@ async function lookUp(
   terminal: Terminal,
 ): Promise<Schema.Explanation> {
   const explain = (source: Schema.ExplainOptions): Schema.Explanation =>
-    schema.explain(query, { ...source, version: flags.kubeVersion ?? source.version, recursive: flags.recursive });
+    schema.explain(query, {
+      ...source,
+      // A cluster's descriptions hold for its own version.
+      ...(flags.kubeVersion && { version: flags.kubeVersion, descriptions: undefined }),
+      recursive: flags.recursive,
+    });
   const fromCluster = (): Promise<Schema.ExplainOptions> =>
     withCluster(flags, terminal, (cluster) => askCluster(schema, cluster, query));
 

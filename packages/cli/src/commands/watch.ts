@@ -1,8 +1,10 @@
+import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { KeelsonError } from "@keelson/core";
 import { type RunListener, Runner } from "@keelson/runner";
 import type { Context } from "../context";
 import { interruption } from "../interruption";
-import { watchProgramFolder } from "../launch/file-watcher";
+import { InputWatcher } from "../launch/input-watcher";
 import { type Typed, showRun } from "./show-run";
 
 /** An editor's save is often several writes, so a run starts once there has been none for this many milliseconds. */
@@ -50,15 +52,35 @@ export async function watch(context: Context, request: Typed): Promise<void> {
   let saved: { name: string; at: number } | undefined;
   let wake = (): void => {};
   let runner = new Runner({ output: "inherit" });
-  const stopWatching = await watchProgramFolder(request.file!, (name) => {
-    saved = { name, at: Date.now() };
+  const inputs = new InputWatcher((place) => {
+    saved = { name: path.relative(path.dirname(request.file!), place), at: Date.now() };
     wake();
-  });
+  }, request.options.kubeconfig);
+  /** The cluster of the first run. The kubeconfig's current context may be another by the next save. */
+  let agreedServer: string | undefined;
 
   const deploy = async (isAgreed: boolean): Promise<void> => {
     const run = new WatchedRun();
     const timer = setInterval(() => saved && run.giveWay(), SETTLE);
-    const start = (listener: RunListener): ReturnType<Runner["run"]> => runner.run(request, run.observe(listener));
+    inputs.reset();
+    const start = (listener: RunListener): ReturnType<Runner["run"]> => {
+      let server: string | undefined;
+      const observed = run.observe(listener);
+      return runner.run(request, {
+        ...observed,
+        onInput: inputs.add,
+        onEvent(event) {
+          if (event.type === "start") [server, agreedServer] = [event.server, agreedServer ?? event.server];
+          observed.onEvent!(event);
+        },
+        async confirm(steps) {
+          if (server === agreedServer || request.options.sandbox) return observed.confirm!(steps);
+          throw new KeelsonError(
+            `The context now leads to ${server}, and --watch was started for ${agreedServer}. Switch back, or start it again.`,
+          );
+        },
+      });
+    };
     await showRun(context, request, start, { signal: run.controller.signal, isAgreed });
     clearInterval(timer);
     // A question is still open if the run's process has died meanwhile.
@@ -87,5 +109,6 @@ export async function watch(context: Context, request: Typed): Promise<void> {
     // Saving the file was the yes, for all but a deletion.
     await deploy(true);
   }
-  await Promise.all([stopWatching(), runner.close()]);
+  inputs.close();
+  await runner.close();
 }

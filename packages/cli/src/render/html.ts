@@ -1,4 +1,5 @@
-import type { PendingEvent, Result } from "@keelson/engine";
+import { type PendingEvent, type Result, countRetained } from "@keelson/engine";
+import type { ProgramStack } from "@keelson/repository";
 import { type PlanView, planPage, toPlanView } from "@keelson/ui";
 import { summarizeEffects } from "./effects";
 
@@ -9,9 +10,17 @@ export interface PlanDetails {
   locations: Record<string, string>;
 }
 
-export function planView(result: Result, details: PlanDetails): PlanView {
-  return toPlanView(result, { ...details, effects: summarizeEffects(result.steps) });
+/** @param stacks the stacks of a plan that has several, in the order in which they are deployed */
+export function planView(result: Result, details: PlanDetails, stacks?: readonly ProgramStack[]): PlanView {
+  return {
+    ...toPlanView(result, { ...details, effects: summarizeEffects(result.steps) }),
+    stacks: stacks?.map(({ title, details: { context }, result: own }) => {
+      const { ok, summary, steps, pending, outputChanges = [] } = own!;
+      const counts = { retained: countRetained(steps), pending: pending.length, outputs: outputChanges.length };
+      return { title, context, ok, summary, ...counts };
+    }),
+  };
 }
 
 /** A preview as one web page. */
-export const renderHtml = (result: Result, details: PlanDetails): string => planPage(planView(result, details));
+export const renderHtml = (...plan: Parameters<typeof planView>): string => planPage(planView(...plan));

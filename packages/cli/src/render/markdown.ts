@@ -1,12 +1,12 @@
 import { plural } from "@keelson/core";
-import { type PendingEvent, type Result, type Step, dangerRank, isDestructive } from "@keelson/engine";
+import { type PendingEvent, type Result, type Step, countRetained, dangerRank, isDestructive } from "@keelson/engine";
 import { createColors } from "picocolors";
 import { groupHead, manifestLines, sortByDanger, stepTitle, toBlocks } from "./blocks";
 import type { Layout } from "./changes";
 import { NO_PLAN, fenced, heading } from "./comment";
 import { summarizeEffects } from "./effects";
 import { createdManifest } from "./essentials";
-import { countRetained, renderAllAdditions, renderOutputChanges, renderPending, renderSummary } from "./plan";
+import { renderAllAdditions, renderOutputChanges, renderPending, renderSummary } from "./plan";
 import { renderOutputs, renderRehearsal } from "./results";
 
 /** GitHub takes 65,536 characters in a comment. */

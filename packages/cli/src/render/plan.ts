@@ -5,6 +5,7 @@ import {
   type PendingEvent,
   type Step,
   type Summary,
+  countRetained,
   groupBy,
   isDestructive,
 } from "@keelson/engine";
@@ -65,8 +66,6 @@ export function renderSummary(
   if (parts.length === 0) return summary.same === 0 ? "No changes" : `No changes, ${summary.same} unchanged`;
   return [...parts, ...(summary.same ? [`${summary.same} unchanged`] : [])].join(", ");
 }
-
-export const countRetained = (steps: readonly Step[]): number => steps.filter(({ retained }) => retained).length;
 
 /** Lists the deletions again beside the question, for a plan that has scrolled away. */
 function recap(steps: readonly Step[], { colors }: Layout): string[] {

@@ -5,6 +5,7 @@ import {
   type Result,
   type Step,
   countConditions,
+  countRetained,
   formatTime,
   hasDrifted,
   listSome,
@@ -14,7 +15,7 @@ import type { Colors } from "../terminal";
 import { type Layout, renderChange } from "./changes";
 import { elapsed } from "./messages";
 import { renderLocation, stepTitle } from "./blocks";
-import { countRetained, renderSummary } from "./plan";
+import { renderSummary } from "./plan";
 import { block } from "./values";
 
 export function renderOutputs(outputs: Result["outputs"], { width }: Layout, indent = "  "): string[] {

@@ -1,8 +1,14 @@
 import { visible } from "@keelson/core";
-import type { DiffResult, Repair, RepairedObject, RevisionSummary } from "@keelson/engine";
+import {
+  type DiffResult,
+  type Repair,
+  type RepairedObject,
+  type RevisionSummary,
+  countRetained,
+} from "@keelson/engine";
 import type { Layout } from "./changes";
 import { elapsed, table } from "./messages";
-import { countRetained, renderOutputChanges, renderSteps, renderSummary } from "./plan";
+import { renderOutputChanges, renderSteps, renderSummary } from "./plan";
 
 const oneLine = (text: string): string => visible(text.replace(/\s+/g, " "));
 
@@ -36,8 +42,8 @@ function details(revision: RevisionSummary, { colors, full }: Layout): string[] 
 type Row = { cells: string[]; below: string[] };
 
 function revisionRow(revision: RevisionSummary, layout: Layout): Row {
-  const { number, time, ok, cause, summary, changedOutputs } = revision;
-  const changes = renderSummary(summary, layout.colors, { done: ok, outputs: changedOutputs });
+  const { number, time, ok, cause, summary, retained, changedOutputs } = revision;
+  const changes = renderSummary(summary, layout.colors, { done: ok, retained, outputs: changedOutputs });
   return {
     cells: [String(number), shownTime(time), oneLine(cause), ok ? "ok" : "failed", changes],
     below: details(revision, layout),

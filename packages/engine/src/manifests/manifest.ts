@@ -76,6 +76,15 @@ export function buildManifest(node: Pick<ObjectNode, "identity" | "supplied">, i
   return (toGroupKind(identity) === SECRET ? encodeSecret(manifest, data) : manifest) as KubeObject;
 }
 
+/** Like `editMark`, but it reads the content of a kind without a generation, whose version changes with its status too. */
+export const contentMark = (object: KubeObject): string =>
+  object.metadata.generation
+    ? editMark(object)
+    : canonical({
+        ...without(object, ["status"]),
+        metadata: without(object.metadata, ["resourceVersion", "managedFields"]),
+      });
+
 /** What changes when someone edits or deletes an object, and not when its controller reports on it. */
 export function editMark({ metadata }: KubeObject): string {
   const { uid, generation, resourceVersion, labels, annotations, finalizers, ownerReferences, deletionTimestamp } =

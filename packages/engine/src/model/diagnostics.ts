@@ -8,6 +8,8 @@ export interface Diagnostic {
   policy?: string;
   /** The URN of the resource that it is about. */
   resource?: string;
+  /** That resource as people know it: `Deployment shop/web`. */
+  title?: string;
   /** The field that it is about: `spec.ports[0].name`. */
   path?: string;
   /** Where that is declared. */

@@ -174,7 +174,7 @@ export interface StepEvent {
 
 /** What happens during a run, in order. Later versions of Keelson may add types. */
 export type StackEvent =
-  | { type: "start"; name: string; stack: string; context: string; server: string }
+  | { type: "start"; name: string; stack: string; stateNamespace: string; context: string; server: string }
   | { type: "plan"; steps: Step[]; summary: Summary; stage: number; pending: PendingEvent[]; outputChanges?: Change[] }
   | { type: "apply" }
   | StepEvent
@@ -186,6 +186,9 @@ export function summarizeSteps(steps: readonly Step[]): Summary {
   for (const { op } of steps) summary[op]++;
   return summary;
 }
+
+/** How many of the deletions leave their object in the cluster. */
+export const countRetained = (steps: readonly Step[]): number => steps.filter(({ retained }) => retained).length;
 
 /** Whether an object is lost in this step. */
 export function isDestructive(step: Step): boolean {

@@ -11,6 +11,8 @@ export interface RevisionSummary {
   /** `up`, `destroy` or `rollback to 3`. */
   cause: string;
   summary: Summary;
+  /** How many of the summary's deletions left their object in the cluster, if any. */
+  retained?: number;
   /** How many of the stack's outputs it changed, if any. */
   changedOutputs?: number;
   /** The cluster's name for the user. Like the fields after it, it is absent where it couldn't be known. */
@@ -39,7 +41,7 @@ export interface RevisionSummary {
 /** Who made a revision, and from what. */
 export type Provenance = Omit<
   RevisionSummary,
-  "number" | "time" | "ok" | "cause" | "summary" | "changedOutputs" | "milliseconds"
+  "number" | "time" | "ok" | "cause" | "summary" | "retained" | "changedOutputs" | "milliseconds"
 >;
 
 /** What changed between two revisions. Its steps are those that lead from one to the other. */

@@ -74,7 +74,7 @@ export class ClusterMonitor extends Monitor {
       const running = activeHolder(locks.find(({ metadata }) => metadata.labels?.[STATE_OF_LABEL] === owner.hash));
       const { inventory, measurement } = await this.read(owner, version);
       return {
-        ...storedFacts(owner, inventory),
+        ...storedFacts(owner, inventory, this.session),
         running,
         objects: [...inventory.entries.values()].filter(ownsObject).length,
         condition: measurement.steps && countConditions(measurement.steps),

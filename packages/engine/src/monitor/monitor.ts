@@ -1,7 +1,8 @@
 import { KeelsonError } from "@keelson/core";
 import { storedExpiry } from "../features/expiry/stored";
-import type { OptionNamer } from "../model/errors";
+import { DiagnosticError, type OptionNamer } from "../model/errors";
 import type { Step } from "../model/events";
+import { activeHolds } from "../model/holds";
 import type { StackSettings } from "../model/settings";
 import { statusSteps } from "../operations/measure";
 import { liveDriver } from "../session/driver";
@@ -11,13 +12,20 @@ import type { Inventory } from "../state/inventory";
 import { toRevisionSummary } from "../state/revisions";
 import type { StackFacts } from "./types";
 
+/** Says that a stack or an object is not there, so that what was last seen of it no longer holds. */
+export class GoneError extends KeelsonError {}
+
 /** A session that stays open, and only reads. What it returns and throws has been masked. */
 export class Monitor {
   protected constructor(protected readonly session: Session) {}
 
-  protected static async openSession(settings: StackSettings, nameOption: OptionNamer): Promise<Session> {
+  protected static async openSession(
+    settings: StackSettings,
+    nameOption: OptionNamer,
+    driver = liveDriver,
+  ): Promise<Session> {
     const report = new Report({ nameOption });
-    const extras = { inherited: undefined, policies: undefined, driver: liveDriver, onWait: undefined };
+    const extras = { inherited: undefined, policies: undefined, driver, onWait: undefined };
     // The timeout is how long a server that doesn't answer is waited for.
     return openSession(settings, { timeout: "10s" }, report, { config: () => undefined, ...extras }).catch(
       (error: unknown) => Promise.reject(new KeelsonError(report.explain(error))),
@@ -37,21 +45,29 @@ export class Monitor {
   protected async worded<T>(work: () => Promise<T>): Promise<T> {
     const { report, signal } = this.session;
     return work().catch((error: unknown) => {
-      throw new KeelsonError(report.explain(signal.aborted ? signal.reason : error), { cause: error });
+      const isGone = error instanceof DiagnosticError && ["no-state", "not-found"].includes(error.issue.code);
+      throw new (isGone ? GoneError : KeelsonError)(report.explain(signal.aborted ? signal.reason : error), {
+        cause: error,
+      });
     });
   }
 }
 
-export function storedFacts({ name, stack, stateNamespace }: Session["owner"], inventory?: Inventory): StackFacts {
-  const last = inventory?.facts.revisions.at(-1);
+export function storedFacts(
+  { name, stack, stateNamespace }: Session["owner"],
+  inventory: Inventory,
+  { connections }: Session,
+): StackFacts {
+  const last = inventory.facts.revisions.at(-1);
   return {
     name,
     stack,
     stateNamespace,
     lastRun: last && toRevisionSummary(last),
-    expires: inventory && storedExpiry(inventory)?.time,
-    suspended: inventory?.facts.suspended,
-    reconcile: inventory?.facts.reconcile?.mode,
+    expires: storedExpiry(inventory)?.time,
+    suspended: inventory.facts.suspended,
+    held: activeHolds(inventory.facts.holds, connections.home.cluster).flatMap(({ ids }) => ids).length,
+    reconcile: inventory.facts.reconcile?.mode,
   };
 }
 

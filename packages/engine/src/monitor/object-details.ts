@@ -8,17 +8,18 @@ import {
   mapFields,
   mapLeaves,
 } from "@keelson/core";
+import { findProblems } from "@keelson/readiness";
 import { unless } from "../refusals/answers";
 import { without } from "../manifests/manifest";
 import { masked } from "../manifests/masking";
-import { inspectable } from "../pipeline/live/diagnosis";
+import { NOTHING, inspectable } from "../pipeline/live/diagnosis";
 import { KNOWN } from "../session/connection";
 import type { Report } from "../session/report";
 import type { Session } from "../session/session";
 import { maskKeys } from "../session/shown-steps";
-import type { ObjectEvent } from "./types";
+import type { Container, ObjectEvent, ObjectSummary } from "./types";
 
-const LOG = { tailLines: 200, limitBytes: 200_000 };
+const [LOG_LINES, LOG_CHARACTERS] = [200, 200_000];
 
 /** A live object, fit to show. `secrets` says where its secrets are. */
 export function shownManifest(live: KubeObject, secrets: readonly SecretPath[], report: Report): unknown {
@@ -66,9 +67,25 @@ export async function readEvents(
     .slice(0, 50);
 }
 
-export function containerNames(pod: KubeObject): string[] {
-  const lists = ["containers", "initContainers"].map((list) => getPath(pod, ["spec", list]) ?? []);
-  return (lists.flat() as { name: string }[]).map(({ name }) => name);
+function containersOf({ summary, live }: { summary: ObjectSummary; live: KubeObject }): Container[] {
+  const lists = ["containers", "initContainers"].map((list) => getPath(live, ["spec", list]) ?? []);
+  const names = (lists.flat() as { name: string }[]).map(({ name }) => name);
+  const telling = findProblems(live, { ...NOTHING, pods: [live] }).find(({ log }) => log)?.log;
+  const first = telling?.container ?? live.metadata.annotations?.["kubectl.kubernetes.io/default-container"];
+  return names
+    .sort((a, b) => Number(b === first) - Number(a === first))
+    .map((name) => ({
+      ...{ pod: summary.id, podName: summary.name, name },
+      previous: name === telling?.container && telling.previous,
+    }));
+}
+
+/** The containers of some pods, with the one first whose log tells most: that of the newest failure. */
+export function listContainers(pods: readonly { summary: ObjectSummary; live: KubeObject }[]): Container[] {
+  const rank = ({ summary, live }: (typeof pods)[number]): number =>
+    live.metadata.deletionTimestamp ? 3 : ["failed", "waiting", "ready"].indexOf(summary.health.state);
+  const created = ({ live }: (typeof pods)[number]): string => live.metadata.creationTimestamp ?? "";
+  return pods.toSorted((a, b) => rank(a) - rank(b) || created(b).localeCompare(created(a))).flatMap(containersOf);
 }
 
 /** The end of a container's log. */
@@ -82,8 +99,13 @@ export async function tailLog(
   const path = resourcePath({ resource: KNOWN.pods, namespace, name }, "log");
   let log = "";
   const signal = AbortSignal.any([session.signal, AbortSignal.timeout(15_000)]);
-  await cluster.stream({ path, query: { ...query, ...LOG }, signal }, (text) => void (log += text));
-  // The limit may have cut a secret in two, which would then not be recognised.
-  const whole = Buffer.byteLength(log) < LOG.limitBytes ? log : `${log.slice(0, log.lastIndexOf("\n") + 1)}…`;
-  return (await cleanerFor(pod))(whole);
+  // The server's own limit on bytes would cut the newest lines.
+  await cluster.stream(
+    { path, query: { ...query, tailLines: LOG_LINES }, signal },
+    (text) => void (log = (log + text).slice(-2 * LOG_CHARACTERS)),
+  );
+  // A secret that is cut in two would not be recognised, so the text is cleaned with the part before it.
+  const cleaned = (await cleanerFor(pod))(log);
+  if (log.length <= LOG_CHARACTERS) return cleaned;
+  return `…${cleaned.slice(Math.floor(cleaned.length * (1 - LOG_CHARACTERS / log.length)))}`;
 }

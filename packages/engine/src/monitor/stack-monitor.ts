@@ -1,18 +1,20 @@
 import type { KubeObject } from "@keelson/cluster";
 import { KeelsonError, type SecretPath } from "@keelson/core";
-import { findProblems, judgeReadiness } from "@keelson/readiness";
+import { type Surroundings, type Verdict, assess, judgeReadiness, needsSurroundings } from "@keelson/readiness";
 import { isCertificateStep } from "../features/certificates";
+import { editMark } from "../manifests/manifest";
 import { notePodSecrets } from "../manifests/pod-secrets";
 import { hasDrifted } from "../model/drift";
 import type { Entry } from "../model/entry";
-import type { OptionNamer } from "../model/errors";
+import { DiagnosticError, type OptionNamer } from "../model/errors";
 import type { Step } from "../model/events";
 import { HOME, type ObjectName, formatTitle } from "../model/identity";
 import { type ResolvedNode, isKeyedNode } from "../model/nodes";
+import { shortHash } from "../model/owner";
 import type { StackSettings } from "../model/settings";
 import { readDeployed } from "../operations/preparation";
 import { NO_REVISION, lastGoodSource } from "../operations/measure";
-import { inspectable } from "../pipeline/live/diagnosis";
+import { NOTHING, inspectable, watchedSurroundings } from "../pipeline/live/diagnosis";
 import { LiveObjects } from "../pipeline/live/live-objects";
 import { Program } from "../pipeline/resolve/program";
 import { unless } from "../refusals/answers";
@@ -23,7 +25,7 @@ import { activeHolder } from "../state/lock";
 import { secretsIn } from "../state/masking";
 import { lastGood } from "../state/revisions";
 import { Measurement, Monitor, storedFacts } from "./monitor";
-import { containerNames, readEvents, shownManifest, tailLog } from "./object-details";
+import { listContainers, readEvents, shownManifest, tailLog } from "./object-details";
 import type { LiveHealth, ObjectDetails, ObjectSummary, StackSnapshot } from "./types";
 import { FORBIDDEN, WatchedObjects } from "./watched-objects";
 
@@ -60,8 +62,12 @@ export class StackMonitor extends Monitor {
   private latest: Promise<StackSnapshot> | undefined;
   private readonly watched = new WatchedObjects(this.session);
   private readonly drift = new Measurement(1_000);
+  /** The digest of the objects as they were when drift was last measured. */
+  private measuredVersion: string | undefined;
   /** A watch replaces an object that has changed, so each is judged once. */
-  private verdicts = new WeakMap<KubeObject, Promise<LiveHealth>>();
+  private verdicts = new WeakMap<KubeObject, Promise<Verdict>>();
+  private readonly marks = new WeakMap<KubeObject, string>();
+  private readonly cleaners = new WeakMap<KubeObject, (text: string) => string>();
   private readonly podSecrets = new WeakMap<KubeObject, SecretPath[]>();
 
   static async open(settings: StackSettings, nameOption: OptionNamer): Promise<StackMonitor> {
@@ -93,8 +99,8 @@ export class StackMonitor extends Monitor {
         additions: step?.additions ?? [],
         location: step?.location,
         events: live ? await readEvents(live, session) : [],
-        containers: (isPod ? [{ summary, live }] : pods).flatMap((pod) =>
-          containerNames(pod.live!).map((name) => ({ pod: pod.summary.id, podName: pod.summary.name, name })),
+        containers: listContainers(
+          (isPod ? [{ summary, live }] : pods).map((pod) => ({ summary: pod.summary, live: pod.live! })),
         ),
       };
     });
@@ -112,7 +118,7 @@ export class StackMonitor extends Monitor {
   private async find(id: string): Promise<Shown> {
     if (!this.shown.has(id)) await this.snapshot();
     const found = this.shown.get(id);
-    if (!found) throw new KeelsonError("The stack has no such object. It may have been deleted.");
+    if (!found) throw new DiagnosticError("not-found", "The stack has no such object. It may have been deleted.");
     return found;
   }
 
@@ -131,17 +137,25 @@ export class StackMonitor extends Monitor {
     const error = this.drift.error ?? (running || lastGood(deployed.inventory) ? undefined : NO_REVISION);
     this.shown = await this.describeAll(deployed, running ? [] : (steps ?? []));
     // The first picture must not wait for it. And half way through a run, all that it has changed would pass for drift.
-    if (!isFirst && !running && this.drift.isDue && (this.watched.wasEdited || !steps)) {
-      this.watched.wasEdited = false;
+    const version = this.objectsVersion();
+    if (!isFirst && !running && this.drift.isDue && (version !== this.measuredVersion || !steps)) {
+      this.measuredVersion = version;
       void this.drift.take(this.session, deployed.inventory);
     }
     return {
-      ...storedFacts(owner, deployed.inventory),
+      ...storedFacts(owner, deployed.inventory, this.session),
       running,
       objects: [...this.shown.values()].map(({ summary }) => summary),
       expiring: (steps ?? []).filter(isCertificateStep).map((step) => `${formatTitle(step)}: ${step.health?.message}`),
       drift: error ? { state: "failed", message: error } : { state: steps && !running ? "measured" : "measuring" },
     };
+  }
+
+  /** What changes when one of the stack's objects is edited, deleted or made again. */
+  private objectsVersion(): string {
+    const markOf = (live: KubeObject): string =>
+      this.marks.get(live) ?? this.marks.set(live, shortHash(editMark(live))).get(live)!;
+    return shortHash([...this.shown.values()].map(({ entry, live }) => (entry && live ? markOf(live) : "")).join(""));
   }
 
   private async load(version: string | undefined): Promise<Deployed> {
@@ -200,12 +214,15 @@ export class StackMonitor extends Monitor {
       const live = found.get(entry);
       const component = (entry.component ?? []).map((name) => report.shownName(name));
       const step = measured.get(report.shownName(entry.key));
+      const health = await this.entryHealth(entry, live, deployed);
+      // A measurement may be older than the object's deletion, or than its return.
+      const isMeasured = (step?.health?.state === "missing") === (health.state === "missing");
       const facts = {
         urn: report.shownName(entry.urn),
         component,
         needs: entry.after.map((key) => report.shownName(key)),
-        health: await this.entryHealth(entry, live, deployed),
-        drifted: (step && hasDrifted(step)) || undefined,
+        health,
+        drifted: (step && isMeasured && hasDrifted(step)) || undefined,
         unchecked: step?.unchecked,
         heldUntil: step?.heldUntil,
       };
@@ -215,7 +232,11 @@ export class StackMonitor extends Monitor {
         secrets: entry.secrets ?? [],
       });
       for (const pod of pods.get(entry) ?? []) {
-        const health = await this.judgeOnce(pod, () => this.podHealth(pod));
+        const health = await this.health(
+          pod,
+          () => judgeReadiness(pod),
+          () => ({ ...NOTHING, pods: [pod] }),
+        );
         const name = { ...pod, ...pod.metadata };
         parent.pods.push(
           add(
@@ -246,33 +267,32 @@ export class StackMonitor extends Monitor {
       return objectEntry(entry)?.completed
         ? { state: "ready", message: "completed" }
         : { state: "missing", message: "It is not in the cluster." };
-    return this.judgeOnce(live, async () => {
-      const verdict = await liveObjects.judgeReadiness(this.session.connections.home, live, nodes.get(entry.key));
-      if (verdict.state === "ready") return { state: "ready" };
-      return { state: verdict.state, message: await this.cleaned(verdict.message, live) };
-    });
+    const { home } = this.session.connections;
+    return this.health(
+      live,
+      () => liveObjects.judgeReadiness(home, live, nodes.get(entry.key)),
+      () => watchedSurroundings(home, live),
+    );
   }
 
-  private async podHealth(pod: KubeObject): Promise<LiveHealth> {
-    const verdict = judgeReadiness(pod);
-    if (verdict.state === "ready") return { state: "ready" };
-    const [problem] = findProblems(pod, { pods: [pod], replicaSets: [], claims: [], events: [] });
-    const state = problem && problem.severity !== "slow" ? "failed" : verdict.state;
-    return { state, message: await this.cleaned(problem?.message ?? verdict.message, pod) };
-  }
-
-  private async cleaned(text: string, about: KubeObject): Promise<string> {
-    return (await inspectable(about, this.session.connections.home, this.session).cleanerFor(about))(text);
-  }
-
-  private judgeOnce(live: KubeObject, judge: () => Promise<LiveHealth>): Promise<LiveHealth> {
-    if (!this.verdicts.has(live)) {
-      const unknown = (error: unknown): LiveHealth => ({
-        state: "unknown",
-        message: this.session.report.explain(error),
-      });
-      this.verdicts.set(live, judge().catch(unknown));
+  /** An object that is not well is assessed at each look, since what is around it changes without it. */
+  private async health(
+    live: KubeObject,
+    judge: () => Verdict | Promise<Verdict>,
+    around: () => Surroundings,
+  ): Promise<LiveHealth> {
+    const { session } = this;
+    try {
+      if (!this.verdicts.has(live)) this.verdicts.set(live, Promise.resolve().then(judge));
+      const verdict = await this.verdicts.get(live)!;
+      if (!needsSurroundings(live, verdict)) return { state: "ready" };
+      const { state, message, problems } = assess(live, verdict, around());
+      if (state === "ready") return { state };
+      if (!this.cleaners.has(live))
+        this.cleaners.set(live, await inspectable(live, session.connections.home, session).cleanerFor(live));
+      return { state, message: this.cleaners.get(live)!(problems[0]?.message ?? message!) };
+    } catch (error) {
+      return { state: "unknown", message: session.report.explain(error) };
     }
-    return this.verdicts.get(live)!;
   }
 }

@@ -18,6 +18,8 @@ export interface StackFacts {
   lastRun?: RevisionSummary | undefined;
   expires?: string | undefined;
   suspended?: Suspension | undefined;
+  /** How many objects are held. */
+  held?: number | undefined;
   /** What the controller does for the stack. */
   reconcile?: "repair" | "report" | undefined;
   /** The run that holds the stack's lock. */
@@ -69,6 +71,15 @@ export interface ObjectEvent {
   time: string;
 }
 
+export interface Container {
+  /** The pod's id. */
+  pod: string;
+  podName: string;
+  name: string;
+  /** Whether the container has crashed, so that the log to read is that from before its restart. */
+  previous: boolean;
+}
+
 /** What the web view shows of one object. Every field has been masked. */
 export interface ObjectDetails {
   urn: string | undefined;
@@ -81,6 +92,16 @@ export interface ObjectDetails {
   location: string | undefined;
   /** The object's events, newest first. The field is undefined if this user may not list them. */
   events: ObjectEvent[] | undefined;
-  /** The containers of the object itself, or of its pods. */
-  containers: { pod: string; podName: string; name: string }[];
+  /** The containers of the object itself, or of its pods. The first is the one whose log tells most. */
+  containers: Container[];
+}
+
+/** What a run has looked at in one cluster. */
+export interface Observations {
+  /** The objects of its steps. */
+  objects: { apiVersion: string; kind: string; namespace?: string | undefined; name: string; exists: boolean }[];
+  /** The paths that it has asked for by name. */
+  requests: { path: string; exists: boolean }[];
+  /** The ids of its stacks: `STATE-NAMESPACE/NAME/STACK`. */
+  stacks: string[];
 }

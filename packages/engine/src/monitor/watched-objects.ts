@@ -2,7 +2,6 @@ import type { KubeObject, Mirror, Selection } from "@keelson/cluster";
 import { groupKind as toGroupKind } from "@keelson/core";
 import { podOwners } from "@keelson/readiness";
 import { podTemplatePath } from "@keelson/schema";
-import { editMark } from "../manifests/manifest";
 import { memo } from "../model/collections";
 import type { Entry } from "../model/entry";
 import { isBuiltIn } from "../model/identity";
@@ -12,7 +11,7 @@ import { KNOWN, addressIn } from "../session/connection";
 import type { Session } from "../session/session";
 
 /** How long the answer for an object that no watch shows is kept, in milliseconds. */
-const READ_AGAIN_AFTER = 10_000;
+const READ_AGAIN_AFTER = 3_000;
 
 export const FORBIDDEN = "forbidden";
 type Seen = KubeObject | typeof FORBIDDEN | undefined;
@@ -21,13 +20,8 @@ const placeOf = (entry: Entry): string => `${toGroupKind(entry)}/${entry.namespa
 
 /** A stack's live objects and their pods, through one watch for each kind and namespace. */
 export class WatchedObjects {
-  /** Whether one of the stack's objects has been edited or deleted, since this was last cleared. */
-  wasEdited = false;
   private readonly mirrors = new Map<string, Promise<Mirror | undefined>>();
   private readonly reads = new Map<string, { at: number; seen: Promise<Seen> }>();
-  private readonly subscribed = new Set<Mirror>();
-  private readonly marks = new Map<string | undefined, string>();
-
   private selections: Selections;
 
   constructor(private readonly session: Session) {
@@ -82,9 +76,7 @@ export class WatchedObjects {
     const { home } = this.session.connections;
     return memo(this.mirrors, placeOf(entry), async () => {
       const resource = await home.findResource(entry);
-      const found = resource && (await this.follow(this.selections.selectionsFor(home, addressIn(resource, entry))));
-      if (found && !this.subscribed.has(found)) this.noteEdits(found);
-      return found;
+      return resource && this.follow(this.selections.selectionsFor(home, addressIn(resource, entry)));
     });
   }
 
@@ -95,15 +87,5 @@ export class WatchedObjects {
       if (await mirror.synced.then(() => true, unless(403, 404, 405))) return mirror;
     }
     return undefined;
-  }
-
-  private noteEdits(mirror: Mirror): void {
-    this.subscribed.add(mirror);
-    mirror.subscribe((object, deleted) => {
-      const { uid } = object.metadata;
-      this.wasEdited ||= deleted || this.marks.get(uid) !== editMark(object);
-      if (deleted) this.marks.delete(uid);
-      else this.marks.set(uid, editMark(object));
-    });
   }
 }

@@ -38,6 +38,8 @@ const CODES: Record<string, DiagnosticCode> = {
   SchemaError: "schema",
 };
 
+const titleOf = (about: Subject): string => ("title" in about ? about.title : formatTitle(about));
+
 /** Collects a run's diagnostics, and emits its events. Nothing leaves it with a secret or a control code in it. */
 export class Report {
   readonly warnings: string[] = [];
@@ -123,7 +125,7 @@ export class Report {
   /** `Deployment shop/web (stack.ts:14)`. */
   describe(about: Subject, path?: Path): string {
     const location = this.findLocation(about, path);
-    const title = "title" in about ? about.title : formatTitle(about);
+    const title = titleOf(about);
     return this.shownName(location ? `${title} (${formatLocation(location)})` : title);
   }
 
@@ -209,6 +211,7 @@ export class Report {
       message: this.worded(message),
       ...(policy && { policy }),
       ...(about?.urn && { resource: this.shownName(about.urn) }),
+      ...(about && { title: this.shownName(titleOf(about)) }),
       ...(path?.length && { path: this.worded(formatPath(path)) }),
       ...(location && { location: { file: formatLocation({ file: location.file }), line: location.line } }),
       ...(hint && { hint: this.worded(hint.trim()) }),

@@ -176,8 +176,9 @@ export async function openSession(
   const home = new ClusterConnection(HOME, HOME, cluster, settings.namespace ?? ambient, signal);
   const connections = new Connections(home, connectOptions, settings.namespace, signal, open);
   const { context, server } = cluster.target;
-  for (const name of [context, owner.id, home.namespace]) report.redactor.addPublicName(name);
-  report.emit({ type: "start", name: owner.name, stack: owner.stack, context, server });
+  for (const one of [context, owner.id, home.namespace]) report.redactor.addPublicName(one);
+  const { name, stack, stateNamespace } = owner;
+  report.emit({ type: "start", name, stack, stateNamespace, context, server });
   return {
     settings,
     options,

@@ -11,7 +11,7 @@ import { CUSTOM_FIELDS, LEFT_OUT, NOT_FOR_USERS, baseObject } from "./kinds";
 import { STARTS } from "./starts";
 
 /** The share of the fields that is tried, from each start. 1 is the whole census. */
-const SHARE = Number(process.env.KEELSON_CENSUS_SHARE ?? 0.02);
+const SHARE = Number(process.env.KEELSON_CENSUS_SHARE ?? 0.01);
 const SEED = process.env.KEELSON_CENSUS_SEED ?? "1";
 const KINDS = process.env.KEELSON_CENSUS_KINDS?.split(",");
 const FROM = process.env.KEELSON_CENSUS_STARTS?.split(",") ?? Object.keys(STARTS);

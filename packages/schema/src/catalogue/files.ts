@@ -29,4 +29,4 @@ export const fieldsFile = lazyFile<TypesFile<FieldFacts>>("fields.json");
 /** A digest of each field's description, in every version. */
 export const digestsFile = lazyFile<TypesFile<string>>("digests.json");
 /** The hover text that the build collected. It is large and seldom read, so it is compressed. */
-export const descriptionsFile = lazyFile<{ types: Descriptions }>("descriptions.json.gz");
+export const descriptionsFile = lazyFile<{ minor: number; types: Descriptions }>("descriptions.json.gz");

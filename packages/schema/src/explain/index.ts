@@ -1,5 +1,5 @@
-import { typeDescriptions } from "../catalogue/descriptions";
-import { descriptionsFile, kindsFile, type Descriptions } from "../catalogue/files";
+import { builtDescription } from "../catalogue/descriptions";
+import { kindsFile, type Descriptions } from "../catalogue/files";
 import { builtInKinds, isServed, lastMinor, findSuccessor, type BuiltInKind } from "../catalogue/kinds";
 import { knownMinor, minorsBetween } from "../catalogue/versions";
 import { kindShape } from "../catalogue/shapes";
@@ -9,6 +9,7 @@ import { SchemaError } from "../errors";
 import { matchBuiltIn, matchKinds, noSuchKind } from "../kind-names";
 import { fieldAt, innermost, shapeLabel, type Field, type ObjectShape } from "../shape";
 import { didYouMean } from "../suggest";
+import { describeConstraints } from "./constraints";
 import { exampleObject } from "./example";
 
 /** A field, or a whole kind. */
@@ -17,6 +18,10 @@ export interface ExplainedField {
   type: string;
   required: boolean;
   description?: string | undefined;
+  /** Set if the description is that of another Kubernetes version, and the one asked for words it differently. */
+  describedAsOf?: string | undefined;
+  /** A CRD's bounds, patterns and rules. */
+  constraints?: string[] | undefined;
   /** The version that added the field. Missing if the field is as old as its parent. */
   since?: string | undefined;
   deprecated?: boolean | undefined;
@@ -113,8 +118,14 @@ export function explain(query: string, options: ExplainOptions = {}): Explanatio
   const { shape, description, firstMinor, ...facts } = subject;
   const target = fieldAt(shape, facts.path);
   if (!target) throw missingField(subject);
-  const fieldDescription = (type: string | undefined, field: string): string | undefined =>
-    type && (options.descriptions?.[type]?.[field] ?? typeDescriptions(descriptionsFile().types, type)[field]);
+  const fieldDescription = (
+    type: string | undefined,
+    field: string,
+  ): Pick<ExplainedField, "description" | "describedAsOf"> | undefined => {
+    if (type === undefined) return undefined;
+    const live = options.descriptions?.[type]?.[field];
+    return live ? { description: live } : builtDescription(type, field, facts.release);
+  };
 
   function describe(field: Field, names: string[], ancestors: ObjectShape[]): ExplainedField {
     const inner = innermost(field.shape);
@@ -123,13 +134,18 @@ export function explain(query: string, options: ExplainOptions = {}): Explanatio
     const since = firstMinor(names);
     const isCycle = inner.type === "object" && ancestors.some(({ name }) => name !== undefined && name === inner.name);
     const expands = inner.type === "object" && !isCycle && (isTarget || options.recursive);
-    const ownText =
-      names.length === 0 ? description : (field.description ?? fieldDescription(owner.name, names.at(-1)!));
+    const ownText = names.length === 0 ? description : field.description;
+    const text = ownText
+      ? { description: ownText }
+      : ((names.length > 0 ? fieldDescription(owner.name, names.at(-1)!) : undefined) ??
+        (inner.type === "object" ? fieldDescription(inner.name, "") : undefined));
+    const constraints = describeConstraints(field.shape);
     return {
       name: names.at(-1) ?? facts.kind,
       type: shapeLabel(field.shape),
       required: field.required,
-      description: ownText || (inner.type === "object" ? fieldDescription(inner.name, "") : undefined),
+      ...text,
+      constraints: constraints.length > 0 ? constraints : undefined,
       since: since === firstMinor(isTarget ? [] : names.slice(0, -1)) ? undefined : `1.${since}`,
       deprecated: field.deprecated,
       allowed: inner.type === "object" ? undefined : inner.allowed,

@@ -86,20 +86,25 @@ export function OpBadge({ op, retained }: Pick<StepView, "op" | "retained">): VN
 export function SummaryBadges({
   summary,
   isDone,
+  retained = 0,
   outputs = 0,
 }: {
   summary: Summary;
   isDone?: boolean;
+  /** How many of the deletions leave their object in the cluster. */
+  retained?: number | undefined;
   outputs?: number | undefined;
 }): VNode {
-  const ops = (Object.keys(OPS) as StepView["op"][]).filter((op) => summary[op] > 0);
+  const counts = { ...summary, delete: summary.delete - retained };
+  const ops = (Object.keys(OPS) as StepView["op"][]).filter((op) => counts[op] > 0);
   return (
     <span class="badges">
       {ops.map((op) => (
         <Badge key={op} tone={OPS[op].tone}>
-          {`${summary[op].toLocaleString("en")} ${isDone || op === "same" ? OPS[op].done : `to ${op}`}`}
+          {`${counts[op].toLocaleString("en")} ${isDone || op === "same" ? OPS[op].done : `to ${op}`}`}
         </Badge>
       ))}
+      {retained > 0 && <Badge tone="plain">{`${retained} ${isDone ? "released" : "to release"}`}</Badge>}
       {outputs > 0 && <Badge tone={OPS.update.tone}>{isDone ? "outputs changed" : "outputs to change"}</Badge>}
     </span>
   );

@@ -20,7 +20,7 @@ export function Section({
   );
 }
 
-/** A table whose children are its rows. */
+/** A table whose children are its rows. In a narrow window each row is a block, and a cell's `data-label` stands before it. */
 export function Table({ columns, children }: { columns: readonly string[]; children: ComponentChildren }): VNode {
   return (
     <table class="card list">

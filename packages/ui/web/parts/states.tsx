@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
 import { relativeTime } from "../text";
 import type { Loaded } from "../use-api";
 import { Icon, type Tone } from "./badges";
@@ -56,7 +57,17 @@ export function Await<T>({
   );
 }
 
+/** Renders a component again every few seconds, for what it says of the time. */
+export function useClock(): void {
+  const [, setNow] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 5_000);
+    return () => clearInterval(timer);
+  }, []);
+}
+
 export function Time({ time }: { time: string }): VNode {
+  useClock();
   return (
     <time dateTime={time} title={new Date(time).toLocaleString()}>
       {relativeTime(time)}

@@ -20,8 +20,19 @@ const childrenOf = ({ field, path }: Located): Located[] =>
 const descendantsOf = (located: Located): Located[] =>
   childrenOf(located).flatMap((child) => [child, ...descendantsOf(child)]);
 
+export function Description({
+  description,
+  describedAsOf,
+}: Pick<ExplainedField, "description" | "describedAsOf">): VNode {
+  return (
+    <p class="description">
+      {description} {describedAsOf && <Badge tone="plain">{`text of ${describedAsOf}`}</Badge>}
+    </p>
+  );
+}
+
 function FieldRow({ field, path, children }: Located & { children: ComponentChildren }): VNode {
-  const { type, required, since, deprecated, allowed, description } = field;
+  const { type, required, since, deprecated, allowed, description, describedAsOf, constraints = [] } = field;
   return (
     <>
       <div class="field-head">
@@ -34,7 +45,12 @@ function FieldRow({ field, path, children }: Located & { children: ComponentChil
           <Icon name="link" />
         </a>
       </div>
-      {description && <p class="description">{description}</p>}
+      {description && <Description {...{ description, describedAsOf }} />}
+      {constraints.map((text) => (
+        <p key={text} class="description">
+          <code>{text}</code>
+        </p>
+      ))}
       {allowed && (
         <p class="description">
           One of <code>{allowed.map(String).join(", ")}</code>

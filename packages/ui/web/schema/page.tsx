@@ -1,51 +1,14 @@
 import type { VNode } from "preact";
-import type { Catalogue, ClusterKinds, KindName, KindView } from "../../src/api";
+import { useEffect, useRef } from "preact/hooks";
+import type { Catalogue, ClusterKinds, KindView } from "../../src/api";
 import { hrefWith } from "../address";
 import { Badge } from "../parts/badges";
 import { Search, Select, Tabs, tabsFor } from "../parts/controls";
 import { Await, Empty } from "../parts/states";
-import { matchesSearch } from "../text";
 import { useApi } from "../use-api";
 import { Changes } from "./changes";
-import { Fields } from "./fields";
-
-const idOf = ({ apiVersion, kind }: KindName): string => `${apiVersion}/${kind}`;
-
-function KindList({
-  title,
-  kinds,
-  query,
-  version,
-}: {
-  title: string;
-  kinds: readonly KindName[];
-  query: URLSearchParams;
-  version: string;
-}): VNode | null {
-  const shown = kinds
-    .filter((one) => matchesSearch(query.get("kinds") ?? "", idOf(one)))
-    .sort((a, b) => a.kind.localeCompare(b.kind));
-  if (kinds.length === 0) return null;
-  return (
-    <>
-      <h2>
-        {title} <span class="count">{shown.length}</span>
-      </h2>
-      <ul>
-        {shown.map((one) => (
-          <li key={idOf(one)}>
-            <a
-              href={hrefWith({ release: version, kind: idOf(one), field: undefined, q: undefined, tab: undefined })}
-              aria-current={idOf(one) === query.get("kind") || undefined}
-            >
-              {one.kind} <span class="muted">{one.apiVersion.split("/").reverse().join(" ")}</span>
-            </a>
-          </li>
-        ))}
-      </ul>
-    </>
-  );
-}
+import { Description, Fields } from "./fields";
+import { KindLists, idOf } from "./kinds";
 
 function Kind({ view, query }: { view: KindView; query: URLSearchParams }): VNode {
   const { apiVersion, namespaced, release, since, removed, successor, field, history } = view;
@@ -61,7 +24,7 @@ function Kind({ view, query }: { view: KindView; query: URLSearchParams }): VNod
           <Badge tone="bad" icon="warning">{`removed in ${removed}${successor ? `; use ${successor}` : ""}`}</Badge>
         )}
       </p>
-      <p class="description">{field.description}</p>
+      <Description {...field} />
       {history && <Tabs label="Views of the kind" tabs={tabsFor(["fields", "history"], tab)} />}
       {history && tab === "history" ? (
         <Changes history={history} />
@@ -81,19 +44,23 @@ export function SchemaPage({ query }: { query: URLSearchParams }): VNode {
   const kind = useApi<KindView>(
     id && version ? `schema/kind?${new URLSearchParams({ kind: id, release: version })}` : undefined,
   );
+  const heading = useRef<HTMLHeadingElement>(null);
+  // The next press of Tab then leads into the kind, and not to the next one of the list.
+  useEffect(() => {
+    if (id) heading.current!.focus();
+  }, [id]);
   const options = versions.map((one): [string, string] => [
     one,
     `Kubernetes ${one}${one === cluster.data?.version ? " (this cluster)" : ""}`,
   ]);
   return (
-    <div class="schema">
+    <div class={id ? "schema chosen" : "schema"}>
       <nav class="kinds" aria-label="Kinds">
         <Select label="Kubernetes version" name="release" value={version} options={options} />
-        <Search label="Search the kinds" name="kinds" query={query} />
+        <Search label="Search kinds and fields" name="kinds" query={query} />
         <div class="scroll">
           {catalogue.error && <a href="#/schema">Go to the newest version</a>}
-          <KindList title="Custom resources" kinds={cluster.data?.kinds ?? []} query={query} version={version} />
-          <KindList title="Built in" kinds={kinds} query={query} version={version} />
+          <KindLists custom={cluster.data?.kinds ?? []} builtIn={kinds} query={query} version={version} />
           {cluster.error && !cluster.data && (
             <p class="muted" title={cluster.error}>
               The cluster's CRDs can't be read, so only built-in kinds are listed.
@@ -103,7 +70,12 @@ export function SchemaPage({ query }: { query: URLSearchParams }): VNode {
       </nav>
       <div class="scroll">
         <div class="page">
-          <h1>{id?.split("/").at(-1) ?? "Schema"}</h1>
+          <a class="back" href={hrefWith({ kind: undefined, field: undefined, q: undefined, tab: undefined })}>
+            All kinds
+          </a>
+          <h1 ref={heading} tabIndex={-1}>
+            {id?.split("/").at(-1) ?? "Schema"}
+          </h1>
           {id ? (
             <Await what="the schema" from={kind}>
               {(view) => <Kind view={view} query={query} />}

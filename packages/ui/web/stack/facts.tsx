@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
 import type { RevisionSummary, StackFacts } from "../../src/api";
 import { Badge } from "../parts/badges";
-import { Time } from "../parts/states";
+import { Time, useClock } from "../parts/states";
+import { noDrift } from "../text";
 
 export function Running({ holder, since }: NonNullable<StackFacts["running"]>): VNode {
   return (
@@ -40,6 +41,7 @@ export function LastRun({ number, ok, time, user }: RevisionSummary): VNode {
 }
 
 export function Expiry({ time }: { time: string }): VNode {
+  useClock();
   return Date.parse(time) < Date.now() ? (
     <Badge tone="warn" icon="warning">
       expired <Time time={time} />
@@ -48,5 +50,35 @@ export function Expiry({ time }: { time: string }): VNode {
     <span>
       expires <Time time={time} />
     </span>
+  );
+}
+
+/** Who has suspended a stack or holds some of its objects, when and why. */
+export function Brake({ label, time, user, message }: NonNullable<StackFacts["suspended"]> & { label: string }): VNode {
+  return (
+    <span>
+      <Badge tone="warn" icon="warning">
+        {label}
+      </Badge>{" "}
+      <Time time={time} />
+      {user && ` by ${user}`}
+      {message && `: ${message}`}
+    </span>
+  );
+}
+
+export function Drift({
+  drifted,
+  unchecked,
+  total,
+}: {
+  drifted: number;
+  unchecked: number;
+  total?: number | undefined;
+}): VNode {
+  return drifted > 0 ? (
+    <Badge tone="info" icon="drift">{`${drifted} drifted`}</Badge>
+  ) : (
+    <span class="muted">{noDrift(unchecked, total)}</span>
   );
 }

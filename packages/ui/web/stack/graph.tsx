@@ -25,6 +25,20 @@ function pathOf({ points }: Edge): string {
     .join("");
 }
 
+export function Edges({ edges, selected = "" }: { edges: readonly Edge[]; selected?: string | undefined }): VNode {
+  return (
+    <svg class="edges" aria-hidden="true">
+      {edges.map((edge) => (
+        <path
+          key={`${edge.from} ${edge.to}`}
+          d={pathOf(edge)}
+          class={[edge.from, edge.to].includes(selected) ? "selected" : undefined}
+        />
+      ))}
+    </svg>
+  );
+}
+
 function Node({ object, at, isSelected }: { object: ObjectSummary; at: Point; isSelected: boolean }): VNode {
   const { id, kind, name, namespace, health, drifted } = object;
   return (
@@ -97,11 +111,22 @@ export function Graph({
     [objects, size?.width, collapsed],
   );
   const counts = useMemo(() => layout.groups.map(({ ids }) => countHealth(ids.map((id) => byId.get(id)!))), [layout]);
+  const toggle = (name: string): void =>
+    setCollapsed(new Set(collapsed.has(name) ? [...collapsed].filter((one) => one !== name) : [...collapsed, name]));
+  const chosen = layout.nodes.find(({ id }) => id === selected);
   useLayoutEffect(() => {
-    const [at, { scrollTop, clientHeight }] = [layout.nodes.find(({ id }) => id === selected), view.current!];
-    if (at && (at.y < scrollTop || at.y + NODE.height > scrollTop + clientHeight))
-      view.current!.scrollTop = at.y - clientHeight / 3;
-  }, [selected, size?.width]);
+    const group = selected && byId.get(selected)?.component.join(" › ");
+    if (group !== undefined && collapsed.has(group)) toggle(group);
+  }, [selected]);
+  // The panel takes room from the graph, which moves the nodes, and may leave the chosen one beyond either edge.
+  useLayoutEffect(() => {
+    const [box, { scrollTop, scrollLeft, clientHeight, clientWidth }] = [view.current!, view.current!];
+    if (!chosen) return;
+    if (chosen.y < scrollTop || chosen.y + NODE.height > scrollTop + clientHeight)
+      box.scrollTop = chosen.y - clientHeight / 3;
+    if (chosen.x < scrollLeft || chosen.x + NODE.width > scrollLeft + clientWidth)
+      box.scrollLeft = chosen.x - (clientWidth - NODE.width) / 2;
+  }, [chosen?.id, size?.width, size?.height]);
 
   const isNear = (from: number, to: number): boolean =>
     to > top - MARGIN && from < top + (size?.height ?? 0) + 2 * MARGIN;
@@ -109,8 +134,6 @@ export function Graph({
   const edges = layout.edges.filter(({ points }) =>
     isNear(Math.min(...points.map(({ y }) => y)), Math.max(...points.map(({ y }) => y))),
   );
-  const toggle = (name: string): void =>
-    setCollapsed(new Set(collapsed.has(name) ? [...collapsed].filter((one) => one !== name) : [...collapsed, name]));
   return (
     <div
       class="graph"
@@ -139,15 +162,7 @@ export function Graph({
               </Fragment>
             ),
         )}
-        <svg class="edges" aria-hidden="true">
-          {edges.map((edge) => (
-            <path
-              key={`${edge.from} ${edge.to}`}
-              d={pathOf(edge)}
-              class={[edge.from, edge.to].includes(selected ?? "") ? "selected" : undefined}
-            />
-          ))}
-        </svg>
+        <Edges edges={edges} selected={selected} />
       </div>
     </div>
   );

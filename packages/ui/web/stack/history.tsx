@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 import type { RevisionDiff, RevisionSummary, StackHistory } from "../../src/api";
-import { hrefWith } from "../address";
+import { hrefWith, setQuery } from "../address";
 import { Badge, SummaryBadges } from "../parts/badges";
 import { Select } from "../parts/controls";
 import { Diff } from "../parts/diff";
-import { Table } from "../parts/lists";
+import { Section, Table } from "../parts/lists";
 import { Await, Empty, Time } from "../parts/states";
 import { Steps } from "../parts/steps";
 import { useApi } from "../use-api";
@@ -20,8 +21,12 @@ function Row({
 }): VNode {
   const { number, ok, time, cause, user, message, summary, commit, branch, dirty, ciUrl } = revision;
   const source = [commit?.slice(0, 8), branch, dirty && "with local changes"].filter(Boolean).join(" · ");
+  const row = useRef<HTMLTableRowElement>(null);
+  useEffect(() => {
+    if (isChosen) row.current!.scrollIntoView({ block: "nearest" });
+  }, [isChosen]);
   return (
-    <tr class={isChosen ? "chosen" : undefined}>
+    <tr ref={row} class={isChosen ? "chosen" : undefined}>
       <th scope="row">
         {ok ? (
           <a
@@ -63,7 +68,7 @@ function Row({
         </div>
       </td>
       <td>
-        <SummaryBadges summary={summary} isDone={ok} outputs={revision.changedOutputs} />
+        <SummaryBadges summary={summary} isDone={ok} retained={revision.retained} outputs={revision.changedOutputs} />
       </td>
     </tr>
   );
@@ -97,6 +102,8 @@ function Repairs({ repairs }: Pick<StackHistory, "repairs">): VNode {
 }
 
 function Comparison({ api, from, to }: { api: string; from: string; to: string }): VNode {
+  // An address without the number would show another difference after the next deployment.
+  useEffect(() => setQuery({ to }), [to]);
   const diff = useApi<RevisionDiff>(`${api}/diff?${new URLSearchParams({ from, to })}`);
   return (
     <Await what="the difference" from={diff}>
@@ -107,7 +114,9 @@ function Comparison({ api, from, to }: { api: string; from: string; to: string }
             {steps.length + outputs.length === 0 && (
               <Empty title="These revisions hold the same objects and outputs." />
             )}
-            {steps.length > 0 && <Steps key={`${from} ${to}`} title="Changed objects" steps={steps} sides={sides} />}
+            {steps.length > 0 && (
+              <Steps key={`${from} ${to}`} title="Changed objects" steps={steps} sides={sides} isDone />
+            )}
             {outputs.length > 0 && (
               <section>
                 <h2>Changed outputs</h2>
@@ -133,17 +142,18 @@ export function History({ api, query, isRunning }: { api: string; query: URLSear
         if (revisions.length === 0) return <Empty title="The stack has no revisions yet." />;
         return (
           <>
-            <Table columns={["Revision", "Result", "When and who", "Why", "Changes"]}>
-              {revisions.map((one, index) => (
-                <Row
-                  key={one.number}
-                  revision={one}
-                  isRunning={isRunning && index === 0}
-                  isChosen={String(one.number) === to}
-                />
-              ))}
-            </Table>
-            {repairs.length > 0 && <Repairs repairs={repairs} />}
+            <div class="revisions" role="region" aria-label="Revisions" tabIndex={0}>
+              <Table columns={["Revision", "Result", "When and who", "Why", "Changes"]}>
+                {revisions.map((one, index) => (
+                  <Row
+                    key={one.number}
+                    revision={one}
+                    isRunning={isRunning && index === 0}
+                    isChosen={String(one.number) === to}
+                  />
+                ))}
+              </Table>
+            </div>
             {to && (
               <>
                 <div class="toolbar compare">
@@ -153,6 +163,11 @@ export function History({ api, query, isRunning }: { api: string; query: URLSear
                 </div>
                 <Comparison api={api} from={from} to={to} />
               </>
+            )}
+            {repairs.length > 0 && (
+              <Section title="Repairs" count={repairs.length}>
+                <Repairs repairs={repairs} />
+              </Section>
             )}
           </>
         );

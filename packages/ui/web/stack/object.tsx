@@ -1,13 +1,14 @@
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef } from "preact/hooks";
 import type { ObjectSummary, ObjectView } from "../../src/api";
 import { hrefWith, setQuery } from "../address";
 import { Badge, HealthBadge } from "../parts/badges";
-import { Select, Tabs, tabsFor } from "../parts/controls";
+import { Tabs, tabsFor } from "../parts/controls";
 import { Diff } from "../parts/diff";
 import { Await, Code, Empty, Time } from "../parts/states";
 import { objectName } from "../text";
 import { useApi } from "../use-api";
+import { Logs } from "./logs";
 
 const MOST_LINKS = 100;
 
@@ -77,7 +78,7 @@ function Overview({
       {additions.length > 0 && <Diff changes={additions} sides={["Added by hand", "As deployed"]} />}
       {object.urn && drift.length + additions.length === 0 && (
         <p class="muted">
-          {object.drifted
+          {object.health.state === "missing"
             ? "It has been deleted."
             : health.state === "unknown"
               ? "It can't be measured from here."
@@ -118,38 +119,6 @@ function Events({ events }: ObjectView): VNode {
         </li>
       ))}
     </ul>
-  );
-}
-
-function Logs({
-  api,
-  containers,
-  query,
-}: {
-  api: string;
-  containers: ObjectView["containers"];
-  query: URLSearchParams;
-}): VNode {
-  const [previous, setPrevious] = useState(false);
-  const names = containers.map(({ podName, name }) => `${podName}/${name}`);
-  const index = Math.max(0, names.indexOf(query.get("container") ?? ""));
-  const { pod, name } = containers[index]!;
-  const log = useApi<{ text: string }>(
-    `${api}/log?${new URLSearchParams({ id: pod, container: name })}${previous ? "&previous" : ""}`,
-    3_000,
-  );
-  return (
-    <>
-      <div class="toolbar">
-        <Select label="Container" name="container" value={names[index]!} options={names.map((one) => [one, one])} />
-        <label>
-          <input type="checkbox" checked={previous} onChange={() => setPrevious(!previous)} /> Before its last restart
-        </label>
-      </div>
-      <Await what="the log" from={log}>
-        {({ text }) => (text ? <Code>{text}</Code> : <Empty title="The log is empty." />)}
-      </Await>
-    </>
   );
 }
 

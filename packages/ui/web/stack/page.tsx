@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { ObjectSummary, StackSnapshot } from "../../src/api";
-import { type Address, href } from "../address";
-import { Badge, HEALTH_STATES, HealthCounts } from "../parts/badges";
+import { type Address, href, hrefWith } from "../address";
+import { Badge, HEALTH, HEALTH_STATES, HealthBadge, HealthCounts } from "../parts/badges";
 import { Search, Select, Tabs } from "../parts/controls";
-import { Await, Empty, Notice, Time } from "../parts/states";
+import { Await, Empty, Notice } from "../parts/states";
 import { matchesSearch, noDrift, objectName, plural } from "../text";
 import { useApi } from "../use-api";
-import { Expiry, LastRun, Running } from "./facts";
+import { Brake, Expiry, LastRun, Running } from "./facts";
 import { Graph, countHealth } from "./graph";
 import { History } from "./history";
 import { ObjectPanel } from "./object";
@@ -22,6 +22,42 @@ const FILTERS: [string, string][] = [
   ["unready", "not ready"],
   ...[...HEALTH_STATES, "drifted"].map((state): [string, string] => [state, state]),
 ];
+
+/** How many objects in trouble are named above the graph. */
+const MOST_TROUBLES = 3;
+
+/** Leads to what is not well, which a large graph may hold far below. A workload stands for its pods. */
+function Troubles({
+  objects,
+  selected,
+}: {
+  objects: readonly ObjectSummary[];
+  selected: string | undefined;
+}): VNode | null {
+  const gravity = ({ health, urn }: ObjectSummary): number => HEALTH_STATES.indexOf(health.state) * 2 + Number(!urn);
+  const unwell = objects.filter(({ health }) => HEALTH[health.state] === "bad" || health.state === "waiting");
+  const ids = new Set(unwell.map(({ id }) => id));
+  const listed = unwell.filter(({ urn, needs }) => urn ?? !ids.has(needs[0]!)).sort((a, b) => gravity(a) - gravity(b));
+  if (listed.length === 0) return null;
+  const next = listed[(listed.findIndex(({ id }) => id === selected) + 1) % listed.length]!;
+  const linkTo = (id: string): string => hrefWith({ object: id, q: undefined, kind: undefined, state: undefined });
+  return (
+    <nav class="troubles" aria-label="Objects that are not ready">
+      {listed.slice(0, MOST_TROUBLES).map((one) => (
+        <p key={one.id}>
+          <HealthBadge state={one.health.state} /> <a href={linkTo(one.id)}>{`${one.kind} ${objectName(one)}`}</a>{" "}
+          <span class="muted">{one.health.message}</span>
+        </p>
+      ))}
+      {listed.length > MOST_TROUBLES && (
+        <p>
+          <a href={hrefWith({ state: "unready" })}>{`Show all ${listed.length}`}</a> ·{" "}
+          <a href={linkTo(next.id)}>Go to the next</a>
+        </p>
+      )}
+    </nav>
+  );
+}
 
 function Objects({
   api,
@@ -74,6 +110,7 @@ function Objects({
           {drift.message}
         </Notice>
       )}
+      <Troubles objects={objects} selected={selected} />
       <div class="split">
         {shown.length > 0 ? (
           <Graph objects={shown} selected={selected} />
@@ -109,16 +146,7 @@ function Facts({ objects, drift, running, lastRun, expires, suspended, reconcile
       {running ? <Running {...running} /> : lastRun && <LastRun {...lastRun} />}
       {expires && <Expiry time={expires} />}
       {held > 0 && <Badge tone="warn" icon="warning">{`${held} held`}</Badge>}
-      {suspended && (
-        <span>
-          <Badge tone="warn" icon="warning">
-            suspended
-          </Badge>{" "}
-          <Time time={suspended.time} />
-          {suspended.user && ` by ${suspended.user}`}
-          {suspended.message && `: ${suspended.message}`}
-        </span>
-      )}
+      {suspended && <Brake label="suspended" {...suspended} />}
       {reconcile && <span class="muted">{`A controller ${reconcile}s its drift`}</span>}
     </p>
   );
@@ -126,18 +154,20 @@ function Facts({ objects, drift, running, lastRun, expires, suspended, reconcile
 
 export function StackPage({ path, query }: Address): VNode {
   const [base, isHistory] = [path.slice(0, 4), path[4] === "history"];
-  const api = base.join("/");
+  const context = query.get("context") ?? undefined;
+  const api = [...(context ? ["contexts", encodeURIComponent(context)] : []), ...base].join("/");
   const snapshot = useApi<StackSnapshot>(api, 1_000);
   const { lastRun, running } = snapshot.data ?? {};
   const tabs = [
-    { text: "Graph", href: href(base), isCurrent: !isHistory },
-    { text: "History", href: href([...base, "history"]), isCurrent: isHistory },
+    { text: "Graph", href: href(base, { context }), isCurrent: !isHistory },
+    { text: "History", href: href([...base, "history"], { context }), isCurrent: isHistory },
   ];
   return (
     <div class={isHistory ? "page" : "page full"}>
       <header class="heading">
         <div class="grow">
           <h1>{`${path[2]}/${path[3]}`}</h1>
+          {context && <p class="muted message">{`on context ${context}`}</p>}
           {snapshot.data && <Facts {...snapshot.data} />}
         </div>
         <Tabs label="Views of the stack" tabs={tabs} />

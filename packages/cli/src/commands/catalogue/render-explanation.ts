@@ -15,6 +15,10 @@ export function renderExplanation(explanation: Explanation, recursive: boolean, 
   const oneLine = (text: unknown): string => terminal.clean(String(text).replace(/\s/g, " "));
   const prose = (text: string | undefined, indent: string): string[] => wrap(terminal.clean(text ?? ""), indent);
 
+  const details = ({ description, describedAsOf, constraints = [] }: ExplainedField, indent: string): string[] => [
+    ...prose(describedAsOf ? `${description} (As ${describedAsOf} describes it.)` : description, indent),
+    ...constraints.map((text) => indent + colors.dim(oneLine(text))),
+  ];
   const heading = (field: ExplainedField, name: string): string => {
     const isSimple = ["string", "number", "boolean"].includes(typeof field.default);
     const marks = [
@@ -31,7 +35,7 @@ export function renderExplanation(explanation: Explanation, recursive: boolean, 
   const tree = (fields: ExplainedField[], indent: string): string[] =>
     fields.flatMap((field) => [
       indent + heading(field, field.name),
-      ...(recursive ? tree(field.fields ?? [], `${indent}  `) : prose(field.description, `${indent}    `)),
+      ...(recursive ? tree(field.fields ?? [], `${indent}  `) : details(field, `${indent}    `)),
     ]);
 
   const { kind, apiVersion, namespaced, release, since, removed, successor, path, field, example } = explanation;
@@ -43,9 +47,7 @@ export function renderExplanation(explanation: Explanation, recursive: boolean, 
   ];
   const sections = [
     [colors.bold(oneLine(`${kind} (${apiVersion})`)), facts.filter(Boolean).join(", ")],
-    path.length > 0
-      ? [heading(field, path.join(".")), ...prose(field.description, "  ")]
-      : prose(field.description, ""),
+    path.length > 0 ? [heading(field, path.join(".")), ...details(field, "  ")] : details(field, ""),
     field.fields?.length ? [colors.bold("Fields"), ...tree(field.fields, "  ")] : [],
     [colors.bold("Example"), ...example.split("\n").map((line) => `  ${line}`.trimEnd())],
   ];

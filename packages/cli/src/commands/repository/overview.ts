@@ -1,6 +1,6 @@
 import { stringifyJson, visible } from "@keelson/core";
-import { groupBy } from "@keelson/engine";
-import { type StackStanding, overview, requireRepository } from "@keelson/repository";
+import { type StackStanding, groupBy } from "@keelson/engine";
+import { overview, requireRepository } from "@keelson/repository";
 import type { Flags } from "@keelson/runner";
 import type { Context } from "../../context";
 import { table } from "../../render/messages";
@@ -9,10 +9,13 @@ import { printErrors } from "../show-run";
 import { inRepository } from "./session";
 
 /** `1a2b3c4 healthy, behind staging`. */
-function describeStanding({ running, health, behind }: StackStanding): string {
+function describeStanding({ running, health, behind, drifted, holds, suspended }: StackStanding): string {
   const commit = running?.commit && running.commit.slice(0, 7) + (running.dirty ? "+changes" : "");
   const notes = [
     health,
+    drifted > 0 && `${drifted} drifted`,
+    holds && `${holds.flatMap(({ ids }) => ids).length} held`,
+    suspended && "suspended",
     running?.ok === false && "last run unfinished",
     behind.length > 0 && `behind ${behind.join(" and ")}`,
   ];

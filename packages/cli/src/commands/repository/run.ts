@@ -23,7 +23,8 @@ import { createColors } from "picocolors";
 async function renderDocument(outcome: Outcome, { format, full = false }: Flags): Promise<string> {
   const merged = merge(outcome);
   const { context, pendingEvents: pending, locations } = merged;
-  if (format === "html") return (await import("../../render/html")).renderHtml(merged, { context, pending, locations });
+  if (format === "html")
+    return (await import("../../render/html")).renderHtml(merged, { context, pending, locations }, outcome.stacks);
   return renderMarkdown(merged, context, full, pending, renderStackTable(outcome.stacks, createColors(false)));
 }
 

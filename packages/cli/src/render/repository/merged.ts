@@ -1,9 +1,9 @@
 import { plural, visible } from "@keelson/core";
-import { type PendingEvent, type Result, type Step, summarizeSteps } from "@keelson/engine";
+import { type PendingEvent, type Result, type Step, countRetained, summarizeSteps } from "@keelson/engine";
 import { type Outcome, type ProgramStack, allSteps, hasFailed } from "@keelson/repository";
 import type { Colors } from "../../terminal";
 import { table } from "../messages";
-import { countRetained, renderSummary } from "../plan";
+import { renderSummary } from "../plan";
 
 /** The results of several stacks as one, for the renderers of a single result. */
 export interface Merged extends Result {

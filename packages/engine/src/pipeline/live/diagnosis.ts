@@ -22,19 +22,23 @@ function diagnosticSelections(object: KubeObject): Partial<Record<keyof Surround
     pods: { resource: KNOWN.pods, namespace },
     claims: { resource: KNOWN.claims, namespace },
     ...(object.kind === "Deployment" && { replicaSets: { resource: KNOWN.replicaSets, namespace } }),
+    ...(object.kind === "CronJob" && { jobs: { resource: KNOWN.jobs, namespace } }),
   };
 }
 
-const NOTHING: Surroundings = { pods: [], replicaSets: [], claims: [], events: [] };
+export const NOTHING: Surroundings = { pods: [], replicaSets: [], claims: [], events: [] };
 
-/** The problems that the shared watches show now. What the user may not watch is missing from the picture. */
-export function watchedProblems(connection: ClusterConnection, object: KubeObject): Problem[] {
+/** What the shared watches show around an object now. What the user may not watch is missing from the picture. */
+export function watchedSurroundings(connection: ClusterConnection, object: KubeObject): Surroundings {
   const seen = Object.entries(diagnosticSelections(object)).map(([name, selection]) => [
     name,
     [...connection.cluster.follow(selection).objects()],
   ]);
-  return findProblems(object, { ...NOTHING, ...Object.fromEntries(seen) });
+  return { ...NOTHING, ...Object.fromEntries(seen) };
 }
+
+export const watchedProblems = (connection: ClusterConnection, object: KubeObject): Problem[] =>
+  findProblems(object, watchedSurroundings(connection, object));
 
 async function readLog(
   connection: ClusterConnection,
@@ -94,21 +98,34 @@ function repeats(event: string, message: string): boolean {
   return message.includes(event.replace(/^\w+: (.*is forbidden: )?/, ""));
 }
 
-/** The headline, then each cause with its events and the last lines of its log. It takes a fresh look. */
+/** Takes a fresh look at what is around an object. */
+export async function readSurroundings(
+  { signal }: Session,
+  connection: ClusterConnection,
+  object: KubeObject,
+): Promise<Surroundings> {
+  const lists = Object.entries(diagnosticSelections(object)).map(async ([name, selection]) => [
+    name,
+    await connection.cluster.list(selection, { signal, retryUntil: 0 }).catch(() => []),
+  ]);
+  return { ...NOTHING, ...Object.fromEntries(await Promise.all(lists)) };
+}
+
+/**
+ * The headline, then each cause with its events and the last lines of its log.
+ * @param known the problems and their surroundings, if the caller has looked already
+ */
 export async function diagnose(
   session: Session,
   connection: ClusterConnection,
   object: KubeObject,
   headline: string,
+  known?: { surroundings: Surroundings; problems: Problem[] },
 ): Promise<string> {
   const { report, signal } = session;
   await maskReferencedSecrets(object, connection, session);
-  const lists = Object.entries(diagnosticSelections(object)).map(async ([name, selection]) => [
-    name,
-    await connection.cluster.list(selection, { signal, retryUntil: 0 }).catch(() => []),
-  ]);
-  const surroundings: Surroundings = { ...NOTHING, ...Object.fromEntries(await Promise.all(lists)) };
-  const problems = findProblems(object, surroundings);
+  const surroundings = known?.surroundings ?? (await readSurroundings(session, connection, object));
+  const problems = known?.problems ?? findProblems(object, surroundings);
   const details = problems.slice(0, MAX_PROBLEMS).map(async ({ message, events, log }) => {
     const pod = surroundings.pods.find(({ metadata }) => metadata.name === log?.pod);
     if (pod) await inspectable(object, connection, session).cleanerFor(pod as KubeObject);

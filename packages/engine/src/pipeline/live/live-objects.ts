@@ -1,6 +1,15 @@
 import type { Address, ApiResource, KubeObject, Selection } from "@keelson/cluster";
 import { type ReadinessRule, getPath, groupKind as toGroupKind } from "@keelson/core";
-import { type Facts, type Verdict, hasRule, judgeReadiness, statusHints, withoutGrace } from "@keelson/readiness";
+import {
+  type Facts,
+  type Verdict,
+  assess,
+  hasRule,
+  judgeReadiness,
+  needsSurroundings,
+  statusHints,
+  withoutGrace,
+} from "@keelson/readiness";
 import { findReferences } from "@keelson/schema";
 import { memo } from "../../model/collections";
 import type { Entry } from "../../model/entry";
@@ -12,7 +21,7 @@ import { type ClusterConnection, KNOWN } from "../../session/connection";
 import type { Session } from "../../session/session";
 import type { DeclaredObjects } from "../resolve/declared-objects";
 import type { Program } from "../resolve/program";
-import { diagnose } from "./diagnosis";
+import { NOTHING, diagnose, readSurroundings } from "./diagnosis";
 import { Listings, Selections } from "./listings";
 import { type Judge, findOwnTest } from "./wait-until";
 
@@ -109,16 +118,19 @@ export class LiveObjects {
     return withoutGrace((await this.readinessTest(connection, object, node))(object));
   }
 
-  /** The verdict, with the causes if the object is not ready. */
+  /** How an object is doing, with the causes if it is not well. */
   async assessHealth(
     connection: ClusterConnection,
     object: KubeObject,
     node: ResolvedNode | undefined,
   ): Promise<Health> {
     const verdict = await this.judgeReadiness(connection, object, node);
-    if (verdict.state === "ready")
-      return { state: "ready", ...(verdict.note && { message: this.session.report.clean(verdict.note) }) };
-    return { state: verdict.state, message: await diagnose(this.session, connection, object, verdict.message) };
+    const surroundings = needsSurroundings(object, verdict)
+      ? await readSurroundings(this.session, connection, object)
+      : NOTHING;
+    const { state, message, problems } = assess(object, verdict, surroundings);
+    if (state === "ready") return { state, ...(message && { message: this.session.report.clean(message) }) };
+    return { state, message: await diagnose(this.session, connection, object, message!, { surroundings, problems }) };
   }
 
   /** A class as the program leaves it. It is empty if there is none, and undefined if this user may not look. */

@@ -4,7 +4,7 @@ import { withoutVersions } from "../../manifests/outputs";
 import { propertiesAt } from "../../manifests/properties";
 import { canonical } from "../../model/digest";
 import { DiagnosticError } from "../../model/errors";
-import { type Step, summarizeSteps } from "../../model/events";
+import { type Step, countRetained, summarizeSteps } from "../../model/events";
 import { type Node, type NodeId, type Properties, isKeyedNode, keyedEdges } from "../../model/nodes";
 import type { Owner } from "../../model/owner";
 import type { Provenance } from "../../model/revision-summary";
@@ -132,6 +132,7 @@ export class RevisionWriter implements History {
     return this.list({
       ...(this.row ?? { number, time: new Date().toISOString(), ok: false, cause, ...(await provenance()) }),
       summary: summarizeSteps(steps),
+      ...(countRetained(steps) > 0 && { retained: countRetained(steps) }),
     });
   }
 

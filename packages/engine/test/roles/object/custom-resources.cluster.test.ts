@@ -38,7 +38,7 @@ test.concurrent("outside the sandbox, an operator's kind waits for its first sta
     );
   });
   for (const run of [() => program.up({ patience: "100ms" }), () => program.up(), () => program.status()])
-    expect(await failure(run())).toContain("no controller has written its status");
+    expect(await failure(run())).toContain("no controller has reported on it");
   const conditions = ["Available", "Reconciled"].map((type) => ({ type, status: "True", observedGeneration: 1 }));
   await api("PATCH", `/apis/monitoring.coreos.com/v1/namespaces/${stack.namespace}/thanosrulers/main/status`, {
     status: { conditions },
@@ -83,7 +83,7 @@ test.concurrent("an operator's kind is waited for only while there may be a cont
       )
       .up(options);
   expect((await ok(deploy({ patience: "1s" }))).warnings).toEqual([
-    expect.stringContaining("no controller has written its status"),
+    expect.stringContaining("no controller has reported on it"),
   ]);
   const report = (status: string) =>
     other(stack).patch(

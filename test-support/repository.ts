@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import path from "node:path";
-import { BIN, project } from "@test-support/project";
-import { changes, createNamespace, liveObject, testKubeconfig, uniqueName } from "@test-support/stacks";
+import { BIN, project } from "./project";
+import { changes, createNamespace, liveObject, testKubeconfig, uniqueName } from "./stacks";
 
 /** A program's text. Its body has `k`, and puts its outputs into `outputs`. */
 export const programText = (name: string, body: string) =>
