@@ -100,7 +100,7 @@ export const runtime = {
   /** Generated SDKs call this for their provider. It does nothing. */
   registerResourcePackage(_pkg: string, _constructors: object): void {},
   /** Answers for the cluster in a unit test that was written for Pulumi. A new test is simpler with `render`. */
-  setMocks,
+  setMocks: setMocks as (...given: Parameters<typeof setMocks>) => ReturnType<typeof setMocks>,
 };
 
 /**
@@ -116,9 +116,14 @@ export function defineReadiness<T = any>(
 
 // eslint-disable-next-line @typescript-eslint/no-namespace -- Pulumi's tests name these types through `runtime`.
 export declare namespace runtime {
+  /** What answers for the cluster in `setMocks`. */
   export type Mocks = mocks.Mocks;
+  /** What `newResource` is told of a resource. */
   export type MockResourceArgs = mocks.MockResourceArgs;
+  /** The ID and the fields that `newResource` gives a resource. */
   export type MockResourceResult = mocks.MockResourceResult;
+  /** What `call` is told of a provider's function. */
   export type MockCallArgs = mocks.MockCallArgs;
+  /** What `call` returns. */
   export type MockCallResult = mocks.MockCallResult;
 }

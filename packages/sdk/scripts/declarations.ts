@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
@@ -14,6 +14,30 @@ const ENTRIES = [
   "kinds/src/types/output",
 ];
 const SPECIFIER = /((?:from|import)\s*\(?)"([^"]+)"/g;
+
+/**
+ * Writes `keelson/types/inferred`, which exports every named type that the public ones are built from. A library that
+ * exports what it infers from them must be able to name each, and the package's other files are closed to it.
+ */
+function writeInferredTypes(target: string, modules: readonly string[]): void {
+  const textOf = (module: string): string => readFileSync(path.join(target, `${module}.d.ts`), "utf8");
+  const taken = new Set<string>();
+  const exports = modules
+    .filter((module) => !module.includes("/generated/"))
+    .sort()
+    .flatMap((module) =>
+      [...textOf(module).matchAll(/^export (?:declare )?(?:abstract )?(?:interface|type|class) (\w+)/gm)].map(
+        ([, name]) => {
+          const alias = taken.has(name!) ? `${name}_${module.replace("/src", "").replace(/\W/g, "_")}` : name!;
+          taken.add(alias);
+          return `export type { ${name} as ${alias} } from "./${module}";\n`;
+        },
+      ),
+    );
+  writeFileSync(path.join(target, "inferred.d.ts"), [...new Set(exports)].join(""));
+  // The compiler looks for a name only in the files that the program has loaded.
+  appendFileSync(path.join(target, "sdk/src/index.d.ts"), 'import "../../inferred";\n');
+}
 
 /** Emits the declarations, and keeps those that the entry points reach, with the workspaces' names turned into paths. */
 export async function writeDeclarations(root: string, target: string): Promise<void> {
@@ -60,4 +84,5 @@ export async function writeDeclarations(root: string, target: string): Promise<v
     writeFileSync(file, lines.map((line) => (/^\s*(\*|\/\*)/.test(line) ? line : rewrite(line))).join("\n"));
   }
   rmSync(scratch, { recursive: true });
+  writeInferredTypes(target, [...reached]);
 }

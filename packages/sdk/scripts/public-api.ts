@@ -74,7 +74,9 @@ export function commandLine(command: string[] = []): string[] {
     ([, flag]) => `command: ${[...command, flag].join(" ")}`,
   );
   const listed = help.replace(/\nArguments:[^]*?\n\n/, "\n");
-  const children = [...listed.matchAll(/^ {2}([a-z]+) /gm)].map(([, name]) => name!).filter((name) => name !== "help");
+  const children = [...listed.matchAll(/^ {2}([a-z][a-z-]*)[ |]/gm)]
+    .map(([, name]) => name!)
+    .filter((name) => name !== "help");
   return [...flags, ...children.flatMap((name) => commandLine([...command, name]))];
 }
 

@@ -3,6 +3,7 @@ import { existsSync, readFileSync, readdirSync } from "node:fs";
 import path from "node:path";
 import ts from "typescript";
 import { DIAGNOSTIC_CODES } from "../../engine/src/model/codes";
+import { findCommand, isGroup } from "../../runner/src/commands";
 import { REPORT, commandLine, parseReport, publicNames } from "../scripts/public-api";
 import { ROOT, project } from "@test-support/project";
 
@@ -10,9 +11,9 @@ const pages = [
   "README.md",
   "CONTRIBUTING.md",
   "SECURITY.md",
-  ...readdirSync(path.join(ROOT, "docs"))
-    .filter((name) => name.endsWith(".md"))
-    .map((name) => `docs/${name}`),
+  ...["docs", "docs/contributing"].flatMap((folder) =>
+    readdirSync(path.join(ROOT, folder)).flatMap((name) => (name.endsWith(".md") ? `${folder}/${name}` : [])),
+  ),
 ];
 const textOf = (page: string) => readFileSync(path.join(ROOT, page), "utf8");
 
@@ -104,12 +105,45 @@ describe("the manual", () => {
     expect(explained.sort()).toEqual([...DIAGNOSTIC_CODES].sort());
   });
 
-  test("every link leads somewhere, and the README lists every page", () => {
-    const links = pages.flatMap((page) =>
-      [...textOf(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, link]) => path.join(path.dirname(page), link!)),
+  test("every link leads to a file and a heading, and the README or CONTRIBUTING lists every page", () => {
+    const anchorsOf = (page: string) =>
+      [...textOf(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+        title!
+          .toLowerCase()
+          .replace(/[^\w -]/g, "")
+          .replaceAll(" ", "-"),
+      );
+    const broken = [...pages, "CHANGELOG.md"].flatMap((page) =>
+      [...textOf(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].flatMap(([link, file, anchor]) => {
+        const target = file ? path.join(path.dirname(page), file) : page;
+        return existsSync(path.join(ROOT, target)) && (!anchor || anchorsOf(target).includes(anchor))
+          ? []
+          : `${page}: ${link}`;
+      }),
     );
-    expect(links.filter((link) => !existsSync(path.join(ROOT, link)))).toEqual([]);
-    expect(pages.slice(1).filter((page) => !textOf("README.md").includes(`](${page})`))).toEqual([]);
+    expect(broken).toEqual([]);
+    const indexes = textOf("README.md") + textOf("CONTRIBUTING.md");
+    expect(pages.slice(1).filter((page) => !indexes.includes(`](${page})`))).toEqual([]);
+  });
+
+  test("every command can be pasted: it has npx, and flags that exist", () => {
+    const known = new Set(parseReport(readFileSync(REPORT, "utf8")));
+    const lines = pages.flatMap((page) =>
+      [...textOf(page).matchAll(/^```(?:sh|console)\n([^]*?)^```/gm)].flatMap(([, block]) => block!.split("\n")),
+    );
+    const faults = lines.flatMap((line) => {
+      const [, npx, typed] = /^(?:\$ )?(npx )?keelson ([^#|>]*)/.exec(line) ?? [];
+      if (typed === undefined) return [];
+      const words = typed.split(" -- ")[0]!.split(/\s+/);
+      const command = words.slice(0, isGroup(words[0]!) ? 2 : 1).join(" ");
+      const flags = words.filter((word) => /^--\w/.test(word) && word !== "--help");
+      return npx && findCommand(command) && flags.every((flag) => known.has(`command: ${command} ${flag}`)) ? [] : line;
+    });
+    expect([lines.length > 80, faults]).toEqual([true, []]);
+  });
+
+  test("the changelog starts with the package's version", () => {
+    expect(/^## (.*)/m.exec(textOf("CHANGELOG.md"))![1]).toBe(JSON.parse(textOf("package.json")).version);
   });
 });
 
