@@ -27,3 +27,20 @@ export const memoryUnder = (sample: Sample, megabytes: number): string[] => [
   judged(memory(sample), sample.megabytes < megabytes),
   `under ${megabytes} MB`,
 ];
+
+/** What follows this line in a report is for tuning, and stays out of the manual. */
+export const FOR_TUNING = "For tuning:";
+
+/** A report as the manual shows it: the figures, without the project's own targets. */
+export function forManual(report: string): string {
+  const withoutTargets = (part: string): string =>
+    /^\|.* Target \|$/m.test(part) ? part.replace(/[^|\n]*\|$/gm, "") : part;
+  return report
+    .split(FOR_TUNING)[0]!
+    .trim()
+    .split("\n\n")
+    .map(withoutTargets)
+    .join("\n\n")
+    .replace(/\*\*(.*?), missed\*\*/g, "$1")
+    .replace(/ \(([\d.]+×|target)\)/g, "");
+}

@@ -6,6 +6,7 @@ import { format, resolveConfig } from "prettier";
 import { renderChart } from "./chart";
 import { previewCharts } from "./charts";
 import { measureController } from "./controller";
+import { forManual } from "./figures";
 import { measureInteractive } from "./interactive";
 import { LINKS, Lab, ROOT } from "./lab";
 import { measureAgainstRawList, measureLargeStacks } from "./large";
@@ -107,7 +108,7 @@ async function main(): Promise<void> {
     const lab = await Lab.start();
     const figures = await measure(lab).finally(() => lab.stop());
     console.log(`${figures}\n`);
-    if (flags.write && figures) await writeSection(name, figures);
+    if (flags.write && figures) await writeSection(name, forManual(figures));
   }
 }
 

@@ -1,4 +1,4 @@
-import { judged, memory, table, time } from "./figures";
+import { FOR_TUNING, judged, memory, table, time } from "./figures";
 import { LINKS, type Sample } from "./lab";
 import { FLOORS, RUNS, TARGETS } from "./peers";
 import { PULUMI_APPS, PULUMI_TASKS } from "./pulumi";
@@ -123,9 +123,10 @@ function others(samples: Samples, waiting: Waiting | undefined): string[][] {
 export function renderReport(samples: Samples, waiting: Waiting | undefined, setting: string): string {
   return [
     setting,
+    table(["1,000 objects", "Tool", "Loopback", "20 ms", "Peak memory", "Requests"], runs(samples)),
+    FOR_TUNING,
     table(["Times faster (target)", "Loopback", "20 ms"], ratios(samples)),
     table(["Times as long as the floor (target)", "Loopback", "20 ms"], floorRatios(samples)),
-    table(["1,000 objects", "Tool", "Loopback", "20 ms", "Peak memory", "Requests"], runs(samples)),
     table(["On loopback", "Measured", "Target"], others(samples, waiting)),
   ]
     .filter(Boolean)
