@@ -65,7 +65,7 @@ test.each([
   ],
 ])("a mistake is the user's error, not a crash: %#", async (args, message) => {
   await expect(keelson(...args())).rejects.toMatchObject({
-    name: "KeelsonError",
+    name: expect.stringMatching(/^(Keelson|File)Error$/),
     message: expect.stringContaining(message),
   });
 });

@@ -50,7 +50,7 @@ test.concurrent("--watch follows what the program reads, wherever that is, and n
   await idle(1);
   stack.write("lib/value.js", 'module.exports = "two";');
   await idle(2);
-  stack.write("app/notes.md.swp", "");
+  for (const name of ["app/notes.md.swp", "notes.txt"]) stack.write(name, "");
   stack.write("app/manifests/c.yaml", "{ apiVersion: v1, kind: ConfigMap, metadata: { name: c } }");
   await idle(3);
   stack.write("keelson.yaml", "maxDeletes: 3");

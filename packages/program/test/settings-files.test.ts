@@ -2,9 +2,8 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { findLockFile, programSettings, readStackFile } from "@keelson/program";
-import { watchProgramFolder } from "../../cli/src/launch/file-watcher";
 import { scratchDirectory } from "@test-support/sandbox";
-import { BIN, eventually, project } from "@test-support/project";
+import { BIN, project } from "@test-support/project";
 
 function tree(files: Record<string, string>) {
   const root = scratchDirectory();
@@ -80,17 +79,6 @@ test("what overrides an encrypted value is a secret, and nothing is decrypted to
   const launch = { dryRun: false, stack: "prod", config: ["token=new", "host=b"], programFile: undefined };
   const { config } = programSettings(launch, () => read("."));
   expect([config("token"), config("host")]).toEqual([{ value: "new", secret: true }, { value: "b" }]);
-});
-
-test("a watcher is told of a settings file above the program's folder, and of no other file there", async () => {
-  const { root } = tree({ ".git/HEAD": "", "keelson.yaml": "", "stacks/app/stack.ts": "" });
-  const changed = new Set<string>();
-  const stop = await watchProgramFolder(path.join(root, "stacks/app/stack.ts"), (name) => changed.add(name));
-  for (const name of ["notes.txt", "keelson.yaml", "stacks/keelson.prod.yaml"])
-    writeFileSync(path.join(root, name), "#");
-  await eventually(() => changed.size >= 2);
-  await stop();
-  expect([...changed].sort()).toEqual(["../../keelson.yaml", "../keelson.prod.yaml"]);
 });
 
 test("a link to a missing settings file is refused", () => {

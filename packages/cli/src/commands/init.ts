@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, lstatSync, mkdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { KeelsonError, decodeText, isRecord, replaceFiles } from "@keelson/core";
-import { type Agent, detect, getUserAgent, resolveCommand } from "package-manager-detector";
+import { type Agent, detect, getUserAgent } from "package-manager-detector";
 import type { Terminal } from "../terminal";
 import { TSX, TS_NODE, type Toolchain, sampleFiles, toolFiles } from "./init-files";
 
@@ -115,7 +115,6 @@ export async function init(
 
   const agent = await packageManager(folder);
   const manager = agent.replace(/@.*/, "");
-  const run = resolveCommand(agent, "execute-local", [toolchain.runner, "stack.ts", hasProgram ? "preview" : "up"])!;
   const options = { cwd: folder, stdio: [0, json ? 2 : 1, 2], shell: process.platform === "win32" };
   const installed = install ? spawnSync(manager, ["install", ...(INSTALL_FLAGS[agent] ?? [])], options) : undefined;
   if (installed && installed.status !== 0)
@@ -125,7 +124,7 @@ export async function init(
   const next = [
     ...(folder === "." ? [] : [`cd ${/^[\w./-]+$/.test(folder) ? folder : JSON.stringify(folder)}`]),
     ...(install ? [] : [`${manager} install`]),
-    [run.command, ...run.args, "--sandbox"].join(" "),
+    `${{ npm: "npx", pnpm: "pnpm exec" }[manager] ?? `${manager} run`} ${toolchain.runner} stack.ts ${hasProgram ? "preview" : "up"} --sandbox`,
     ...(hasProgram ? [] : [manager === "bun" ? "bun run test" : `${manager} test`]),
   ];
   if (json) given.out(JSON.stringify({ ok: true, folder: path.resolve(folder), next }, undefined, 2));
