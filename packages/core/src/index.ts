@@ -42,4 +42,5 @@ export { snapshot } from "./snapshot";
 export { qualifiedTypeIn } from "./urn";
 export { UNKNOWN, callOnKnownParts, containsUnknown, isPartial, knownProperty, opened } from "./unknown";
 export { offlineExpansion } from "./mocks";
+/** @internal */
 export { withheldError } from "./stack-reference";

@@ -127,7 +127,7 @@ test.concurrent("a preview that fails saves no plan", async () => {
   const [stack, savePlan] = [await stateful(), join(scratchDirectory(), "plan.json")];
   await failure(stack.with(maps({ "Not a name": "1" })).preview({ savePlan }));
   expect(existsSync(savePlan)).toBe(false);
-  expect(await failure(stack.with().preview({ savePlan: join(savePlan, "inside") }))).toContain("can't be saved");
+  expect(await failure(stack.with().preview({ savePlan: join(__filename, "inside") }))).toContain("can't be saved");
 });
 
 test.concurrent("a saved plan that keeps an object is refused once that would be deleted", async () => {

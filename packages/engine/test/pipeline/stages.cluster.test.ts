@@ -397,6 +397,7 @@ test.concurrent("a scale-down that the plan can't know of is checked before its 
   expect(diagnostics).toContainEqual({
     severity: "error",
     code: "data-loss",
+    title: `StatefulSet ${stack.namespace}/db`,
     message: expect.stringMatching(/^Scaling it down would delete these volumes:\n.*data-db-1$/),
     resource: expect.stringMatching(/StatefulSet::db$/),
     location: { file: expect.stringMatching(/stages.cluster.test.ts$/), line: expect.any(Number) },
