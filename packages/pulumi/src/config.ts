@@ -120,7 +120,10 @@ export function readPulumiConfig(project: Project, stack: string, fullName = sta
   const find = (key: string): ConfigValue | undefined => {
     const given = own.get(key);
     if (hasEnvironment || (typeof salt !== "string" && hasCiphertext(given?.typed))) return fromPulumi(key);
-    if (!given) return fromProject(key) == null ? undefined : { value: fromProject(key), file: project.name };
+    if (!given) {
+      const value = fromProject(key);
+      return value == null ? undefined : { value, file: project.name };
+    }
     const [plain, secret] = [decrypted(given.typed, key), hasCiphertext(given.typed)];
     const value = toText(key, plain, given.spelled) ?? "";
     return { value, file: file?.name, secret, ...(secret && { decrypted: [value, plain] }) };

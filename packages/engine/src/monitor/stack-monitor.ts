@@ -137,10 +137,10 @@ export class StackMonitor extends Monitor {
     const error = this.drift.error ?? (running || lastGood(deployed.inventory) ? undefined : NO_REVISION);
     this.shown = await this.describeAll(deployed, running ? [] : (steps ?? []));
     // The first picture must not wait for it. And half way through a run, all that it has changed would pass for drift.
-    const version = this.objectsVersion();
-    if (!isFirst && !running && this.drift.isDue && (version !== this.measuredVersion || !steps)) {
+    if (!isFirst && !running && this.drift.isDue) {
+      const version = this.objectsVersion();
+      if (version !== this.measuredVersion || !steps) void this.drift.take(this.session, deployed.inventory);
       this.measuredVersion = version;
-      void this.drift.take(this.session, deployed.inventory);
     }
     return {
       ...storedFacts(owner, deployed.inventory, this.session),

@@ -55,8 +55,9 @@ function judge(object: Observed, row: OperatorRow, facts: Facts): Verdict {
     (row.conditions || row.fields ? () => ifCurrent(object, (current) => judgeByRow(current, row)) : conventions);
   const verdict = (!row.rule && judgeSuspended(object)) || rule(object, facts);
   const isIdle = verdict.state === "ready" && verdict.note !== undefined;
-  if (verdict.state === "ready" && !isIdle && hasController(object)) return behindSource(object, facts) ?? verdict;
-  return isIdle || hasController(object) ? verdict : unreported("no controller has reported on it", facts);
+  if (isIdle) return verdict;
+  if (!hasController(object)) return unreported("no controller has reported on it", facts);
+  return verdict.state === "ready" ? (behindSource(object, facts) ?? verdict) : verdict;
 }
 
 const rows = new Map(OPERATORS.flatMap((row) => (row.kinds ?? ["*"]).map((kind) => [`${row.group}/${kind}`, row])));

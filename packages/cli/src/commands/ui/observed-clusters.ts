@@ -1,6 +1,10 @@
 import { errorMessage } from "@keelson/core";
 import { type ChangeMonitor, type Observations, type StackEvent, flagName, loadMonitors, memo } from "@keelson/engine";
 
+/** The id of the stack that a run is on: `STATE-NAMESPACE/NAME/STACK`. */
+export const stackIdOf = ({ stateNamespace, name, stack }: Extract<StackEvent, { type: "start" }>): string =>
+  `${stateNamespace}/${name}/${stack}`;
+
 /** What the runs of one attempt have looked at, by context. */
 export class Observed {
   readonly began = Date.now();
@@ -14,7 +18,7 @@ export class Observed {
     if (home === undefined) return;
     const of = (context = home): Observations =>
       memo(this.byContext, context, () => ({ objects: [], requests: [], stacks: [] }));
-    if (event.type === "start") of().stacks.push(`${event.stateNamespace}/${event.name}/${event.stack}`);
+    if (event.type === "start") of().stacks.push(stackIdOf(event));
     if (event.type === "request" && event.method === "GET" && [200, 404].includes(event.status ?? 0))
       of().requests.push({ path: event.url.split("?")[0]!, exists: event.status === 200 });
     if (event.type !== "plan") return;

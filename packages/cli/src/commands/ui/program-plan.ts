@@ -4,6 +4,7 @@ import { type Flags, Runner } from "@keelson/runner";
 import type { PlanView } from "@keelson/ui";
 import { type PlanDetails, planView } from "../../render/html";
 import type { Attempt } from "./live-answer";
+import { stackIdOf } from "./observed-clusters";
 
 /**
  * Returns the function that plans a program. Each plan has a runner of its own, so that nothing of the old program lingers.
@@ -27,8 +28,7 @@ export function programPlanner(
       onLocations: (found) => onLocations((details.locations = found)),
       onEvent(event) {
         onEvent(event);
-        if (event.type === "start")
-          [details.context, stackId] = [event.context, `${event.stateNamespace}/${event.name}/${event.stack}`];
+        if (event.type === "start") [details.context, stackId] = [event.context, stackIdOf(event)];
         if (event.type === "plan") details.pending = event.pending;
       },
     });

@@ -183,9 +183,10 @@ export class ImplicitNeeds {
         if (declared.length > 0) return declared;
         return [...makersOf(name), ...(this.byText.get(name) ?? []).map(({ resource }) => resource)];
       }),
-      ...hostsIn(podOf(manifest)).flatMap((host) =>
-        this.named(host, "Service").length > 0 ? this.named(host, "Service") : makersOf(host),
-      ),
+      ...hostsIn(podOf(manifest)).flatMap((host) => {
+        const services = this.named(host, "Service");
+        return services.length > 0 ? services : makersOf(host);
+      }),
     ];
   }
 }
