@@ -64,3 +64,14 @@ export function quotaAmountsIn(
     ? undefined
     : { requested: byResource(requested), used: byResource(used), limited: byResource(limited) };
 }
+
+export interface PortRange {
+  first: number;
+  last: number;
+}
+
+/** The cluster's range of node ports, which the refusal of a port outside it states. */
+export function nodePortRangeIn({ message }: ApiError): PortRange | undefined {
+  const [, first, last] = /range of valid ports is (\d+)-(\d+)/.exec(message) ?? [];
+  return first === undefined ? undefined : { first: Number(first), last: Number(last) };
+}

@@ -1,4 +1,4 @@
-import type { Address, KubeObject } from "@keelson/cluster";
+import type { Address, KubeObject, WriteOptions } from "@keelson/cluster";
 import { creationPatch } from "../../../manifests/diff";
 import { withValue } from "../../../manifests/edits";
 import { removesItself } from "../../../manifests/jobs";
@@ -16,7 +16,19 @@ import { type ManagedObject, applyNew, servedAddress } from "../requests/managed
 import { checkAgainstSchema, explainRefusal, isUnchecked, notServed } from "../requests/refusals";
 import type { ObjectAction } from "../types";
 import { type PlannedObject, definitionChanges, hasNewDefinition, namespaceIsNew } from "./desired";
-import { dryRunOptions, explainInPlan, isCrowded, isInconclusive, isProvisional } from "./dry-run";
+import { dryRunOptions, explainInPlan, isCrowded, isInconclusive, isPreview, isProvisional } from "./dry-run";
+import { checkServiceAddresses } from "./service-addresses";
+
+async function dryRunNew(
+  managed: PlannedObject,
+  address: Address,
+  manifest: KubeObject,
+  options: WriteOptions,
+): Promise<KubeObject> {
+  const result = await applyNew(managed, address, manifest, options);
+  await checkServiceAddresses(managed, { isPreview: isPreview(managed), namespace: address.namespace });
+  return result;
+}
 
 /**
  * The namespace isn't there yet, but the server validates an object the same in any. Only that verdict is taken,
@@ -27,7 +39,7 @@ async function tryElsewhere(managed: PlannedObject, address: Address): Promise<v
   const placeholder = withValue(manifest, ["metadata", "namespace"], "default");
   const options = { ...dryRunOptions(managed), onWarning: undefined };
   await planning.session
-    .limit(() => applyNew(managed, { ...address, namespace: "default" }, placeholder, options))
+    .limit(() => dryRunNew(managed, { ...address, namespace: "default" }, placeholder, options))
     .catch(async (error: unknown) => {
       planning.session.signal.throwIfAborted();
       const invalid =
@@ -68,7 +80,7 @@ async function dryRunCreation(
     return tryElsewhere(managed, address).then(() => undefined);
   if (askable && !newNamespace) {
     try {
-      const dryRun = (): Promise<KubeObject> => applyNew(managed, address, manifest, dryRunOptions(managed));
+      const dryRun = (): Promise<KubeObject> => dryRunNew(managed, address, manifest, dryRunOptions(managed));
       return compactAnswer(await limit(dryRun), manifest);
     } catch (error) {
       if (answered(error, 409)) return "exists";

@@ -28,6 +28,8 @@ export function dryRunOptions({ session, node }: ManagedObject): RequestOptions 
   };
 }
 
+export const isPreview = ({ planning }: PlannedObject): boolean => planning.command === "preview";
+
 /** Whether a refused dry run says nothing about the object, so that the plan goes on with the step unverified. */
 export async function isInconclusive(managed: PlannedObject, error: unknown): Promise<boolean> {
   const { planning, node } = managed;
@@ -51,7 +53,7 @@ export async function isInconclusive(managed: PlannedObject, error: unknown): Pr
   const readOnly = isRefusedFor(error, "no-permission");
   // A new namespace gets its default account, and a new quota its usage, a moment after it is made.
   const settling = isRefusedFor(error, "quota-unknown", "no-default-account");
-  if (settling || (readOnly && planning.command === "preview")) return true;
+  if (settling || (readOnly && isPreview(managed))) return true;
   return isRefusedFor(error, "quota-exceeded", "quota-unmet") ? awaitsLimits(managed) : awaitsChanges(planning, node);
 }
 

@@ -17,7 +17,7 @@ import { checkAgainstSchema, explainRefusal, notServed } from "../requests/refus
 import type { ObjectAction } from "../types";
 import { entryForNewObject } from "./creation";
 import { type PlannedObject, driftFrom, hasNewDefinition } from "./desired";
-import { dryRunOptions, isInconclusive } from "./dry-run";
+import { dryRunOptions, isInconclusive, isPreview } from "./dry-run";
 import { checkServiceAddresses, withoutHeldPorts } from "./service-addresses";
 
 export type Cause =
@@ -42,12 +42,12 @@ export async function probeReplacement(
   managed: ManagedObject,
   live: KubeObject,
   request: RequestOptions,
+  onlyDryRuns = false,
 ): Promise<void> {
-  const { connection, manager, manifest, session } = managed;
+  const { connection, manager, manifest } = managed;
   const address = await servedAddress(managed);
   if (!address) throw await notServed(managed);
-  const isService = toGroupKind(live) === "/Service";
-  const body = isService ? withoutHeldPorts(manifest, live) : manifest;
+  const body = toGroupKind(live) === "/Service" ? withoutHeldPorts(manifest, live) : manifest;
   try {
     await connection.cluster.create(address, body, { ...request, dryRun: true, fieldManager: manager });
   } catch (error) {
@@ -57,14 +57,16 @@ export async function probeReplacement(
       (answered(error, 403) && fitsOnceFreed(error.message, live));
     if (!passed) throw error;
   }
-  if (isService) await checkServiceAddresses(connection, manifest, live, session.signal);
+  await checkServiceAddresses(managed, { live, isReplacement: true, isPreview: onlyDryRuns });
 }
 
 /** Whether the server has vouched for the new object. If it can't yet, it is asked again before the deletion. */
 async function probeInPlan(managed: PlannedObject, live: KubeObject): Promise<boolean> {
   if (managed.digest === undefined) return false;
   try {
-    await managed.planning.session.limit(() => probeReplacement(managed, live, dryRunOptions(managed)));
+    await managed.planning.session.limit(() =>
+      probeReplacement(managed, live, dryRunOptions(managed), isPreview(managed)),
+    );
     return true;
   } catch (error) {
     if (await isInconclusive(managed, error)) return false;

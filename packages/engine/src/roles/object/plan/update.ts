@@ -27,10 +27,11 @@ import { type UpdateRequest, prepareUpdate } from "../requests/update-request";
 import type { ObjectAction, Ownership } from "../types";
 import { additionsTo, withAdditions } from "./additions";
 import { type PlannedObject, definitionChanges, driftFrom, toPlannedObject, withDesired } from "./desired";
-import { isCrowded, isInconclusive, isProvisional } from "./dry-run";
+import { isCrowded, isInconclusive, isPreview, isProvisional } from "./dry-run";
 import { findUnchanged, readLastApplied } from "./last-applied";
 import { type Cause, planReplacement } from "./replacement";
 import { asksForReplacement, explainRefusedUpdate, immutableCause, replacementCauseIn } from "./replacement-causes";
+import { checkServiceAddresses } from "./service-addresses";
 import { findStaleDefaults } from "./stale-defaults";
 import { type DryRunResult, dryRunUpdate, estimate } from "./update-dry-run";
 
@@ -215,6 +216,7 @@ async function planByDryRun(
   let staleDefaults: FieldSet | undefined;
   try {
     dryRun = served && (await planning.session.limit(() => dryRunUpdate(managed, update, live)));
+    if (dryRun) await checkServiceAddresses(managed, { live, isPreview: isPreview(managed) });
     const result = dryRun?.verified && !managed.staleDefaults && ["own", "adopt"].includes(ownership) && dryRun.result;
     if (result)
       staleDefaults = await planning.session.limit(() => findStaleDefaults(managed, update.applyTarget, result));
