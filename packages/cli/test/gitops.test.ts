@@ -93,6 +93,18 @@ test.concurrent("for Flux, the folder is a kustomization that the real kustomize
   expect(await refused(keelson(...RENDER, "--for", "flux", "--out", "out"))).toContain("was not written by render");
 });
 
+test.concurrent("a file's repeated variable is a warning of check, and can't be rendered for Flux", async () => {
+  const { keelson } = project({
+    "pod.yaml": `{ apiVersion: v1, kind: Pod, metadata: { name: a }, spec: { containers: [{ name: a, env: [{ name: A }, { name: A }] }] } }`,
+    "stack.js": program(`new k.yaml.v2.ConfigFile("pod", { file: "pod.yaml" });`),
+  });
+  expect(await json(keelson("check", "stack.js", "--json"))).toMatchObject({
+    errors: [],
+    warnings: [expect.stringContaining("env[1] has the same name")],
+  });
+  expect(await refused(keelson(...RENDER, "--for", "flux"))).toMatch(/Flux can't apply it: .*env\[1\]/);
+});
+
 test.concurrent("a secret outside a Secret is not rendered by leaving Secrets out", async () => {
   const { keelson } = shop(`new k.ConfigMap("leak", { data: { a: config.requireSecret("token") } });`);
   expect(await refused(keelson(...RENDER, "-c", "token=hunter2"))).toMatch(/ConfigMap shop\/leak.*holds secret values/);

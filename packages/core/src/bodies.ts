@@ -71,6 +71,11 @@ export interface ObjectBody extends Typed {
   claims?: boolean | undefined;
   /** Skips validation in the plan, so that the server's verdict comes when the object is applied. */
   unchecked?: boolean | undefined;
+  /**
+   * Lets a list have one key twice where Kubernetes does, as for a variable. Manifests that were written for Helm 3 or
+   * `kubectl apply` count on that. In a typed class it is taken for a mistake.
+   */
+  mayRepeat?: boolean | undefined;
   /** The values that come out differently each time its chart is rendered. */
   regenerated?: Regenerated | undefined;
   /** The chart that brings this object in its `crds/`. Other releases may bring the object too. */

@@ -72,7 +72,7 @@ export class CustomResource<Spec = any, Status = any> extends ObjectResource {
     const lookup = args instanceof Lookup ? args : undefined;
     const { apiVersion, kind } = lookup ?? new Arguments(`CustomResource ${name}`, args).typed();
     super(name, lookup ? { id: lookup.id } : args, opts, {
-      body: { role: lookup ? "read" : "object", apiVersion, kind },
+      body: lookup ? { role: "read", apiVersion, kind } : { role: "object", apiVersion, kind, mayRepeat: true },
     });
   }
 

@@ -51,6 +51,7 @@ async function fromFiles(locations: string[], context: Context, flags: Flags): P
   const candidates = manifests.map(({ object, file, line, lineOf }): Candidate => ({
     manifest: object,
     partial: false,
+    mayRepeat: true,
     secrets: [],
     locate: (path = []) => ({ file, line: lineOf(path) }),
     describe: (path = []) =>

@@ -1,5 +1,5 @@
 import type { FieldSet, KubeObject, ManagedFieldsEntry } from "@keelson/cluster";
-import { type Path, getField, isRecord, sameData, setField } from "@keelson/core";
+import { type Fields, type Path, getField, isRecord, sameData, setField } from "@keelson/core";
 import { memo } from "../model/collections";
 
 // A field set is the server's record of what a manager owns. Its members are `f:name` for a field, `k:{…}` for the
@@ -12,7 +12,10 @@ export function isLeaf(set: FieldSet): boolean {
   return true;
 }
 
-/** The member that stands for a list item. A key that the item lacks, such as a defaulted `protocol`, matches anything. */
+/** A port's key, if the port leaves it to the server. One number is often declared for both TCP and UDP. */
+export const KEY_DEFAULTS: Readonly<Fields> = { protocol: "TCP" };
+
+/** The member that stands for a list item. A key that the item lacks matches anything, unless its default is known. */
 export function memberFor(set: FieldSet | undefined, item: unknown): string | undefined {
   for (const member in set) {
     if (member[0] !== "k" && member[0] !== "v") continue;
@@ -20,7 +23,7 @@ export function memberFor(set: FieldSet | undefined, item: unknown): string | un
     if (
       member[0] === "v" || !isRecord(key)
         ? sameData(key, item)
-        : Object.keys(key).every((name) => (getField(item, name) ?? key[name]) === key[name])
+        : Object.keys(key).every((name) => (getField(item, name) ?? KEY_DEFAULTS[name] ?? key[name]) === key[name])
     ) {
       return member;
     }

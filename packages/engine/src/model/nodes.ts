@@ -132,6 +132,10 @@ export type HasRole = { readonly body: { readonly role: string } } | { readonly 
 
 export const roleName = (subject: HasRole): string => ("tag" in subject ? subject.tag : subject.body.role);
 
+/** Whether a resource's lists may have one key twice, where Kubernetes allows that. */
+export const mayRepeat = ({ body }: Pick<DeclaredNode, "body">): boolean =>
+  "mayRepeat" in body && body.mayRepeat === true;
+
 /** Whether a resource is a whole object that the stack owns. Its key is then that object's identity. */
 export const ownsObject = (subject: HasRole): boolean => roleName(subject) === "object";
 

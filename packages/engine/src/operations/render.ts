@@ -32,6 +32,7 @@ import {
   isCreatedOnlyIfAbsent,
   isGroupNode,
   isObjectNode,
+  mayRepeat,
 } from "../model/nodes";
 import { Owner } from "../model/owner";
 import { type Postponed, pendingResources } from "../model/plan";
@@ -75,6 +76,8 @@ export interface RenderedResource {
   policy: NodeOptions;
   /** Whether an object that exists already is to be left as it is. */
   onlyIfAbsent: boolean;
+  /** Whether a list may have one key twice, where Kubernetes allows that. */
+  mayRepeat: boolean;
   /** The hooks of a phase, or of an action at deletion. */
   hooks?: RenderedHooks | undefined;
 }
@@ -202,6 +205,7 @@ function renderResources(program: Program, report: Report, graph: Graph, namespa
       random: regeneratedIn(node)?.paths ?? [],
       policy: node.options,
       onlyIfAbsent: isCreatedOnlyIfAbsent({ body }),
+      mayRepeat: mayRepeat(node),
       hooks: renderHooks(node),
     };
   };

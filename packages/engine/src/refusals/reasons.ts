@@ -15,6 +15,8 @@ const WORDINGS = {
   "no-verdict": /failed calling webhook|does not support dry run|conversion webhook/,
   schema:
     /failed to create typed|failed to convert|cannot be handled as|strict decoding|error decoding|cannot unmarshal|illegal base64|quantities must|unable to parse quantity/,
+  /** A list of an applied manifest has one key twice. */
+  "repeated-key": /duplicate entries for key/,
   immutable:
     /\bimmutable\b|may not change|cannot change|can ?not be (changed|modified|updated)|may not be (changed|updated)|updates to .* are forbidden/i,
   "no-namespace": /^namespaces /,

@@ -19,6 +19,8 @@ export interface Candidate {
   manifest: object;
   /** Whether the manifest is a patch, which needn't be whole. */
   partial: boolean;
+  /** Whether a list may have one key twice, where Kubernetes allows that. */
+  mayRepeat: boolean;
   secrets: readonly SecretPath[];
   describe(path?: Path): string;
   locate(path?: Path): SourceLocation | undefined;
@@ -46,13 +48,13 @@ function withoutStandIns({ metadata, ...rest }: KubeObject): object {
 
 export function gatherFromProgram({ resources, warnings, errors, details }: Resolved): Gathered {
   const candidates = resources.flatMap((resource): Candidate[] => {
-    const { manifest, role, secrets, describe } = resource;
+    const { manifest, role, mayRepeat, secrets, describe } = resource;
     const locate: Candidate["locate"] = (path) => {
       const { location } = resource;
       return location && { file: location.file, line: (path && location.lineOf?.(path)) ?? location.line };
     };
     return manifest
-      ? [{ manifest: withoutStandIns(manifest), partial: role === "patch", secrets, describe, locate }]
+      ? [{ manifest: withoutStandIns(manifest), partial: role === "patch", mayRepeat, secrets, describe, locate }]
       : [];
   });
   return { candidates, warnings, errors, details: new Map(details) };
@@ -71,7 +73,13 @@ export function validate(
   const whole = gathered.candidates.filter(({ partial }) => !partial);
   const crds = [...whole.map(({ manifest }) => manifest), ...otherCrds].filter(isCrd);
   const own = gathered.candidates.flatMap((about) =>
-    validateObject(about.manifest, { version, crds, partial: about.partial, isUnknown }).map((finding) => ({
+    validateObject(about.manifest, {
+      version,
+      crds,
+      partial: about.partial,
+      mayRepeat: about.mayRepeat,
+      isUnknown,
+    }).map((finding) => ({
       ...finding,
       about,
     })),

@@ -1,5 +1,6 @@
+import { isUnknown } from "@keelson/core";
 import { type RenderedResource, nameSome } from "@keelson/engine";
-import { kindFacts, podTemplatePath } from "@keelson/schema";
+import { kindFacts, podTemplatePath, validateObject } from "@keelson/schema";
 import { type Adapted, type Printed, annotated, controllerDifferences, toPrinted } from "./manifests";
 
 const PREFIX = "kustomize.toolkit.fluxcd.io";
@@ -30,6 +31,13 @@ function lostWaits({ resource, manifest }: Printed): string[] {
   ];
 }
 
+/** Flux has only server-side apply, which takes no list with one key twice. */
+function repeatedKeys({ resource, manifest }: Printed): string[] {
+  return validateObject(manifest, { partial: true, isUnknown })
+    .filter(({ repeats }) => repeats !== undefined)
+    .map(({ path, message }) => `${resource.describe(path)}: Flux can't apply it: ${message}`);
+}
+
 /** Gives each object the Flux annotations that match its options. */
 export function forFlux(resources: readonly RenderedResource[]): Adapted {
   const objects = resources
@@ -42,6 +50,7 @@ export function forFlux(resources: readonly RenderedResource[]): Adapted {
     : [];
   return {
     objects,
+    errors: objects.flatMap(repeatedKeys),
     warnings: [
       ...objects.flatMap((one) => [
         ...lostWaits(one),

@@ -52,5 +52,6 @@ export function controllerDifferences({ manifest, resource }: Printed, controlle
 /** What a GitOps controller gets. */
 export interface Adapted {
   objects: Printed[];
+  errors?: string[];
   warnings: string[];
 }

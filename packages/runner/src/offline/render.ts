@@ -97,7 +97,12 @@ export async function renderManifests(
     ...controllerWarnings(resources, flags),
     ...adapted.warnings,
   ];
-  const errors = [...found.errors, ...unsupported.errors, ...objects.flatMap((object) => renderErrors(object, flags))];
+  const errors = [
+    ...found.errors,
+    ...unsupported.errors,
+    ...(adapted.errors ?? []),
+    ...objects.flatMap((object) => renderErrors(object, flags)),
+  ];
   const ok = errors.length === 0;
   const files = ok && flags.out ? await toFiles(resources, objects, { kustomization: flags.for === "flux" }) : [];
   return {

@@ -9,6 +9,8 @@ export interface Finding {
   path: Path;
   /** Whole sentences that include the path. They never hold a field's value, which may be a secret. */
   message: string;
+  /** For a list item that has an earlier one's key, in a list where Kubernetes allows that: the earlier item's index. */
+  repeats?: number;
 }
 
 /** A finding whose sentence starts with its path. */

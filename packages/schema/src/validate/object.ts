@@ -18,6 +18,8 @@ export interface ValidateOptions {
   crds?: readonly object[] | undefined;
   /** Allows missing required fields, as in a patch. @default false */
   partial?: boolean | undefined;
+  /** Makes a warning of a repeated key that Kubernetes allows, such as a variable's name. @default false */
+  mayRepeat?: boolean | undefined;
   /** Recognises values that are not known yet. They pass every check. */
   isUnknown?: ((value: unknown) => boolean) | undefined;
 }
@@ -38,7 +40,10 @@ export function validateObject(object: unknown, options: ValidateOptions = {}): 
     target === minor ? undefined : `Kubernetes 1.${target} may differ: Keelson knows 1.${first} to 1.${last}.`;
 
   const builtIn = builtInKind(apiVersion, kind);
-  if (builtIn) return validateBuiltIn(object, builtIn, minor, { ...rules, caveat });
+  if (builtIn)
+    return validateBuiltIn(object, builtIn, minor, { ...rules, caveat }).map((one) =>
+      options.mayRepeat && one.repeats !== undefined ? { ...one, severity: "warning" } : one,
+    );
 
   const group = apiGroup(apiVersion);
   const crd = options.crds?.find(

@@ -100,6 +100,9 @@ function betterPlace(name: string, shape: ObjectShape, path: Path): string {
   return "";
 }
 
+/** The lists in which only server-side apply insists on unique keys. Kubernetes' own validation doesn't. */
+const MAY_REPEAT = /^core\.v1\.(EnvVar|ContainerPort|HostAlias|LocalObjectReference|ObjectReference)$/;
+
 function* duplicates(
   items: unknown[],
   { keys, item: shape }: ListShape,
@@ -121,6 +124,7 @@ function* duplicates(
     }
     const same = keys.length === 0 ? "value" : keys.join(" and ");
     const predicate = `has the same ${same} as ${formatPath([...path, first])}. Remove or change one of them.`;
-    yield finding("error", [...path, index], predicate);
+    const mayRepeat = shape.type === "object" && MAY_REPEAT.test(shape.name ?? "");
+    yield { ...finding("error", [...path, index], predicate), ...(mayRepeat && { repeats: first }) };
   }
 }

@@ -14,7 +14,6 @@ import {
 } from "@keelson/core";
 import type { Manifest, ManifestObject } from "../reader/manifests";
 import type { Loading } from "./loading";
-import { withoutRepeatedItems } from "./repeated-items";
 import type { Transformation } from "./source";
 
 /** An object from a file. It has no class of its own, so it gets the top-level fields that the server may fill in. */
@@ -45,11 +44,7 @@ export function transform<T extends Draft>(drafts: readonly T[], transformations
     for (const transformation of transformations) transformation(draft.object, options);
     const { kind, items } = draft.object;
     const objects = kind === "List" ? ((items ?? []) as ManifestObject[]) : [draft.object];
-    // A chart's random values are on record by their places in its lists.
-    const isFixed = (getField(draft, "regenerated") as unknown[][] | undefined)?.some((path) =>
-      path.some((step) => typeof step === "number"),
-    );
-    return objects.map((object) => ({ ...draft, object: isFixed ? object : withoutRepeatedItems(object), options }));
+    return objects.map((object) => ({ ...draft, object, options }));
   });
 }
 
@@ -79,8 +74,15 @@ export function declareObject(loading: Loading, draft: Draft, placement: Placeme
     { parent: loading.source, skipAwait: loading.skipAwait, ...placement.options },
     draft.options,
   );
+  const usual: ObjectBody = {
+    role: "object",
+    apiVersion,
+    kind,
+    fallbackNamespace: placement.namespace,
+    mayRepeat: true,
+  };
   const resource = new ManifestResource(loading.childName(namespace ? `${namespace}/${name}` : name), object, options, {
-    body: { role: "object", apiVersion, kind, fallbackNamespace: placement.namespace, ...placement.body },
+    body: { ...usual, ...placement.body },
     location: file ? { file, line, lineOf } : undefined,
   });
   const key = `${apiVersion}/${kind}::${written ? `${written}/` : ""}${name}`;

@@ -11,8 +11,9 @@ import { deleteObject } from "../../pipeline/apply/delete";
 import { answered } from "../../refusals/answers";
 import { createObject } from "../object/apply/create";
 import { awaitAddress, finalize } from "../object/apply/outcome";
-import { type ManagedObject, onlyIfAbsent } from "../object/requests/managed-object";
+import { type ManagedObject, destinationOf, onlyIfAbsent } from "../object/requests/managed-object";
 import { explainRefusal } from "../object/requests/refusals";
+import { applyManifest } from "../object/requests/repeated-keys";
 import { awaitTurn, isInInitContainer } from "./early-start";
 import { rethrowAbout } from "./embedded-manifests";
 import type { HooksEntry } from "./entry";
@@ -38,11 +39,13 @@ export async function applyUnowned(
   const address = await awaitAddress(managed, work);
   const body = createOnly ? onlyIfAbsent(manifest) : manifest;
   const written = await work
-    .write((request) => connection.cluster.apply(address, body, { ...request, fieldManager, force: !createOnly }))
+    .write((request) =>
+      applyManifest(destinationOf(managed, address), body, { ...request, fieldManager, force: !createOnly }),
+    )
     .catch(async (error: unknown) => {
       const live = answered(error, 409) ? await connection.read(managed.identity) : undefined;
       // The answer to an earlier attempt was lost.
-      if (live && ownedFields(live, fieldManager)) return live;
+      if (live?.metadata.managedFields?.some(({ manager }) => manager === fieldManager)) return live;
       throw await explainRefusal(managed, manifest, error);
     });
   if (!work.session.options.skipAwait) await work.waiter.ready(work, connection, written);

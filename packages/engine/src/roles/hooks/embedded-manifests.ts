@@ -61,7 +61,7 @@ export async function embeddedObject(holder: ManifestHolder, inputs: Properties)
     id: NO_NODE,
     urn: source.urn,
     title: formatTitle(identity),
-    body: { role: "object", apiVersion: identity.apiVersion, kind: identity.kind },
+    body: { role: "object", apiVersion: identity.apiVersion, kind: identity.kind, mayRepeat: true },
     component: source.component,
     aliases: [],
     needs: "needs" in source ? source.needs : [],

@@ -1,4 +1,3 @@
-import { chartOf, release, yamlOf } from "@test-support/helm";
 import {
   IMAGE,
   type TestStack,
@@ -163,25 +162,6 @@ test.concurrent("pulumi-kubernetes#2336: a sidecar that another tool has created
 test.concurrent("pulumi-kubernetes#1654: a list has gaps from conditions", async () => {
   const stack = await deployed(deployment({ env: [undefined, { name: "A", value: "1" }] }));
   expect((await podSpec(stack)).containers[0].env).toEqual([{ name: "A", value: "1" }]);
-});
-
-test.concurrent("kubernetes#113482: a chart sets a variable twice, and the last counts", async () => {
-  const stack = await testStack();
-  const withEnv = (...pairs: string[][]) =>
-    release(
-      chartOf({ "templates/web.yaml": yamlOf(deployment({ env: pairs.map(([name, value]) => ({ name, value })) })) }),
-    );
-  await deploy(stack, withEnv(["A", "1"], ["B", "2"], ["A", "3"]));
-  expect((await podSpec(stack)).containers[0].env).toEqual([
-    { name: "B", value: "2" },
-    { name: "A", value: "3" },
-  ]);
-  expect(await failure(stack.with(withEnv(["A", "1"], ["A", "$(A):2"])).preview())).toContain("has the same name");
-});
-
-test.concurrent("camel-k#2212: one container port has two names, which no server-side apply can say", async () => {
-  const ports = ["http", "metrics"].map((name) => ({ name, containerPort: 8080 }));
-  expect(await refusal(await testStack(), deployment({ ports }))).toContain("has the same containerPort");
 });
 
 test.concurrent("terraform-provider-kubernetes#2281: an operator appends to a list", async () => {

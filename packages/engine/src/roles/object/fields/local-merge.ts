@@ -1,8 +1,9 @@
 import type { FieldSet, KubeObject } from "@keelson/cluster";
-import { type Fields, getField, isRecord, mapFields, setField } from "@keelson/core";
+import { type Fields, getField, isRecord, mapFields, sameData, setField } from "@keelson/core";
 import { isLeaf, memberFor, union } from "../../../manifests/field-sets";
 import { counterpart, overlay } from "../../../manifests/overlay";
 import { parseQuantity } from "../../../manifests/quantities";
+import { isBuiltIn } from "../../../model/identity";
 
 /** The fields that hold a quantity or a map of them, which the server respells. */
 const QUANTITIES = ["limits", "requests", "hard", "capacity", "overhead", "sizeLimit", "averageValue"];
@@ -23,6 +24,15 @@ export function strip(value: unknown, ours: FieldSet | undefined, kept: FieldSet
   return merge(value, Array.isArray(value) ? [] : {}, ours, kept);
 }
 
+/** A list item that is held as a whole is replaced. Only the defaults stay: of its keys, and within an unchanged field. */
+function replaceItem(live: unknown, declared: unknown, member: string): unknown {
+  if (!isRecord(declared) || !member.startsWith("k:")) return declared;
+  return mapFields({ ...(JSON.parse(member.slice(2)) as Fields), ...declared }, (value, key) => {
+    const before = getField(live, key);
+    return sameData(overlay(before, value), before) ? before : value;
+  });
+}
+
 function mergeLists(
   live: unknown[],
   declared: unknown[],
@@ -37,8 +47,10 @@ function mergeLists(
     const member = memberFor(keyed, item);
     const namesake = getField(item, "name") === undefined ? undefined : counterpart(live, item, index);
     // An item that is on record under other keys is another item, whatever its name.
-    const before = member ? live[members.indexOf(member)] : members[live.indexOf(namesake)] ? undefined : namesake;
+    const onRecord = live.find((one, at) => members[at] === member && !matched.has(one));
+    const before = member ? onRecord : members[live.indexOf(namesake)] ? undefined : namesake;
     matched.add(before);
+    if (member && ours?.[member] && isLeaf(ours[member])) return replaceItem(before, item, member);
     return merge(before, item, member ? ours?.[member] : undefined, member ? kept?.[member] : undefined);
   });
   const others = live.flatMap((item, index) => {
@@ -66,6 +78,20 @@ function merge(live: unknown, declared: unknown, ours: FieldSet | undefined, kep
   return result;
 }
 
+/** The server stores no empty list of a built-in kind. One that the live object has all the same stays. */
+function withoutEmptyLists(value: unknown, live: unknown): unknown {
+  if (value === live) return value;
+  if (Array.isArray(value))
+    return value.map((item, index) =>
+      withoutEmptyLists(item, counterpart(Array.isArray(live) ? live : [], item, index)),
+    );
+  if (!isRecord(value)) return value;
+  const stored = Object.entries(value).filter(
+    ([key, field]) => !sameData(field, []) || sameData(getField(live, key), []),
+  );
+  return Object.fromEntries(stored.map(([key, field]) => [key, withoutEmptyLists(field, getField(live, key))]));
+}
+
 /**
  * An estimate of what an apply would make of a live object, for when the server can't be asked. It knows no defaults.
  * @param isOurs tells the managers whose undeclared fields go
@@ -76,5 +102,6 @@ export function mergeLocally(live: KubeObject, manifest: object, isOurs: (manage
     union(
       entries.filter((entry) => (isOurs(entry.manager) && !entry.subresource) === ours).map((entry) => entry.fieldsV1),
     );
-  return merge(live, manifest, fieldsWhere(true), fieldsWhere(false)) as KubeObject;
+  const merged = merge(live, manifest, fieldsWhere(true), fieldsWhere(false));
+  return (isBuiltIn(live) ? withoutEmptyLists(merged, live) : merged) as KubeObject;
 }

@@ -1,4 +1,4 @@
-import type { Address, Cluster, KubeObject, ManagedFieldsEntry, RequestOptions } from "@keelson/cluster";
+import type { KubeObject, ManagedFieldsEntry, RequestOptions } from "@keelson/cluster";
 import { type Path, formatPath, getPath, isRecord, sameData } from "@keelson/core";
 import { withValue } from "../../../manifests/edits";
 import { findTaker } from "../../../manifests/field-sets";
@@ -10,10 +10,9 @@ import { isEditor, isPredecessor, isRival } from "../../../model/managers";
 import { type Conflict, conflictsIn } from "../../../refusals/details";
 import { withControllerEdits } from "../fields/controller-edits";
 import { isRespelling } from "../fields/respelling";
+import { type Destination, applyManifest } from "./repeated-keys";
 
-export interface ApplyTarget {
-  cluster: Cluster;
-  address: Address;
+export interface ApplyTarget extends Destination {
   manager: string;
   live: KubeObject;
   /**
@@ -123,9 +122,9 @@ export async function applyResolvingConflicts(
   body: KubeObject,
   options: RequestOptions & { dryRun?: boolean },
 ): Promise<KubeObject> {
-  const { cluster, address, manager: fieldManager } = applyTarget;
+  const fieldManager = applyTarget.manager;
   try {
-    return await cluster.apply(address, body, { ...options, fieldManager });
+    return await applyManifest(applyTarget, body, { ...options, fieldManager });
   } catch (error) {
     const conflicts = conflictsIn(error, body);
     if (conflicts.length === 0) throw error;
@@ -147,7 +146,7 @@ export async function applyResolvingConflicts(
         ["metadata", "resourceVersion"],
         body.metadata.resourceVersion ?? applyTarget.live.metadata.resourceVersion,
       );
-    const applied = await cluster.apply(address, sent, {
+    const applied = await applyManifest(applyTarget, sent, {
       ...options,
       fieldManager,
       force: contested.length < conflicts.length,

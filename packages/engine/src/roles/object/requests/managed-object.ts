@@ -1,11 +1,13 @@
 import type { Address, KubeObject, WriteOptions } from "@keelson/cluster";
 import { withValue } from "../../../manifests/edits";
 import type { Identity } from "../../../model/identity";
+import { mayRepeat } from "../../../model/nodes";
 import type { LiveObjects } from "../../../pipeline/live/live-objects";
 import { type ClusterConnection, addressIn } from "../../../session/connection";
 import type { Session } from "../../../session/session";
 import { withoutNullFields, withoutRefusedNulls } from "../fields/empty-values";
 import type { DesiredObject } from "../types";
+import { type Destination, applyManifest } from "./repeated-keys";
 
 /** A desired object, with what is needed to ask its cluster about it. The plan and the apply both do. */
 export interface ManagedObject extends DesiredObject {
@@ -35,6 +37,10 @@ export async function servedAddress({ connection, identity }: ManagedObject): Pr
   return resource && addressIn(resource, identity);
 }
 
+export function destinationOf({ connection, node }: ManagedObject, address: Address): Destination {
+  return { cluster: connection.cluster, address, mayRepeat: mayRepeat(node) };
+}
+
 /** An apply at this version creates the object if it is absent, and gets 409 otherwise: it can't adopt by accident. */
 export const onlyIfAbsent = (manifest: KubeObject): KubeObject =>
   withValue(manifest, ["metadata", "resourceVersion"], "1");
@@ -46,8 +52,8 @@ export async function applyNew(
   options: WriteOptions,
 ): Promise<KubeObject> {
   try {
-    return await managed.connection.cluster.apply(
-      address,
+    return await applyManifest(
+      destinationOf(managed, address),
       onlyIfAbsent(managed.isPatch ? manifest : withoutNullFields(manifest)),
       {
         ...options,

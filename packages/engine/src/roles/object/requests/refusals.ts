@@ -3,6 +3,7 @@ import { type Path, apiGroup, isUnknown } from "@keelson/core";
 import { type Finding, validateObject } from "@keelson/schema";
 import { DiagnosticError, DiagnosticErrors } from "../../../model/errors";
 import { isBuiltIn } from "../../../model/identity";
+import { mayRepeat } from "../../../model/nodes";
 import { schemaFaultsIn, withoutEchoes } from "../../../refusals/details";
 import { isMissingNamespace, isRefusedFor, isSchemaError } from "../../../refusals/reasons";
 import { pathIn } from "../../../refusals/server-paths";
@@ -12,7 +13,13 @@ async function schemaErrors(managed: ManagedObject, manifest: KubeObject): Promi
   const { connection, identity, session, liveObjects } = managed;
   const crd = isBuiltIn(identity) ? undefined : await liveObjects.findDefinition(connection, identity);
   const version = await connection.cluster.discovery.version();
-  const findings = validateObject(manifest, { version, crds: crd ? [crd] : [], partial: managed.isPatch, isUnknown });
+  const findings = validateObject(manifest, {
+    version,
+    crds: crd ? [crd] : [],
+    partial: managed.isPatch,
+    mayRepeat: mayRepeat(managed.node),
+    isUnknown,
+  });
   return findings
     .filter(({ severity }) => severity === "error")
     .map((finding) => ({ ...finding, message: session.report.clean(finding.message) }));

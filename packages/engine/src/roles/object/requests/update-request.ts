@@ -17,7 +17,7 @@ import { type Handover, REPLICAS, handedOver } from "../fields/handover";
 import { staleAccountFields } from "../fields/service-account";
 import type { Ownership } from "../types";
 import type { ApplyTarget } from "./conflicts";
-import type { ManagedObject } from "./managed-object";
+import { type ManagedObject, destinationOf } from "./managed-object";
 
 /** How an update of one live object is to be sent. The plan and the apply work it out the same way. */
 export interface UpdateRequest {
@@ -46,7 +46,7 @@ export async function prepareUpdate(
   live: KubeObject,
   ownership: Ownership,
 ): Promise<UpdateRequest> {
-  const { node, connection, manager, previous, session } = managed;
+  const { node, manager, previous, session } = managed;
   const { ignoreChanges, forceConflicts } = node.options;
   const ownsReplicas = holds(ownedFields(live, manager), live, REPLICAS) === "itself";
   const yielded = (ownsReplicas || getPath(manifest, REPLICAS) !== undefined) && (await isAutoscaled(managed));
@@ -115,7 +115,7 @@ export async function prepareUpdate(
       edits: leaving,
       giveUpReplicas: (yielded || adoptsReplicas) && ownsReplicas,
     },
-    applyTarget: { cluster: connection.cluster, address, manager, live, wins, lastApplied },
+    applyTarget: { ...destinationOf(managed, address), manager, live, wins, lastApplied },
     yielded,
     remedyFor(error) {
       const leftovers = leftoversIn(error, live, body);
