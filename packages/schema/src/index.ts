@@ -1,7 +1,7 @@
 export { descriptionsIn } from "./catalogue/descriptions";
 export { builtInKinds, isServed, kindFacts } from "./catalogue/kinds";
 export { knownMinor, knownVersions, nearestVersion, parseMinor } from "./catalogue/versions";
-export { isStruct, listKeys } from "./catalogue/shapes";
+export { decodedNull, isStruct, listKeys } from "./catalogue/shapes";
 export { writeCrdClasses } from "./codegen/crd-folder";
 export { programFor } from "./codegen/program";
 export { isCrd } from "./crd";

@@ -8,6 +8,7 @@ import { isRequired } from "./required";
 /** The only defaults that take part in a list's key. */
 const keyDefaults = new Map([
   ["core.v1.ContainerPort.protocol", "TCP"],
+  ["core.v1.LocalObjectReference.name", ""],
   ["core.v1.ServicePort.protocol", "TCP"],
 ]);
 
@@ -85,4 +86,22 @@ export function listKeys(apiVersion: string, kind: string, path: readonly string
 export function isStruct(apiVersion: string, kind: string, path: readonly string[]): boolean {
   const found = builtInKind(apiVersion, kind);
   return Boolean(found && fieldAt(kindShape(found, lastMinor(found)), path)?.shape.type === "object");
+}
+
+/** Opaque types, such as raw JSON, are objects without fields in the catalogue. */
+const hasFields = (shape: Shape): boolean => shape.type === "object" && shape.fields.size > 0;
+
+/**
+ * What the server makes of a null at a path of a built-in kind, outside an apply. A struct's field is unset, and an item
+ * of a list or a map is empty. Any other null stays.
+ */
+export function decodedNull(apiVersion: string, kind: string, path: readonly (string | number)[]): unknown {
+  const found = builtInKind(apiVersion, kind);
+  let holder: Shape | undefined = found && kindShape(found, lastMinor(found));
+  for (const step of path.slice(0, -1))
+    holder = holder && ("item" in holder ? holder.item : fieldAt(holder, [String(step)])?.shape);
+  if (!holder) return null;
+  if (!("item" in holder)) return hasFields(holder) ? undefined : null;
+  if (holder.item.type === "string") return "";
+  return hasFields(holder.item) ? {} : null;
 }

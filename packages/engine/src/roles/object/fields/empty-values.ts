@@ -77,22 +77,6 @@ export function emptyingPatch(live: KubeObject, manifest: KubeObject, manager: s
   ];
 }
 
-/**
- * A built-in kind's manifest without the fields that are null, as a blank value in YAML is. Other requests take those for
- * unset, where an apply would clear what the server has filled in, such as a claim's class.
- */
-export function withoutNullFields(manifest: KubeObject): KubeObject {
-  const isField = (path: Path): boolean =>
-    typeof path.at(-1) === "string" &&
-    isStruct(
-      manifest.apiVersion,
-      manifest.kind,
-      path.slice(0, -1).filter((step) => typeof step === "string"),
-    );
-  const paths = isBuiltIn(manifest) ? pathsWhere(manifest, (leaf) => leaf === null).filter(isField) : [];
-  return paths.reduce((rest, path) => withValue(rest, path, undefined), manifest);
-}
-
 /** A custom resource's manifest without the empty lists that the live object lacks. An operator drops those when it writes. */
 export function withoutDroppedLists(declared: unknown, live: unknown): unknown {
   if (!isRecord(declared) || !isRecord(live)) return declared;

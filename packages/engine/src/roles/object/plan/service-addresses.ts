@@ -22,14 +22,14 @@ const USUAL_PORTS: PortRange = { first: 30000, last: 32767 };
 const serviceSpec = (service: KubeObject): ServiceSpec => (service.spec ?? {}) as ServiceSpec;
 
 function nodePorts(service: KubeObject): number[] {
-  const { ports = [], healthCheckNodePort } = serviceSpec(service);
-  const all = [...ports.map(({ nodePort }) => nodePort), healthCheckNodePort];
+  const { ports, healthCheckNodePort } = serviceSpec(service);
+  const all = [...(ports ?? []).map(({ nodePort }) => nodePort), healthCheckNodePort];
   return all.filter((port): port is number => typeof port === "number" && port > 0);
 }
 
 function clusterAddresses(service: KubeObject): string[] {
-  const { clusterIP, clusterIPs = [] } = serviceSpec(service);
-  return [clusterIP, ...clusterIPs].filter(
+  const { clusterIP, clusterIPs } = serviceSpec(service);
+  return [clusterIP, ...(clusterIPs ?? [])].filter(
     (address): address is string => typeof address === "string" && isIP(address) > 0,
   );
 }
@@ -104,7 +104,7 @@ async function checkPortRange(managed: ManagedObject, ports: number[], write: Se
 /** Throws if a Service asks for an address or a port that it can't get. Any other kind passes. */
 export async function checkServiceAddresses(managed: ManagedObject, write: ServiceWrite): Promise<void> {
   const { connection, manifest, session } = managed;
-  if (toGroupKind(manifest) !== "/Service") return;
+  if (toGroupKind(manifest) !== "/Service" || managed.digest === undefined) return;
   const asked = <T>(read: (service: KubeObject) => T[]): T[] =>
     read(manifest).filter((one) => !write.live || !read(write.live).includes(one));
   const [ports, addresses] = [asked(nodePorts), asked(clusterAddresses)];

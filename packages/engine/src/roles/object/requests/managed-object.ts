@@ -5,7 +5,7 @@ import { mayRepeat } from "../../../model/nodes";
 import type { LiveObjects } from "../../../pipeline/live/live-objects";
 import { type ClusterConnection, addressIn } from "../../../session/connection";
 import type { Session } from "../../../session/session";
-import { withoutNullFields, withoutRefusedNulls } from "../fields/empty-values";
+import { withoutRefusedNulls } from "../fields/empty-values";
 import type { DesiredObject } from "../types";
 import { type Destination, applyManifest } from "./repeated-keys";
 
@@ -52,14 +52,10 @@ export async function applyNew(
   options: WriteOptions,
 ): Promise<KubeObject> {
   try {
-    return await applyManifest(
-      destinationOf(managed, address),
-      onlyIfAbsent(managed.isPatch ? manifest : withoutNullFields(manifest)),
-      {
-        ...options,
-        fieldManager: managed.manager,
-      },
-    );
+    return await applyManifest(destinationOf(managed, address), onlyIfAbsent(manifest), {
+      ...options,
+      fieldManager: managed.manager,
+    });
   } catch (error) {
     const accepted = withoutRefusedNulls(error, manifest);
     if (!accepted) throw error;

@@ -20,9 +20,15 @@ async function schemaErrors(managed: ManagedObject, manifest: KubeObject): Promi
     mayRepeat: mayRepeat(managed.node),
     isUnknown,
   });
-  return findings
-    .filter(({ severity }) => severity === "error")
-    .map((finding) => ({ ...finding, message: session.report.clean(finding.message) }));
+  // Helm 3 drops a field that it doesn't know, so published charts have some.
+  const remedy = /kubernetes:helm\.sh\//.test(managed.node.urn)
+    ? " If the chart's values can't mend that, do it in one of its transformations."
+    : "";
+  const errors = findings.filter(({ severity }) => severity === "error");
+  return errors.map((finding, index) => ({
+    ...finding,
+    message: session.report.clean(finding.message) + (index === errors.length - 1 ? remedy : ""),
+  }));
 }
 
 const invalid = (faults: readonly { message: string; path?: Path | undefined }[]): DiagnosticErrors =>

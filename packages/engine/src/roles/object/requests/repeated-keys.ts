@@ -47,7 +47,7 @@ function withRepetitions(merged: KubeObject, manifest: KubeObject, { path, first
   const [declared, outcome] = [itemsAt(manifest, path), itemsAt(merged, there)];
   const names = path.filter((step) => typeof step === "string");
   const keys = listKeys(manifest.apiVersion, manifest.kind, names) ?? [];
-  const keyOf = (item: unknown): string => JSON.stringify(keys.map((key) => getField(item, key) ?? KEY_DEFAULTS[key]));
+  const keyOf = (item: unknown): string => JSON.stringify(keys.map((key) => getField(item, key) || KEY_DEFAULTS[key]));
   const [declaredKeys, repeated] = [declared.map(keyOf), new Set(firsts.values())];
   const items = outcome.flatMap((item, place) => {
     const index = declaredKeys.indexOf(keyOf(item));

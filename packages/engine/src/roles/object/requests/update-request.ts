@@ -12,7 +12,7 @@ import type { Conflict } from "../../../refusals/details";
 import { leftoversIn } from "../../../refusals/immutability";
 import type { Session } from "../../../session/session";
 import { collidingDefaults, collidingHandEdits } from "../fields/collisions";
-import { emptyingPatch, withEmptyStructsKept, withoutDroppedLists, withoutNullFields } from "../fields/empty-values";
+import { emptyingPatch, withEmptyStructsKept, withoutDroppedLists } from "../fields/empty-values";
 import { type Handover, REPLICAS, handedOver } from "../fields/handover";
 import { staleAccountFields } from "../fields/service-account";
 import type { Ownership } from "../types";
@@ -68,7 +68,6 @@ export async function prepareUpdate(
   let body = ignoreChanges
     ? withLiveIgnored(manifest, takesOver || earlierManager ? taken() : live, manager, ignoreChanges)
     : manifest;
-  if (!managed.isPatch) body = withoutNullFields(body);
   if (!isBuiltIn(live) && previous?.declared === managed.digest) body = withoutDroppedLists(body, live) as KubeObject;
   for (const path of managed.keptFields ?? []) body = withValue(body, path, getPath(live, path));
   if (yielded) body = withValue(body, REPLICAS, undefined);
