@@ -1,19 +1,10 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getField, groupKind as toGroupKind } from "@keelson/core";
-import { findReferences } from "@keelson/schema";
 import { isFinishedJob } from "../../manifests/jobs";
+import { POD_NEEDS, requires } from "../../manifests/pod-needs";
 import { type Found, type ObjectChange, inWords, isKind } from "./changes";
 import { belongsTo, endsAllPods, hasEnded, podTemplate, wantedPods } from "./workloads";
 
-export const deletesConfig = (change: ObjectChange): boolean =>
-  change.op === "delete" && isKind(change, "/ConfigMap", "/Secret", "/ServiceAccount");
-
-function uses(user: KubeObject, { identity }: ObjectChange): boolean {
-  return findReferences(user, user).some(
-    ({ groupKind, name, holder }) =>
-      groupKind === toGroupKind(identity) && name === identity.name && getField(holder, "optional") !== true,
-  );
-}
+export const deletesConfig = (change: ObjectChange): boolean => change.op === "delete" && isKind(change, ...POD_NEEDS);
 
 /** What goes from one namespace while a pod or an unfinished Job that outlasts the plan still uses it. */
 export function inUseEffects(
@@ -33,7 +24,9 @@ export function inUseEffects(
   ];
   return changes.filter(deletesConfig).flatMap((change): Found[] => {
     const names = [
-      ...new Set(users.filter((user) => uses(user, change)).map(({ kind, metadata }) => `${kind} ${metadata.name}`)),
+      ...new Set(
+        users.filter((user) => requires(user, change.identity)).map(({ kind, metadata }) => `${kind} ${metadata.name}`),
+      ),
     ];
     return names.length > 0
       ? [{ id: change.id, type: "in-use", severity: "warning", message: `it is still used by ${inWords(names)}` }]

@@ -8,9 +8,10 @@ import { checkContents, recheckContents } from "./contents";
 import type { Check } from "./deletions";
 import { checkMounted } from "./mounted";
 import { checkProtected } from "./protect";
+import { checkStillNeeded } from "./still-needed";
 import { checkScaling, checkVolumes } from "./volumes";
 
-const CHECKS: Check[] = [checkProtected, checkCascade, checkVolumes, checkMounted, checkContents];
+const CHECKS: Check[] = [checkProtected, checkCascade, checkVolumes, checkMounted, checkStillNeeded, checkContents];
 
 /** Refuses a plan that would lose something which the user has not agreed to lose. */
 export const lossGuards = {

@@ -164,6 +164,20 @@ test.concurrent("pulumi-kubernetes#1654: a list has gaps from conditions", async
   expect((await podSpec(stack)).containers[0].env).toEqual([{ name: "A", value: "1" }]);
 });
 
+test.concurrent("kubernaut#2460: a Secret leaves the program, and its workload goes on naming it", async () => {
+  const reader = (optional: boolean) => deployment({ envFrom: [{ secretRef: { name: "db", optional } }] });
+  const secret = core("Secret", "db", { stringData: { password: "kept" } });
+  const stack = await deployed(reader(false), secret);
+  expect(await refusal(stack, reader(false))).toMatch(/still needed by Deployment \S+web.*forget Secret\/\S+\/db/s);
+  await ok(stack.with().forget(["Secret/db"]));
+  await deploy(stack, program(reader(false)), []);
+  expect(await stack.get("Secret", "db")).toBeDefined();
+
+  const DELETED = ["delete Secret/db"];
+  await deploy(await deployed(reader(true), secret), program(reader(true)), DELETED);
+  await deploy(await deployed(reader(false), secret), program(reader(false)), DELETED, { allowDataLoss: true });
+});
+
 test.concurrent("terraform-provider-kubernetes#2281: an operator appends to a list", async () => {
   const { stack, instance, kind } = await withKind({ properties: { needs: { type: "array", items: open } } });
   await deploy(stack, program(instance("pool", { needs: [{ key: "zone", value: "a" }] })));
