@@ -324,3 +324,19 @@ test.concurrent("a stack whose requests hang holds up no other", async () => {
   // A stalled request is given up, and sent again, only after 35 s.
   expect(hangs).toBeLessThanOrEqual(stuck.length);
 });
+
+test.concurrent("a workload with a blank value and a repeated port is repaired like any other", async () => {
+  const stack = await reconciled();
+  const ports = ["http", "metrics"].map((name) => ({ name, containerPort: 80, protocol: null }));
+  const spec = workload("web", { ports }, { replicas: 0 });
+  const program = () => void declare({ apiVersion: "apps/v1", kind: "Deployment", metadata: { name: "web" }, spec });
+  await ok(stack.with(program).up());
+  await stack.start();
+  const livePorts = async () => (await stack.get("Deployment", "web"))?.spec.template.spec.containers[0].ports;
+  const removal = [{ op: "remove", path: "/spec/template/spec/containers/0/ports/1" }];
+  await other(stack, "kubectl-patch").patch("Deployment", "web", removal);
+  await until(async () => (await livePorts()).length === 2);
+  const { steps } = await ok(stack.with(program).preview({ verify: true }));
+  expect(steps).toEqual([expect.not.objectContaining({ additions: expect.anything() })]);
+  expect(steps[0].op).toBe("same");
+});

@@ -9,6 +9,7 @@ import { DiagnosticError } from "../../model/errors";
 import { PVC } from "../../model/identity";
 import { answered, unless } from "../../refusals/answers";
 import { isRefusedFor } from "../../refusals/reasons";
+import { withBlanksDecoded } from "../../roles/object/fields/blank-values";
 import { type PlannedObject, withDesired } from "../../roles/object/plan/desired";
 import { dryRunOptions } from "../../roles/object/plan/dry-run";
 import { asksForReplacement } from "../../roles/object/plan/replacement-causes";
@@ -87,7 +88,8 @@ async function planGrowth(
   const { node, previous, identity, connection, session, manager } = managed;
   if (toGroupKind(live) !== "apps/StatefulSet") return undefined;
   const { ignoreChanges } = node.options;
-  const manifest = ignoreChanges ? withLiveIgnored(managed.manifest, live, manager, ignoreChanges) : managed.manifest;
+  const declared = withBlanksDecoded(managed.manifest);
+  const manifest = ignoreChanges ? withLiveIgnored(declared, live, manager, ignoreChanges) : declared;
   const sizes = largerSizes(manifest, live);
   const names = Object.keys(sizes);
   const isIgnored = (path: Path): boolean =>

@@ -7,7 +7,6 @@ import { objectSecretPaths } from "../../manifests/properties";
 import type { Digest } from "../../model/digest";
 import type { KeyedNode, Properties } from "../../model/nodes";
 import type { Owner } from "../../model/owner";
-import { withBlanksDecoded } from "./fields/blank-values";
 import type { DesiredObject } from "./types";
 
 /** The server stores an empty map as none, and then takes it for a change to an immutable ConfigMap or Secret. */
@@ -31,7 +30,7 @@ export function completeManifest(
   const declared = withRollout(plain, rollout);
   return {
     inputs,
-    manifest: node.body.role === "patch" ? declared : owner.label(withBlanksDecoded(declared)),
+    manifest: node.body.role === "patch" ? declared : owner.label(declared),
     secrets: objectSecretPaths(node, inputs),
     digest: containsUnknown(declared) ? undefined : digest(withoutIgnored(declared, node.options.ignoreChanges)),
   };

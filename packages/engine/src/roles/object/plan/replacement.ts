@@ -11,6 +11,7 @@ import { makeStep } from "../../../model/steps";
 import { answered } from "../../../refusals/answers";
 import { fitsOnceFreed } from "../../../refusals/quota";
 import { isKeptByHand } from "../../hooks/hook-objects";
+import { withBlanksDecoded } from "../fields/blank-values";
 import { mergeLocally } from "../fields/local-merge";
 import { type ManagedObject, servedAddress } from "../requests/managed-object";
 import { checkAgainstSchema, explainRefusal, notServed } from "../requests/refusals";
@@ -137,7 +138,7 @@ export async function planReplacement(managed: PlannedObject, live: KubeObject, 
   const verified = await probeInPlan(managed, live);
   checkAllowed(managed, live, cause, why);
 
-  const after = mergeLocally(live, manifest, (other) => other === manager);
+  const after = mergeLocally(live, withBlanksDecoded(manifest), (other) => other === manager);
   const regenerated = regeneratedPaths(managed, after);
   const drift = "asked" in cause ? undefined : driftFrom(managed);
   const difference = diffObjects(live, after, secretsToMask(managed), session.report, { regenerated, drift });

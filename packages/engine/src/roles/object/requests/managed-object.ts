@@ -5,6 +5,7 @@ import { mayRepeat } from "../../../model/nodes";
 import type { LiveObjects } from "../../../pipeline/live/live-objects";
 import { type ClusterConnection, addressIn } from "../../../session/connection";
 import type { Session } from "../../../session/session";
+import { withBlanksDecoded } from "../fields/blank-values";
 import { withoutRefusedNulls } from "../fields/empty-values";
 import type { DesiredObject } from "../types";
 import { type Destination, applyManifest } from "./repeated-keys";
@@ -52,7 +53,8 @@ export async function applyNew(
   options: WriteOptions,
 ): Promise<KubeObject> {
   try {
-    return await applyManifest(destinationOf(managed, address), onlyIfAbsent(manifest), {
+    const body = onlyIfAbsent(managed.isPatch ? manifest : withBlanksDecoded(manifest));
+    return await applyManifest(destinationOf(managed, address), body, {
       ...options,
       fieldManager: managed.manager,
     });

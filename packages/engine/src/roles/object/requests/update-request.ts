@@ -11,6 +11,7 @@ import { isGitOps, isHandTool, isPredecessor, isRestore } from "../../../model/m
 import type { Conflict } from "../../../refusals/details";
 import { leftoversIn } from "../../../refusals/immutability";
 import type { Session } from "../../../session/session";
+import { withBlanksDecoded } from "../fields/blank-values";
 import { collidingDefaults, collidingHandEdits } from "../fields/collisions";
 import { emptyingPatch, withEmptyStructsKept, withoutDroppedLists } from "../fields/empty-values";
 import { type Handover, REPLICAS, handedOver } from "../fields/handover";
@@ -68,6 +69,7 @@ export async function prepareUpdate(
   let body = ignoreChanges
     ? withLiveIgnored(manifest, takesOver || earlierManager ? taken() : live, manager, ignoreChanges)
     : manifest;
+  if (!managed.isPatch) body = withBlanksDecoded(body);
   if (!isBuiltIn(live) && previous?.declared === managed.digest) body = withoutDroppedLists(body, live) as KubeObject;
   for (const path of managed.keptFields ?? []) body = withValue(body, path, getPath(live, path));
   if (yielded) body = withValue(body, REPLICAS, undefined);
