@@ -46,13 +46,19 @@ function diagnose(
     return { severity: "healable", cause, detail: textAt(last, "message"), previousLog: true };
   }
 
+  const message = textAt(status, "state.waiting.message");
+  if (reason === "CreateContainerConfigError" && /has runAsNonRoot|breaks non-root policy/.test(message ?? "")) {
+    const detail = `${message!.replace(/ \(pod: .*/, "")}. Set runAsUser, or a pattern's user, to an ID other than 0`;
+    return { severity: "final", cause: reason, detail };
+  }
+
   const severity = waitingReasons.get(reason);
   if (severity) {
     const image = textAt(spec, "image");
     // After `kubectl set image` on a pod, the status speaks of the old image for a moment.
     if (severity === "final" && (textAt(status, "image") ?? image) !== image) return undefined;
     const cause = /Image|Registry|Signature/.test(reason) ? `${reason} for image ${image}` : reason;
-    return { severity, cause, detail: textAt(status, "state.waiting.message") };
+    return { severity, cause, detail: message };
   }
 
   const ended = at(status, "state.terminated");

@@ -89,6 +89,12 @@ test.each<[string, object, object | string | undefined, string]>([
 
   [GATEWAY, {}, "Accepted=True Programmed=False", "waiting"],
   [GATEWAY, {}, listener("Accepted=False/UnsupportedProtocol"), "waiting: listener https: Accepted is False"],
+  [
+    GATEWAY,
+    {},
+    { ...listener("Accepted=False/PortUnavailable"), ...conditions("Accepted=False/ListenersNotValid") },
+    "waiting: listener https: Accepted is False: PortUnavailable",
+  ],
   [GATEWAY, {}, listener("Accepted=True ResolvedRefs=False/InvalidCertificateRef"), "ready"],
   [ROUTE, edge, parents({ edge: "Accepted=True ResolvedRefs=True" }), "ready"],
   [

@@ -81,6 +81,15 @@ test.each<[string, any, any[], string?]>([
     [],
     "healable pod p, container app: CreateContainerConfigError: no s",
   ],
+  [
+    "an image that runs as root, where that is forbidden",
+    stuck(
+      "CreateContainerConfigError",
+      'container has runAsNonRoot and image will run as root (pod: "p", container: app)',
+    ),
+    [],
+    "final pod p, container app: CreateContainerConfigError: container has runAsNonRoot and image will run as root. Set runAsUser, or a pattern's user, to an ID other than 0",
+  ],
   ["an ordinary start", stuck("ContainerCreating"), [], undefined],
   [
     "a missing ConfigMap volume",

@@ -70,7 +70,11 @@ export const gateway: Rule = (object) => {
     );
     return judgePart(object, { conditions }, [], `listener ${textAt(listener, "name") ?? ""}`);
   });
-  return gravest([...judgePart(object, object.status, ["Accepted", "Programmed"]), ...listeners])!;
+  // A listener says what is wrong with it, where the Gateway says only that one is not valid.
+  return gravest([
+    ...listeners.filter(({ state }) => state !== "ready"),
+    ...judgePart(object, object.status, ["Accepted", "Programmed"]),
+  ])!;
 };
 
 /** OpenShift's own Route, which each router admits in a list of its own. */
