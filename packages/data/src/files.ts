@@ -42,3 +42,7 @@ export function replaceFiles(files: readonly NewFile[]): void {
   }
   for (const [partial, target] of staged) renameSync(partial, target);
 }
+
+/** Whether an absolute path is a folder's own, or leads into it. Links are not followed. */
+export const isInside = (file: string, folder: string): boolean =>
+  file === folder || file.startsWith(folder.endsWith(path.sep) ? folder : folder + path.sep);

@@ -25,6 +25,15 @@ export function getPath(source: unknown, path: Path): unknown {
   return path.reduce(getField, source);
 }
 
+/**
+ * The list at a path, or an empty one.
+ * @internal
+ */
+export function listAt(source: unknown, ...path: string[]): unknown[] {
+  const found = getPath(source, path);
+  return Array.isArray(found) ? found : [];
+}
+
 export function mapFields(source: Fields, change: (value: unknown, key: string) => unknown): Fields {
   const result: Fields = {};
   for (const key of Object.keys(source)) setField(result, key, change(source[key], key));

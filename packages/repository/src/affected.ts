@@ -1,11 +1,11 @@
 import { existsSync, realpathSync } from "node:fs";
 import path from "node:path";
-import { KeelsonError } from "@keelson/core";
+import { KeelsonError, isInside } from "@keelson/core";
 import { reachableFrom } from "@keelson/engine";
 import { git } from "@keelson/program";
 import type { Command } from "./command";
 import { planAll } from "./planning";
-import { PROJECT_FILE, type Reach, ReachFinder, foldersUpFrom, isInside } from "./reach";
+import { PROJECT_FILE, type Reach, ReachFinder, foldersUpFrom } from "./reach";
 import type { ProgramStack } from "./stacks";
 
 /** The files that differ from a revision, whether committed or not; those of them that were only edited; and all that Git tracks or would. */

@@ -1,5 +1,6 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import path from "node:path";
+import { isInside } from "@keelson/core";
 import { memo } from "@keelson/engine";
 import { packageAround } from "@keelson/program";
 import { type FileTrace, INDEX_FILES, pathsNamedIn } from "@keelson/runner";
@@ -16,9 +17,6 @@ export interface Reach {
 /** The files that decide how the code in their folder, and below it, is installed and compiled. */
 export const PROJECT_FILE =
   /^(package(-lock)?\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-(lock|workspace)\.yaml|bun\.lockb?|\.npmrc|[jt]sconfig.*\.json)$/;
-
-export const isInside = (file: string, folder: string): boolean =>
-  file === folder || file.startsWith(folder + path.sep);
 
 /** A folder and all those above it. */
 export const foldersUpFrom = (folder: string): string[] =>

@@ -1,5 +1,6 @@
 import { readdirSync, statSync } from "node:fs";
 import path from "node:path";
+import { isInside } from "@keelson/core";
 import { attempt } from "@keelson/program";
 import type { FileObserver } from "./file-access";
 import { pathsNamedIn } from "./file-trace";
@@ -67,7 +68,7 @@ export function reportInputs(report: (input: Input) => void): FileObserver {
     writes: (place) => isFirst(`output ${place}`) && report({ type: "output", path: place }),
     // The paths are taken once the process has ended, since it may have written some of them.
     spawns: (named) => () => {
-      const isAround = (place: string): boolean => !path.relative(place, process.cwd()).startsWith("..");
+      const isAround = (place: string): boolean => isInside(process.cwd(), path.resolve(place));
       for (const place of named) if (!isAround(place) && fileVersion(place) !== "missing") handsOver(place);
     },
   };

@@ -1,7 +1,8 @@
+import { listAt } from "@keelson/data";
 import { kindsFile } from "./catalogue/files";
 import { compareVersions } from "./catalogue/kinds";
 import { objectShape } from "./catalogue/shapes";
-import { dig, isObject, listAt, textAt } from "./json";
+import { dig, isObject, textAt } from "./json";
 import type { Field, ObjectShape, Scalar, Shape } from "./shape";
 
 /** One served version of a custom kind. */

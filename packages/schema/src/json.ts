@@ -16,9 +16,3 @@ export function textAt(value: unknown, ...path: string[]): string | undefined {
   const found = dig(value, ...path);
   return typeof found === "string" ? found : undefined;
 }
-
-/** The list at a path, or an empty one. */
-export function listAt(value: unknown, ...path: string[]): unknown[] {
-  const found = dig(value, ...path);
-  return Array.isArray(found) ? found : [];
-}

@@ -1,6 +1,7 @@
 import { type FSWatcher, existsSync, fstatSync, realpathSync, watch } from "node:fs";
 import { homedir } from "node:os";
 import path from "node:path";
+import { isInside } from "@keelson/core";
 import { attempt, cacheRoot } from "@keelson/program";
 import { type Input, fileVersion, namesIn } from "../../../runner/src/inputs";
 import { stateDirectory } from "../../../sandbox/src/places";
@@ -36,7 +37,7 @@ export class InputWatcher {
   readonly add = (input: Input): void => {
     const place = input.path;
     if (input.type === "output") return void this.outputs.add(place);
-    if (this.ignored.some((one) => `${place}${path.sep}`.startsWith(one + path.sep))) return;
+    if (this.ignored.some((one) => isInside(place, one))) return;
     for (const target of new Set([place, attempt(() => realpathSync(place)) ?? place]))
       this.follow(nearestFolder(input.type === "file" ? path.dirname(target) : target), input);
     // The path may have changed before its folder was watched.

@@ -1,12 +1,10 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getPath, groupKind as toGroupKind } from "@keelson/core";
+import { getPath, groupKind as toGroupKind, listAt } from "@keelson/core";
 import { parseQuantity } from "../manifests/quantities";
 import { PVC } from "../model/identity";
 import { quotaAmountsIn } from "./details";
 
 const toAmount = (quantity: unknown): number => parseQuantity(quantity) ?? 0;
-
-const listAt = (object: unknown, ...path: string[]): unknown[] => (getPath(object, path) as unknown[]) ?? [];
 
 export function podUsage(pod: KubeObject, resource: string): number {
   if (["Succeeded", "Failed"].includes(getPath(pod, ["status", "phase"]) as string)) return 0;

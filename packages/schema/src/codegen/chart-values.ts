@@ -1,4 +1,5 @@
-import { type JsonObject, dig, isObject, listAt, textAt } from "../json";
+import { listAt } from "@keelson/data";
+import { type JsonObject, dig, isObject, textAt } from "../json";
 import { quote } from "./syntax";
 
 /** What a chart's files say of its values. */

@@ -1,4 +1,5 @@
-import { dig, listAt, textAt } from "../json";
+import { listAt } from "@keelson/data";
+import { dig, textAt } from "../json";
 import type { Shape } from "../shape";
 
 const KEYWORDS = [

@@ -1,6 +1,6 @@
-import { apiGroup } from "@keelson/data";
+import { apiGroup, listAt } from "@keelson/data";
 import { podTemplatePath } from "../references";
-import { dig, isObject, listAt, textAt } from "../json";
+import { dig, isObject, textAt } from "../json";
 import type { Finding, Path } from "../validate/finding";
 
 /** One of the objects that are checked together. */

@@ -1,6 +1,6 @@
-import { apiGroup } from "@keelson/data";
+import { apiGroup, listAt } from "@keelson/data";
 import { findReferences } from "../references";
-import { dig, isObject, listAt } from "../json";
+import { dig, isObject } from "../json";
 import { didYouMean } from "../suggest";
 import { finding } from "../validate/finding";
 import { each, podPath, memberType, type Member, type Program, type Rule } from "./program";

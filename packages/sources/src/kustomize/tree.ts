@@ -1,6 +1,6 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import path from "node:path";
-import { type Fields, KeelsonError, getPath, isRecord } from "@keelson/core";
+import { type Fields, KeelsonError, getPath, isRecord, isInside } from "@keelson/core";
 import { parseDocuments } from "../reader/documents";
 import { tinyglobby } from "../reader/library";
 import { isRemote } from "./git";
@@ -37,8 +37,7 @@ export const chartHome = (kustomization: Fields): string =>
  */
 export function readTree(directory: string, boundary?: string): Tree {
   const tree: Tree = { files: new Map(), links: new Map(), kustomizations: new Map() };
-  const isOutside = (file: string): boolean =>
-    boundary !== undefined && !(file + path.sep).startsWith(boundary + path.sep);
+  const isOutside = (file: string): boolean => boundary !== undefined && !isInside(file, boundary);
 
   /** Returns the contents of the files that the target stands for. */
   const read = (folder: string, target: string): Buffer[] => {

@@ -1,5 +1,5 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getPath } from "@keelson/core";
+import { getPath, listAt } from "@keelson/core";
 import { groupBy } from "../../model/collections";
 import type { Effect } from "../../model/events";
 import { type ObjectChange, inWords, isKind } from "./changes";
@@ -18,10 +18,6 @@ interface Permission {
   name: string;
 }
 
-const listAt = (object: unknown, field: string): unknown[] => {
-  const value = getPath(object, [field]);
-  return Array.isArray(value) ? value : [];
-};
 const textsAt = (object: unknown, field: string): string[] =>
   listAt(object, field).filter((one) => typeof one === "string");
 

@@ -1,4 +1,4 @@
-import { apiGroup, getPath, groupKind, isRecord, mapLeaves, sameData } from "@keelson/core";
+import { apiGroup, getPath, groupKind, isRecord, mapLeaves, sameData, listAt } from "@keelson/core";
 import { type RenderedResource, groupBy } from "@keelson/engine";
 import { findReferences, kindFacts, podTemplatePath } from "@keelson/schema";
 
@@ -9,11 +9,6 @@ export interface Need {
   resource: RenderedResource;
   needed: RenderedResource;
 }
-
-const listAt = (value: unknown, ...path: string[]): unknown[] => {
-  const found = getPath(value, path);
-  return Array.isArray(found) ? found : [];
-};
 
 function stringsIn(value: unknown): string[] {
   const found: string[] = [];
