@@ -1,5 +1,5 @@
 import { CustomResource, type Result } from "keelson";
-import { IMAGE, changes, ok, testCluster, testStack, uniqueName, until } from "./stacks";
+import { IMAGE, changes, ok, testCluster, testStack, uniqueName, until, workload } from "./stacks";
 
 export * from "./stacks";
 
@@ -86,6 +86,13 @@ export function template(container: object = {}, play: Record<string, string> = 
     metadata: { labels: { app: "web" }, annotations: Object.fromEntries(annotations) },
     spec: { terminationGracePeriodSeconds: 1, containers: [{ name: "web", image: IMAGE, ...container }], ...spec },
   };
+}
+
+/** The manifest of a Deployment without replicas, with these fields in its container and its pod. */
+export function idleDeployment(container: object = {}, pod: object = {}, metadata: object = {}) {
+  const spec = workload("web", container, { replicas: 0 });
+  Object.assign(spec.template.spec, pod);
+  return { apiVersion: "apps/v1", kind: "Deployment", metadata: { name: "web", ...metadata }, spec };
 }
 
 export const jobSpec = (script = "true", play: Record<string, string> = {}, spec: object = {}) => ({

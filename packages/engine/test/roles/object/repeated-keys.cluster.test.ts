@@ -13,7 +13,7 @@ import {
   testKubeconfig,
   testStack,
   uniqueName,
-  workload,
+  idleDeployment,
 } from "@test-support/objects";
 import { startProxy } from "@test-support/proxy";
 
@@ -21,12 +21,7 @@ import { startProxy } from "@test-support/proxy";
 
 const variables = (text: string) =>
   text.split(" ").map((pair) => ({ name: pair.split("=")[0], value: pair.split("=")[1] }));
-const web = (container: object, pod: object = {}, metadata: object = {}) => {
-  const spec = workload("web", container, { replicas: 0 });
-  Object.assign(spec.template.spec, pod);
-  return { apiVersion: "apps/v1", kind: "Deployment", metadata: { name: "web", ...metadata }, spec };
-};
-const withEnv = (text: string, container: object = {}) => web({ env: variables(text), ...container });
+const withEnv = (text: string, container: object = {}) => idleDeployment({ env: variables(text), ...container });
 const program = (manifest: object) => () => void declare(manifest);
 const livePod = async (stack) => (await stack.get("Deployment", "web")).spec.template.spec;
 const liveEnv = async (stack) => (await livePod(stack)).containers[0].env;
@@ -60,9 +55,9 @@ test.concurrent(
     migrate.template.spec.containers[0].env = variables("A=1 A=2");
     const namespace = uniqueName("new");
     const objects = yamlOf(
-      web({ ports }, pod),
+      idleDeployment({ ports }, pod),
       { apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } },
-      web({ ports }, pod, { namespace }),
+      idleDeployment({ ports }, pod, { namespace }),
       {
         apiVersion: "batch/v1",
         kind: "Job",
@@ -119,7 +114,7 @@ test.concurrent("a reader's estimate finds no drift in repetitions, a default pr
     { containerPort: 53, protocol: "SCTP" },
     { containerPort: 53 },
   ];
-  const manifest = program(web({ env: [], ports }));
+  const manifest = program(idleDeployment({ env: [], ports }));
   const settings = { stateNamespace: stack.namespace };
   await ok(stack.with(manifest, settings).up(NO_WAIT));
   const kubeconfig = await limitedUser(stack.namespace, [
@@ -165,9 +160,11 @@ test.concurrent(
     const stack = await testStack();
     const errors = (manifest: object) => failure(stack.with(program(manifest)).preview());
     const volumes = [{ emptyDir: {} }, { emptyDir: { medium: "Memory" } }].map((one) => ({ name: "data", ...one }));
-    expect(await errors(web({ env: variables("A=1 A=2") }, { volumes }))).toContain("volumes[1] has the same name");
+    expect(await errors(idleDeployment({ env: variables("A=1 A=2") }, { volumes }))).toContain(
+      "volumes[1] has the same name",
+    );
     expect(await errors(withEnv("A=1 A=2", { imagePullPolcy: "Always" }))).toContain("imagePullPolcy is not a field");
-    expect(await errors(web({ env: [...variables("A=1"), { name: "A", valu: "2" }] }))).toContain(
+    expect(await errors(idleDeployment({ env: [...variables("A=1"), { name: "A", valu: "2" }] }))).toContain(
       "valu is not a field",
     );
   },

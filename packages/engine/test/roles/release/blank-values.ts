@@ -1,28 +1,27 @@
 import { chartOf, release, runHelm, yamlOf } from "@test-support/helm";
-import { NO_WAIT, changes, claimSpec, deploy, failure, testStack, workload } from "@test-support/objects";
+import { NO_WAIT, changes, claimSpec, deploy, failure, testStack, idleDeployment } from "@test-support/objects";
 
 // Templates leave values blank, and repeat keys. Helm 3 installs all of these, where a plain server-side apply refuses
 // them or gives another result.
 
-function deployment(container: object, pod: object = {}) {
-  const spec = workload("web", container, { replicas: 0 });
-  Object.assign(spec.template.spec, pod);
-  return { apiVersion: "apps/v1", kind: "Deployment", spec };
-}
 const service = (spec: object) => ({ apiVersion: "v1", kind: "Service", spec: { clusterIP: "None", ...spec } });
 const volumeClaimTemplates = [{ metadata: { name: "data", labels: { tier: null } }, spec: claimSpec() }];
 
 const OBJECTS = {
-  "null-protocol": deployment({ ports: [{ containerPort: 80, protocol: null }] }),
-  "empty-protocol": deployment({ ports: [{ containerPort: 80, protocol: "" }] }),
-  "null-secret-name": deployment({}, { imagePullSecrets: [{ name: null }] }),
-  "null-secrets": deployment({}, { imagePullSecrets: [null, {}] }),
-  "null-argument": deployment({ args: ["a", null] }),
-  "repeated-variable": deployment({ env: ["1", "2"].map((value) => ({ name: "A", value })) }),
-  "repeated-port": deployment({ ports: ["http", "metrics"].map((name) => ({ name, containerPort: 80 })) }),
+  "null-protocol": idleDeployment({ ports: [{ containerPort: 80, protocol: null }] }),
+  "empty-protocol": idleDeployment({ ports: [{ containerPort: 80, protocol: "" }] }),
+  "null-secret-name": idleDeployment({}, { imagePullSecrets: [{ name: null }] }),
+  "null-secrets": idleDeployment({}, { imagePullSecrets: [null, {}] }),
+  "null-argument": idleDeployment({ args: ["a", null] }),
+  "repeated-variable": idleDeployment({ env: ["1", "2"].map((value) => ({ name: "A", value })) }),
+  "repeated-port": idleDeployment({ ports: ["http", "metrics"].map((name) => ({ name, containerPort: 80 })) }),
   "null-ports": service({ ports: null, selector: null }),
   "blank-port": service({ ports: [{ port: 80, protocol: null, targetPort: "", nodePort: null }] }),
-  "null-label": { ...deployment({}), kind: "StatefulSet", spec: { ...deployment({}).spec, volumeClaimTemplates } },
+  "null-label": {
+    ...idleDeployment({}),
+    kind: "StatefulSet",
+    spec: { ...idleDeployment({}).spec, volumeClaimTemplates },
+  },
 };
 
 const chartWith = (objects: object, labels: object = {}) =>
@@ -53,7 +52,7 @@ test.concurrent(
 );
 
 test.concurrent("a chart's unknown field is refused, with a remedy for those who can't edit the chart", async () => {
-  const chart = chartWith({ web: deployment({ securityContext: { fsGroup: 1 } }) });
+  const chart = chartWith({ web: idleDeployment({ securityContext: { fsGroup: 1 } }) });
   expect(await failure((await testStack()).with(release(chart)).preview())).toMatch(
     /fsGroup is not a field.*transformations/,
   );

@@ -1,8 +1,7 @@
 import type { KubeObject } from "@keelson/cluster";
-import { UNKNOWN, getPath, groupKind as toGroupKind } from "@keelson/core";
+import { type Path, UNKNOWN, getPath, groupKind as toGroupKind, sameData } from "@keelson/core";
 import { withValue } from "../../../manifests/edits";
 import { type PathPattern, matchingPaths, parsePattern } from "../../../manifests/field-paths";
-import { pathBeside } from "../../../manifests/ignored";
 import { shallowCopy } from "../../../model/collections";
 
 const JOB_LABELS = ["controller-uid", "batch.kubernetes.io/controller-uid"];
@@ -30,22 +29,32 @@ export function isTokenSecret(object: KubeObject): boolean {
   return object.kind === "Secret" && object.type === "kubernetes.io/service-account-token";
 }
 
+/** The paths of the values that neither the manifest nor the live object has. A port may have another name or place there. */
+function inventedIn(result: KubeObject, manifest: KubeObject, live: KubeObject | undefined): Path[] {
+  return (INVENTED[toGroupKind(result)] ?? []).flatMap((pattern) => {
+    const given = [manifest, live].flatMap((one) =>
+      one ? matchingPaths(one, pattern).map((at) => getPath(one, at)) : [],
+    );
+    return matchingPaths(result, pattern).filter(
+      (path) => !given.some((value) => sameData(value, getPath(result, path))),
+    );
+  });
+}
+
+/** A dry run's result without what it has invented, which the server would refuse if it were asked for that. */
+export const withoutInvented = (result: KubeObject, manifest: KubeObject, live: KubeObject): KubeObject =>
+  inventedIn(result, manifest, live).reduce((object, path) => withValue(object, path, undefined), result);
+
 /** A dry run's result in which what the server has yet to assign is unknown. */
 export function withAssignedUnknown(
   result: KubeObject,
   manifest: KubeObject,
   live: KubeObject | undefined,
 ): KubeObject {
-  const kind = toGroupKind(result);
-  const given = (path: readonly (string | number)[]): boolean =>
-    [manifest, live].some((source) => {
-      const there = source && pathBeside(result, path, source);
-      return Boolean(there && getPath(source, there));
-    });
-  const invented = (INVENTED[kind] ?? []).flatMap((pattern) => matchingPaths(result, pattern));
-  const filledIn = live || !FILLED_IN[kind] ? [] : [FILLED_IN[kind]];
+  const filledIn = live ? undefined : FILLED_IN[toGroupKind(result)];
   const paths = [
-    ...[...invented, ...filledIn].filter((path) => !given(path)),
+    ...inventedIn(result, manifest, live),
+    ...(filledIn && !getPath(manifest, filledIn) ? [filledIn] : []),
     ...(!live && isTokenSecret(result) ? [["data"]] : []),
   ];
   const metadata = Object.assign(

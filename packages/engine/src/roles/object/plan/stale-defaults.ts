@@ -13,7 +13,12 @@ import { dryRunOptions } from "./dry-run";
 /** The parts of a value that a set holds. Items of a list keep their places. */
 function managedPart(value: unknown, set: FieldSet): unknown {
   if (isLeaf(set)) return value;
-  if (Array.isArray(value)) return value.map((item) => managedPart(item, set[memberFor(set, item) ?? ""] ?? {}));
+  if (Array.isArray(value)) {
+    const members = value.map((item) => memberFor(set, item) ?? "");
+    // The items of a repeated key are held as a whole.
+    const isRepeated = (member: string): boolean => members.indexOf(member) !== members.lastIndexOf(member);
+    return members.map((member, at) => (isRepeated(member) ? value[at] : managedPart(value[at], set[member] ?? {})));
+  }
   if (!isRecord(value)) return value;
   return Object.fromEntries(
     Object.entries(value).flatMap(([key, inner]) =>

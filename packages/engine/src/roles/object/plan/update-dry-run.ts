@@ -1,9 +1,11 @@
 import type { KubeObject } from "@keelson/cluster";
-import { getPath } from "@keelson/core";
-import { withValue } from "../../../manifests/edits";
+import { getPath, sameData } from "@keelson/core";
+import { pathsWhere, withValue } from "../../../manifests/edits";
 import { isAppliedBy, ownedFields, union } from "../../../manifests/field-sets";
+import { pathBeside } from "../../../manifests/ignored";
 import { answered, unless } from "../../../refusals/answers";
 import { immutableFieldsIn } from "../../../refusals/immutability";
+import { withoutInvented } from "../fields/assigned";
 import { withoutRefusedNulls } from "../fields/empty-values";
 import { REPLICAS, handedOver, managedFieldsAfter } from "../fields/handover";
 import { mergeLocally, strip } from "../fields/local-merge";
@@ -25,6 +27,14 @@ export function estimate({ body, handover, applyTarget }: UpdateRequest, live: K
     body,
     (manager) => manager === applyTarget.manager,
   );
+}
+
+/** The object without the structs that the body sets to null and that have lost all their members, as the server leaves it. */
+function withoutCleared(object: KubeObject, body: KubeObject): KubeObject {
+  return pathsWhere(body, (leaf) => leaf === null).reduce((rest, path) => {
+    const there = pathBeside(body, path, rest);
+    return there && sameData(getPath(rest, there), {}) ? withValue(rest, there, undefined) : rest;
+  }, object);
 }
 
 /**
@@ -69,5 +79,6 @@ export async function dryRunUpdate(
     ownedFields(result, manager),
     ...after.filter((entry) => !isAppliedBy(entry, manager)).map(({ fieldsV1 }) => fieldsV1),
   ]);
-  return asWhole(strip(result, after.find((entry) => isAppliedBy(entry, manager))?.fieldsV1, kept) as KubeObject);
+  const leaving = after.find((entry) => isAppliedBy(entry, manager))?.fieldsV1;
+  return asWhole(withoutCleared(strip(withoutInvented(result, body, live), leaving, kept) as KubeObject, body));
 }
