@@ -8,6 +8,7 @@ import {
   deploy,
   expectSettled,
   failure,
+  idleDeployment,
   jobSpec,
   ok,
   other,
@@ -93,4 +94,32 @@ test.concurrent("ignoreChanges on a part of an atomic list keeps that part while
   await write([{ name: "a", cpu: "4" }]);
   await deploy(stack, program([{ name: "a", cpu: "1000m", zone: "b" }]));
   expect(await pools()).toEqual([{ name: "a", cpu: "4", zone: "b" }]);
+});
+
+test.concurrent("a field that the manifest leaves blank is an addition once a person sets it", async () => {
+  const stack = await testStack();
+  const program = () => void declare(idleDeployment({}, { hostPID: null }));
+  await deploy(stack, program);
+  await other(stack, "kubectl-edit").patch("Deployment", "web", { spec: { template: { spec: { hostPID: true } } } });
+  expect(additions(await ok(stack.with(program).preview()))).toEqual(["kubectl-edit spec.template.spec.hostPID"]);
+  await deploy(stack, program, ["update Deployment/web"], { ...NO_WAIT, removeAdditions: true });
+  expect((await stack.get("Deployment", "web")).spec.template.spec.hostPID).toBeUndefined();
+});
+
+test.concurrent("additions are removed beside an edit in an atomic list, whose fields exclude each other", async () => {
+  const stack = await testStack();
+  const metrics = (target: object) => [{ type: "Resource", resource: { name: "cpu", target } }];
+  const declared = metrics({ type: "AverageValue", averageValue: "1" });
+  const spec = {
+    scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name: "web" },
+    maxReplicas: 3,
+    metrics: declared,
+  };
+  const kind = "HorizontalPodAutoscaler";
+  const program = () => void declare({ apiVersion: "autoscaling/v2", kind, metadata: { name: "web" }, spec });
+  await deploy(stack, program);
+  const edit = { minReplicas: 2, metrics: metrics({ type: "Utilization", averageUtilization: 50 }) };
+  await other(stack, "kubectl-edit").patch(kind, "web", { spec: edit });
+  await deploy(stack, program, [`update ${kind}/web`], { ...NO_WAIT, removeAdditions: true });
+  expect((await stack.get(kind, "web")).spec).toEqual({ ...spec, minReplicas: 1 });
 });

@@ -50,7 +50,7 @@ function mergeLists(
     const onRecord = live.find((one, at) => members[at] === member && !matched.has(one));
     const before = member ? onRecord : members[live.indexOf(namesake)] ? undefined : namesake;
     matched.add(before);
-    if (member && ours?.[member] && isLeaf(ours[member])) return replaceItem(before, item, member);
+    if (member && isLeaf(keyed[member]!)) return replaceItem(before, item, member);
     return merge(before, item, member ? ours?.[member] : undefined, member ? kept?.[member] : undefined);
   });
   const others = live.flatMap((item, index) => {
@@ -104,4 +104,28 @@ export function mergeLocally(live: KubeObject, manifest: object, isOurs: (manage
     );
   const merged = merge(live, manifest, fieldsWhere(true), fieldsWhere(false));
   return (isBuiltIn(live) ? withoutEmptyLists(merged, live) : merged) as KubeObject;
+}
+
+/**
+ * An estimate with each atomic list exactly as it is declared. `mergeLocally` lays those over the live ones, to keep their
+ * defaults, which is wrong where the server is going to validate the outcome.
+ */
+export function withAtomicListsDeclared(estimated: KubeObject, manifest: KubeObject): KubeObject {
+  const visit = (value: unknown, declared: unknown, set: FieldSet | undefined): unknown => {
+    if (!set || declared == null) return value;
+    if (isRecord(value))
+      return mapFields(value, (field, key) => visit(field, getField(declared, key), set[`f:${key}`]));
+    if (!Array.isArray(value) || !Array.isArray(declared)) return value;
+    if (isLeaf(set)) return declared;
+    return value.map((item) => {
+      const member = memberFor(set, item) ?? "";
+      return visit(
+        item,
+        declared.find((one) => memberFor(set, one) === member),
+        set[member],
+      );
+    });
+  };
+  const managed = union((estimated.metadata.managedFields ?? []).map(({ fieldsV1 }) => fieldsV1));
+  return visit(estimated, manifest, managed) as KubeObject;
 }

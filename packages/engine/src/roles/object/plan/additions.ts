@@ -2,6 +2,7 @@ import type { KubeObject } from "@keelson/cluster";
 import { secretsToMask } from "../../../manifests/masking";
 import type { Addition, Change } from "../../../model/events";
 import { findAdditions, hasEditors } from "../fields/additions";
+import { withBlanksDecoded } from "../fields/blank-values";
 import type { ObjectAction, Ownership } from "../types";
 import type { PlannedObject } from "./desired";
 
@@ -20,7 +21,7 @@ export function additionsTo(
   if (ownership !== "own" || entry.borrowed || entry.shared || !(withScaling || hasEditors(live)))
     return { additions: [], fields: {} };
   const { ignoreChanges } = node.options;
-  return findAdditions(live, manifest, {
+  return findAdditions(live, withBlanksDecoded(manifest), {
     ignoreChanges,
     withScaling,
     secrets: secretsToMask(managed),

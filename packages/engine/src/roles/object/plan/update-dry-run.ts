@@ -7,8 +7,8 @@ import { answered, unless } from "../../../refusals/answers";
 import { immutableFieldsIn } from "../../../refusals/immutability";
 import { withoutInvented } from "../fields/assigned";
 import { withoutRefusedNulls } from "../fields/empty-values";
-import { REPLICAS, handedOver, managedFieldsAfter } from "../fields/handover";
-import { mergeLocally, strip } from "../fields/local-merge";
+import { type Handover, REPLICAS, handedOver, managedFieldsAfter } from "../fields/handover";
+import { mergeLocally, strip, withAtomicListsDeclared } from "../fields/local-merge";
 import { withKnownValues } from "../fields/unknowns";
 import { applyResolvingConflicts } from "../requests/conflicts";
 import { type UpdateRequest, emptyingBefore } from "../requests/update-request";
@@ -55,6 +55,8 @@ export async function dryRunUpdate(
     const result = await cluster.put(address, object, { ...options, fieldManager: manager }).catch(unless(403));
     return { result: result ?? object, verified: result !== undefined };
   };
+  const asEstimated = (after: Handover): Promise<DryRunResult> =>
+    asWhole(withAtomicListsDeclared(estimate({ ...update, body, handover: after }, live), body));
 
   // An apply alone would not show what these remove.
   const empties = emptyingBefore(update, live).length > 0 || handover.edits !== undefined;
@@ -70,9 +72,9 @@ export async function dryRunUpdate(
       (empties && answered(error, 422)) ||
       (handover.from && answered(error, 422) && immutableFieldsIn(error).length === 0);
     if (!fixable) throw error;
-    return asWhole(estimate({ ...update, body, handover: { ...handover, ...remedy } }, live));
+    return asEstimated({ ...handover, ...remedy });
   }
-  if (empties) return asWhole(estimate({ ...update, body }, live));
+  if (empties) return asEstimated(handover);
   const after = handover.from && managedFieldsAfter(result, manager, { from: handover.from });
   if (!after) return { result, verified: true };
   const kept = union([
