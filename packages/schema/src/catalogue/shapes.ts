@@ -102,6 +102,6 @@ export function decodedNull(apiVersion: string, kind: string, path: readonly (st
     holder = holder && ("item" in holder ? holder.item : fieldAt(holder, [String(step)])?.shape);
   if (!holder) return null;
   if (!("item" in holder)) return hasFields(holder) ? undefined : null;
-  if (holder.item.type === "string") return "";
+  if (holder.item.type === "string" || holder.item.type === "bytes") return "";
   return hasFields(holder.item) ? {} : null;
 }

@@ -114,7 +114,7 @@ test.concurrent("a reader's estimate finds no drift in repetitions, a default pr
     { containerPort: 53, protocol: "SCTP" },
     { containerPort: 53 },
   ];
-  const manifest = program(idleDeployment({ env: [], ports }));
+  const manifest = program(idleDeployment({ env: variables("A= A=1"), volumeMounts: [], ports }));
   const settings = { stateNamespace: stack.namespace };
   await ok(stack.with(manifest, settings).up(NO_WAIT));
   const kubeconfig = await limitedUser(stack.namespace, [

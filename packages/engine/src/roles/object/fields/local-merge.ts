@@ -8,9 +8,15 @@ import { isBuiltIn } from "../../../model/identity";
 /** The fields that hold a quantity or a map of them, which the server respells. */
 const QUANTITIES = ["limits", "requests", "hard", "capacity", "overhead", "sizeLimit", "averageValue"];
 
-function spelledAs(live: unknown, declared: unknown): unknown {
-  if (isRecord(declared)) return mapFields(declared, (value, key) => spelledAs(getField(live, key), value));
-  return parseQuantity(live) !== undefined && parseQuantity(live) === parseQuantity(declared) ? live : declared;
+function spelledAs(live: unknown, declared: unknown, isQuantity: boolean): unknown {
+  if (Array.isArray(declared)) return declared.map((item, index) => spelledAs(getField(live, index), item, isQuantity));
+  if (isRecord(declared))
+    return mapFields(declared, (value, key) =>
+      spelledAs(getField(live, key), value, isQuantity || QUANTITIES.includes(key)),
+    );
+  return isQuantity && parseQuantity(live) !== undefined && parseQuantity(live) === parseQuantity(declared)
+    ? live
+    : declared;
 }
 
 const isZero = (value: unknown): boolean => !value || (typeof value === "object" && Object.keys(value).length === 0);
@@ -27,10 +33,12 @@ export function strip(value: unknown, ours: FieldSet | undefined, kept: FieldSet
 /** A list item that is held as a whole is replaced. Only the defaults stay: of its keys, and within an unchanged field. */
 function replaceItem(live: unknown, declared: unknown, member: string): unknown {
   if (!isRecord(declared) || !member.startsWith("k:")) return declared;
-  return mapFields({ ...(JSON.parse(member.slice(2)) as Fields), ...declared }, (value, key) => {
+  const fields = Object.entries({ ...(JSON.parse(member.slice(2)) as Fields), ...declared }).flatMap(([key, value]) => {
     const before = getField(live, key);
-    return sameData(overlay(before, value), before) ? before : value;
+    if (before === undefined && value === "") return [];
+    return [[key, sameData(overlay(before, value), before) ? before : value] as const];
   });
+  return Object.fromEntries(fields);
 }
 
 function mergeLists(
@@ -40,7 +48,7 @@ function mergeLists(
   kept: FieldSet | undefined,
 ): unknown[] {
   const keyed = union([ours, kept]);
-  if (isLeaf(keyed)) return overlay(live, declared) as unknown[];
+  if (isLeaf(keyed)) return overlay(live, spelledAs(live, declared, false)) as unknown[];
   const members = live.map((item) => memberFor(keyed, item));
   const matched = new Set<unknown>();
   const merged = declared.map((item, index) => {
@@ -72,7 +80,12 @@ function merge(live: unknown, declared: unknown, ours: FieldSet | undefined, kep
     const value =
       wanted == null
         ? strip(before, ours?.[member], kept?.[member])
-        : merge(before, QUANTITIES.includes(key) ? spelledAs(before, wanted) : wanted, ours?.[member], kept?.[member]);
+        : merge(
+            before,
+            QUANTITIES.includes(key) ? spelledAs(before, wanted, true) : wanted,
+            ours?.[member],
+            kept?.[member],
+          );
     if (value !== undefined) setField(result, key, value);
   }
   return result;
