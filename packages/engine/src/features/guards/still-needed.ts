@@ -4,7 +4,7 @@ import { isFinishedJob } from "../../manifests/jobs";
 import { POD_NEEDS, requires } from "../../manifests/pod-needs";
 import { groupBy } from "../../model/collections";
 import { type Issue, option } from "../../model/errors";
-import { type Identity, formatTarget, nameSome } from "../../model/identity";
+import { type Identity, formatTarget, formatTitle, nameSome } from "../../model/identity";
 import { ownsObject } from "../../model/nodes";
 import type { Check } from "./deletions";
 
@@ -28,9 +28,14 @@ export const checkStillNeeded: Check = ({ actions, removals, isRollback }, { opt
     }),
     ({ identity }) => place(identity),
   );
+  // A chart may turn an object into a hook of the same name, which outlasts the pruning.
+  const isMadeAgain = (identity: Identity): boolean =>
+    actions.some(({ steps }) =>
+      steps.some((step) => step.op === "create" && formatTitle(step) === formatTitle(identity)),
+    );
   return pruned.flatMap(({ entry, identity }): Issue[] => {
     const users = (workloads.get(place(identity)) ?? []).filter(({ manifest }) => requires(manifest, identity));
-    if (users.length === 0) return [];
+    if (users.length === 0 || isMadeAgain(identity)) return [];
     const message = `It has left the program, but is still needed by ${nameSome(users.map(({ title }) => title))}.`;
     const hint = `Declare it again, or leave it in the cluster with forget ${formatTarget(identity)}. If it may go, pass ${option("allowDataLoss")}.`;
     return [{ severity: "error", code: "in-use", about: entry, message, hint }];

@@ -1,3 +1,4 @@
+import { chartOf, release, yamlOf } from "@test-support/helm";
 import {
   IMAGE,
   type TestStack,
@@ -176,6 +177,18 @@ test.concurrent("kubernaut#2460: a Secret leaves the program, and its workload g
   const DELETED = ["delete Secret/db"];
   await deploy(await deployed(reader(true), secret), program(reader(true)), DELETED);
   await deploy(await deployed(reader(false), secret), program(reader(false)), DELETED, { allowDataLoss: true });
+});
+
+test.concurrent("helm#31067: a ConfigMap that a workload reads becomes a hook", async () => {
+  const stack = await testStack();
+  const annotated = (annotations: object) => {
+    const settings = core("ConfigMap", "settings", { metadata: { name: "settings", annotations } });
+    const reader = deployment({ envFrom: [{ configMapRef: { name: "settings" } }] });
+    return release(chartOf({ "templates/all.yaml": yamlOf(settings, reader) }));
+  };
+  await deploy(stack, annotated({}));
+  await deploy(stack, annotated({ "helm.sh/hook": "pre-install,pre-upgrade" }));
+  expect(await stack.get("ConfigMap", "settings")).toBeDefined();
 });
 
 test.concurrent("terraform-provider-kubernetes#2281: an operator appends to a list", async () => {

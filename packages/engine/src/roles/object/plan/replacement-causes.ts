@@ -9,6 +9,7 @@ import { PVC, formatTarget, isBuiltIn } from "../../../model/identity";
 import { answered, unless } from "../../../refusals/answers";
 import { blamedFields, immutableFieldsIn, isVague } from "../../../refusals/immutability";
 import { isRefusedFor } from "../../../refusals/reasons";
+import { hasEditors } from "../fields/additions";
 import { withKnownValues } from "../fields/unknowns";
 import { servedAddress } from "../requests/managed-object";
 import type { UpdateRequest } from "../requests/update-request";
@@ -129,7 +130,9 @@ export async function explainRefusedUpdate(
     remedy = `Only a new claim could be like that. To start over with an empty one, pass ${replace} ${option("allowDataLoss")}.`;
   if (never) remedy = `Only a new object could be like that, but ${never}`;
   if (await couldBeOverwritten(managed, live))
-    remedy = `What is declared is valid, but not together with the fields that others have set. Remove those, or declare them. ${option("removeAdditions")} removes the ones that were added by hand.`;
+    remedy =
+      "What is declared is valid, but not together with the fields that others have set. Remove those, or declare them." +
+      (hasEditors(live) ? ` ${option("removeAdditions")} removes the ones that were added by hand.` : "");
 
   const issues = managed.session.report.issues(explained);
   const changed = live.spec ? await changedSpecFields(managed, live, update) : [];
