@@ -46,6 +46,16 @@ export const wordsOf = (value: unknown): string[] =>
     .at(-1)!
     .match(/[A-Za-z0-9]+/g) ?? [];
 
+/**
+ * The words that two renderings of a value have in common, and that so come from its template. They are compared in place
+ * where that is possible, since the seconds of one time may be the minutes of the other.
+ */
+export function steadyWords(one: unknown, other: unknown): Set<string> {
+  const [words, again] = [wordsOf(one), wordsOf(other)];
+  const anywhere = new Set(again);
+  return new Set(words.filter((word, at) => (words.length === again.length ? again[at] === word : anywhere.has(word))));
+}
+
 /** The length from which a result is searched for. A shorter one may occur in a text by chance. */
 const UNMISTAKABLE = 4;
 

@@ -59,7 +59,7 @@ export function differingFrom(calls: readonly RandomCall[]): Supplier {
   const earlier = bySlot(calls);
   return ({ name }, slot, [least, limit]) => {
     const result = earlier.get(slot)?.result;
-    if (name === "now") return new Date(Date.now() + LATER).toISOString();
+    if (name === "now") return new Date((Date.parse(String(result)) || Date.now()) + LATER).toISOString();
     if (typeof result === "number") return result + 1 < Number(limit) ? result + 1 : Number(least);
     return result === undefined ? undefined : (mapLeaves(result, makeDecoy) as RandomCall["result"]);
   };

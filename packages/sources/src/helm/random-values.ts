@@ -2,7 +2,7 @@ import { KeelsonError, deepCopy, getPath, sameData, setField, type Path } from "
 import type { LoadedChart, Occasion, Output } from "./chart";
 import { hookEvents } from "./hooks";
 import { chooseKeptCalls, forcesChange, type Comparison } from "./kept-calls";
-import { callsIn, isStringData, layersOf, leavesOf, textsOf, wordsOf } from "./leaves";
+import { callsIn, isStringData, layersOf, leavesOf, steadyWords, textsOf, wordsOf } from "./leaves";
 import { findCounterpart, isHook, type Rendered } from "./output";
 import { isRenewable, type RandomCall } from "./random-calls";
 import { markRegenerated, randomLeaves } from "./regenerated";
@@ -180,10 +180,7 @@ export async function renderKeepingValues(
     const [one, other] = [original, findCounterpart(original, objects, second.objects) ?? original].map(({ object }) =>
       leavesOf(object),
     );
-    const steady = (key: string): Set<string> => {
-      const again = new Set(wordsOf(other?.get(key)?.value));
-      return new Set(wordsOf(one?.get(key)?.value).filter((word) => again.has(word)));
-    };
+    const steady = (key: string): Set<string> => steadyWords(one?.get(key)?.value, other?.get(key)?.value);
     const isPinned = (key: string, old: unknown): boolean =>
       earlier.sameInputs === true && [...steady(key)].every((word) => wordsOf(old).includes(word));
     const pinned = withPins(entry, twin, isPinned);
