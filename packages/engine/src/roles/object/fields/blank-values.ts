@@ -17,6 +17,8 @@ export function withBlanksDecoded(manifest: KubeObject): KubeObject {
     .filter((path) => [null, LEFT_TO_SERVER[path.at(-1)!]].includes(getPath(manifest, path)))
     .reduce((rest, path) => {
       const decoded = decodedNull(manifest.apiVersion, manifest.kind, path);
-      return decoded === null ? rest : withValue(rest, path, decoded);
+      // A key of a map may have the name of such a field, and its zero is then the user's value.
+      const stays = getPath(manifest, path) === null ? decoded === null : decoded !== undefined;
+      return stays ? rest : withValue(rest, path, decoded);
     }, manifest);
 }
