@@ -46,6 +46,18 @@ export function union(sets: readonly (FieldSet | undefined)[]): FieldSet {
   return result;
 }
 
+/** What all of an object's managers own together. */
+export const allManaged = ({ metadata }: KubeObject): FieldSet =>
+  union((metadata.managedFields ?? []).map(({ fieldsV1 }) => fieldsV1));
+
+/** The set with nothing below a path of the value, so that it holds what is there as a whole. */
+export function cutAt(set: FieldSet, value: unknown, [step, ...rest]: Path): FieldSet {
+  if (step === undefined) return {};
+  const inner = getField(value, step);
+  const member = (typeof step === "number" ? memberFor(set, inner) : `f:${step}`) ?? "";
+  return set[member] ? { ...set, [member]: cutAt(set[member], inner, rest) } : set;
+}
+
 /** The set that holds just this path of fields. */
 export function toFieldSet(path: readonly string[], leaf: FieldSet = {}): FieldSet {
   return path.reduceRight<FieldSet>((inner, field) => ({ [`f:${field}`]: inner }), leaf);

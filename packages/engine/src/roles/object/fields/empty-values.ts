@@ -2,7 +2,7 @@ import type { FieldSet, KubeObject } from "@keelson/cluster";
 import { type Path, getField, getPath, isRecord, mapFields, sameData } from "@keelson/core";
 import { isStruct } from "@keelson/schema";
 import { pathsWhere, withValue } from "../../../manifests/edits";
-import { isAppliedBy, isLeaf, memberFor, ownedFields, union } from "../../../manifests/field-sets";
+import { cutAt, isAppliedBy, isLeaf, memberFor, ownedFields, union } from "../../../manifests/field-sets";
 import { isBuiltIn } from "../../../model/identity";
 import { refusedNullsIn } from "../../../refusals/details";
 import { strip } from "./local-merge";
@@ -40,14 +40,6 @@ export function withEmptyStructsKept(manifest: KubeObject, ours: FieldSet | unde
     return Object.fromEntries(members.map((member) => [member.slice(2), null]));
   };
   return isBuiltIn(manifest) ? (kept(manifest, ours, []) as KubeObject) : manifest;
-}
-
-/** The set with nothing below a path of the value. */
-function cutAt(set: FieldSet, value: unknown, [step, ...rest]: Path): FieldSet {
-  if (step === undefined) return {};
-  const inner = getField(value, step);
-  const member = (typeof step === "number" ? memberFor(set, inner) : `f:${step}`) ?? "";
-  return set[member] ? { ...set, [member]: cutAt(set[member], inner, rest) } : set;
 }
 
 /**

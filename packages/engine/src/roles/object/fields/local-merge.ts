@@ -1,6 +1,6 @@
 import type { FieldSet, KubeObject } from "@keelson/cluster";
 import { type Fields, getField, isRecord, mapFields, sameData, setField } from "@keelson/core";
-import { isLeaf, memberFor, union } from "../../../manifests/field-sets";
+import { allManaged, isLeaf, memberFor, union } from "../../../manifests/field-sets";
 import { counterpart, overlay } from "../../../manifests/overlay";
 import { parseQuantity } from "../../../manifests/quantities";
 import { isBuiltIn } from "../../../model/identity";
@@ -139,6 +139,5 @@ export function withAtomicListsDeclared(estimated: KubeObject, manifest: KubeObj
       );
     });
   };
-  const managed = union((estimated.metadata.managedFields ?? []).map(({ fieldsV1 }) => fieldsV1));
-  return visit(estimated, manifest, managed) as KubeObject;
+  return visit(estimated, manifest, allManaged(estimated)) as KubeObject;
 }

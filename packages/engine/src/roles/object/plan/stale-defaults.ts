@@ -1,6 +1,6 @@
 import type { FieldSet, KubeObject } from "@keelson/cluster";
 import { type Fields, getField, isRecord, sameData } from "@keelson/core";
-import { isLeaf, memberFor, union } from "../../../manifests/field-sets";
+import { allManaged, isLeaf, memberFor } from "../../../manifests/field-sets";
 import { isBuiltIn } from "../../../model/identity";
 import { unless } from "../../../refusals/answers";
 import type { ApplyTarget } from "../requests/conflicts";
@@ -26,9 +26,6 @@ function managedPart(value: unknown, set: FieldSet): unknown {
     ),
   ) as Fields;
 }
-
-const allManaged = ({ metadata }: KubeObject): FieldSet =>
-  union((metadata.managedFields ?? []).map(({ fieldsV1 }) => fieldsV1));
 
 /** The object without the fields that no manager has. */
 function withoutDefaults(object: KubeObject): KubeObject {

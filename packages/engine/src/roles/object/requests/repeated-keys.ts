@@ -3,7 +3,7 @@ import { type Path, formatPath, getField, getPath } from "@keelson/core";
 import { listKeys, validateObject } from "@keelson/schema";
 import pRetry from "p-retry";
 import { withValue } from "../../../manifests/edits";
-import { KEY_DEFAULTS, declaredPart, memberFor, ownedFields, union } from "../../../manifests/field-sets";
+import { KEY_DEFAULTS, allManaged, cutAt, declaredPart, ownedFields } from "../../../manifests/field-sets";
 import { pathBeside } from "../../../manifests/ignored";
 import { groupBy } from "../../../model/collections";
 import { answered } from "../../../refusals/answers";
@@ -57,14 +57,6 @@ function withRepetitions(merged: KubeObject, manifest: KubeObject, { path, first
     return [repeated.has(index) ? declared[index] : item, ...declared.slice(index + 1, next < 0 ? undefined : next)];
   });
   return withValue(merged, there, items);
-}
-
-/** The set with an item held as a whole, which is how the server records the items of a repeated key. */
-function withWholeItem(set: FieldSet, value: unknown, [step, ...rest]: Path): FieldSet {
-  if (step === undefined) return {};
-  const inner = getField(value, step);
-  const member = typeof step === "number" ? memberFor(set, inner) : `f:${step}`;
-  return member && set[member] ? { ...set, [member]: withWholeItem(set[member], inner, rest) } : set;
 }
 
 /** The `managedFields` in which a manager has applied these fields, and has updated none. */
@@ -135,11 +127,11 @@ async function applyInSteps(
       )
     : await cluster.create(address, withValue(manifest, ["metadata", "resourceVersion"], undefined), write);
 
-  const onRecord = union((written.metadata.managedFields ?? []).map(({ fieldsV1 }) => fieldsV1));
-  const applied = (served && ownedFields(served, manager)) ?? declaredPart(onRecord, manifest);
+  const applied = (served && ownedFields(served, manager)) ?? declaredPart(allManaged(written), manifest);
+  // The server records the items of a repeated key as one whole.
   const fields = lists
     .flatMap(({ path, firsts }) => [...firsts.keys()].map((index) => [...path, index]))
-    .reduce((set, item) => withWholeItem(set, manifest, item), applied);
+    .reduce((set, item) => cutAt(set, manifest, item), applied);
   if (!options.dryRun) return record(destination, written, fields, options);
   return withValue(written, ["metadata", "managedFields"], asApplied(written, manager, fields));
 }
