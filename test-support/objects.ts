@@ -31,6 +31,11 @@ export function asManager(fieldManager: string, namespace?: string) {
       const body = { apiVersion: address.resource.apiVersion, ...object };
       return cluster.apply(address, body, { fieldManager, force: true });
     },
+    /** Unlike `kubectl replace`, this adds no resourceVersion, so a controller's write can't make it fail. */
+    async replace(object: any): Promise<any> {
+      const { cluster, address } = await locate(object.kind, object.metadata.name, object.apiVersion);
+      return cluster.put(address, object, { fieldManager });
+    },
     async patch(kind: string, name: string, patch: object, subresource?: string): Promise<any> {
       const { cluster, address } = await locate(kind, name);
       return cluster.patch(address, patch, { fieldManager, subresource });

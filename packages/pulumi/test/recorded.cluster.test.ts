@@ -1,5 +1,5 @@
 import { project } from "@test-support/project";
-import { kubectl, testKubeconfig, useHelm } from "@test-support/stacks";
+import { asManager, kubectl, liveObject, testKubeconfig, until, useHelm } from "@test-support/objects";
 import recorded from "./fixtures/shop.json";
 import { PASSPHRASE, SHOP } from "./shop";
 import { expectTakeover, outputsIn } from "./takeover";
@@ -20,16 +20,16 @@ const shopWith = (state: unknown) =>
 
 /** Puts the objects into the cluster with their field managers. Returns the export with their new UIDs. */
 async function restore(): Promise<any> {
-  const send = async (verb: string, object: object) =>
-    JSON.parse(await kubectl([verb, "-f", "-", "-o", "json"], { input: JSON.stringify(object) }));
   let state = JSON.stringify(recorded.state);
   for (const object of recorded.objects as any[]) {
-    const metadata = { ...object.metadata, uid: undefined, resourceVersion: undefined };
-    // A controller makes the default account. Only an update that changes nothing else takes managedFields as given.
-    if (object.kind === "ServiceAccount")
-      await kubectl(["wait", "--for=create", "sa/default", "-n", metadata.namespace]);
-    await send(object.kind === "ServiceAccount" ? "replace" : "create", { ...object, metadata });
-    state = state.replaceAll(object.metadata.uid, (await send("replace", { ...object, metadata })).metadata.uid);
+    const { uid, resourceVersion: _, ...metadata } = object.metadata;
+    const pulumi = asManager("pulumi-kubernetes", metadata.namespace);
+    // A controller makes the default account.
+    const isMade = object.kind === "ServiceAccount";
+    if (isMade) await until(() => liveObject(object.kind, metadata.name, metadata.namespace));
+    await pulumi[isMade ? "replace" : "create"]({ ...object, metadata });
+    // Only an update that changes nothing else takes managedFields as given.
+    state = state.replaceAll(uid, (await pulumi.replace({ ...object, metadata })).metadata.uid);
   }
   await kubectl(["wait", "--for=condition=Available", "deployments", "--all", "-n", outputsIn(recorded.state).where]);
   return JSON.parse(state);
