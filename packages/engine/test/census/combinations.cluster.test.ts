@@ -1,5 +1,15 @@
 import { dice } from "@test-support/dice";
-import { NO_WAIT, changes, declare, ok, other, testStack, idleDeployment } from "@test-support/objects";
+import {
+  NO_WAIT,
+  declare,
+  fieldChanges,
+  changes,
+  limitedUser,
+  ok,
+  other,
+  testStack,
+  idleDeployment,
+} from "@test-support/objects";
 import { specMakers } from "./combinations";
 
 // The census changes one field at a time. Here many change at once, as in the upgrade of a chart.
@@ -12,8 +22,12 @@ const STARTS = ["own", "helm", "kubectl"];
 const content = ({ metadata: _metadata, status: _status, ...rest }: any) =>
   JSON.parse(JSON.stringify(rest, (key, value) => (/^clusterIPs?$|[nN]odePort$/.test(key) ? "assigned" : value)));
 
+const readerOf = ({ namespace }) =>
+  limitedUser(namespace, [{ apiGroups: ["*"], resources: ["*"], verbs: ["get", "list"] }]);
+
 async function expectFresh(start: string, manifests: any[]) {
   const stack = await testStack();
+  const reader = await readerOf(stack);
   const named = (manifest: object, name = "web") => ({ ...manifest, metadata: { name } });
   if (start === "helm") await other(stack, "helm").create(named(manifests[0]));
   if (start === "kubectl")
@@ -21,7 +35,9 @@ async function expectFresh(start: string, manifests: any[]) {
   for (const [index, manifest] of [...manifests.entries()].slice(start === "own" ? 0 : 1)) {
     const change = JSON.stringify({ from: manifests[index - 1], to: manifest });
     const fresh = await other(stack).create(named(manifest, `fresh-${index}`));
-    const runs = stack.with(() => void declare(named(manifest)));
+    const runsWith = (more = {}) =>
+      stack.with(() => void declare(named(manifest)), { stateNamespace: stack.namespace, ...more });
+    const runs = runsWith();
     const { errors, steps } = await runs.up({ ...NO_WAIT, adopt: true });
     expect({ change, errors, isReplaced: steps[0]?.op === "replace" }).toEqual({
       change,
@@ -30,6 +46,9 @@ async function expectFresh(start: string, manifests: any[]) {
     });
     expect({ change, ...content(await stack.get(manifest.kind, "web")) }).toEqual({ change, ...content(fresh) });
     expect({ change, left: changes(await ok(runs.preview({ verify: true }))) }).toEqual({ change, left: [] });
+    // A reader gets no dry run, and so an estimate.
+    const estimated = fieldChanges(await ok(runsWith({ kubeconfig: reader }).preview({ verify: true })));
+    expect({ change, estimated }).toEqual({ change, estimated: [] });
   }
 }
 
@@ -79,6 +98,12 @@ test.concurrent.each([
     "helm",
     [{ seccompProfile: { type: "RuntimeDefault" } }, {}].map((securityContext) => idleDeployment({ securityContext })),
   ],
+  ["empty values get defaults", "own", [service({ type: "", sessionAffinity: "", ipFamilies: [] })]],
+  [
+    "a policy's empty types get a default",
+    "own",
+    [{ apiVersion: "networking.k8s.io/v1", kind: "NetworkPolicy", spec: { podSelector: {}, policyTypes: [] } }],
+  ],
   ["a node port of 0 is shared by two protocols", "own", [service({ type: "NodePort", ports: dns })]],
   [
     "a default follows the image beside a repeated variable and a removed account",
@@ -89,3 +114,13 @@ test.concurrent.each([
     ],
   ],
 ])("%s, from the start %s", (_title, start, manifests) => expectFresh(start, manifests));
+
+test.concurrent("a reader sees the hand edit of an empty value, and no default beside it", async () => {
+  const stack = await testStack();
+  const program = () => void declare({ ...service({ type: "", sessionAffinity: "" }), metadata: { name: "web" } });
+  const settings = { stateNamespace: stack.namespace };
+  await ok(stack.with(program, settings).up(NO_WAIT));
+  await other(stack, "kubectl-edit").patch("Service", "web", { spec: { sessionAffinity: "ClientIP" } });
+  const plan = await ok(stack.with(program, { ...settings, kubeconfig: await readerOf(stack) }).preview());
+  expect(fieldChanges(plan)).toMatchObject([{ path: "spec.sessionAffinity", before: "ClientIP" }]);
+});

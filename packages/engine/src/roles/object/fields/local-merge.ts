@@ -105,17 +105,45 @@ function withoutEmptyLists(value: unknown, live: unknown): unknown {
   return Object.fromEntries(stored.map(([key, field]) => [key, withoutEmptyLists(field, getField(live, key))]));
 }
 
-/**
- * An estimate of what an apply would make of a live object, for when the server can't be asked. It knows no defaults.
- * @param isOurs tells the managers whose undeclared fields go
- */
-export function mergeLocally(live: KubeObject, manifest: object, isOurs: (manager: string) => boolean): KubeObject {
+/** The fields of our managers, and those of all others. A write through a subresource counts as somebody else's. */
+function fieldsOf(live: KubeObject, isOurs: (manager: string) => boolean): [ours: FieldSet, theirs: FieldSet] {
   const entries = live.metadata.managedFields ?? [];
   const fieldsWhere = (ours: boolean): FieldSet =>
     union(
       entries.filter((entry) => (isOurs(entry.manager) && !entry.subresource) === ours).map((entry) => entry.fieldsV1),
     );
-  const merged = merge(live, manifest, fieldsWhere(true), fieldsWhere(false));
+  return [fieldsWhere(true), fieldsWhere(false)];
+}
+
+/**
+ * A manifest that was applied before, with the server's defaults in place of its empty values. A field that only this
+ * manager holds has not been written since.
+ */
+export function withLiveDefaults(manifest: KubeObject, live: KubeObject, manager: string): KubeObject {
+  const visit = (declared: unknown, value: unknown, ours: FieldSet | undefined, theirs?: FieldSet): unknown => {
+    if (!ours || value === undefined) return declared;
+    if (isZero(declared)) return theirs ? declared : value;
+    if (Array.isArray(declared) && Array.isArray(value))
+      return declared.map((item: unknown, index) => {
+        const member = memberFor(ours, item) ?? "";
+        return visit(item, counterpart(value, item, index), ours[member], theirs?.[member]);
+      });
+    if (!isRecord(declared) || !isRecord(value)) return declared;
+    const filled = Object.keys({ ...value, ...declared }).map(
+      (key) =>
+        [key, visit(getField(declared, key), getField(value, key), ours[`f:${key}`], theirs?.[`f:${key}`])] as const,
+    );
+    return Object.fromEntries(filled.filter(([, field]) => field !== undefined));
+  };
+  return visit(manifest, live, ...fieldsOf(live, (other) => other === manager)) as KubeObject;
+}
+
+/**
+ * An estimate of what an apply would make of a live object, for when the server can't be asked. It knows no defaults.
+ * @param isOurs tells the managers whose undeclared fields go
+ */
+export function mergeLocally(live: KubeObject, manifest: object, isOurs: (manager: string) => boolean): KubeObject {
+  const merged = merge(live, manifest, ...fieldsOf(live, isOurs));
   return (isBuiltIn(live) ? withoutEmptyLists(merged, live) : merged) as KubeObject;
 }
 

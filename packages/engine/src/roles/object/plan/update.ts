@@ -18,6 +18,7 @@ import { isScaledByHand } from "../fields/additions";
 import { withAssignedUnknown } from "../fields/assigned";
 import { REPLICAS } from "../fields/handover";
 import { changedImmutableFields } from "../fields/immutable";
+import { withLiveDefaults } from "../fields/local-merge";
 import { withUnknowns } from "../fields/unknowns";
 import { completionRecord } from "../jobs";
 import { withoutFilledIn } from "../requests/conflicts";
@@ -125,6 +126,17 @@ function staysHeadless({ manager, isPatch }: PlannedObject, live: KubeObject, af
   return isHeadless && !isPatch && isDeclared(live) && !isDeclared(after);
 }
 
+/** Stands in for a dry run, as for a user who may only read. */
+function estimateWithoutServer(
+  { previous, digest, manager }: PlannedObject,
+  update: UpdateRequest,
+  live: KubeObject,
+): KubeObject {
+  const body = withoutFilledIn(update.body, update.applyTarget);
+  const wasApplied = digest !== undefined && previous?.declared === digest;
+  return estimate({ ...update, body: wasApplied ? withLiveDefaults(body, live, manager) : body }, live);
+}
+
 /** Turns the server's answer or, without one, an estimate into a step. */
 function decide(
   managed: PlannedObject,
@@ -137,7 +149,7 @@ function decide(
   const { session, inventory } = managed.planning;
   const after = dryRun
     ? withAssignedUnknown(withUnknowns(dryRun.result, update.body), manifest, live)
-    : estimate({ ...update, body: withoutFilledIn(update.body, update.applyTarget) }, live);
+    : estimateWithoutServer(managed, update, live);
   const difference = diffObjects(live, after, secretsToMask(managed), session.report, {
     drift: ownership === "adopt" || ownership === "borrow" ? undefined : driftFrom(managed),
     regenerated: regeneratedPaths(managed, after),
