@@ -20,7 +20,7 @@ function Row({
   isChosen: boolean;
 }): VNode {
   const { number, ok, time, cause, user, message, summary, commit, branch, dirty, ciUrl } = revision;
-  const source = [commit?.slice(0, 8), branch, dirty && "with local changes"].filter(Boolean).join(" · ");
+  const source = [commit?.slice(0, 7), branch, dirty && "with local changes"].filter(Boolean).join(" · ");
   const row = useRef<HTMLTableRowElement>(null);
   useEffect(() => {
     if (isChosen) row.current!.scrollIntoView({ block: "nearest" });
