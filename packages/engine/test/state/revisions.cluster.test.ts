@@ -1,6 +1,6 @@
 import { ConfigMap, Deployment, Job, Namespace, PersistentVolumeClaim, Secret } from "keelson";
 import { IMAGE, api, broken, changes, failure, history, liveObject, maps, ok, proxy } from "@test-support/state";
-import { stateful, uniqueName, workload, writes } from "@test-support/state";
+import { stateful, uniqueName, until, workload, writes } from "@test-support/state";
 
 const claim = (name: string, namespace?: string) =>
   new PersistentVolumeClaim(
@@ -88,7 +88,8 @@ test.concurrent("rollback is held by the guards", async () => {
   expect(await failure(stack.with().rollback())).toMatch(/PersistentVolumeClaim .*data[^]*--allow-data-loss/);
   expect(await stack.values()).toEqual({ a: "2" });
   await ok(stack.with().rollback(undefined, { allowDataLoss: true }));
-  expect(await stack.get("PersistentVolumeClaim", "data")).toBeUndefined();
+  // The claim has skipAwait, so the run ends before a controller has removed its finalizer.
+  await until(async () => !(await stack.get("PersistentVolumeClaim", "data")));
 });
 
 test.concurrent("rollback reruns no Job, whether that has changed since or is gone", async () => {
