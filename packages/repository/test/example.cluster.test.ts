@@ -30,6 +30,9 @@ function joined(files: Record<string, string>): string {
   });
 }
 
+/** Shorter than the test's limit, so that a run that is stuck says what it waits for. */
+const LIMITS = ["--timeout", "2m", "--lock-timeout", "2m"];
+
 test("actionlint accepts the repository's workflow", async () => {
   expect(execFileSync(await provideProgram("actionlint"), ["-"], { input: workflow }).toString()).toBe("");
 });
@@ -68,7 +71,8 @@ test("the example goes from nothing through a shared change, a move and a promot
   async function job(name: string): Promise<void> {
     const steps = (load(workflow) as any).jobs[name].steps.filter(({ run }) => run && !run.startsWith("npm ci"));
     for (const { run } of steps) {
-      const { code, err } = await start("bash", ["-e", "-c", run.replace(/--soak \w+/, "--soak 0.1s")], env).ended;
+      const script = run.replace(/--soak \w+/, "--soak 0.1s").replace("--yes", `--yes ${LIMITS.join(" ")}`);
+      const { code, err } = await start("bash", ["-e", "-c", script], env).ended;
       expect([run, code, code ? err : ""]).toEqual([run, 0, ""]);
     }
   }
@@ -122,7 +126,7 @@ test("the example goes from nothing through a shared change, a move and a promot
   expect(allChanges(await keelson("preview", "--all", "--stack", "*"))).toEqual([]);
 
   // The database's claim outlives its StatefulSet, and goes only with the platform's namespace.
-  await keelson("destroy", "--all", "--stack", "*", "--yes", "--allow-data-loss");
+  await keelson("destroy", "--all", "--stack", "*", "--yes", "--allow-data-loss", ...LIMITS);
   for (const kubeconfig of Object.values(files)) {
     expect(await kubectl(["get", "namespace", namespace, "--ignore-not-found"], { kubeconfig })).toBe("");
     expect(
