@@ -125,20 +125,21 @@ async function runBatch(start: string, resource: ApiResource, batch: Case[], fin
   if (start === "admin" && resource.group.startsWith("rbac")) batch = await grantable(batch, collection, admin);
   const subjects = batch.map((one) => ({ ...one, name: one.set.manifest.metadata.name }));
   const settings = { name: "census", namespace, kubeconfig: start === "admin" ? admin : sandbox.kubeconfig };
-  // The controller of aggregated roles may have created one again after the last start deleted it.
-  if (resource.kind === "ClusterRole")
-    await Promise.all(subjects.map(({ name }) => cluster.delete({ ...collection, name }).catch(() => {})));
   const journey = new Journey(cluster, collection, subjects, settings, findings);
+  // The controller of aggregated roles creates one again if its write comes just after the deletion.
+  const deleteAll = () =>
+    until(async () => {
+      const lives = await journey.lives();
+      const left = subjects.filter(({ name }) => lives.has(name));
+      await Promise.all(left.map(({ name }) => cluster.delete({ ...collection, name }).catch(() => {})));
+      return left.length === 0;
+    }).catch(() => findings.faults.push(`${resource.kind}: its objects are not deleted.`));
+  if (resource.kind === "ClusterRole") await deleteAll();
   await STARTS[start]!(journey).catch((error) =>
     findings.faults.push(`${resource.kind}: ${error.message.slice(0, 600)}`),
   );
   // The next start uses the same names and ports.
-  if (resource.namespaced && resource.kind !== "Service") return;
-  await Promise.all(subjects.map(({ name }) => cluster.delete({ ...collection, name }).catch(() => {})));
-  await until(async () => {
-    const lives = await journey.lives();
-    return !subjects.some(({ name }) => lives.has(name));
-  }).catch(() => findings.faults.push(`${resource.kind}: its objects are not deleted.`));
+  if (!resource.namespaced || resource.kind === "Service") await deleteAll();
 }
 
 test("most fields get a value that the server takes", () => {
