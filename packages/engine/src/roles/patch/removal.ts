@@ -2,7 +2,7 @@ import type { KubeObject, RequestOptions } from "@keelson/cluster";
 import { podTemplatePath } from "@keelson/schema";
 import type { MetadataPatch } from "../../features/shared-objects/annotations";
 import { diffObjects } from "../../manifests/diff";
-import { difference, ownedFields, union } from "../../manifests/field-sets";
+import { allManaged, difference, ownedFields } from "../../manifests/field-sets";
 import { type DroppedEntry, type Removal, dropEntry } from "../../model/actions";
 import { DiagnosticError } from "../../model/errors";
 import { type ObjectName, identityKey } from "../../model/identity";
@@ -78,7 +78,7 @@ export async function planPatchRemoval(
   if (result === "moot") return dropEntry(entry);
   const isOurs = (candidate: string): boolean => candidate === manager;
   const account = staleAccountFields(live, empty, isOurs, { ownsObject: false });
-  const kept = difference(union((live.metadata.managedFields ?? []).map(({ fieldsV1 }) => fieldsV1)), account ?? {});
+  const kept = difference(allManaged(live), account ?? {});
   const after = strip(result ?? mergeLocally(live, empty, isOurs), account, kept) as KubeObject;
   const details = {
     ...diffObjects(live, after, entry.secrets ?? [], report),

@@ -1,6 +1,6 @@
 import type { FieldSet, KubeObject } from "@keelson/cluster";
 import { type Path, getField } from "@keelson/core";
-import { isLeaf, memberFor, toFieldSet, union } from "../../../manifests/field-sets";
+import { allManaged, isLeaf, memberFor, toFieldSet, union } from "../../../manifests/field-sets";
 import { pathBeside } from "../../../manifests/ignored";
 import { isHandTool } from "../../../model/managers";
 import { answered } from "../../../refusals/answers";
@@ -64,7 +64,7 @@ function setAt(
 /** The server's own defaults in a list item, beside a declared field that it forbids: `emptyDir`, for a volume that had no source. */
 export function collidingDefaults(error: unknown, live: KubeObject, manifest: KubeObject): FieldSet | undefined {
   if (!answered(error, 422) || immutableFieldsIn(error).length > 0) return undefined;
-  const managed = union((live.metadata.managedFields ?? []).map(({ fieldsV1 }) => fieldsV1));
+  const managed = allManaged(live);
   const unmanaged = (item: unknown, set: FieldSet): FieldSet =>
     union(Object.keys(item ?? {}).map((field) => (set[`f:${field}`] ? {} : toFieldSet([field]))));
   const found = error.causes.map(({ field = "", reason }) => {
